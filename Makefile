@@ -1,7 +1,7 @@
 # `make help` lists the targets. V=1 shows full commands, WERROR=1 makes warnings fatal, and
-# SANITIZE=1 builds with ASan and UBSan in a folder of its own.
+# SANITIZE=address (with UBSan) or SANITIZE=thread builds with clang, in a folder of its own.
 
-BUILD ?= build$(if $(SANITIZE),/sanitize)
+BUILD ?= build$(SANITIZE:%=/%)
 CLANG ?= clang
 PKG_CONFIG ?= pkg-config
 # Debian keeps bpftool in sbin, and Ubuntu behind a wrapper that wants the running kernel's version.
@@ -10,7 +10,14 @@ BPFTOOL ?= $(firstword $(wildcard /usr/lib/linux-tools/*/bpftool /usr/sbin/bpfto
 PACKAGES := libbpf sqlite3 jansson hwloc ncursesw libmicrohttpd expat
 WARNINGS := -Wall -Wextra -Wshadow -Wformat=2 -Wstrict-prototypes -Wmissing-prototypes \
 	$(if $(WERROR),-Werror)
-SANITIZERS := $(if $(SANITIZE),-fsanitize=address -fsanitize=undefined -fno-sanitize-recover=all)
+
+SANITIZERS_address := -fsanitize=address,undefined,float-cast-overflow -fno-sanitize-recover=all
+SANITIZERS_thread := -fsanitize=thread
+ifdef SANITIZE
+SANITIZERS = $(or $(SANITIZERS_$(SANITIZE)),$(error SANITIZE is address or thread))
+CC := $(CLANG)
+CFLAGS ?= -O1 -gline-tables-only -fno-omit-frame-pointer
+endif
 
 CFLAGS ?= -O2 -g
 # No fused multiply-add: a model predicts the same bits on every machine.
@@ -30,7 +37,8 @@ TEST_OBJECTS := $(TEST_SOURCES:%.c=$(BUILD)/%.o) $(filter-out $(BUILD)/user/cli/
 
 Q := $(if $(V),,@)
 step = @mkdir -p $(@D); $(if $(V),,printf '  %-5s %s\n' $(1) $@)
-BATS = COTENANT=$(abspath $(BUILD)/cotenant) bats --print-output-on-failure
+WATCH := $(if $(SANITIZE),tools/watch-sanitizers)
+BATS = COTENANT=$(abspath $(BUILD)/cotenant) $(WATCH) bats --print-output-on-failure
 
 .DELETE_ON_ERROR:
 .SECONDARY:
@@ -41,7 +49,7 @@ all: $(BUILD)/cotenant ## Build build/cotenant
 test-programs: $(BUILD)/cotenant $(BUILD)/unit-tests ## Build what the tests run
 
 test: test-programs ## Run the tests; those that load BPF need root
-	$(Q)$(BUILD)/unit-tests --jobs 1 --timeout 60
+	$(Q)$(WATCH) $(BUILD)/unit-tests --jobs 1 --timeout 60
 	$(Q)$(BATS) tests/e2e
 
 conformance: $(CONFORMANCE) ## Compare with published results; reads ../shared/data

@@ -13,7 +13,12 @@
 typedef double lanes __attribute__((vector_size(LANES * sizeof(double)), aligned(8), may_alias));
 
 /* The thread sanitizer cannot run the code that chooses a clone. */
-#if defined(__x86_64__) && !defined(__SANITIZE_THREAD__)
+#ifdef __has_feature
+#if __has_feature(thread_sanitizer)
+#define ONE_VERSION
+#endif
+#endif
+#if defined(__x86_64__) && !defined(__SANITIZE_THREAD__) && !defined(ONE_VERSION)
 #define WIDEST_VECTORS __attribute__((target_clones("avx2", "default")))
 #else
 #define WIDEST_VECTORS
