@@ -17,12 +17,15 @@ scene() {
 	cotenant import counts -o "$1"
 }
 
-# hog NAME: spins on one CPU, in a cgroup of that name below $cgroup.
+# hog NAME NICE: spins on one CPU, in a cgroup of that name below $cgroup. Linux may share the CPUs
+# by session first, so a hog has its own: in the test's, its priority would starve the test.
 hog() {
 	mkdir -p "$cgroup/$1"
 	# shellcheck disable=SC2016
-	nice -n -20 taskset -c "$(awk -F '[-,\t]' '/^Cpus_allowed_list/ { print $NF }' /proc/self/status)" \
-		timeout 30 sh -c 'echo $$ >"$0/cgroup.procs"; while :; do :; done' "$cgroup/$1" 3>&- &
+	setsid nice -n "$2" timeout 120 \
+		taskset -c "$(awk -F '[-,\t]' '/^Cpus_allowed_list/ { print $NF }' /proc/self/status)" \
+		sh -c '[ ! -e /proc/self/autogroup ] || echo "$1" >/proc/self/autogroup
+			echo $$ >"$0/cgroup.procs"; while :; do :; done' "$cgroup/$1" "$2" 3>&- &
 	hogs+=($!)
 }
 
@@ -79,13 +82,14 @@ teardown() {
 @test "live, and from wait alone, blame names a rival that was already running" {
 	needs_root
 	cgroup=$(findmnt -t cgroup2 -nfo TARGET)/cotenant-blame-$$
-	hog web
-	hog batch
+	# The rival gets most of the CPU: enough to be accused even if half of all time is stolen.
+	hog web -5
+	hog batch -12
 	until grep -q . "$cgroup/web/cgroup.procs" && grep -q . "$cgroup/batch/cgroup.procs"; do
 		sleep 0.01
 	done
 	cotenant blame -d 1500ms --no-counters --cgroup "$cgroup/web" --cgroup "$cgroup/batch" \
-		--tenant '*/web' --json >verdicts
+		--tenant '*/web' --json | tee verdicts
 	jq -e '.metric == null and (.tenants[0] | .harm != null and
 		(.suspects[0].name // "" | endswith("batch")))' verdicts
 }
