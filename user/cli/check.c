@@ -4,7 +4,7 @@
 #include "user/base/output.h"
 #include "user/cli/commands.h"
 #include "user/cli/reading.h"
-#include "user/views/findings.h"
+#include "user/views/check_result.h"
 
 #define DEGRADATION_DEFAULT 0.1
 
@@ -59,9 +59,9 @@ static int run(const struct check_flags *flags, const struct check_request *requ
 	int result = check_run(request, &check);
 
 	if (!result) {
-		findings_print(&check, flags->format);
+		check_result_print(&check, flags->format);
 		if (flags->junit)
-			result = findings_save_junit(&check, flags->junit);
+			result = check_result_save_junit(&check, flags->junit);
 	}
 	if (!result)
 		result =

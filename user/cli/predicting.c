@@ -3,7 +3,7 @@
 #include <math.h>
 
 #include "user/base/error.h"
-#include "user/contention/model_predictor.h"
+#include "user/contention/forecast_predictor.h"
 
 #define ERROR_MAX 0.1 /* As much as the degradation that counts as harm. */
 
@@ -25,9 +25,9 @@ int predicting_load(const struct predicting_flags *flags, const struct baselinin
 				     "with --model");
 	if (!flags->model)
 		return 0;
-	err = model_predictor_open(&source, metric_name(legend->metric),
-				   isnan(flags->error_max) ? ERROR_MAX : flags->error_max,
-				   &predictor);
+	err = forecast_predictor_open(&source, metric_name(legend->metric),
+				      isnan(flags->error_max) ? ERROR_MAX : flags->error_max,
+				      &predictor);
 	if (!err)
 		baselines_set_predictor(*out, predictor);
 	return err;

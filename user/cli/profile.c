@@ -5,7 +5,7 @@
 #include "user/cli/commands.h"
 #include "user/cli/experiment.h"
 #include "user/cli/visiting.h"
-#include "user/contention/measure_host.h"
+#include "user/contention/visit_host.h"
 
 static void print_profile(const struct profile *profile, enum format format)
 {

@@ -7,7 +7,7 @@
 #include "user/cli/choosing.h"
 #include "user/cli/commands.h"
 #include "user/cli/options.h"
-#include "user/contention/exchange.h"
+#include "user/contention/findings_exchange.h"
 #include "user/contention/store_merge.h"
 #include "user/views/profile_list.h"
 

@@ -9,7 +9,7 @@
 #include "user/base/memory.h"
 #include "user/cli/commands.h"
 #include "user/cli/options.h"
-#include "user/contention/seating.h"
+#include "user/contention/lab_seating.h"
 #include "user/contention/stressor.h"
 
 struct request {

@@ -4,7 +4,7 @@
 #include "user/base/error.h"
 #include "user/cli/commands.h"
 #include "user/cli/training.h"
-#include "user/contention/contest.h"
+#include "user/contention/model_contest.h"
 #include "user/formats/model_file.h"
 #include "user/variability/unvaried.h"
 
@@ -37,7 +37,7 @@ static int train(const struct training *training, const struct ct_fit_options *o
 	err = err ? fail(err, "%s: %s", training->data.name, error.message)
 		  : dataset_label_model(&training->data, &training->rules, model);
 	if (!err && training->features)
-		err = unvaried_save(training->features, training->relevant, &training->census,
+		err = unvaried_save(training->features, training->relevant, &training->audit,
 				    model);
 	if (!err)
 		err = model_file_write(path, model);

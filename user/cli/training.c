@@ -124,7 +124,7 @@ static int apply_features(struct training *training, size_t target)
 			    "%s: the target '%s' is a feature of %s; name the measured column with "
 			    "--target",
 			    training->data.name, training->target, features->name);
-	err = census_take(features, training->data.file, target, &training->census);
+	err = audit_take(features, training->data.file, target, &training->audit);
 	if (!err)
 		err = features_relevant(features, &training->relevant);
 	if (!err)
@@ -186,12 +186,12 @@ static int read_rows(const char *path, const char *const *text_columns, const vo
 int training_read_other(const char *path, const struct feature_model *features,
 			const struct dataset_rules *rules, struct dataset *data)
 {
-	struct census census = { 0 };
+	struct audit audit = { 0 };
 	int err = dataset_read_by(read_rows, features, path, rules, data);
 
 	if (!err && features)
-		err = census_take(features, data->file, CT_NONE, &census);
-	free(census.selecting);
+		err = audit_take(features, data->file, CT_NONE, &audit);
+	free(audit.selecting);
 	return err;
 }
 
@@ -228,7 +228,7 @@ void training_release(struct training *training)
 	free(training->rules.ignored);
 	free(training->inputs);
 	free(training->relevant);
-	free(training->census.selecting);
+	free(training->audit.selecting);
 	feature_model_free(training->features);
 	dataset_release(&training->data);
 }

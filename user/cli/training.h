@@ -3,8 +3,8 @@
 
 #include "models/learner.h"
 #include "user/cli/options.h"
-#include "user/contention/dataset.h"
-#include "user/variability/census.h"
+#include "user/contention/model_dataset.h"
+#include "user/variability/audit.h"
 
 struct training {
 	struct option_list settings, ignored;
@@ -20,7 +20,7 @@ struct training {
 	/* The same, with a feature model. */
 	struct feature_model *features;
 	bool *relevant; /* For each feature, whether it may be an input. */
-	struct census census;
+	struct audit audit;
 };
 
 #define TRAINING_DEFAULTS                                                                          \

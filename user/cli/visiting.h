@@ -2,7 +2,7 @@
 #pragma once
 
 #include "user/cli/experiment.h"
-#include "user/contention/measure_live.h"
+#include "user/contention/visit_measure.h"
 
 struct visiting_flags {
 	struct option_list tenants, work_files, work_commands;

@@ -6,7 +6,7 @@
 
 #include "user/base/error.h"
 #include "user/base/memory.h"
-#include "user/contention/mixing.h"
+#include "user/contention/model_mixing.h"
 
 static int compare_text(const char *a, const char *b)
 {

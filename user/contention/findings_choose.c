@@ -7,7 +7,7 @@
 #include "user/base/memory.h"
 #include "user/contention/features.h"
 #include "user/contention/features_rows.h"
-#include "user/contention/mixing.h"
+#include "user/contention/model_mixing.h"
 
 static bool has_member(const char *mix, const char *name)
 {

@@ -7,8 +7,8 @@
 
 #include "user/base/error.h"
 #include "user/base/memory.h"
-#include "user/contention/catalogue.h"
-#include "user/contention/extent.h"
+#include "user/contention/forecast_catalogue.h"
+#include "user/contention/model_extent.h"
 #include "user/formats/model_file.h"
 
 #define BATCH_ROWS 4096

@@ -4,7 +4,7 @@
 
 #include "user/base/error.h"
 #include "user/base/interrupt.h"
-#include "user/contention/schedule.h"
+#include "user/contention/trial_schedule.h"
 
 static int take_interval(void *context, const struct interval *interval)
 {

@@ -2,9 +2,9 @@
  * store, and progress to stderr. */
 #pragma once
 
-#include "user/contention/replay.h"
-#include "user/contention/rig.h"
-#include "user/contention/seating.h"
+#include "user/contention/lab_rig.h"
+#include "user/contention/lab_seating.h"
+#include "user/contention/trial_replay.h"
 
 /* Its strings are borrowed until lab_close(). */
 struct lab_options {

@@ -5,7 +5,7 @@
 
 #include "user/base/database.h"
 #include "user/contention/profile.h"
-#include "user/contention/working_set.h"
+#include "user/contention/stressor_working_set.h"
 #include "user/host/tenant_map.h"
 
 #define OPTION_STORE(target)                                                                       \

@@ -15,7 +15,7 @@
 #include <stdbool.h>
 #include <stdint.h>
 
-#include "user/contention/working_set.h"
+#include "user/contention/stressor_working_set.h"
 
 /* Cache or memory, sequential or random, read or write. */
 enum stressor {

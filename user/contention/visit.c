@@ -8,8 +8,8 @@
 #include "user/base/clock.h"
 #include "user/base/error.h"
 #include "user/base/interrupt.h"
-#include "user/contention/estimate.h"
 #include "user/contention/store_file.h"
+#include "user/contention/trial_estimate.h"
 
 #define SURVEY_NS (500 * NS_PER_MS)
 #define PHASE_LONGEST_NS (50 * NS_PER_MS)

@@ -3,8 +3,8 @@
 #pragma once
 
 #include "user/contention/lab.h"
-#include "user/contention/pickets.h"
-#include "user/contention/precautions.h"
+#include "user/contention/visit_pickets.h"
+#include "user/contention/visit_precautions.h"
 
 #define VISIT_TARGETS_MAX 256
 

@@ -5,7 +5,7 @@
 
 #include "user/base/clock.h"
 #include "user/base/error.h"
-#include "user/contention/schedule.h"
+#include "user/contention/trial_schedule.h"
 #include "user/contention/visit.h"
 
 /* A phase waits this long, and so many of its usual periods, for a count of work to rise. */

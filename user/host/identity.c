@@ -15,9 +15,9 @@ size_t tenant_path_length(const char *path)
 
 /* systemd writes the bytes that a unit's name cannot hold as \xNN. A NUL and a slash stay so,
  * because the result is a string and may become a file's name. */
-static char *unescaped(struct span span)
+static char *unescaped(struct slice slice)
 {
-	char *const text = xasprintf("%.*s", span.length, span.start);
+	char *const text = xasprintf("%.*s", slice.length, slice.start);
 	char *out = text;
 
 	for (const char *in = text; *in; out++) {

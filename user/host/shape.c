@@ -102,14 +102,14 @@ static bool matches(const char *pattern, const char *path, size_t at, struct mat
 	}
 
 	const struct wildcard *wildcard = wildcard_at(pattern);
-	struct span span = { .start = path + at };
+	struct slice slice = { .start = path + at };
 
-	span.length = (int)(wildcard->alphabet ? strspn(span.start, wildcard->alphabet)
-					       : strcspn(span.start, "/"));
-	for (; span.length >= wildcard->shortest; span.length--) {
-		if (matches(pattern + strlen(wildcard->spelling), path, at + span.length, match)) {
+	slice.length = (int)(wildcard->alphabet ? strspn(slice.start, wildcard->alphabet)
+						: strcspn(slice.start, "/"));
+	for (; slice.length >= wildcard->shortest; slice.length--) {
+		if (matches(pattern + strlen(wildcard->spelling), path, at + slice.length, match)) {
 			if (wildcard->keep != KEEP_NOTHING)
-				*(wildcard->keep == KEEP_NAME ? &match->name : &match->id) = span;
+				*(wildcard->keep == KEEP_NAME ? &match->name : &match->id) = slice;
 			return true;
 		}
 		if (wildcard->alphabet)

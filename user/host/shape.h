@@ -12,7 +12,7 @@ struct shape {
 	name_source *look_up; /* NULL if the path says all there is. */
 };
 
-struct span {
+struct slice {
 	const char *start;
 	int length;
 };
@@ -20,7 +20,7 @@ struct span {
 struct match {
 	const struct shape *shape; /* NULL if the path has no known shape. */
 	size_t length;             /* Of the tenant's own path. */
-	struct span name, id;      /* Within the path; empty if the pattern has none. */
+	struct slice name, id;     /* Within the path; empty if the pattern has none. */
 	bool within_user;
 };
 

@@ -14,7 +14,7 @@
 #include "user/base/error.h"
 #include "user/base/interrupt.h"
 #include "user/base/memory.h"
-#include "user/run/account.h"
+#include "user/run/login.h"
 
 #define TAIL_SIZE 512
 #define PIPE_SIZE 65536
@@ -35,7 +35,7 @@ struct child {
 enum step {
 	STEP_STREAMS,
 	STEP_PIN,
-	STEP_ACCOUNT,
+	STEP_LOGIN,
 	STEP_DIRECTORY,
 	STEP_EXECUTE
 };
@@ -49,7 +49,7 @@ struct setback {
 /* What the new process needs, made ready before the fork. */
 struct launch {
 	const struct child_spec *spec;
-	const struct account *account;
+	const struct login *login;
 	char **environment;
 	int stderr_pipe[2], setback_pipe[2], lifeline[2];
 };
@@ -101,8 +101,8 @@ static _Noreturn void begin(const struct launch *launch)
 		give_up(launch, STEP_STREAMS);
 	if (spec->cpus && sched_setaffinity(0, sizeof(*spec->cpus), spec->cpus))
 		give_up(launch, STEP_PIN);
-	if (spec->command && account_enter(launch->account))
-		give_up(launch, STEP_ACCOUNT);
+	if (spec->command && login_enter(launch->login))
+		give_up(launch, STEP_LOGIN);
 	prctl(PR_SET_PDEATHSIG, SIGKILL); /* Should the guardian die too. setuid() clears this. */
 	if (!spec->command) {
 		close(launch->setback_pipe[1]);
@@ -126,7 +126,7 @@ static int explain_setback(const struct child_spec *spec, struct setback setback
 	if (setback.step == STEP_PIN)
 		return fail(err, "%s: cannot run on the chosen CPUs; check that they are online",
 			    name);
-	if (setback.step == STEP_ACCOUNT)
+	if (setback.step == STEP_LOGIN)
 		return fail(err, "%s: cannot become the user who ran sudo: %s", name, cause);
 	if (setback.step == STEP_DIRECTORY)
 		return fail(err,
@@ -170,12 +170,12 @@ static bool sets(char *const *variables, const char *variable)
 }
 
 /* Borrows the strings. */
-static char **environment_with(const struct account *account, char *const *variables)
+static char **environment_with(const struct login *login, char *const *variables)
 {
 	char **all = NULL;
 	size_t count = 0;
 
-	for (char *const *usual = account_environment(account); *usual; usual++)
+	for (char *const *usual = login_environment(login); *usual; usual++)
 		if (!sets(variables, *usual))
 			*APPEND(all, count) = *usual;
 	for (; variables && *variables; variables++)
@@ -205,7 +205,7 @@ static int plain_fork(int *pidfd)
 int child_start(struct cell *cell, const struct child_spec *spec, struct child **out)
 {
 	struct launch launch = { .spec = spec,
-				 .account = account_of_invoker(),
+				 .login = login_of_invoker(),
 				 .stderr_pipe = { -1, -1 },
 				 .setback_pipe = { -1, -1 },
 				 .lifeline = { -1, -1 } };
@@ -217,7 +217,7 @@ int child_start(struct cell *cell, const struct child_spec *spec, struct child *
 				 .pidfd = -1,
 				 .lingers = spec->lingers,
 				 .limit_ns = spec->limit_ns };
-	launch.environment = environment_with(launch.account, spec->variables);
+	launch.environment = environment_with(launch.login, spec->variables);
 	if (pipe2(launch.stderr_pipe, O_CLOEXEC) || pipe2(launch.setback_pipe, O_CLOEXEC) ||
 	    (!cell && pipe2(launch.lifeline, O_CLOEXEC)) ||
 	    fcntl(launch.stderr_pipe[0], F_SETFL, O_NONBLOCK))

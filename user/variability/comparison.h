@@ -1,7 +1,7 @@
 /* The winner against the default, measured anew, since the values that made it win flatter it. */
 #pragma once
 
-#include "user/contention/estimate.h"
+#include "user/contention/trial_estimate.h"
 #include "user/variability/runner.h"
 
 struct comparison {

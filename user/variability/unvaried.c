@@ -59,7 +59,7 @@ static void advise(json_t *states, const char *consequence)
 }
 
 int unvaried_save(const struct feature_model *features, const bool *relevant,
-		  const struct census *census, struct ct_model *model)
+		  const struct audit *audit, struct ct_model *model)
 {
 	json_t *const states = json_object();
 	struct ct_error error = { "out of memory" };
@@ -68,8 +68,8 @@ int unvaried_save(const struct feature_model *features, const bool *relevant,
 
 	for (size_t i = 0; i < features->feature_count; i++) {
 		const struct feature *const feature = &features->features[i];
-		const bool always = census->selecting[i] == census->rows;
-		const bool never = !census->selecting[i];
+		const bool always = audit->selecting[i] == audit->rows;
+		const bool never = !audit->selecting[i];
 
 		/* A numeric option has varied once it has had two values. */
 		if (relevant[i] && ((always && feature->kind != FEATURE_NUMERIC) ||

@@ -4,15 +4,15 @@
 
 #include <jansson.h>
 
-#include "user/variability/census.h"
+#include "user/variability/audit.h"
 
 /* Guo's Intuitions 1 and 2: for each feature, whether it is concrete, and on in some valid
  * configurations but not in all. The caller frees *relevant. */
 int features_relevant(const struct feature_model *features, bool **relevant);
 
-/* Saves them in a model that was fitted to the rows of the census, and says which they are. */
+/* Saves them in a model that was fitted to the rows of the audit, and says which they are. */
 int unvaried_save(const struct feature_model *features, const bool *relevant,
-		  const struct census *census, struct ct_model *model);
+		  const struct audit *audit, struct ct_model *model);
 
 /* Warns of them before a prediction, and says what to measure. Appends to names those in which the
  * configuration may differ from training. */

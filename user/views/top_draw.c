@@ -170,21 +170,22 @@ static void draw_list(struct top_state *state, size_t height)
 /* Returns whether more lies below. */
 static bool draw_page(struct top_state *state, size_t height)
 {
-	struct sheet sheet = state->page == PAGE_HELP ? sheet_of_help(state, COLS)
-						      : sheet_of_tenant(state, COLS, height);
+	struct top_sheet sheet = state->page == PAGE_HELP
+					 ? top_sheet_of_help(state, COLS)
+					 : top_sheet_of_tenant(state, COLS, height);
 	const size_t scroll_max = excess(sheet.count, height);
 
 	state->body_height = height;
 	state->page_scroll = least(state->page_scroll, scroll_max);
 	for (size_t i = 0; i < least(sheet.count, height); i++) {
-		const struct sheet_line *const line = &sheet.lines[state->page_scroll + i];
+		const struct top_sheet_line *const line = &sheet.lines[state->page_scroll + i];
 
 		terminal_line(HEADER_LINES + i, line->style, xstrdup(line->text));
 		if (line->graph)
 			terminal_put(HEADER_LINES + i, text_width(line->text) + 1,
 				     text_width(line->graph), STYLE_GRAPH, xstrdup(line->graph));
 	}
-	sheet_release(&sheet);
+	top_sheet_release(&sheet);
 	return state->page_scroll < scroll_max;
 }
 

@@ -14,15 +14,15 @@
 #define VCPU_HEADING "VCPU    CPU   WAIT    CPI "
 
 /* Both take the text over. */
-static void add(struct sheet *sheet, enum style style, char *text)
+static void add(struct top_sheet *sheet, enum style style, char *text)
 {
-	struct sheet_line *const line = APPEND(sheet->lines, sheet->count);
+	struct top_sheet_line *const line = APPEND(sheet->lines, sheet->count);
 
 	line->style = style;
 	line->text = text;
 }
 
-static void add_wrapped(struct sheet *sheet, enum style style, char *text)
+static void add_wrapped(struct top_sheet *sheet, enum style style, char *text)
 {
 	char *const printable = text_printable(text);
 
@@ -37,7 +37,7 @@ static void add_wrapped(struct sheet *sheet, enum style style, char *text)
 }
 
 /* Appends a cell to the last line, aligned to the right, and frees it. */
-static void add_cell(struct sheet *sheet, int width, char *cell)
+static void add_cell(struct top_sheet *sheet, int width, char *cell)
 {
 	char **const text = &sheet->lines[sheet->count - 1].text;
 	char *const longer = xasprintf("%s %*s", *text, width, cell);
@@ -47,20 +47,20 @@ static void add_cell(struct sheet *sheet, int width, char *cell)
 	*text = longer;
 }
 
-static void add_heading(struct sheet *sheet, char *text)
+static void add_heading(struct top_sheet *sheet, char *text)
 {
 	if (sheet->count && sheet->roomy)
 		add(sheet, STYLE_PLAIN, xstrdup(""));
 	add(sheet, STYLE_HEADING, text);
 }
 
-static void add_fact(struct sheet *sheet, const char *label, const char *value)
+static void add_fact(struct top_sheet *sheet, const char *label, const char *value)
 {
 	if (value)
 		add_wrapped(sheet, STYLE_PLAIN, xasprintf("%s: %s", label, value));
 }
 
-static void add_baseline(struct sheet *sheet, struct baseline baseline, enum metric metric)
+static void add_baseline(struct top_sheet *sheet, struct baseline baseline, enum metric metric)
 {
 	static const char *const sources[] = {
 		[BASELINE_LEARNED] = "learned from its quiet intervals",
@@ -78,7 +78,7 @@ static void add_baseline(struct sheet *sheet, struct baseline baseline, enum met
 	free(cost);
 }
 
-static void add_status(struct sheet *sheet, enum status status)
+static void add_status(struct top_sheet *sheet, enum status status)
 {
 	static const char *const meanings[] = {
 		[STATUS_OK] = "it behaves as its profile says",
@@ -93,7 +93,7 @@ static void add_status(struct sheet *sheet, enum status status)
 			    xasprintf("Status: %s: %s", status_name(status), meanings[status]));
 }
 
-static void add_identity(struct sheet *sheet, struct top_row *row, const struct legend *legend)
+static void add_identity(struct top_sheet *sheet, struct top_row *row, const struct legend *legend)
 {
 	const struct standing *const standing = row->standing;
 	const struct tenant *const tenant = standing->tenant;
@@ -116,7 +116,7 @@ static void add_identity(struct sheet *sheet, struct top_row *row, const struct 
 	free(cpus);
 }
 
-static void add_history(struct sheet *sheet, const struct top_row *row, const struct feed *feed)
+static void add_history(struct top_sheet *sheet, const struct top_row *row, const struct feed *feed)
 {
 	const size_t room = sheet->width - strlen("HISTORY   NOW  PEAK ");
 	const size_t width = room < OBSERVER_WINDOW ? room : OBSERVER_WINDOW;
@@ -163,7 +163,7 @@ static int compare_neighbours(const void *left, const void *right)
 	return x != y ? (x < y) - (x > y) : (int)(a->standing - b->standing);
 }
 
-static void add_neighbour(struct sheet *sheet, const struct neighbour *neighbour)
+static void add_neighbour(struct top_sheet *sheet, const struct neighbour *neighbour)
 {
 	static const char *const shares[] = {
 		[CLOSENESS_NONE] = "-", [CLOSENESS_CACHE] = "cache", [CLOSENESS_CPU] = "CPU"
@@ -180,7 +180,7 @@ static void add_neighbour(struct sheet *sheet, const struct neighbour *neighbour
 	add_cell(sheet, 10, fit_percent(suspect->cpus_good));
 }
 
-static void add_neighbours(struct sheet *sheet, struct top_row *row)
+static void add_neighbours(struct top_sheet *sheet, struct top_row *row)
 {
 	size_t total, count = 0;
 	const struct standing *const standings = observer_standings(row->observer, &total);
@@ -212,7 +212,7 @@ static double share(int64_t part, int64_t whole)
 }
 
 /* Several to a line, for a VM may have a hundred. */
-static void add_vcpus(struct sheet *sheet, const struct sample *sample, int64_t duration_ns)
+static void add_vcpus(struct top_sheet *sheet, const struct sample *sample, int64_t duration_ns)
 {
 	const size_t fitting = sheet->width / (strlen(VCPU_HEADING) + 1);
 	const size_t across = fitting ? fitting : 1;
@@ -235,11 +235,11 @@ static void add_vcpus(struct sheet *sheet, const struct sample *sample, int64_t 
 	}
 }
 
-struct sheet sheet_of_tenant(const struct top_state *state, size_t width, size_t height)
+struct top_sheet top_sheet_of_tenant(const struct top_state *state, size_t width, size_t height)
 {
 	const struct feed *const feed = state->feed;
 	const struct standing *const standing = top_state_opened(state);
-	struct sheet sheet = { .width = width, .roomy = height >= ROOMY_HEIGHT };
+	struct top_sheet sheet = { .width = width, .roomy = height >= ROOMY_HEIGHT };
 	struct top_row row;
 
 	if (!standing) {
@@ -255,15 +255,15 @@ struct sheet sheet_of_tenant(const struct top_state *state, size_t width, size_t
 	return sheet;
 }
 
-static void add_term(struct sheet *sheet, const char *term, const char *meaning)
+static void add_term(struct top_sheet *sheet, const char *term, const char *meaning)
 {
 	add(sheet, STYLE_PLAIN, fit_text(term, 8));
 	add_cell(sheet, 0, xstrdup(meaning));
 }
 
-struct sheet sheet_of_help(const struct top_state *state, size_t width)
+struct top_sheet top_sheet_of_help(const struct top_state *state, size_t width)
 {
-	struct sheet sheet = { .width = width, .roomy = true };
+	struct top_sheet sheet = { .width = width, .roomy = true };
 
 	add_heading(&sheet, xstrdup("KEYS"));
 	for (const struct top_key_help *help = top_key_help; help->keys; help++)
@@ -281,7 +281,7 @@ struct sheet sheet_of_help(const struct top_state *state, size_t width)
 	return sheet;
 }
 
-void sheet_release(struct sheet *sheet)
+void top_sheet_release(struct top_sheet *sheet)
 {
 	for (size_t i = 0; i < sheet->count; i++) {
 		free(sheet->lines[i].text);

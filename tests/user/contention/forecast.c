@@ -7,7 +7,7 @@
 
 #include "tests/support/support.h"
 #include "user/base/memory.h"
-#include "user/contention/dataset.h"
+#include "user/contention/model_dataset.h"
 #include "user/contention/store.h"
 #include "user/formats/model_file.h"
 

@@ -79,7 +79,7 @@ static const char *at_cursor(void)
 	return state.rows[state.cursor].standing->tenant->name;
 }
 
-static void expect_line(const struct sheet *sheet, const char *part)
+static void expect_line(const struct top_sheet *sheet, const char *part)
 {
 	for (size_t i = 0; i < sheet->count; i++)
 		if (strstr(sheet->lines[i].text, part))
@@ -101,16 +101,16 @@ Test(top, the_victim_comes_first_with_its_culprit)
 
 Test(top, a_tenants_page_has_its_baseline_history_vcpus_and_neighbours)
 {
-	struct sheet sheet;
+	struct top_sheet sheet;
 
 	open_scene(0);
 	press("$\n");
-	sheet = sheet_of_tenant(&state, 80, 20);
+	sheet = top_sheet_of_tenant(&state, 80, 20);
 	expect_line(&sheet, "1.00, learned");
 	expect_line(&sheet, "DEGR    50.0% 50.0%");
 	expect_line(&sheet, "   7  30.0%  10.0%   1.25");
 	expect_line(&sheet, "CPU  60.0%");
-	sheet_release(&sheet);
+	top_sheet_release(&sheet);
 }
 
 Test(top, a_tenant_that_hardly_ran_does_not_lead_by_its_wait)

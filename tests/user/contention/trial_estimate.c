@@ -1,0 +1,47 @@
+#include "user/contention/trial_estimate.h"
+
+#include <math.h>
+
+#include "tests/support/support.h"
+
+/* The depression scores of Hollander and Wolfe, Nonparametric Statistical Methods, example 3.1.
+ * The book gives an estimate of -0.460, and -0.786 to -0.010 with 96% confidence. */
+Test(estimate, matches_the_textbook)
+{
+	const struct trials trials = {
+		{ -0.952, 0.147, -1.022, -0.43, -0.62, -0.59, -0.49, 0.08, -0.01 }, 9
+	};
+	const struct measurement result = trials_estimate(&trials);
+
+	cr_expect_float_eq(log1p(result.value), -0.460, 1e-9);
+	cr_expect_float_eq(log1p(result.low), -0.786, 1e-9);
+	cr_expect_float_eq(log1p(result.high), -0.010, 1e-9);
+	cr_expect(differs_from_zero(result));
+}
+
+/* All n trials fall on one side with probability 2 / 2^n: 6.3% for five, and 3.1% for six. */
+Test(estimate, six_trials_are_the_fewest_for_an_interval)
+{
+	struct trials trials = { { 0.1, 0.2, 0.3, 0.4, 0.5, 0.6 }, 6 };
+
+	cr_expect_float_eq(trials_estimate(&trials).low, expm1(0.1), 1e-12);
+	cr_expect_float_eq(trials_estimate(&trials).high, expm1(0.6), 1e-12);
+	trials.count = 5;
+	cr_expect(isnan(trials_estimate(&trials).low));
+	cr_expect_not(differs_from_zero(trials_estimate(&trials)));
+	trials.count = 0;
+	cr_expect(isnan(trials_estimate(&trials).value));
+}
+
+Test(estimate, a_wild_trial_does_not_move_it)
+{
+	const struct trials trials = { { 0.1, 0.1, 0.1, 9, 0.1, 0.1, 0.1, 0.1 }, 8 };
+
+	cr_expect_float_eq(trials_estimate(&trials).value, expm1(0.1), 1e-12);
+}
+
+/* By hand: the distances are 1, 3 and 2. */
+Test(estimate, spread_is_the_mean_distance)
+{
+	cr_expect_float_eq(trials_spread(&(struct trials){ { 0, 1, 3 }, 3 }), 2, 1e-12);
+}

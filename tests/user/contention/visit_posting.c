@@ -1,0 +1,99 @@
+/* Expected posts are worked out by hand from each synthetic topology's description. */
+#include "user/contention/visit_posting.h"
+
+#include <stdlib.h>
+
+#include "tests/support/support.h"
+
+/* CPUs 0-7 and 8-15; 2n and 2n+1 share a core. */
+#define TWO_CACHES "pack:1 l3:2 l2:4 core:1 pu:2"
+#define ONE_CACHE "pack:1 l3:1 l2:4 core:1 pu:1"
+
+static struct topology host;
+static struct posting posting;
+
+static void forget_host(void)
+{
+	topology_free(&host);
+}
+
+TestSuite(posting, .init = capture_messages, .fini = forget_host);
+
+static void imagine(const char *description)
+{
+	setenv("HWLOC_SYNTHETIC", description, 1);
+	cr_assert_eq(topology_load(&host), 0);
+}
+
+static struct resident tenant(const char *allowed, int home, double demand)
+{
+	struct resident resident = { .tenant.name = "web",
+				     .where = { .home = home, .demand = demand } };
+
+	cr_assert_eq(cpu_list_parse(&host, allowed, &resident.where.allowed), 0);
+	CPU_SET(home, &resident.where.seen);
+	return resident;
+}
+
+static int choose(enum sharing sharing, struct resident resident, bool pauses)
+{
+	return posting_choose(&host, &(struct seating_request){ sharing, SEATING_ANY_CPU, 0 },
+			      &resident, pauses, &posting);
+}
+
+static void expect_posts(const char *near, const char *apart)
+{
+	const cpu_set_t cpus = posting_cpus(&posting, posting.near_count);
+	char *texts[] = { cpu_list_text(&cpus), cpu_list_text(&posting.posts[posting.apart].cpus) };
+
+	cr_expect_str_eq(texts[0], near);
+	cr_expect_str_eq(texts[1], apart);
+	free(texts[0]);
+	free(texts[1]);
+}
+
+Test(posting, a_pinned_tenant_is_met_as_closely_as_asked_and_no_closer)
+{
+	imagine(TWO_CACHES);
+	cr_assert_eq(choose(SHARING_CACHE, tenant("0,2", 0, 2), false), 0);
+	expect_posts("4,6", "8,10");
+	cr_assert_eq(choose(SHARING_CORE, tenant("0,2", 2, 2), false), 0);
+	expect_posts("3", "4");
+	cr_assert_eq(choose(SHARING_CPU, tenant("0,2", 0, 2), false), 0);
+	expect_posts("0,2", "4");
+	cr_expect_eq(posting.width, 1);
+}
+
+Test(posting, a_free_tenant_keeps_the_cores_that_it_needs)
+{
+	imagine(TWO_CACHES);
+	cr_assert_eq(choose(SHARING_CACHE, tenant("0-15", 8, 2.1), false), 0);
+	expect_posts("10,12", "0,2");
+	cr_expect_neq(choose(SHARING_CACHE, tenant("0-15", 8, 4), true), 0);
+	cr_expect_neq(choose(SHARING_CPU, tenant("0-15", 8, 1), true), 0, "too many CPUs");
+}
+
+Test(posting, with_no_place_apart_the_tenant_must_be_paused)
+{
+	imagine(ONE_CACHE);
+	cr_expect_neq(choose(SHARING_CACHE, tenant("1", 1, 1), false), 0);
+	cr_expect_eq(choose(SHARING_CACHE, tenant("1", 1, 1), true), 0);
+	cr_expect_neq(choose(SHARING_CPU, tenant("0-3", 0, 4), false), 0);
+	cr_assert_eq(choose(SHARING_CPU, tenant("0-3", 0, 3), false), 0);
+	expect_posts("0-3", "1");
+	cr_expect_eq(posting.count, 4, "the crew apart is one of the near ones");
+}
+
+Test(posting, a_pair_must_be_able_to_share)
+{
+	imagine(TWO_CACHES);
+
+	const struct resident a = tenant("0", 0, 1), near = tenant("2", 2, 1),
+			      far = tenant("8", 8, 1);
+
+	cr_expect_eq(posting_check_pair(&host, SHARING_CPU, &a, &a), 0);
+	cr_expect_neq(posting_check_pair(&host, SHARING_CACHE, &a, &a), 0);
+	cr_expect_eq(posting_check_pair(&host, SHARING_CACHE, &a, &near), 0);
+	cr_expect_neq(posting_check_pair(&host, SHARING_CORE, &a, &near), 0);
+	cr_expect_neq(posting_check_pair(&host, SHARING_CACHE, &a, &far), 0);
+}

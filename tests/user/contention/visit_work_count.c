@@ -1,0 +1,76 @@
+#include "user/contention/visit_work_count.h"
+
+#include <signal.h>
+#include <stdio.h>
+#include <sys/prctl.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include "tests/support/support.h"
+
+static struct work_count *count;
+
+/* Opens a count that another process raises meanwhile, though never to 100,000. */
+static void open_count(void)
+{
+	pid_t tenant;
+
+	capture_messages();
+	scratch_file("web.count", "");
+	tenant = fork();
+	cr_assert_geq(tenant, 0);
+	if (!tenant) {
+		FILE *file = fopen(scratch_path("web.count"), "ae");
+
+		prctl(PR_SET_PDEATHSIG, SIGKILL);
+		for (int total = 0; file && total < 100000; total++) {
+			dprintf(fileno(file), "%d\n", total);
+			usleep(1000);
+		}
+		_exit(0);
+	}
+	cr_expect_eq(work_count_open(&(struct work_source){ .file = scratch_path("{}.count") },
+				     "web", &count),
+		     0);
+	kill(tenant, SIGKILL);
+	waitpid(tenant, NULL, 0);
+}
+
+static void close_count(void)
+{
+	work_count_close(count);
+}
+
+TestSuite(work_count, .init = open_count, .fini = close_count);
+
+static int64_t read_as(const char *text)
+{
+	int64_t total;
+
+	scratch_file("web.count", text);
+	return work_count_read(count, &total) ? -1 : total;
+}
+
+Test(work_count, the_last_whole_line_counts)
+{
+	cr_expect_eq(read_as("100000"), 100000);
+	cr_expect_eq(read_as(" 100001 \r\n\r\n"), 100001);
+	cr_expect_eq(read_as("5\n100002\n10"), 100002);
+	cr_expect_eq(read_as(""), 100002, "it is being rewritten");
+	cr_expect_eq(read_as("\xef\xbb\xbf"
+			     "100003.0\n"),
+		     100003);
+	cr_expect_eq(read_as("1.5e+06\n"), 1500000);
+}
+
+Test(work_count, anything_else_is_refused)
+{
+	cr_expect_eq(read_as("200000\n"), 200000);
+	cr_expect_eq(read_as("199999\n"), -1, "it fell");
+	cr_expect_eq(read_as("200001.5\n"), -1);
+	cr_expect_eq(read_as("300000.000\n"), -1);
+	cr_expect_eq(read_as("300,000\n"), -1);
+	cr_expect_eq(read_as("requests 300000\n"), -1);
+	cr_expect_eq(read_as("nan\n"), -1);
+	cr_expect_eq(read_as("1e300\n"), -1);
+}

@@ -1,0 +1,386 @@
+#include "user/contention/findings_colocation.h"
+
+#include <math.h>
+#include <search.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "user/analysis/batches.h"
+#include "user/analysis/crowd.h"
+#include "user/analysis/timeline.h"
+#include "user/base/clock.h"
+#include "user/base/error.h"
+#include "user/base/memory.h"
+#include "user/contention/features_rows.h"
+
+#define RAN_CPUS_MIN 0.05 /* A tenant that uses less is idle. */
+#define LOST_CPUS_MAX RAN_CPUS_MIN
+#define SPELLS_MAX 250000
+
+/* A profile saved this soon after a trace's end was measured while the trace was still growing. */
+#define STILL_RECORDING_S 60
+
+struct resident {
+	const struct tenant *tenant;
+	const struct profile *profile; /* Or NULL. */
+	int64_t since_ns;              /* From when its profile describes it. */
+	struct batches alone;
+	size_t spoiled; /* Intervals of others that it made useless, having no profile. */
+};
+
+/* A victim's intervals beside one set of profiles. */
+struct spell {
+	struct resident *victim;
+	char *aggressors;
+	struct batches cost;
+};
+
+struct runner {
+	struct resident *resident;
+	const struct sample *sample;
+	uint64_t places;
+	double cpus;
+};
+
+struct survey {
+	const struct colocation_source *source;
+	const struct legend *legend;
+	struct conditions conditions;
+	struct caches caches;
+	bool by_cpu;                /* Whether neighbours share a CPU, or else a cache. */
+	struct resident *residents; /* By rising id. */
+	size_t resident_count;
+	struct spell **spells;
+	size_t spell_count;
+	void *spell_tree;
+};
+
+/* Of the profiles that suit the trace, the one of this name; rather of its host type than of none.
+ */
+static int find_profile(struct survey *survey, const struct findings *findings,
+			const struct features_options *options, const char *name,
+			const struct profile **out)
+{
+	const struct conditions trace = { .metric = survey->conditions.metric,
+					  .host_type = survey->conditions.host_type };
+
+	for (size_t i = findings_named(findings, name);
+	     i < findings->profile_count && !strcmp(findings->profiles[i]->name, name); i++) {
+		const struct conditions *const own = &findings->profiles[i]->conditions;
+		const char *const sharing = survey->conditions.sharing;
+
+		if (!conditions_agree(&trace, own) || !conditions_admit(&options->only, own))
+			continue;
+		if (!conditions_agree(&survey->conditions, own))
+			return fail(-EINVAL,
+				    "%s: its tenants have profiles for the sharings '%s' and '%s'; "
+				    "choose with --sharing",
+				    survey->source->path, sharing, own->sharing);
+		survey->conditions.sharing = sharing ? sharing : own->sharing;
+		if (!*out || own->host_type)
+			*out = findings->profiles[i];
+	}
+	return 0;
+}
+
+static int find_residents(struct survey *survey, const struct findings *findings,
+			  const struct features_options *options)
+{
+	const struct trace_reader *const reader = survey->source->reader;
+	const struct tenant *const tenants = trace_tenants(reader, &survey->resident_count);
+	const int64_t end = trace_span(reader).to_ns / NS_PER_S;
+	bool any = false;
+	int err = 0;
+
+	survey->residents = xcalloc(survey->resident_count, sizeof(*survey->residents));
+	for (size_t i = 0; !err && i < survey->resident_count; i++) {
+		const char *const mapped = tenant_map_find(&findings->map, tenants[i].name);
+		const struct profile *profile = NULL;
+
+		err = find_profile(survey, findings, options, tenants[i].name, &profile);
+		if (!err && !profile && mapped)
+			err = find_profile(survey, findings, options, mapped, &profile);
+		survey->residents[i] =
+			(struct resident){ .tenant = &tenants[i], .profile = profile };
+		if (profile && profile->saved_at > 0 && profile->saved_at < end + STILL_RECORDING_S)
+			survey->residents[i].since_ns = profile->saved_at * NS_PER_S;
+		any |= profile != NULL;
+	}
+	if (err || any)
+		return err;
+	return fail(
+		-ENOENT,
+		"%s: none of its tenants has a profile in %s for the metric %s on its host type; "
+		"measure some, or give them one with `cotenant profiles map`",
+		survey->source->path, findings->profile_source, survey->conditions.metric);
+}
+
+static int choose_nearness(struct survey *survey)
+{
+	const char *const sharing = survey->conditions.sharing;
+
+	survey->by_cpu = sharing && strcmp(sharing, "cache") != 0;
+	if (survey->by_cpu && (strcmp(sharing, "cpu") != 0 || !survey->legend->cpu_count))
+		return fail(
+			-ENOTSUP,
+			"%s: it does not show which tenants shared a %s; use profiles that were "
+			"measured with --sharing cache",
+			survey->source->path, sharing);
+	return 0;
+}
+
+static int compare_id(const void *id, const void *resident)
+{
+	const uint32_t a = *(const uint32_t *)id;
+	const uint32_t b = ((const struct resident *)resident)->tenant->id;
+
+	return (a > b) - (a < b);
+}
+
+static int compare_runners(const void *left, const void *right)
+{
+	const struct profile *const a = ((const struct runner *)left)->resident->profile;
+	const struct profile *const b = ((const struct runner *)right)->resident->profile;
+
+	return strcmp(a ? a->name : "", b ? b->name : "");
+}
+
+static int compare_spells(const void *left, const void *right)
+{
+	const struct spell *const a = left, *const b = right;
+
+	if (a->victim != b->victim)
+		return a->victim < b->victim ? -1 : 1;
+	return strcmp(a->aggressors, b->aggressors);
+}
+
+/* Those that really ran, in the order of their profiles' names. Returns how many. */
+static size_t find_runners(const struct survey *survey, const struct interval *interval,
+			   struct runner *runners)
+{
+	size_t count = 0;
+
+	for (size_t i = 0; i < interval->sample_count; i++) {
+		const struct sample *const sample = &interval->samples[i];
+		const double cpus = sample_activity(sample, interval->duration_ns);
+		struct resident *const resident =
+			bsearch(&sample->tenant->id, survey->residents, survey->resident_count,
+				sizeof(*resident), compare_id);
+
+		if (resident && cpus >= RAN_CPUS_MIN)
+			runners[count++] =
+				(struct runner){ resident, sample,
+						 sample->places ? sample->places : 1, cpus };
+	}
+	qsort(runners, count, sizeof(*runners), compare_runners);
+	return count;
+}
+
+/* The profiles of the victim's neighbours as "B,C", or NULL if a profile is wanting. */
+static char *name_neighbours(const struct survey *survey, const struct runner *victim,
+			     const struct runner *runners, size_t count, int64_t now_ns)
+{
+	const uint64_t near =
+		survey->by_cpu ? victim->places : caches_reach(&survey->caches, victim->places);
+	const char *separator = "";
+	bool described = true;
+	char *names = NULL;
+	size_t size;
+	FILE *const stream = xmemstream(&names, &size);
+
+	for (const struct runner *other = runners; other < runners + count; other++) {
+		struct resident *const resident = other->resident;
+
+		if (other == victim ||
+		    other->cpus * places_share(other->places, near) < RAN_CPUS_MIN)
+			continue;
+		resident->spoiled += !resident->profile;
+		described &= resident->profile && now_ns >= resident->since_ns;
+		if (resident->profile)
+			fprintf(stream, "%s%s", separator, resident->profile->name);
+		separator = ",";
+	}
+	fclose(stream);
+	if (described)
+		return names;
+	free(names);
+	return NULL;
+}
+
+/* NULL if there are too many. */
+static struct batches *batches_of(struct survey *survey, struct resident *victim, char *aggressors)
+{
+	const struct spell key = { .victim = victim, .aggressors = aggressors };
+	struct spell *const *const found = tfind(&key, &survey->spell_tree, compare_spells);
+	struct spell *spell;
+
+	if (!*aggressors)
+		return &victim->alone;
+	if (found)
+		return &(*found)->cost;
+	if (survey->spell_count == SPELLS_MAX)
+		return NULL;
+	spell = xcalloc(1, sizeof(*spell));
+	*spell = (struct spell){ .victim = victim, .aggressors = xstrdup(aggressors) };
+	*APPEND(survey->spells, survey->spell_count) = spell;
+	tsearch(spell, &survey->spell_tree, compare_spells);
+	return &spell->cost;
+}
+
+static int add_victim(struct survey *survey, const struct runner *victim, char *aggressors)
+{
+	const enum metric metric = survey->legend->metric;
+	const double units =
+		(double)victim->sample
+			->counts[metric == METRIC_CPI ? COUNT_INSTRUCTIONS : COUNT_WORK];
+	struct batches *const batches = batches_of(survey, victim->resident, aggressors);
+
+	if (!batches)
+		return fail(
+			-E2BIG,
+			"%s: more than %d different co-locations; choose fewer with --from, --to "
+			"or --tenant",
+			survey->source->path, SPELLS_MAX);
+	batches_add(batches, sample_cost(victim->sample, metric) * units, units);
+	return 0;
+}
+
+static int add_interval(struct survey *survey, const struct interval *interval)
+{
+	struct runner *const runners = xcalloc(interval->sample_count, sizeof(*runners));
+	const size_t count = find_runners(survey, interval, runners);
+	int err = 0;
+
+	for (const struct runner *victim = runners; !err && victim < runners + count; victim++) {
+		const struct resident *const resident = victim->resident;
+		char *aggressors;
+
+		if (!resident->profile || interval->start_ns < resident->since_ns ||
+		    !tenant_matches(resident->tenant, survey->source->victims) ||
+		    !(sample_cost(victim->sample, survey->legend->metric) > 0))
+			continue;
+		aggressors = name_neighbours(survey, victim, runners, count, interval->start_ns);
+		if (aggressors)
+			err = add_victim(survey, victim, aggressors);
+		free(aggressors);
+	}
+	free(runners);
+	return err;
+}
+
+/* Against its own intervals alone, which hold for this very tenant, or else against its profile. */
+static struct measurement degradation_of(const struct survey *survey, const struct spell *spell)
+{
+	const double unit = survey->legend->metric == METRIC_CPI ? 1 : NS_PER_S;
+	const double profiled = spell->victim->profile->cost_alone * unit;
+
+	if (spell->victim->alone.terms >= BATCHES_TERMS_MIN) {
+		const struct change change = batches_change(&spell->victim->alone, &spell->cost);
+
+		return (struct measurement){ change.value, change.low, change.high };
+	}
+	return (struct measurement){ profiled > 0 ? batches_ratio(&spell->cost) / profiled - 1
+						  : NAN,
+				     NAN, NAN };
+}
+
+static void explain(const struct survey *survey, size_t rows, size_t brief)
+{
+	const struct resident *worst = survey->residents;
+	const char *const path = survey->source->path;
+	size_t predated = 0;
+
+	say("%s: co-locations observed: %zu", path, rows);
+	if (brief)
+		say("%s: leaving out %zu that lasted under %d intervals", path, brief,
+		    BATCHES_TERMS_MIN);
+	if (rows + brief < survey->spell_count)
+		say("%s: leaving out %zu whose victim has no cost alone, here or in its profile",
+		    path, survey->spell_count - rows - brief);
+	for (size_t i = 0; i < survey->resident_count; i++) {
+		if (survey->residents[i].spoiled > worst->spoiled)
+			worst = &survey->residents[i];
+		predated +=
+			survey->residents[i].since_ns > trace_span(survey->source->reader).from_ns;
+	}
+	if (worst->spoiled)
+		say("%s: leaving out intervals beside tenants without a profile, most often '%s'",
+		    path, worst->tenant->name);
+	if (predated)
+		say("%s: %zu of its tenants were profiled while it was recorded, and count from "
+		    "then",
+		    path, predated);
+}
+
+static void conclude(const struct survey *survey, struct findings *findings)
+{
+	size_t rows = 0, brief = 0;
+
+	for (size_t i = 0; i < survey->spell_count; i++) {
+		const struct spell *const spell = survey->spells[i];
+		const struct measurement pd = degradation_of(survey, spell);
+
+		if (spell->cost.terms < BATCHES_TERMS_MIN) {
+			brief++;
+		} else if (isfinite(pd.value)) {
+			*APPEND(findings->observations, findings->observation_count) =
+				(struct observation){
+					.pair = { xstrdup(spell->victim->profile->name),
+						  xstrdup(spell->aggressors), pd },
+					.conditions = conditions_copy(&survey->conditions),
+				};
+			rows++;
+		}
+	}
+	if (!findings->pair_source)
+		findings->pair_source = xstrdup(survey->source->path);
+	explain(survey, rows, brief);
+}
+
+static void spell_free(void *item)
+{
+	struct spell *const spell = item;
+
+	batches_release(&spell->cost);
+	free(spell->aggressors);
+	free(spell);
+}
+
+int colocation_observe(const struct colocation_source *source,
+		       const struct features_options *options, struct findings *findings)
+{
+	const struct legend *const legend = trace_legend(source->reader);
+	struct survey survey = {
+		.source = source,
+		.legend = legend,
+		.conditions = { .metric = metric_name(legend->metric),
+				.host_type = legend->host_type },
+		.caches = caches_of(legend),
+	};
+	const struct interval *interval;
+	int err;
+
+	if (!legend->metric)
+		return fail(-ENODATA,
+			    "%s: this trace holds no experiment, and no CPI to see degradation in; "
+			    "measure pairs with `cotenant corun`",
+			    source->path);
+	err = findings_sort(findings);
+	if (!err)
+		err = find_residents(&survey, findings, options);
+	if (!err)
+		err = choose_nearness(&survey);
+	/* Lost time may hide a neighbour. */
+	while (!err && (err = trace_next(source->reader, &interval)) > 0)
+		err = (double)interval->lost_ns < LOST_CPUS_MAX * (double)interval->duration_ns
+			      ? add_interval(&survey, interval)
+			      : 0;
+	if (!err)
+		conclude(&survey, findings);
+	tdestroy(survey.spell_tree, spell_free);
+	free(survey.spells);
+	for (size_t i = 0; i < survey.resident_count; i++)
+		batches_release(&survey.residents[i].alone);
+	free(survey.residents);
+	return err;
+}

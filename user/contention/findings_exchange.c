@@ -1,0 +1,326 @@
+#include "user/contention/findings_exchange.h"
+
+#include <limits.h>
+#include <math.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/stat.h>
+
+#include "user/base/error.h"
+#include "user/base/memory.h"
+#include "user/formats/rows.h"
+
+#define FORMAT_NAME "cotenant-profiles"
+#define FORMAT_VERSION 1
+#define SQLITE_MAGIC "SQLite format 3"
+#define BYTE_ORDER_MARK "\xef\xbb\xbf"
+
+/* What is unknown is left out. Each packer gives NULL for text that JSON cannot hold. */
+
+static json_t *known(double value)
+{
+	return isfinite(value) ? json_real(value) : NULL;
+}
+
+static json_t *pack_measurement(const char *key, struct measurement measurement)
+{
+	return json_pack("{so* so* so*}", key, known(measurement.value), "low",
+			 known(measurement.low), "high", known(measurement.high));
+}
+
+/* Takes over both. */
+static json_t *united(json_t *object, json_t *more)
+{
+	if (!json_object_update_new(object, more))
+		return object;
+	json_decref(object);
+	return NULL;
+}
+
+static json_t *pack_origin(const struct conditions *conditions, int64_t saved_at)
+{
+	return json_pack("{ss* ss* ss* so*}", "metric", conditions->metric, "host_type",
+			 conditions->host_type, "sharing", conditions->sharing, "saved_at",
+			 saved_at ? json_integer(saved_at) : NULL);
+}
+
+static json_t *pack_profile(const struct profile *profile)
+{
+	json_t *const command = profile->command ? json_array() : NULL;
+	json_t *const probes = json_object(), *details;
+	int lost = 0;
+
+	for (char **word = profile->command; word && *word; word++)
+		lost |= json_array_append_new(command, json_string(*word));
+	for (size_t i = 0; i < profile->probe_count; i++)
+		lost |= json_object_set_new(
+			probes, profile->probes[i].name,
+			pack_measurement("value", profile->probes[i].degradation));
+	details = json_pack("{si so* ss* so* so}", "width", (int)profile->width, "command", command,
+			    "directory", profile->directory, "cost_alone",
+			    known(profile->cost_alone), "probes", probes);
+	return united(united(lost ? NULL : json_pack("{ss}", "workload", profile->name),
+			     pack_origin(&profile->conditions, profile->saved_at)),
+		      details);
+}
+
+static json_t *pack_pair(const struct observation *seen)
+{
+	return united(united(json_pack("{ss ss}", "victim", seen->pair.victim, "aggressor",
+				       seen->pair.aggressor),
+			     pack_origin(&seen->conditions, seen->saved_at)),
+		      pack_measurement("pd", seen->pair.pd));
+}
+
+static json_t *pack_rule(const struct tenant_rule *rule)
+{
+	return json_pack("{ss ss}", "pattern", rule->pattern, "workload", rule->profile);
+}
+
+static json_t *pack_sizing(const struct sizing *sizing)
+{
+	return json_pack("{ss sI sI sI}", "host_type", sizing->host_type, "cache_bytes",
+			 (json_int_t)sizing->sets.cache_bytes, "memory_bytes",
+			 (json_int_t)sizing->sets.memory_bytes, "core_bytes",
+			 (json_int_t)sizing->sets.core_bytes);
+}
+
+static int put(json_t *root, const char *key, json_t *item, const char *name)
+{
+	if (!json_array_append_new(json_object_get(root, key), item))
+		return 0;
+	return fail(-EILSEQ,
+		    "'%s' in the %s has text that is not UTF-8, which JSON cannot hold; copy the "
+		    "store itself, and merge that",
+		    name, key);
+}
+
+int exchange_write(const struct findings *findings, FILE *stream)
+{
+	json_t *const root =
+		json_pack("{ss si s[] s[] s[] s[]}", "format", FORMAT_NAME, "version",
+			  FORMAT_VERSION, "profiles", "pairs", "tenant_map", "working_sets");
+	int err = 0;
+
+	for (size_t i = 0; !err && i < findings->profile_count; i++)
+		err = put(root, "profiles", pack_profile(findings->profiles[i]),
+			  findings->profiles[i]->name);
+	for (size_t i = 0; !err && i < findings->observation_count; i++)
+		err = put(root, "pairs", pack_pair(&findings->observations[i]),
+			  findings->observations[i].pair.victim);
+	for (size_t i = 0; !err && i < findings->map.count; i++)
+		err = put(root, "tenant_map", pack_rule(&findings->map.rules[i]),
+			  findings->map.rules[i].pattern);
+	for (size_t i = 0; !err && i < findings->sizing_count; i++)
+		err = put(root, "working_sets", pack_sizing(&findings->sizings[i]),
+			  findings->sizings[i].host_type);
+	if (!err) {
+		json_dumpf(root, stream, JSON_INDENT(1));
+		fputc('\n', stream);
+	}
+	json_decref(root);
+	return err;
+}
+
+/* Each unpacker returns 0, or -1 with the cause in *error. A misspelt key is an error, since its
+ * value would be lost. */
+
+#define unpack(item, error, ...) json_unpack_ex(item, error, JSON_STRICT, __VA_ARGS__)
+#define ORIGIN "s?s s?s s?s s?I"
+#define ORIGIN_INTO(conditions, saved_at)                                                          \
+	"metric", &(conditions).metric, "host_type", &(conditions).host_type, "sharing",           \
+		&(conditions).sharing, "saved_at", &(saved_at)
+
+static int refuse(json_error_t *error, const char *cause)
+{
+	snprintf(error->text, sizeof(error->text), "%s", cause);
+	return -1;
+}
+
+static int unpack_command(json_t *command, const char *directory, struct profile *profile,
+			  json_error_t *error)
+{
+	const size_t count = json_array_size(command);
+	const char **const words = xcalloc(count + 1, sizeof(*words));
+	bool valid = !command || count;
+
+	for (size_t i = 0; i < count; i++) {
+		words[i] = json_string_value(json_array_get(command, i));
+		valid &= words[i] != NULL;
+	}
+	profile_set_command(profile, count ? (char *const *)words : NULL, directory);
+	free(words);
+	return valid ? 0 : refuse(error, "the command is not a list of words");
+}
+
+static int unpack_profile(json_t *item, struct findings *findings, json_error_t *error)
+{
+	struct conditions conditions = { 0 };
+	const char *name, *directory = NULL;
+	json_t *command = NULL, *probes, *probe;
+	json_int_t saved_at = 0, width = 0;
+	struct profile *profile;
+	double cost = NAN;
+
+	if (unpack(item, error, "{ss " ORIGIN " s?I s?o s?s s?F so}", "workload", &name,
+		   ORIGIN_INTO(conditions, saved_at), "width", &width, "command", &command,
+		   "directory", &directory, "cost_alone", &cost, "probes", &probes))
+		return -1;
+	if (!*name || width < 0 || width > INT_MAX || !json_object_size(probes))
+		return refuse(error, "it lacks a name, a width or probes");
+	profile = profile_new(name, &conditions);
+	*APPEND(findings->profiles, findings->profile_count) = profile;
+	profile->width = (unsigned)width;
+	profile->cost_alone = cost;
+	profile->saved_at = saved_at;
+	json_object_foreach(probes, name, probe)
+	{
+		struct measurement found = { NAN, NAN, NAN };
+
+		if (unpack(probe, error, "{s?F s?F s?F}", "value", &found.value, "low", &found.low,
+			   "high", &found.high))
+			return -1;
+		profile_add_probe(profile, "", name, found);
+	}
+	return unpack_command(command, directory, profile, error);
+}
+
+static int unpack_pair(json_t *item, struct findings *findings, json_error_t *error)
+{
+	struct conditions conditions = { 0 };
+	struct measurement pd = { NAN, NAN, NAN };
+	const char *victim, *aggressor;
+	json_int_t saved_at = 0;
+
+	if (unpack(item, error, "{ss ss " ORIGIN " sF s?F s?F}", "victim", &victim, "aggressor",
+		   &aggressor, ORIGIN_INTO(conditions, saved_at), "pd", &pd.value, "low", &pd.low,
+		   "high", &pd.high))
+		return -1;
+	*APPEND(findings->observations, findings->observation_count) =
+		(struct observation){ .pair = { xstrdup(victim), xstrdup(aggressor), pd },
+				      .conditions = conditions_copy(&conditions),
+				      .saved_at = saved_at };
+	return 0;
+}
+
+static int unpack_rule(json_t *item, struct findings *findings, json_error_t *error)
+{
+	const char *pattern, *profile;
+
+	if (unpack(item, error, "{ss ss}", "pattern", &pattern, "workload", &profile))
+		return -1;
+	tenant_map_add(&findings->map, pattern, profile);
+	return 0;
+}
+
+static int unpack_sizing(json_t *item, struct findings *findings, json_error_t *error)
+{
+	json_int_t cache, memory, core;
+	const char *host_type;
+
+	if (unpack(item, error, "{ss sI sI sI}", "host_type", &host_type, "cache_bytes", &cache,
+		   "memory_bytes", &memory, "core_bytes", &core))
+		return -1;
+	if (cache <= 0 || memory < cache || core < 0)
+		return refuse(error, "no stressor has such sizes");
+	*APPEND(findings->sizings, findings->sizing_count) =
+		(struct sizing){ xstrdup(host_type), { cache, memory, core } };
+	return 0;
+}
+
+static const struct section {
+	const char *key;
+	int (*unpack_item)(json_t *item, struct findings *findings, json_error_t *error);
+} sections[] = {
+	{ "profiles", unpack_profile },
+	{ "pairs", unpack_pair },
+	{ "tenant_map", unpack_rule },
+	{ "working_sets", unpack_sizing },
+};
+
+static int unpack_all(const char *path, json_t *root, struct findings *findings)
+{
+	const char *format;
+	json_error_t error;
+	json_int_t version;
+
+	if (json_unpack(root, "{ss sI}", "format", &format, "version", &version) ||
+	    strcmp(format, FORMAT_NAME) != 0)
+		return fail(-EMEDIUMTYPE, "%s: not a file from `cotenant profiles export`", path);
+	if (version > FORMAT_VERSION)
+		return fail(-ENOTSUP,
+			    "%s: this export has format version %lld, and this program reads up to "
+			    "%d; upgrade cotenant",
+			    path, version, FORMAT_VERSION);
+	for (const struct section *section = sections; section < sections + COUNT_OF(sections);
+	     section++) {
+		json_t *const items = json_object_get(root, section->key);
+
+		if (!json_is_array(items))
+			return fail(-EBADMSG, "%s: the list '%s' is missing; export it again", path,
+				    section->key);
+		for (size_t i = 0; i < json_array_size(items); i++)
+			if (section->unpack_item(json_array_get(items, i), findings, &error))
+				return fail(-EBADMSG, "%s: entry %zu of '%s': %s; export it again",
+					    path, i + 1, section->key, error.text);
+	}
+	return 0;
+}
+
+static int read_export(const char *path, FILE *stream, struct findings *findings)
+{
+	json_error_t error;
+	json_t *const root = json_loadf(stream, JSON_REJECT_DUPLICATES, &error);
+	const int err =
+		root ? unpack_all(path, root, findings)
+		     : fail(-EBADMSG, "%s:%d: %s; expected a file from `cotenant profiles export`",
+			    path, error.line, error.text);
+
+	json_decref(root);
+	return err;
+}
+
+static int read_store(const char *path, struct findings *findings)
+{
+	struct store *store = NULL;
+	int err = store_open(path, DATABASE_READ, &store);
+
+	if (!err)
+		err = findings_load(findings, store);
+	store_close(store);
+	return err;
+}
+
+static int read_by_content(const char *path, FILE *stream, struct findings *findings)
+{
+	char start[64] = "";
+	size_t skip = 0;
+
+	if (fread(start, 1, sizeof(start) - 1, stream) && !strcmp(start, SQLITE_MAGIC))
+		return read_store(path, findings);
+	if (!strncmp(start, BYTE_ORDER_MARK, strlen(BYTE_ORDER_MARK)))
+		skip = strlen(BYTE_ORDER_MARK);
+	if (start[skip + strspn(start + skip, " \t\r\n")] != '{')
+		return findings_read_table(findings, path);
+	fseek(stream, (long)skip, SEEK_SET);
+	return read_export(path, stream, findings);
+}
+
+int exchange_read(const char *path, struct findings *findings)
+{
+	struct stat status;
+	FILE *stream;
+	int err;
+
+	if (!strcmp(path, "-"))
+		return read_export("standard input", stdin, findings);
+	stream = fopen(path, "re");
+	if (!stream)
+		return fail(last_error(), "%s: %m; check the path", path);
+	if (!fstat(fileno(stream), &status) && S_ISFIFO(status.st_mode))
+		err = read_export(path, stream, findings);
+	else
+		err = read_by_content(path, stream, findings);
+	fclose(stream);
+	return err;
+}

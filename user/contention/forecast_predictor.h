@@ -1,0 +1,10 @@
+/* A model file and the store's profiles, as the observer's predictor. */
+#pragma once
+
+#include "user/analysis/predictor.h"
+#include "user/contention/forecast.h"
+
+/* metric is what the tenants are measured in, or NULL for nothing. A profile that the model cannot
+ * use is reported here, and then taken for none. */
+int forecast_predictor_open(const struct forecast_source *source, const char *metric,
+			    double error_max, struct predictor **out);

@@ -1,0 +1,102 @@
+#include "user/contention/lab_measure.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+#include "user/base/clock.h"
+#include "user/base/error.h"
+#include "user/base/memory.h"
+#include "user/contention/trial_estimate.h"
+
+struct cast {
+	struct profile *profiles[PARTIES_MAX]; /* The victim comes first. */
+	struct player players[PARTIES_MAX];
+	size_t count;
+};
+
+static int cast_add(const struct lab *lab, struct cast *cast, const char *name)
+{
+	struct profile *profile;
+	int err;
+
+	if (cast->count == PARTIES_MAX)
+		return fail(-EINVAL, "a measured mix has at most %d aggressors", PARTIES_MAX - 1);
+	err = store_profile(lab->store, &lab->conditions, name, &profile);
+	if (err)
+		return err;
+	cast->profiles[cast->count++] = profile;
+	if (!profile || !profile->command)
+		return fail(-ENOENT,
+			    "%s has no profile of a command '%s' for this host with sharing %s; "
+			    "make one with cotenant profile",
+			    store_path(lab->store), name, lab->conditions.sharing);
+	return 0;
+}
+
+/* Each aggressor gets the next of the neighbour's CPUs, round and round. */
+static int enlist(struct lab *lab, struct cast *cast)
+{
+	int cpu = lab->seating.victim_cpu, err = 0;
+
+	for (size_t i = 0; !err && i < cast->count; i++) {
+		const struct profile *profile = cast->profiles[i];
+
+		cast->players[i].cpu = cpu;
+		err = rig_add_workload(lab->rig, profile->name, profile->command,
+				       profile->directory, cpu, &cast->players[i].member);
+		do
+			cpu = (cpu + 1) % CPU_SETSIZE;
+		while (!CPU_ISSET(cpu, &lab->seating.neighbour_cpus));
+	}
+	return err;
+}
+
+static int run_trial(struct rig *rig, const struct cast *cast)
+{
+	int err = rig_play(rig, cast->players, 1);
+
+	if (!err)
+		err = rig_play(rig, cast->players, cast->count);
+	if (!err)
+		err = rig_play(rig, cast->players, 1);
+	return err ? err : rig_pause(rig);
+}
+
+static int measure(struct lab *lab, struct cast *cast)
+{
+	int err = enlist(lab, cast);
+	const int64_t end_ns = monotonic_ns() + lab->options.budget_ns;
+
+	if (!err)
+		err = lab_begin(lab, NULL, NULL);
+	for (size_t i = 0; !err && i < TRIALS_MAX && (i < TRIALS_MIN || monotonic_ns() < end_ns);
+	     i++)
+		err = run_trial(lab->rig, cast);
+	return err ? err : rig_mark_finished(lab->rig, cast->players, cast->count);
+}
+
+int measure_mix(struct lab *lab, const char *victim, const char *aggressors, struct measurement *pd)
+{
+	char *names = xstrdup(aggressors), *rest = names;
+	struct cast cast = { 0 };
+	int found = 0, err = cast_add(lab, &cast, victim);
+
+	while (!err && rest)
+		err = cast_add(lab, &cast, strsep(&rest, ","));
+	if (!err && cast.count < 3)
+		err = fail(-EINVAL,
+			   "a mix has two aggressors or more; for a pair, use `corun %s %s`",
+			   victim, aggressors);
+	if (!err && !lab->options.force && !lab->options.trace)
+		found = store_pair(lab->store, &lab->conditions, victim, aggressors, pd);
+	if (found > 0)
+		say("using the saved mix; --force measures it again");
+	if (!err && !found)
+		err = measure(lab, &cast);
+	if (!err && !found)
+		found = store_pair(lab->store, &lab->conditions, victim, aggressors, pd);
+	for (size_t i = 0; i < cast.count; i++)
+		profile_free(cast.profiles[i]);
+	free(names);
+	return found < 0 ? found : err;
+}

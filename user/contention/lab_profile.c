@@ -1,0 +1,78 @@
+#include "user/contention/lab_measure.h"
+
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+#include "user/base/clock.h"
+#include "user/base/error.h"
+
+#define LONG_RUN_NS NS_PER_S
+
+static int add_stressors(struct lab *lab, struct player stressors[STRESSOR_COUNT])
+{
+	struct crew_plan plan = { .cpus = lab->seating.neighbour_cpus, .node = lab->seating.node };
+	struct member *crew = NULL;
+	int err = lab_working_sets(lab->store, &lab->topology, lab->seating.victim_cpu, &plan.sets);
+
+	if (!err)
+		err = rig_add_crew(lab->rig, &plan, &crew);
+	for (enum stressor i = 0; i < STRESSOR_COUNT; i++)
+		stressors[i] = (struct player){ .member = crew, .stressor = i };
+	return err;
+}
+
+static int measure(struct lab *lab, const char *name, char *const *command, const char *directory)
+{
+	const int64_t start_ns = monotonic_ns();
+	struct player stressors[STRESSOR_COUNT];
+	struct series series = {
+		.subject.cpu = lab->seating.victim_cpu,
+		.neighbours = stressors,
+		.neighbour_count = STRESSOR_COUNT,
+		.budget_ns = lab->options.budget_ns,
+	};
+	int err = rig_add_workload(lab->rig, name, command, directory, series.subject.cpu,
+				   &series.subject.member);
+	const int64_t run_ns = monotonic_ns() - start_ns;
+
+	if (!err)
+		err = add_stressors(lab, stressors);
+	if (!err)
+		err = lab_begin(lab, command, directory);
+	if (err)
+		return err;
+	say("profiling %s beside %d stressors, by %s", name, STRESSOR_COUNT,
+	    lab->conditions.metric);
+	if (run_ns > LONG_RUN_NS)
+		say("one run took %.1f s, so this will take minutes; runs of 20-200 ms work best",
+		    seconds_of(run_ns));
+	err = lab_run(lab, &series);
+	return err ? err : rig_mark_finished(lab->rig, &series.subject, 1);
+}
+
+int measure_profile(struct lab *lab, const char *name, char *const *command, struct profile **out)
+{
+	char *directory = get_current_dir_name();
+	struct profile *saved = NULL;
+	int err = 0;
+
+	if (!directory)
+		return fail(last_error(), "the current directory: %s; change to another",
+			    strerror(errno));
+	if (!lab->options.force && !lab->options.trace)
+		err = store_profile(lab->store, &lab->conditions, name, &saved);
+	if (saved && saved->width == lab->seating.width &&
+	    profile_runs(saved, command, directory)) {
+		say("using the saved profile of %s; --force measures it again", name);
+		*out = saved;
+	} else {
+		profile_free(saved);
+		if (!err)
+			err = measure(lab, name, command, directory);
+		if (!err)
+			err = store_profile(lab->store, &lab->conditions, name, out);
+	}
+	free(directory);
+	return err;
+}

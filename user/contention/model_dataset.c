@@ -1,0 +1,199 @@
+#include "user/contention/model_dataset.h"
+
+#include <math.h>
+#include <stdlib.h>
+#include <string.h>
+#include <strings.h>
+
+#include "user/base/error.h"
+#include "user/base/memory.h"
+#include "user/contention/model_extent.h"
+#include "user/contention/profile.h"
+#include "user/formats/spelling.h"
+
+#define IGNORED_LABEL "ignored_text" /* Column names, one a line. */
+
+enum {
+	METRIC,
+	HOST_TYPE,
+	SHARING
+};
+
+static const char *const condition_names[DATASET_CONDITIONS] = {
+	[METRIC] = "metric",
+	[HOST_TYPE] = "host_type",
+	[SHARING] = "sharing",
+};
+
+static bool is_feature(const char *name)
+{
+	return !strncasecmp(name, SENSITIVITY_PREFIX, strlen(SENSITIVITY_PREFIX)) ||
+	       !strncasecmp(name, INTENSITY_PREFIX, strlen(INTENSITY_PREFIX));
+}
+
+bool dataset_may_be_input(const struct dataset *dataset, size_t column)
+{
+	return !dataset->has_features || is_feature(ct_table_name(dataset->table, column));
+}
+
+static bool may_differ(const struct dataset_rules *rules, size_t condition)
+{
+	return condition == HOST_TYPE && rules->mix_host_types;
+}
+
+static bool differ(const char *a, const char *b)
+{
+	return a && b && strcasecmp(a, b);
+}
+
+static const char *remedy(size_t condition)
+{
+	return condition == HOST_TYPE ? "pass --mix-host-types to use them together"
+				      : "they cannot be compared, so measure both in the same way";
+}
+
+static const char *required(const struct dataset_rules *rules, size_t condition)
+{
+	if (rules->model)
+		return ct_model_label(rules->model, condition_names[condition]);
+	return rules->training ? rules->training->conditions[condition] : NULL;
+}
+
+static int read_condition(struct dataset *dataset, const struct dataset_rules *rules,
+			  size_t condition)
+{
+	const char *const key = condition_names[condition], *const wanted =
+								    required(rules, condition);
+	const ssize_t column = table_file_find(dataset->file, key);
+	const char *first = NULL;
+
+	if (column < 0 || !ct_table_levels(dataset->table, column))
+		return 0;
+	for (size_t row = 0; row < ct_table_rows(dataset->table); row++) {
+		const double cell = ct_table_cells(dataset->table, column)[row];
+		const char *const value =
+			isnan(cell) ? NULL : ct_table_level(dataset->table, column, (size_t)cell);
+		const char *const source = !wanted        ? "earlier rows have"
+					   : rules->model ? "the model has"
+							  : "the training rows have";
+
+		if (differ(value, wanted ? wanted : first)) {
+			if (may_differ(rules, condition))
+				return 0;
+			return fail(-EINVAL, "%s:%zu: the %s is '%s', but %s '%s'; %s",
+				    dataset->name, table_file_line(dataset->file, row), key, value,
+				    source, wanted ? wanted : first, remedy(condition));
+		}
+		first = first ? first : value;
+	}
+	dataset->conditions[condition] = first;
+	return 0;
+}
+
+/* A column that was text in training stays text, even if this file has only its digits. The
+ * result borrows from ignored_lines, which may be NULL. */
+static const char **text_columns(const struct dataset_rules *rules, char *ignored_lines)
+{
+	const struct ct_table *const known = rules->model      ? ct_model_columns(rules->model)
+					     : rules->training ? rules->training->table
+							       : NULL;
+	const char **names = NULL;
+	size_t count = 0;
+
+	*APPEND(names, count) = "victim";
+	*APPEND(names, count) = "aggressor";
+	*APPEND(names, count) = condition_names[HOST_TYPE];
+	if (rules->text_column)
+		*APPEND(names, count) = rules->text_column;
+	for (char **name = rules->ignored; name && *name; name++)
+		*APPEND(names, count) = *name;
+	while (ignored_lines)
+		*APPEND(names, count) = strsep(&ignored_lines, "\n");
+	for (size_t i = 0; known && i < ct_table_columns(known); i++)
+		if (ct_table_kind(known, i) == CT_NOMINAL)
+			*APPEND(names, count) = ct_table_name(known, i);
+	*APPEND(names, count) = NULL;
+	return names;
+}
+
+int dataset_read_by(dataset_reader *reader, const void *context, const char *path,
+		    const struct dataset_rules *rules, struct dataset *dataset)
+{
+	char *const ignored =
+		rules->model ? xstrdup(ct_model_label(rules->model, IGNORED_LABEL)) : NULL;
+	const char **const names = text_columns(rules, ignored);
+	int err;
+
+	*dataset = (struct dataset){ 0 };
+	err = reader ? reader(path, names, context, &dataset->file)
+		     : table_file_read(path, names, &dataset->file);
+	free(names);
+	free(ignored);
+	if (err)
+		return err;
+	dataset->table = table_file_table(dataset->file);
+	dataset->name = table_file_name(dataset->file);
+	for (size_t i = 0; i < ct_table_columns(dataset->table); i++)
+		dataset->has_features |= is_feature(ct_table_name(dataset->table, i));
+	for (size_t i = 0; !err && dataset->has_features && i < DATASET_CONDITIONS; i++)
+		err = read_condition(dataset, rules, i);
+	return err;
+}
+
+int dataset_read(const char *path, const struct dataset_rules *rules, struct dataset *dataset)
+{
+	return dataset_read_by(NULL, NULL, path, rules, dataset);
+}
+
+void dataset_release(struct dataset *dataset)
+{
+	table_file_free(dataset->file);
+}
+
+static bool has_words(const struct ct_table *table, size_t column)
+{
+	char plain[PLAIN_NUMBER_SIZE];
+
+	for (size_t i = 0; i < ct_table_levels(table, column); i++) {
+		const char *const level = ct_table_level(table, column, i);
+
+		if (!spelling_number(level, '.', plain) && !spelling_number(level, ',', plain) &&
+		    spelling_yes_no(level) < 0)
+			return true;
+	}
+	return false;
+}
+
+/* The value of IGNORED_LABEL, or NULL. The caller frees it. */
+static char *ignored_with_words(const struct dataset *dataset, const struct dataset_rules *rules)
+{
+	char *lines = NULL;
+
+	for (char **name = rules->ignored; name && *name; name++) {
+		const ssize_t column = table_file_find(dataset->file, *name);
+		char *const earlier = lines;
+
+		if (column < 0 || !has_words(dataset->table, column))
+			continue;
+		lines = earlier ? xasprintf("%s\n%s", earlier, *name) : xstrdup(*name);
+		free(earlier);
+	}
+	return lines;
+}
+
+int dataset_label_model(const struct dataset *dataset, const struct dataset_rules *rules,
+			struct ct_model *model)
+{
+	char *const ignored = ignored_with_words(dataset, rules);
+	struct ct_error error;
+	int err = ignored ? ct_model_set_label(model, IGNORED_LABEL, ignored, &error) : 0;
+
+	for (size_t i = 0; !err && i < DATASET_CONDITIONS; i++)
+		if (dataset->conditions[i])
+			err = ct_model_set_label(model, condition_names[i], dataset->conditions[i],
+						 &error);
+	if (!err && dataset->has_features)
+		err = extent_save(dataset, model, &error);
+	free(ignored);
+	return err ? fail(err, "%s: %s", dataset->name, error.message) : 0;
+}

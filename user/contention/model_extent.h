@@ -1,0 +1,14 @@
+/* What a contention model remembers of its training rows, in its labels: how far they reached, and
+ * how the mixes among them added up. */
+#pragma once
+
+#include "user/contention/model_mixing.h"
+
+/* The model was fitted to this feature table. */
+int extent_save(const struct dataset *dataset, struct ct_model *model, struct ct_error *error);
+
+/* NAN at both ends if the model does not say. */
+struct ct_range extent_range(const struct ct_model *model, const char *input);
+
+/* A model that does not say has seen only pairs, and they simply add. */
+struct mixing extent_mixing(const struct ct_model *model);

@@ -1,0 +1,74 @@
+#include "user/contention/trial_estimate.h"
+
+#include <math.h>
+#include <stdlib.h>
+
+#include "user/base/memory.h"
+
+static int compare_doubles(const void *left, const void *right)
+{
+	const double a = *(const double *)left, b = *(const double *)right;
+
+	return (a > b) - (a < b);
+}
+
+/*
+ * The number of pairwise averages below the true centre is Wilcoxon's W: the sum of the ranks 1..n,
+ * each taken with probability 1/2. So the k-th average from either end misses the centre with
+ * probability P(W < k). Returns the largest k that keeps the confidence, or 0 if none does.
+ */
+static size_t critical_rank(size_t n)
+{
+	const size_t half = n * (n + 1) / 4;
+	double *chance = xcalloc(half + 1, sizeof(*chance));
+	double tail = 0;
+	size_t k = 0;
+
+	chance[0] = 1;
+	for (size_t rank = 1; rank <= n; rank++)
+		for (size_t w = half + 1; w-- > 0;)
+			chance[w] = (chance[w] + (w >= rank ? chance[w - rank] : 0)) / 2;
+	while (k < half && (tail += chance[k]) <= (1 - CONFIDENCE) / 2)
+		k++;
+	free(chance);
+	return k;
+}
+
+struct measurement trials_estimate(const struct trials *trials)
+{
+	const size_t n = trials->count, k = critical_rank(n);
+	struct measurement result = { NAN, NAN, NAN };
+	size_t count = 0;
+	double *averages;
+
+	if (!n)
+		return result;
+	averages = xcalloc(n * (n + 1) / 2, sizeof(*averages));
+	for (size_t i = 0; i < n; i++)
+		for (size_t j = i; j < n; j++)
+			averages[count++] = (trials->log_ratios[i] + trials->log_ratios[j]) / 2;
+	qsort(averages, count, sizeof(*averages), compare_doubles);
+	result.value = expm1((averages[(count - 1) / 2] + averages[count / 2]) / 2);
+	if (k) {
+		result.low = expm1(averages[k - 1]);
+		result.high = expm1(averages[count - k]);
+	}
+	free(averages);
+	return result;
+}
+
+double trials_spread(const struct trials *trials)
+{
+	const size_t n = trials->count;
+	double sum = 0;
+
+	for (size_t i = 0; i < n; i++)
+		for (size_t j = 0; j < i; j++)
+			sum += fabs(trials->log_ratios[i] - trials->log_ratios[j]);
+	return n < 2 ? 0 : 2 * sum / (double)(n * (n - 1));
+}
+
+bool differs_from_zero(struct measurement measurement)
+{
+	return measurement.low > 0 || measurement.high < 0;
+}

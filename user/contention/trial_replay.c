@@ -1,0 +1,65 @@
+#include "user/contention/trial_replay.h"
+
+#include <stdlib.h>
+
+#include "user/base/error.h"
+#include "user/base/text.h"
+
+int replay_prepare(struct trace_writer *writer, const struct tally_setup *setup)
+{
+	char width[NUMBER_TEXT_SIZE];
+	int err = trace_set(writer, "host_type", setup->conditions.host_type);
+
+	if (!err)
+		err = trace_set(writer, "sharing", setup->conditions.sharing);
+	if (!err)
+		err = trace_set(writer, "width", number_text(setup->width, width));
+	return err;
+}
+
+bool replay_is_experiment(const struct trace_reader *reader)
+{
+	return trace_get(reader, "width");
+}
+
+static int read_setup(const struct trace_reader *reader, struct tally_setup *setup)
+{
+	const char *width = trace_get(reader, "width");
+
+	setup->conditions = (struct conditions){
+		.metric = metric_name(trace_legend(reader)->metric),
+		.host_type = trace_get(reader, "host_type"),
+		.sharing = trace_get(reader, "sharing"),
+	};
+	if (!width || !setup->conditions.metric || !setup->conditions.sharing)
+		return fail(-EINVAL,
+			    "%s: this trace holds no experiment; record one with profile -o or "
+			    "corun -o",
+			    setup->source);
+	setup->width = (unsigned)strtoul(width, NULL, 10);
+	return 0;
+}
+
+int replay_trace(const char *path, struct store *store)
+{
+	struct tally_setup setup = { .source = path, .store = store };
+	const struct interval *interval;
+	struct trace_reader *reader;
+	struct tally *tally;
+	int err = trace_open(path, &reader);
+
+	if (err)
+		return err;
+	err = read_setup(reader, &setup);
+	if (err)
+		goto out;
+	tally = tally_new(&setup);
+	while (!err && (err = trace_next(reader, &interval)) > 0)
+		err = tally_add(tally, interval);
+	if (!err && !tally_saved(tally))
+		say("%s: the experiment stopped before its first result", path);
+	tally_free(tally);
+out:
+	trace_close(reader);
+	return err;
+}

@@ -1,0 +1,13 @@
+/* The trace of an experiment: enough to derive its results again, anywhere, without privileges. */
+#pragma once
+
+#include "user/contention/trial_tally.h"
+#include "user/trace/trace.h"
+
+/* Records what replay_trace() needs besides the intervals. */
+int replay_prepare(struct trace_writer *writer, const struct tally_setup *setup);
+
+bool replay_is_experiment(const struct trace_reader *reader);
+
+/* Saves the profiles and pairs that were finished in the trace. They lack only their commands. */
+int replay_trace(const char *path, struct store *store);

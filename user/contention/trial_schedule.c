@@ -1,0 +1,161 @@
+#include "user/contention/trial_schedule.h"
+
+#include <math.h>
+#include <stdlib.h>
+
+#include "user/base/clock.h"
+#include "user/base/error.h"
+#include "user/base/memory.h"
+#include "user/contention/trial_estimate.h"
+
+#define PROGRESS_EVERY_NS (3 * NS_PER_S)
+
+struct account {
+	size_t done;
+	size_t quota; /* 0 until the rest of the time is dealt out. */
+	int64_t spent_ns;
+	double spread;
+};
+
+struct schedule {
+	int64_t budget_ns, spent_ns;
+	size_t done;
+	struct trial latest;
+	size_t count;
+	struct account accounts[];
+};
+
+struct schedule *schedule_new(size_t neighbour_count, int64_t budget_ns)
+{
+	struct schedule *schedule =
+		xcalloc(1, sizeof(*schedule) + neighbour_count * sizeof(struct account));
+
+	schedule->count = neighbour_count;
+	schedule->budget_ns = budget_ns;
+	return schedule;
+}
+
+void schedule_free(struct schedule *schedule)
+{
+	free(schedule);
+}
+
+static bool is_time_to_deal(const struct schedule *schedule)
+{
+	const size_t rounds = schedule->done / schedule->count;
+
+	if (schedule->accounts[0].quota || schedule->done % schedule->count)
+		return false;
+	return rounds >= TRIALS_MAX / 2 ||
+	       (rounds >= TRIALS_MIN - 1 && schedule->spent_ns >= schedule->budget_ns / 2);
+}
+
+static double expected_width(const struct account *account)
+{
+	return account->spread / sqrt((double)account->quota);
+}
+
+/* NULL if none can take another trial. */
+static struct account *widest(struct schedule *schedule)
+{
+	struct account *found = NULL;
+
+	for (size_t i = 0; i < schedule->count; i++) {
+		struct account *account = &schedule->accounts[i];
+
+		if (account->quota < TRIALS_MAX &&
+		    (!found || expected_width(account) > expected_width(found)))
+			found = account;
+	}
+	return found;
+}
+
+static void deal(struct schedule *schedule)
+{
+	int64_t left_ns = schedule->budget_ns - schedule->spent_ns;
+	struct account *account;
+
+	for (size_t i = 0; i < schedule->count; i++) {
+		account = &schedule->accounts[i];
+		account->quota = account->done + 1;
+		left_ns -= account->spent_ns / (int64_t)account->done;
+	}
+	while ((account = widest(schedule))) {
+		left_ns -= account->spent_ns / (int64_t)account->done;
+		if (left_ns < 0)
+			break;
+		account->quota++;
+	}
+}
+
+bool schedule_next(struct schedule *schedule, struct trial *trial)
+{
+	const struct trial *latest = &schedule->latest;
+	const size_t start = schedule->done ? latest->neighbour + 1 : 0;
+
+	if (is_time_to_deal(schedule))
+		deal(schedule);
+	for (size_t step = 0; step < schedule->count; step++) {
+		const size_t i = (start + step) % schedule->count;
+		const struct account *account = &schedule->accounts[i];
+
+		if (account->quota && account->done == account->quota)
+			continue;
+		trial->neighbour = i;
+		trial->subject_first = (account->done + i) % 2;
+		/* Trials of one neighbour share nothing: the interval needs them independent. */
+		trial->shares_first =
+			trial->subject_first && !latest->subject_first && latest->neighbour != i;
+		trial->last = account->done + 1 == account->quota;
+		schedule->latest = *trial;
+		return true;
+	}
+	return false;
+}
+
+void schedule_report(struct schedule *schedule, int64_t took_ns, double spread)
+{
+	struct account *account = &schedule->accounts[schedule->latest.neighbour];
+
+	account->done++;
+	account->spent_ns += took_ns;
+	account->spread = spread;
+	schedule->done++;
+	schedule->spent_ns += took_ns;
+}
+
+double schedule_progress(const struct schedule *schedule)
+{
+	const double done = (double)schedule->done;
+	size_t planned = 0;
+
+	for (size_t i = 0; i < schedule->count; i++)
+		planned += schedule->accounts[i].quota;
+	if (planned)
+		return done / (double)planned;
+	return fmin((double)schedule->spent_ns / (double)schedule->budget_ns,
+		    done / (double)(TRIALS_MIN * schedule->count));
+}
+
+int schedule_run(const char *subject, size_t neighbour_count, int64_t budget_ns, trial_player *play,
+		 void *context)
+{
+	struct schedule *schedule = schedule_new(neighbour_count, budget_ns);
+	int64_t said_ns = monotonic_ns();
+	struct trial trial;
+	int err = 0;
+
+	while (!err && schedule_next(schedule, &trial)) {
+		const int64_t start_ns = monotonic_ns();
+		double spread = 0;
+
+		if (start_ns - said_ns >= PROGRESS_EVERY_NS) {
+			say("  %s: %.0f%% done", subject, 100 * schedule_progress(schedule));
+			said_ns = start_ns;
+		}
+		err = play(context, &trial, &spread);
+		schedule_report(schedule, monotonic_ns() - start_ns, spread);
+	}
+	schedule_free(schedule);
+	return err;
+}

@@ -1,0 +1,271 @@
+#include "user/contention/visit_resident.h"
+
+#include <dirent.h>
+#include <fcntl.h>
+#include <signal.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/param.h>
+#include <unistd.h>
+
+#include "user/base/clock.h"
+#include "user/base/error.h"
+#include "user/base/file.h"
+#include "user/base/memory.h"
+#include "user/host/cgroup.h"
+#include "user/monitor/monitor.h"
+#include "user/run/control.h"
+
+/* Of the busiest thread's CPU time. Below it are such as QEMU's helpers, which are seldom pinned
+ * with the vCPUs. */
+#define BUSY_SHARE 0.1
+
+/* In /proc/TID/stat, counted from 1. */
+#define FIELD_NAME 2
+#define FIELD_USER_TIME 14
+#define FIELD_SYSTEM_TIME 15
+#define FIELD_CPU 39
+
+struct thread {
+	pid_t id;
+	long long ticks;
+	int cpu;
+};
+
+struct threads {
+	struct thread *all;
+	size_t count;
+};
+
+static long long stat_field(const char *stat, int field)
+{
+	const char *at = strrchr(stat, ')');
+
+	for (int i = FIELD_NAME; at && i < field; i++)
+		at = strchr(at + 1, ' ');
+	return at ? strtoll(at, NULL, 10) : 0;
+}
+
+static void add_thread(struct threads *threads, const char *number)
+{
+	const pid_t id = (pid_t)strtol(number, NULL, 10);
+	char *stat = file_text("/proc/%d/task/%d/stat", id, id);
+
+	if (stat)
+		*APPEND(threads->all, threads->count) = (struct thread){
+			.id = id,
+			.ticks = stat_field(stat, FIELD_USER_TIME) +
+				 stat_field(stat, FIELD_SYSTEM_TIME),
+			.cpu = (int)stat_field(stat, FIELD_CPU),
+		};
+	free(stat);
+}
+
+static void add_process(struct threads *threads, int pid)
+{
+	char *path = xasprintf("/proc/%d/task", pid);
+	DIR *folder = opendir(path);
+
+	free(path);
+	if (!folder)
+		return;
+	for (const struct dirent *entry; (entry = readdir(folder));)
+		add_thread(threads, entry->d_name);
+	closedir(folder);
+}
+
+static void add_cgroup(struct threads *threads, const char *path)
+{
+	char *list = file_text("%s/cgroup.threads", path);
+	DIR *folder = opendir(path);
+
+	for (char *rest = list; rest;)
+		add_thread(threads, strsep(&rest, "\n"));
+	free(list);
+	if (!folder)
+		return;
+	for (const struct dirent *entry; (entry = readdir(folder));) {
+		char *below = xasprintf("%s/%s", path, entry->d_name);
+
+		if (entry->d_type == DT_DIR && strcmp(entry->d_name, ".") != 0 &&
+		    strcmp(entry->d_name, "..") != 0)
+			add_cgroup(threads, below);
+		free(below);
+	}
+	closedir(folder);
+}
+
+static int read_affinity(struct resident *resident)
+{
+	struct whereabouts *where = &resident->where;
+	struct threads threads = { 0 };
+	struct thread busiest = { .ticks = -1 };
+
+	if (resident->pid)
+		add_process(&threads, resident->pid);
+	else
+		add_cgroup(&threads, resident->folder);
+	for (size_t i = 0; i < threads.count; i++)
+		if (threads.all[i].ticks > busiest.ticks)
+			busiest = threads.all[i];
+	where->home = busiest.cpu;
+	for (size_t i = 0; i < threads.count; i++) {
+		cpu_set_t allowed;
+
+		if ((double)threads.all[i].ticks >= BUSY_SHARE * (double)busiest.ticks &&
+		    !sched_getaffinity(threads.all[i].id, sizeof(allowed), &allowed))
+			CPU_OR(&where->allowed, &where->allowed, &allowed);
+	}
+	free(threads.all);
+	if (!CPU_COUNT(&where->allowed))
+		return fail(-ESRCH,
+			    "no thread of %s can be seen; check that it still runs, and use the "
+			    "host's pid namespace",
+			    resident->tenant.name);
+	return 0;
+}
+
+static bool holds(const char *cgroup, const char *path)
+{
+	const size_t length = strlen(cgroup);
+
+	return !strcmp(cgroup, "/") ||
+	       (path && !strncmp(cgroup, path, length) && (!path[length] || path[length] == '/'));
+}
+
+static int find_folder(struct resident *resident)
+{
+	char *cgroups = file_text("/proc/self/cgroup");
+	char *own = cgroups ? cgroup_path_in(cgroups) : NULL, *mount = NULL;
+	int err = cgroup_mount(&mount);
+
+	if (!err && holds(resident->tenant.cgroup, own))
+		err = fail(-EINVAL,
+			   "%s holds cotenant itself; give the tenant a cgroup of its own, as "
+			   "`systemd-run --scope` does",
+			   resident->tenant.name);
+	if (!err)
+		resident->folder = xasprintf("%s%s", mount, resident->tenant.cgroup);
+	free(mount);
+	free(own);
+	free(cgroups);
+	return err;
+}
+
+static int find_sample(const struct interval *survey, const char *glob, uint32_t id,
+		       const struct sample **out)
+{
+	*out = NULL;
+	for (size_t i = 0; i < survey->sample_count; i++) {
+		const struct tenant *tenant = survey->samples[i].tenant;
+
+		if (id ? tenant->id != id : !tenant_matches(tenant, glob))
+			continue;
+		if (*out)
+			return fail(-EINVAL,
+				    "'%s' is both %s in %s and %s in %s; give one's name, or the "
+				    "path of its cgroup",
+				    glob, (*out)->tenant->name, (*out)->tenant->cgroup,
+				    tenant->name, tenant->cgroup);
+		*out = &survey->samples[i];
+	}
+	if (!*out)
+		return fail(-ESRCH,
+			    "no tenant '%s' has run in the last %.1f s; `cotenant top` shows those "
+			    "that do",
+			    glob, seconds_of(survey->duration_ns));
+	return 0;
+}
+
+int resident_find(const struct interval *survey, const struct legend *legend, const char *glob,
+		  uint32_t id, struct resident *out)
+{
+	const struct sample *sample;
+	int err = find_sample(survey, glob, id, &sample);
+
+	*out = (struct resident){ .control = -1 };
+	if (err)
+		return err;
+	out->tenant = tenant_copy(sample->tenant);
+	out->pid = monitor_vm_pid(sample->tenant);
+	out->where.demand =
+		(double)(sample->counts[COUNT_CPU_NS] + MAX(sample->counts[COUNT_WAIT_NS], 0)) /
+		(double)survey->duration_ns;
+	for (size_t cpu = 0; cpu < legend->cpu_count; cpu++)
+		if (sample->places >> legend->cpus[cpu].place & 1)
+			CPU_SET(cpu, &out->where.seen);
+	if (!out->pid)
+		err = find_folder(out);
+	return err ? err : read_affinity(out);
+}
+
+void resident_release(struct resident *resident)
+{
+	if (resident->control >= 0)
+		close(resident->control);
+	work_count_close(resident->work);
+	tenant_release(&resident->tenant);
+	free(resident->folder);
+}
+
+int resident_check_pause(const struct resident *resident, const struct interval *survey)
+{
+	const struct tenant *tenant = &resident->tenant;
+
+	if (resident->pid)
+		return fail(-EINVAL,
+			    "%s has no cgroup of its own to pause; start it with libvirt or "
+			    "`systemd-run --scope`",
+			    tenant->name);
+	for (size_t i = 0; i < survey->sample_count; i++) {
+		const struct tenant *other = survey->samples[i].tenant;
+
+		if (other->id != tenant->id && holds(tenant->cgroup, other->cgroup))
+			return fail(-EINVAL,
+				    "pausing %s would also pause %s; to take them as one, give "
+				    "--tenant %s",
+				    tenant->name, other->name, tenant->cgroup);
+	}
+	return 0;
+}
+
+int resident_allow_pause(struct resident *resident, const struct sandbox *sandbox)
+{
+	resident->control = open(resident->folder, O_DIRECTORY | O_CLOEXEC);
+	if (resident->control < 0)
+		return fail(last_error(), "%s: %m; check that the tenant still runs",
+			    resident->folder);
+	return sandbox_promise_thaw(sandbox, resident->folder);
+}
+
+int resident_pause(const struct resident *resident)
+{
+	const int err = control_pause(resident->control);
+
+	if (err)
+		return fail(err, "cannot pause %s: %s; check that it runs, with no task in state D",
+			    resident->tenant.name, strerror(-err));
+	return 0;
+}
+
+int resident_resume(const struct resident *resident)
+{
+	const int err = control_freeze(resident->control, false);
+
+	if (err && err != -ENOENT)
+		return fail(err, "cannot resume %s: %s; write 0 to %s/cgroup.freeze",
+			    resident->tenant.name, strerror(-err), resident->folder);
+	return 0;
+}
+
+int resident_check_alive(const struct resident *resident)
+{
+	char *events = resident->pid ? NULL : file_text("%s/cgroup.events", resident->folder);
+	const bool alive = resident->pid ? !kill(resident->pid, 0) || errno != ESRCH
+					 : events && strstr(events, "populated 1");
+
+	free(events);
+	return alive ? 0
+		     : fail(-ESRCH, "%s has ended; measure it while it runs",
+			    resident->tenant.name);
+}

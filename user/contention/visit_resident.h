@@ -1,0 +1,41 @@
+/* A tenant that was running before an experiment, and runs on after it. It is never moved, and its
+ * affinity is only read. */
+#pragma once
+
+#include "user/contention/visit_work_count.h"
+#include "user/trace/legend.h"
+
+/* Where a tenant runs. */
+struct whereabouts {
+	cpu_set_t allowed; /* To its busy threads. */
+	cpu_set_t seen;    /* In the survey. */
+	int home;          /* Where its busiest thread ran last. */
+	double demand;     /* The CPUs that it would keep busy if it never had to wait. */
+};
+
+struct resident {
+	struct tenant tenant;
+	struct whereabouts where;
+	struct work_count *work; /* NULL with CPI. The resident owns it. */
+	int pid;                 /* Of a VM without a cgroup of its own, or 0. */
+	char *folder;            /* Otherwise, its cgroup's. */
+	int control;             /* That folder's descriptor once it may be paused, or -1. */
+};
+
+/* The one tenant of a live survey that has this id or, if that is 0, matches the glob. Release
+ * *out even after an error. */
+int resident_find(const struct interval *survey, const struct legend *legend, const char *glob,
+		  uint32_t id, struct resident *out);
+void resident_release(struct resident *resident);
+
+/* Fails unless it can be paused, and without pausing any other tenant of the survey. */
+int resident_check_pause(const struct resident *resident, const struct interval *survey);
+
+/* Tells the guardian first, so that the tenant is resumed however this program ends. */
+int resident_allow_pause(struct resident *resident, const struct sandbox *sandbox);
+
+int resident_pause(const struct resident *resident); /* Resume it even after an error. */
+int resident_resume(const struct resident *resident);
+
+/* Fails if it has ended. */
+int resident_check_alive(const struct resident *resident);

@@ -1,0 +1,180 @@
+#include "user/views/check_result.h"
+
+#include <math.h>
+#include <stdlib.h>
+
+#include "user/base/error.h"
+#include "user/base/memory.h"
+#include "user/base/output.h"
+#include "user/base/text.h"
+
+static const char *const outcome_names[] = {
+	[OUTCOME_PASSED] = "passed",
+	[OUTCOME_FAILED] = "failed",
+	[OUTCOME_ERROR] = "error",
+};
+
+/* One limit on one subject. */
+struct test_case {
+	const char *subject, *limit;
+	struct finding finding;
+};
+
+static size_t list_cases(const struct check *check, struct test_case **out)
+{
+	struct test_case *const cases = xcalloc(2 * check->tenant_count + 1, sizeof(*cases));
+	size_t count = 0;
+
+	for (size_t i = 0; i < check->tenant_count; i++) {
+		const struct tenant_check *const row = &check->tenants[i];
+		const char *const name = row->tenant->name;
+
+		if (row->on_degradation.outcome)
+			cases[count++] =
+				(struct test_case){ name, "degradation", row->on_degradation };
+		if (row->on_wait.outcome)
+			cases[count++] = (struct test_case){ name, "wait", row->on_wait };
+	}
+	if (check->on_lost.outcome)
+		cases[count++] = (struct test_case){ "trace", "lost", check->on_lost };
+	*out = cases;
+	return count;
+}
+
+static size_t count_cases(const struct test_case *cases, size_t count, enum outcome outcome)
+{
+	size_t found = 0;
+
+	for (size_t i = 0; i < count; i++)
+		found += cases[i].finding.outcome == outcome;
+	return found;
+}
+
+static json_t *describe(const struct check *check)
+{
+	return json_pack("{s:b, s:s, s:s?, s:o, s:s?}", "passed", check->outcome == OUTCOME_PASSED,
+			 "result", outcome_names[check->outcome], "metric",
+			 metric_name(check->metric), "lost", json_known(check->lost), "lost_reason",
+			 check->on_lost.reason);
+}
+
+static void print_tenant(struct rows *rows, const struct tenant_check *row)
+{
+	rows_text(rows, row->tenant->name);
+	rows_real(rows, row->degradation.value);
+	rows_real(rows, row->degradation.low);
+	rows_real(rows, row->degradation.high);
+	rows_real(rows, row->wait);
+	rows_real(rows, row->cost);
+	rows_real(rows, row->baseline_cost);
+	if (row->outcome)
+		rows_boolean(rows, row->outcome == OUTCOME_PASSED);
+	else
+		rows_unknown(rows);
+	rows_text(rows, outcome_names[row->outcome]);
+	rows_text(rows, row->outcome == row->on_degradation.outcome ? row->on_degradation.reason
+								    : row->on_wait.reason);
+}
+
+static void print_tenants(const struct check *check, enum format format)
+{
+	static const struct column columns[] = {
+		{ "name", "TENANT", COLUMN_TEXT, 0 },
+		{ "degradation", "DEGRADATION", COLUMN_PERCENT, 1 },
+		{ "low", "LOW", COLUMN_PERCENT, 1 },
+		{ "high", "HIGH", COLUMN_PERCENT, 1 },
+		{ "wait", "WAIT", COLUMN_PERCENT, 1 },
+		{ "cost", NULL, COLUMN_NUMBER, 0 },
+		{ "baseline_cost", NULL, COLUMN_NUMBER, 0 },
+		{ "passed", NULL, COLUMN_TEXT, 0 },
+		{ "result", "RESULT", COLUMN_TEXT, 0 },
+		{ "reason", NULL, COLUMN_TEXT, 0 },
+	};
+	const struct rows_layout layout = { columns, COUNT_OF(columns), "tenants",
+					    describe(check) };
+	struct rows *const rows = rows_begin(stdout, format, &layout);
+
+	for (size_t i = 0; i < check->tenant_count; i++)
+		print_tenant(rows, &check->tenants[i]);
+	rows_end(rows);
+}
+
+void check_result_print(const struct check *check, enum format format)
+{
+	struct test_case *cases;
+	const size_t count = list_cases(check, &cases);
+
+	print_tenants(check, format);
+	if (format == FORMAT_TEXT) {
+		putchar('\n');
+		if (!isnan(check->limits.degradation))
+			printf("Degradation is in %s; LOW to HIGH is its 95%% interval.\n",
+			       metric_name(check->metric));
+		if (check->on_lost.outcome == OUTCOME_PASSED)
+			printf("The %s.\n", check->on_lost.reason);
+		printf("%zu passed, %zu failed, %zu undecided\n",
+		       count_cases(cases, count, OUTCOME_PASSED),
+		       count_cases(cases, count, OUTCOME_FAILED),
+		       count_cases(cases, count, OUTCOME_ERROR));
+	}
+	fflush(stdout); /* In a log of both streams, the reasons follow the table. */
+	for (size_t i = 0; i < count; i++)
+		if (cases[i].finding.outcome != OUTCOME_PASSED)
+			say("cotenant: %s: %s", cases[i].subject, cases[i].finding.reason);
+	free(cases);
+}
+
+/* What a terminal cannot show, XML cannot hold either. */
+static void put_xml(FILE *stream, const char *text)
+{
+	char *const printable = text_printable(text);
+
+	for (const char *c = printable; *c; c++) {
+		if (*c == '&' || *c == '<' || *c == '>' || *c == '"')
+			fprintf(stream, "&#%d;", *c);
+		else
+			fputc(*c, stream);
+	}
+	free(printable);
+}
+
+static void put_case(FILE *stream, const struct test_case *test)
+{
+	const enum outcome outcome = test->finding.outcome;
+
+	fprintf(stream, "    <testcase classname=\"cotenant.%s\" name=\"", test->limit);
+	put_xml(stream, test->subject);
+	fputs("\">\n", stream);
+	if (outcome != OUTCOME_PASSED) {
+		fprintf(stream, "      <%s type=\"%s\" message=\"",
+			outcome == OUTCOME_FAILED ? "failure" : "error", test->limit);
+		put_xml(stream, test->finding.reason);
+		fputs("\"/>\n", stream);
+	}
+	fputs("      <system-out>", stream);
+	put_xml(stream, test->finding.reason);
+	fputs("</system-out>\n    </testcase>\n", stream);
+}
+
+int check_result_save_junit(const struct check *check, const char *path)
+{
+	struct output output;
+	struct test_case *cases;
+	size_t count;
+	const int err = output_open(path, &output);
+
+	if (err)
+		return err;
+	count = list_cases(check, &cases);
+	fprintf(output.stream,
+		"<?xml version=\"1.0\" encoding=\"UTF-8\"?>\n<testsuites>\n"
+		"  <testsuite name=\"cotenant check\" tests=\"%zu\" failures=\"%zu\" "
+		"errors=\"%zu\">\n",
+		count, count_cases(cases, count, OUTCOME_FAILED),
+		count_cases(cases, count, OUTCOME_ERROR));
+	for (size_t i = 0; i < count; i++)
+		put_case(output.stream, &cases[i]);
+	fputs("  </testsuite>\n</testsuites>\n", output.stream);
+	free(cases);
+	return output_close(&output, 0);
+}

@@ -1,0 +1,11 @@
+/* The result of a check, for people, scripts and CI servers. */
+#pragma once
+
+#include "user/analysis/check.h"
+#include "user/formats/rows.h"
+
+/* A row a tenant on stdout, and why anything did not pass on stderr. */
+void check_result_print(const struct check *check, enum format format);
+
+/* A test case for each limit and tenant. */
+int check_result_save_junit(const struct check *check, const char *path);
