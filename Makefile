@@ -1,6 +1,8 @@
 # `make help` lists the targets. V=1 shows full commands, WERROR=1 makes warnings fatal, and
 # SANITIZE=address (with UBSan) or SANITIZE=thread builds with clang, in a folder of its own.
 
+VERSION := 0.1.0
+
 BUILD ?= build$(SANITIZE:%=/%)
 CLANG ?= clang
 PKG_CONFIG ?= pkg-config
@@ -19,7 +21,9 @@ CC := $(CLANG)
 CFLAGS ?= -O1 -gline-tables-only -fno-omit-frame-pointer
 endif
 
-CFLAGS ?= -O2 -g
+# Hardened by default, so that the package holds the very code that was tested.
+CFLAGS ?= -O2 -g -fstack-protector-strong -U_FORTIFY_SOURCE -D_FORTIFY_SOURCE=2
+LDFLAGS ?= -Wl,-z,relro,-z,now
 # No fused multiply-add: a model predicts the same bits on every machine.
 C_FLAGS = -std=c11 -D_GNU_SOURCE -pthread -ffp-contract=off -I. -isystem $(BUILD) $(WARNINGS) \
 	$(SANITIZERS) $(PACKAGE_FLAGS) $(CPPFLAGS) $(CFLAGS)
@@ -89,6 +93,8 @@ $(BUILD)/identify: $(BUILD)/tests/conformance/identify.o \
 $(BUILD)/replay: $(BUILD)/tests/conformance/replay.o $(filter-out $(BUILD)/user/cli/%,$(OBJECTS))
 	$(call step,LINK)
 	$(Q)$(CC) $(C_FLAGS) $(LDFLAGS) -o $@ $^ $(LIBS)
+
+$(BUILD)/user/cli/main.%: private C_FLAGS += -DVERSION='"$(VERSION)"'
 
 # -MD, not -MMD: the skeletons are system headers, so that nothing warns about generated code.
 $(BUILD)/%.o: %.c Makefile | $(SKELETONS)

@@ -18,4 +18,4 @@ $(BUILD)/%.bpf.tidy: %.bpf.c $(BUILD)/%.bpf.o .clang-tidy
 
 $(BUILD)/%.tidy: %.c $(BUILD)/%.o .clang-tidy
 	$(call step,TIDY)
-	$(Q)clang-tidy --quiet $(TIDY_FLAGS) $< -- $(C_FLAGS) -fno-caret-diagnostics && touch $@
+	$(Q)clang-tidy --quiet $(TIDY_FLAGS) $< -- $(C_FLAGS) -U_FORTIFY_SOURCE -fno-caret-diagnostics && touch $@

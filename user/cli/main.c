@@ -6,7 +6,6 @@
 #include "user/base/memory.h"
 #include "user/cli/commands.h"
 
-#define VERSION "0.0.0"
 #define COMMAND_ROW(name, summary) { #name, summary, cmd_##name },
 
 static const struct command {
