@@ -61,6 +61,7 @@ conformance: $(CONFORMANCE) ## Compare with published results; reads ../shared/d
 $(CONFORMANCE): $(BUILD)/cotenant $(BUILD)/identify $(BUILD)/replay
 	$(Q)$(BATS) $@
 
+include models/library.mk
 include tools/bench/bench.mk
 include tools/lint.mk
 include tools/guest/guest.mk

@@ -3,9 +3,11 @@
 #include <stdio.h>
 #include <string.h>
 
+#include "models/choice.h"
 #include "models/error.h"
 #include "models/importance.h"
 #include "models/rules.h"
+#include "models/text.h"
 
 static json_t *traits_of(const struct ct_input *input, size_t rows)
 {
@@ -39,9 +41,12 @@ static json_t *learner_account(const struct ct_model *model)
 {
 	json_t *const account = json_pack("{ss ss}", "learner", ct_model_learner(model), "target",
 					  ct_model_target(model));
+	const locale_t previous = ct_locale_enter(); /* Learners put numbers in their text. */
+	const bool failed = account && model->learner->explain &&
+			    model->learner->explain(model->state, model->columns, account);
 
-	if (!account || !model->learner->explain ||
-	    !model->learner->explain(model->state, model->columns, account))
+	ct_locale_leave(previous);
+	if (!failed)
 		return account;
 	json_decref(account);
 	return NULL;
@@ -62,16 +67,22 @@ bool ct_model_choice(const struct ct_model *model, char choice[CT_CHOICE_SIZE])
 
 int ct_model_explain(const struct ct_model *model, char **json, struct ct_error *error)
 {
-	json_t *const explanation = learner_account(model);
-	int err = !explanation;
+	json_t *explanation;
+	int err;
 
+	if (json)
+		*json = NULL;
+	if (!model || !json)
+		return ct_null_argument(error);
+	explanation = learner_account(model);
+	err = !explanation;
 	if (!err && model->summary) {
 		err = json_object_update_new(explanation, json_deep_copy(model->summary));
 		json_object_del(explanation, "traits");
 	}
 	if (!err && json_object_get(explanation, "tree"))
 		err = ct_rules_add(explanation, json_object_get(model->summary, "traits"));
-	*json = err ? NULL : json_dumps(explanation, JSON_COMPACT);
+	*json = err ? NULL : ct_json_write(explanation);
 	json_decref(explanation);
 	return *json ? 0 : ct_no_memory(error);
 }

@@ -101,7 +101,7 @@ static int add_seen_levels(struct ct_table *columns, const struct ct_table *tabl
 	for (size_t row = 0; row < ct_table_rows(table); row++)
 		if (!isnan(old[row]))
 			renumbered[(size_t)old[row]] = 1;
-	err = ct_table_add_column(columns, ct_table_name(table, column), CT_NOMINAL, error);
+	err = ct_table_add_column(columns, ct_table_name(table, column), CT_KIND_NOMINAL, error);
 	for (size_t i = 0; !err && i < levels; i++)
 		if (renumbered[i])
 			err = ct_table_add_level(columns, added, ct_table_level(table, column, i),
@@ -120,7 +120,7 @@ static int add_input(struct ct_table *columns, const struct ct_table *table, siz
 
 	*input =
 		(struct ct_input){ ct_table_cells(table, column), 0, ct_table_name(table, column) };
-	if (ct_table_kind(table, column) == CT_NUMERIC)
+	if (ct_table_kind(table, column) == CT_KIND_NUMERIC)
 		return ct_table_add_column_like(columns, table, column, error);
 	input->cells = *copy = calloc(ct_table_rows(table), sizeof(**copy));
 	err = *copy ? add_seen_levels(columns, table, column, *copy, error) : ct_no_memory(error);
@@ -182,29 +182,42 @@ static int learn(struct ct_model *model, const struct ct_table *table,
 	return err;
 }
 
-int ct_model_fit(const struct ct_table *table, const struct ct_fit_options *options,
-		 struct ct_model **out, struct ct_error *error)
+static int fit(const struct ct_table *table, const struct ct_fit_options *options,
+	       struct ct_model *model, struct ct_error *error)
 {
-	const struct ct_fit_options chosen = options ? *options : (struct ct_fit_options){ 0 };
-	struct ct_job job = { .seed = chosen.seed, .threads = chosen.threads };
-	struct ct_model *const model = ct_model_new();
+	struct ct_job job = { .seed = options->seed, .threads = options->threads };
 	struct ct_table *complete = NULL;
 	size_t target;
-	int err = model ? ct_learner_find(chosen.learner, &model->learner, error)
-			: ct_no_memory(error);
+	int err = ct_learner_find(options->learner, &model->learner, error);
 
 	if (!err)
-		err = ct_learner_configure(model->learner, chosen.settings, job.settings, error);
+		err = ct_learner_configure(model->learner, options->settings, job.settings, error);
 	if (!err)
-		err = ct_find_target(table, &chosen, &target, error);
+		err = ct_find_target(table, options, &target, error);
 	if (!err)
 		err = drop_rows_without(table, target, &complete, error);
 	if (!err)
-		err = learn(model, complete ? complete : table, &chosen, target, &job, error);
+		err = learn(model, complete ? complete : table, options, target, &job, error);
 	ct_table_free(complete);
-	if (err)
-		ct_model_free(model);
-	else
-		*out = model;
+	return err;
+}
+
+int ct_model_fit(const struct ct_table *table, const struct ct_fit_options *options,
+		 struct ct_model **model, struct ct_error *error)
+{
+	static const struct ct_fit_options defaults = { .seed = CT_DEFAULT_SEED };
+	int err;
+
+	if (model)
+		*model = NULL;
+	if (!table || !model)
+		return ct_null_argument(error);
+	*model = ct_model_new();
+	err = *model ? fit(table, options ? options : &defaults, *model, error)
+		     : ct_no_memory(error);
+	if (err) {
+		ct_model_free(*model);
+		*model = NULL;
+	}
 	return err;
 }

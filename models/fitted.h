@@ -3,6 +3,7 @@
 
 #include "models/interval.h"
 #include "models/learner.h"
+#include "models/options.h"
 
 struct ct_model {
 	const struct ct_learner *learner;

@@ -133,11 +133,14 @@ int ct_intervals_load(json_t *json, struct ct_intervals *intervals)
 int ct_model_interval(const struct ct_model *model, double coverage, double predicted,
 		      struct ct_range *range, struct ct_error *error)
 {
-	const struct ct_intervals *const intervals = &model->intervals;
-	const double count = (double)intervals->count;
-	const double rank = fmax(1, ceil(coverage * (count + 1) - 1e-9));
-	double reach;
+	const struct ct_intervals *intervals;
+	double count, rank, reach;
 
+	if (!model || !range)
+		return ct_null_argument(error);
+	intervals = &model->intervals;
+	count = (double)intervals->count;
+	rank = fmax(1, ceil(coverage * (count + 1) - 1e-9));
 	if (!(coverage > 0 && coverage < 1))
 		return ct_fail(error, -EINVAL,
 			       "an interval holds more than 0%% and less than 100%%");

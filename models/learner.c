@@ -5,6 +5,7 @@
 #include <string.h>
 
 #include "models/error.h"
+#include "models/text.h"
 
 #define LEARNER_ROW(name) &ct_##name,
 
@@ -50,7 +51,7 @@ size_t ct_learner_setting(const struct ct_learner *learner, const char *assignme
 		if (strlen(name) == length && !strncmp(name, assignment, length))
 			return i;
 	}
-	return CT_NONE;
+	return CT_NOT_FOUND;
 }
 
 static int assign(const struct ct_setting *setting, const char *assignment, double *value,
@@ -58,9 +59,11 @@ static int assign(const struct ct_setting *setting, const char *assignment, doub
 {
 	const char *const equals = strchr(assignment, '=');
 	const char *const text = equals ? equals + 1 : "";
+	const locale_t previous = ct_locale_enter();
 	char *end;
 
 	*value = strtod(text, &end);
+	ct_locale_leave(previous);
 	if (end == text || *end || !(*value >= setting->min && *value <= setting->max) ||
 	    (!setting->fractional && *value != floor(*value)))
 		return ct_fail(error, -EINVAL,
@@ -84,7 +87,7 @@ int ct_learner_configure(const struct ct_learner *learner, const char *const *as
 			return ct_fail(error, -EINVAL,
 				       "%s has no settings; name the learner that '%s' is for",
 				       learner->name, *assignments);
-		if (index == CT_NONE) {
+		if (index == CT_NOT_FOUND) {
 			ct_error_set(error, "%s cannot take '%s'; its settings are", learner->name,
 				     *assignments);
 			for (size_t i = 0; i < setting_count(learner); i++)

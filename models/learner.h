@@ -3,6 +3,7 @@
 
 #include <jansson.h>
 #include <stdbool.h>
+#include <stdint.h>
 
 #include "models/model.h"
 
@@ -85,7 +86,7 @@ CT_LEARNERS(CT_LEARNER_DECLARE)
 /* A NULL name is the default learner. */
 int ct_learner_find(const char *name, const struct ct_learner **out, struct ct_error *error);
 
-/* The index of the setting that "KEY=VALUE" names, or CT_NONE. */
+/* The index of the setting that "KEY=VALUE" names, or CT_NOT_FOUND. */
 size_t ct_learner_setting(const struct ct_learner *learner, const char *assignment);
 
 /* Fills values from the fallbacks, then from assignments, which is NULL or ends with NULL. */

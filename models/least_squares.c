@@ -126,7 +126,7 @@ void ct_least_squares_enter(struct ct_least_squares *fit, size_t candidate)
 size_t ct_least_squares_best(const struct ct_least_squares *fit)
 {
 	const size_t target = fit->problem.count;
-	size_t best = CT_NONE;
+	size_t best = CT_NOT_FOUND;
 	double most = 0;
 
 	for (size_t i = 0; i < target; i++) {

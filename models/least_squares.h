@@ -30,7 +30,7 @@ void ct_least_squares_release(struct ct_least_squares *fit);
 /* Enters a candidate, unless those in the fit determine it. */
 void ct_least_squares_enter(struct ct_least_squares *fit, size_t candidate);
 
-/* The candidate that would lower the error most, or CT_NONE if none would. */
+/* The candidate that would lower the error most, or CT_NOT_FOUND if none would. */
 size_t ct_least_squares_best(const struct ct_least_squares *fit);
 
 /* The sum of squared residuals, with the penalty. */

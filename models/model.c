@@ -31,22 +31,26 @@ void ct_model_free(struct ct_model *model)
 
 const char *ct_model_learner(const struct ct_model *model)
 {
-	return model->learner->name;
+	return model ? model->learner->name : NULL;
 }
 
 const char *ct_model_target(const struct ct_model *model)
 {
-	return ct_table_name(model->columns, ct_table_columns(model->columns) - 1);
+	const struct ct_table *const columns = ct_model_columns(model);
+
+	return ct_table_name(columns, ct_table_columns(columns) - 1);
 }
 
 const struct ct_table *ct_model_columns(const struct ct_model *model)
 {
-	return model->columns;
+	return model ? model->columns : NULL;
 }
 
 int ct_model_set_label(struct ct_model *model, const char *key, const char *value,
 		       struct ct_error *error)
 {
+	if (!model || !key || !value)
+		return ct_null_argument(error);
 	if (json_object_set_new(model->labels, key, json_string(value)))
 		return ct_fail(error, -EILSEQ, "label '%s' is not UTF-8", key);
 	return 0;
@@ -54,5 +58,5 @@ int ct_model_set_label(struct ct_model *model, const char *key, const char *valu
 
 const char *ct_model_label(const struct ct_model *model, const char *key)
 {
-	return json_string_value(json_object_get(model->labels, key));
+	return model && key ? json_string_value(json_object_get(model->labels, key)) : NULL;
 }

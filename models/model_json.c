@@ -6,6 +6,7 @@
 #include "models/error.h"
 #include "models/fitted.h"
 #include "models/random.h"
+#include "models/text.h"
 
 #define FORMAT "cotenant-model"
 #define VERSION 1
@@ -55,7 +56,8 @@ static const char *checksum_of(json_t *document, char text[CHECKSUM_SIZE])
 
 static json_t *save_column(const struct ct_table *columns, size_t column)
 {
-	json_t *const levels = ct_table_kind(columns, column) == CT_NOMINAL ? json_array() : NULL;
+	json_t *const levels =
+		ct_table_kind(columns, column) == CT_KIND_NOMINAL ? json_array() : NULL;
 
 	for (size_t i = 0; i < ct_table_levels(columns, column); i++) {
 		if (json_array_append_new(levels,
@@ -93,19 +95,23 @@ static int save_optional(const struct ct_model *model, json_t *document)
 
 int ct_model_to_json(const struct ct_model *model, char **json, struct ct_error *error)
 {
-	json_t *const document =
+	char checksum[CHECKSUM_SIZE];
+	json_t *document;
+
+	if (json)
+		*json = NULL;
+	if (!model || !json)
+		return ct_null_argument(error);
+	document =
 		json_pack("{ss si ss ss so so so}", "format", FORMAT, "version", VERSION, "learner",
 			  ct_model_learner(model), "target", ct_model_target(model), "labels",
 			  json_deep_copy(model->labels), "inputs", save_inputs(model->columns),
 			  "state", model->learner->save(model->state));
-	char checksum[CHECKSUM_SIZE];
-
-	*json = NULL;
 	/* jansson writes 17 significant digits, which give back the same double. */
 	if (document && !save_optional(model, document) &&
 	    !json_object_set_new(document, "checksum",
 				 json_string(checksum_of(document, checksum))))
-		*json = json_dumps(document, JSON_COMPACT);
+		*json = ct_json_write(document);
 	json_decref(document);
 	return *json ? 0 : ct_no_memory(error);
 }
@@ -119,7 +125,7 @@ static int load_column(json_t *json, struct ct_table *columns)
 
 	if (json_unpack(json, "{ss s?o}", "name", &name, "levels", &levels))
 		return -EBADMSG;
-	err = ct_table_add_column(columns, name, levels ? CT_NOMINAL : CT_NUMERIC, NULL);
+	err = ct_table_add_column(columns, name, levels ? CT_KIND_NOMINAL : CT_KIND_NUMERIC, NULL);
 	for (size_t i = 0; !err && i < json_array_size(levels); i++) {
 		const char *const level = json_string_value(json_array_get(levels, i));
 		double cell;
@@ -160,7 +166,7 @@ static int load_model(json_t *document, struct ct_model *model, struct ct_error 
 	for (size_t i = 0; !err && i < json_array_size(inputs); i++)
 		err = load_column(json_array_get(inputs, i), model->columns);
 	if (!err)
-		err = ct_table_add_column(model->columns, target, CT_NUMERIC, NULL);
+		err = ct_table_add_column(model->columns, target, CT_KIND_NUMERIC, NULL);
 	if (!err)
 		err = model->learner->load(state, model->columns, &model->state);
 	if (!err)
@@ -189,24 +195,29 @@ static int check_format(json_t *document, struct ct_error *error)
 	return 0;
 }
 
-int ct_model_from_json(const char *json, size_t size, struct ct_model **out, struct ct_error *error)
+int ct_model_from_json(const char *json, size_t size, struct ct_model **model,
+		       struct ct_error *error)
 {
 	json_error_t syntax;
-	json_t *const document = json_loadb(json, size, 0, &syntax);
-	struct ct_model *model;
+	json_t *document;
 	int err;
 
+	if (model)
+		*model = NULL;
+	if (!json || !model)
+		return ct_null_argument(error);
+	document = ct_json_read(json, size, &syntax);
 	if (!document)
 		return ct_fail(error, -EBADMSG, "not a model, or a damaged one: line %d: %s",
 			       syntax.line, syntax.text);
-	model = ct_model_new();
-	err = model ? check_format(document, error) : ct_no_memory(error);
+	*model = ct_model_new();
+	err = *model ? check_format(document, error) : ct_no_memory(error);
 	if (!err)
-		err = load_model(document, model, error);
+		err = load_model(document, *model, error);
 	json_decref(document);
-	if (err)
-		ct_model_free(model);
-	else
-		*out = model;
+	if (err) {
+		ct_model_free(*model);
+		*model = NULL;
+	}
 	return err;
 }

@@ -54,7 +54,7 @@ static int select_terms(const struct ct_regression *problem, struct choice *choi
 			choice->parameters = parameters;
 			err = ct_least_squares_equation(&fit, &choice->equation);
 		}
-		if (next == CT_NONE || 2 * (parameters + 1) > problem->row_count)
+		if (next == CT_NOT_FOUND || 2 * (parameters + 1) > problem->row_count)
 			break;
 		ct_least_squares_enter(&fit, next);
 	}

@@ -22,7 +22,9 @@ static const char *level_at(const struct binding *binding, size_t row)
 /* A column with no values at all serves as either kind. */
 static int check_kind(const struct binding *binding, struct ct_error *error)
 {
-	static const char *const contents[] = { [CT_NUMERIC] = "numbers", [CT_NOMINAL] = "text" };
+	static const char *const contents[] = {
+		[CT_KIND_NUMERIC] = "numbers", [CT_KIND_NOMINAL] = "text"
+	};
 	const enum ct_kind wanted = ct_table_kind(binding->known, binding->input);
 	const enum ct_kind found = ct_table_kind(binding->table, binding->column);
 
@@ -43,7 +45,7 @@ static int renumber(const struct binding *binding, double *cells, struct ct_erro
 		const size_t index =
 			level ? ct_table_find_level(binding->known, binding->input, level) : 0;
 
-		if (index == CT_NONE && !binding->unseen) {
+		if (index == CT_NOT_FOUND && !binding->unseen) {
 			ct_error_set(error,
 				     "column '%s' has '%s' in row %zu, which the model never saw; "
 				     "it knows",
@@ -54,11 +56,11 @@ static int renumber(const struct binding *binding, double *cells, struct ct_erro
 					      ct_table_level(binding->known, binding->input, i));
 			return -EDOM;
 		}
-		if (index == CT_NONE && !binding->unseen->cells++) {
+		if (index == CT_NOT_FOUND && !binding->unseen->cells++) {
 			binding->unseen->column = ct_table_name(binding->table, binding->column);
 			binding->unseen->level = level;
 		}
-		cells[row] = level && index != CT_NONE ? (double)index : NAN;
+		cells[row] = level && index != CT_NOT_FOUND ? (double)index : NAN;
 	}
 	return 0;
 }
@@ -77,7 +79,7 @@ static int bind_input(struct binding binding, struct ct_input *input, double **c
 	input->cells = ct_table_cells(binding.table, binding.column);
 	input->name = ct_table_name(binding.known, binding.input);
 	input->levels = ct_table_levels(binding.known, binding.input);
-	if (ct_table_kind(binding.known, binding.input) == CT_NUMERIC)
+	if (ct_table_kind(binding.known, binding.input) == CT_KIND_NUMERIC)
 		return 0;
 	input->cells = *copy = calloc(ct_table_rows(binding.table) + 1, sizeof(**copy));
 	return *copy ? renumber(&binding, *copy, error) : ct_no_memory(error);
@@ -93,7 +95,7 @@ int ct_model_apply(const struct ct_model *model, const struct ct_table *table, d
 	int err = inputs && copies ? 0 : ct_no_memory(error);
 
 	for (size_t i = 0; !err && i < count; i++)
-		err = bind_input((struct binding){ model->columns, table, i, CT_NONE, unseen },
+		err = bind_input((struct binding){ model->columns, table, i, CT_NOT_FOUND, unseen },
 				 &inputs[i], &copies[i], error);
 	if (!err)
 		model->learner->predict(model->state, &data, predicted);
@@ -107,5 +109,7 @@ int ct_model_apply(const struct ct_model *model, const struct ct_table *table, d
 int ct_model_predict(const struct ct_model *model, const struct ct_table *table, double *predicted,
 		     struct ct_error *error)
 {
+	if (!model || !table || (!predicted && ct_table_rows(table)))
+		return ct_null_argument(error);
 	return ct_model_apply(model, table, predicted, NULL, error);
 }

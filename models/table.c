@@ -6,6 +6,7 @@
 #include <strings.h>
 
 #include "models/error.h"
+#include "models/text.h"
 
 #define FIRST_CAPACITY 16
 
@@ -41,7 +42,7 @@ static size_t names_find(const struct names *names, const char *name)
 {
 	const json_t *index = json_object_get(names->index, name);
 
-	return index ? (size_t)json_integer_value(index) : CT_NONE;
+	return index ? (size_t)json_integer_value(index) : CT_NOT_FOUND;
 }
 
 static int names_add(struct names *names, const char *name, struct ct_error *error)
@@ -99,7 +100,11 @@ int ct_table_add_column(struct ct_table *table, const char *name, enum ct_kind k
 	double *cells;
 	int err;
 
-	if (ct_table_find(table, name) != CT_NONE)
+	if (!table || !name)
+		return ct_null_argument(error);
+	if (kind != CT_KIND_NUMERIC && kind != CT_KIND_NOMINAL)
+		return ct_fail(error, -EINVAL, "column '%s' must be numeric or nominal", name);
+	if (ct_table_find(table, name) != CT_NOT_FOUND)
 		return ct_fail(error, -EEXIST, "two columns are named '%s'; rename one", name);
 	columns = reallocarray(table->columns, count + 1, sizeof(*columns));
 	if (!columns)
@@ -135,10 +140,12 @@ int ct_table_add_level(struct ct_table *table, size_t column, const char *level,
 {
 	size_t index;
 
-	if (column >= ct_table_columns(table) || ct_table_kind(table, column) != CT_NOMINAL)
+	if (!table || !level || !cell)
+		return ct_null_argument(error);
+	if (ct_table_kind(table, column) != CT_KIND_NOMINAL)
 		return ct_fail(error, -EINVAL, "column %zu is not nominal", column);
 	index = ct_table_find_level(table, column, level);
-	if (index == CT_NONE) {
+	if (index == CT_NOT_FOUND) {
 		const int err = names_add(&table->columns[column].levels, level, error);
 
 		if (err)
@@ -151,7 +158,7 @@ int ct_table_add_level(struct ct_table *table, size_t column, const char *level,
 
 static bool cell_fits(const struct table_column *column, double cell)
 {
-	if (column->kind == CT_NUMERIC || isnan(cell))
+	if (column->kind == CT_KIND_NUMERIC || isnan(cell))
 		return !isinf(cell);
 	return cell >= 0 && cell < (double)names_count(&column->levels) && cell == floor(cell);
 }
@@ -174,8 +181,11 @@ static int grow_rows(struct ct_table *table, struct ct_error *error)
 int ct_table_add_row(struct ct_table *table, const double *cells, struct ct_error *error)
 {
 	const size_t count = ct_table_columns(table);
-	const int err = table->rows < table->row_capacity ? 0 : grow_rows(table, error);
+	int err;
 
+	if (!table || !cells)
+		return ct_null_argument(error);
+	err = table->rows < table->row_capacity ? 0 : grow_rows(table, error);
 	if (err)
 		return err;
 	for (size_t i = 0; i < count; i++) {
@@ -217,33 +227,36 @@ int ct_table_subset(const struct ct_table *table, const bool *chosen, bool wante
 
 size_t ct_table_rows(const struct ct_table *table)
 {
-	return table->rows;
+	return table ? table->rows : 0;
 }
 
 size_t ct_table_columns(const struct ct_table *table)
 {
-	return table->column_count;
+	return table ? table->column_count : 0;
 }
 
 size_t ct_table_find(const struct ct_table *table, const char *name)
 {
-	return names_find(&table->names, name);
+	return table && name ? names_find(&table->names, name) : CT_NOT_FOUND;
 }
 
 int ct_table_match(const struct ct_table *table, const char *name, size_t *column,
 		   struct ct_error *error)
 {
 	size_t matches = 0;
+	locale_t previous;
 
 	*column = ct_table_find(table, name);
-	if (*column != CT_NONE)
+	if (*column != CT_NOT_FOUND)
 		return 0;
+	previous = ct_locale_enter();
 	for (size_t i = 0; i < ct_table_columns(table); i++) {
 		if (!strcasecmp(ct_table_name(table, i), name)) {
 			*column = i;
 			matches++;
 		}
 	}
+	ct_locale_leave(previous);
 	if (matches == 1)
 		return 0;
 	ct_error_set(error, "column '%s' is missing; the columns are", name);
@@ -252,24 +265,32 @@ int ct_table_match(const struct ct_table *table, const char *name, size_t *colum
 	return -ENOENT;
 }
 
+/* One that does not exist is numeric, and has no cells. */
+static const struct table_column *column_at(const struct ct_table *table, size_t column)
+{
+	static const struct table_column absent;
+
+	return column < ct_table_columns(table) ? &table->columns[column] : &absent;
+}
+
 const char *ct_table_name(const struct ct_table *table, size_t column)
 {
-	return names_at(&table->names, column);
+	return table ? names_at(&table->names, column) : NULL;
 }
 
 enum ct_kind ct_table_kind(const struct ct_table *table, size_t column)
 {
-	return table->columns[column].kind;
+	return column_at(table, column)->kind;
 }
 
 size_t ct_table_levels(const struct ct_table *table, size_t column)
 {
-	return names_count(&table->columns[column].levels);
+	return names_count(&column_at(table, column)->levels);
 }
 
 const char *ct_table_level(const struct ct_table *table, size_t column, size_t level)
 {
-	return names_at(&table->columns[column].levels, level);
+	return names_at(&column_at(table, column)->levels, level);
 }
 
 size_t ct_table_find_level(const struct ct_table *table, size_t column, const char *level)
@@ -279,5 +300,5 @@ size_t ct_table_find_level(const struct ct_table *table, size_t column, const ch
 
 const double *ct_table_cells(const struct ct_table *table, size_t column)
 {
-	return table->columns[column].cells;
+	return column_at(table, column)->cells;
 }

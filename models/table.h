@@ -5,7 +5,7 @@
 
 #include "models/model.h"
 
-/* The index of a level of a nominal column, or CT_NONE. */
+/* The index of a level of a nominal column, or CT_NOT_FOUND. */
 size_t ct_table_find_level(const struct ct_table *table, size_t column, const char *level);
 
 /* Adds a column with the name, kind and levels of another table's, but none of its cells. */

@@ -389,7 +389,7 @@ static bool named_in(const struct ct_table *table, const size_t *columns, size_t
 		     const char *name)
 {
 	for (size_t i = 0; i < column_count; i++)
-		if (ct_table_find_level(table, columns[i], name) != CT_NONE)
+		if (ct_table_find_level(table, columns[i], name) != CT_NOT_FOUND)
 			return true;
 	return false;
 }

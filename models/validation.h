@@ -3,7 +3,8 @@
  * do not depend on them. */
 #pragma once
 
-#include "models/model.h"
+#include "models/choice.h"
+#include "models/options.h"
 
 #define CT_CHOICES_MAX 32
 

@@ -11,7 +11,7 @@ static struct ct_table *table_of(const char *const *names, size_t rows,
 	uint64_t seed = 1;
 
 	for (; *names; names++)
-		cr_assert_eq(ct_table_add_column(table, *names, CT_NUMERIC, NULL), 0);
+		cr_assert_eq(ct_table_add_column(table, *names, CT_KIND_NUMERIC, NULL), 0);
 	while (rows--) {
 		const double a = (double)draw(&seed, 1000) / 1000;
 		const double b = (double)draw(&seed, 1000) / 1000;

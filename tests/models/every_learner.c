@@ -22,9 +22,9 @@ static struct ct_table *random_table(uint64_t seed)
 	double cells[COLUMNS], gaps[COLUMNS] = { 0 };
 
 	for (size_t i = 0; i < COLUMNS; i++)
-		cr_assert_eq(
-			ct_table_add_column(table, names[i], i % 2 ? CT_NOMINAL : CT_NUMERIC, NULL),
-			0);
+		cr_assert_eq(ct_table_add_column(table, names[i],
+						 i % 2 ? CT_KIND_NOMINAL : CT_KIND_NUMERIC, NULL),
+			     0);
 	for (size_t i = 0; i + 1 < COLUMNS; i++)
 		gaps[i] = 0.4 * (double)ct_random_below(&random, 3);
 	for (size_t row = 0; row < rows; row++) {

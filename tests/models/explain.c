@@ -64,7 +64,7 @@ Test(importance, finds_a_product_and_no_other_pair)
 	char *json;
 
 	for (const char *const *name = STRINGS("a", "b", "c", "y"); *name; name++)
-		cr_assert_eq(ct_table_add_column(table, *name, CT_NUMERIC, NULL), 0);
+		cr_assert_eq(ct_table_add_column(table, *name, CT_KIND_NUMERIC, NULL), 0);
 	for (int row = 0; row < 400; row++) {
 		double cells[4];
 

@@ -77,7 +77,7 @@ static struct ct_table *option_table(uint64_t seed, size_t rows)
 	struct ct_table *const table = ct_table_new();
 
 	for (char name[] = "a"; *name <= 'i'; (*name)++)
-		cr_assert_eq(ct_table_add_column(table, name, CT_NUMERIC, NULL), 0);
+		cr_assert_eq(ct_table_add_column(table, name, CT_KIND_NUMERIC, NULL), 0);
 	while (rows--) {
 		double cells[9];
 

@@ -14,7 +14,7 @@ static struct ct_table *table_of(const char *const *names, uint64_t seed, double
 	struct ct_random random = { seed };
 
 	for (; *names; names++)
-		ct_table_add_column(table, *names, CT_NUMERIC, NULL);
+		ct_table_add_column(table, *names, CT_KIND_NUMERIC, NULL);
 	for (int row = 0; row < 60; row++) {
 		const double a = low + ct_random_unit(&random), b = low + ct_random_unit(&random);
 

@@ -135,10 +135,10 @@ Test(model, table_refuses_what_it_cannot_hold)
 
 	cr_expect_eq(ct_table_add_row(table, (double[]){ 1, 0 }, NULL), -EDOM);
 	cr_expect_eq(ct_table_add_row(table, (double[]){ 0, INFINITY }, NULL), -EDOM);
-	cr_expect_eq(ct_table_add_column(table, "x", CT_NUMERIC, NULL), -EEXIST);
+	cr_expect_eq(ct_table_add_column(table, "x", CT_KIND_NUMERIC, NULL), -EEXIST);
 	cr_expect_eq(ct_table_add_level(table, 0, "\xff", &cell, NULL), -EILSEQ);
 	cr_expect_eq(ct_table_rows(table), 1);
-	cr_assert_eq(ct_table_add_column(table, "z", CT_NUMERIC, NULL), 0);
+	cr_assert_eq(ct_table_add_column(table, "z", CT_KIND_NUMERIC, NULL), 0);
 	cr_expect(isnan(ct_table_cells(table, 2)[0]));
 	ct_table_free(table);
 }

@@ -17,7 +17,7 @@ static struct ct_table *numeric_table(size_t columns, size_t rows, const double 
 
 	for (size_t i = 0; i < columns; i++) {
 		snprintf(name, sizeof(name), "x%zu", i);
-		cr_assert_eq(ct_table_add_column(table, name, CT_NUMERIC, NULL), 0);
+		cr_assert_eq(ct_table_add_column(table, name, CT_KIND_NUMERIC, NULL), 0);
 	}
 	for (size_t row = 0; row < rows; row++)
 		cr_assert_eq(ct_table_add_row(table, &cells[row * columns], NULL), 0);

@@ -7,7 +7,9 @@ static void add_column(struct ct_table *table, const char *name, const char *con
 	const size_t column = ct_table_columns(table);
 	double cell;
 
-	cr_assert_eq(ct_table_add_column(table, name, levels ? CT_NOMINAL : CT_NUMERIC, NULL), 0);
+	cr_assert_eq(
+		ct_table_add_column(table, name, levels ? CT_KIND_NOMINAL : CT_KIND_NUMERIC, NULL),
+		0);
 	for (; levels && *levels; levels++)
 		cr_assert_eq(ct_table_add_level(table, column, *levels, &cell, NULL), 0);
 }

@@ -3,7 +3,7 @@
 
 #include <math.h>
 
-#include "models/model.h"
+#include "models/options.h"
 #include "tests/support/support.h"
 
 #define STRINGS(...) ((const char *const[]){ __VA_ARGS__, NULL })

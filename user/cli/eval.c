@@ -45,7 +45,7 @@ static int enter_learners(struct evaluation *eval, const char *names)
 static bool anyone_takes(const struct evaluation *eval, const char *setting)
 {
 	for (size_t i = 0; i < eval->entrant_count; i++)
-		if (ct_learner_setting(eval->entrants[i].learner, setting) != CT_NONE)
+		if (ct_learner_setting(eval->entrants[i].learner, setting) != CT_NOT_FOUND)
 			return true;
 	return false;
 }
@@ -56,7 +56,7 @@ static int deal_settings(const struct evaluation *eval, struct entrant *entrant)
 	const struct option_list *const all = &eval->training.settings;
 
 	for (size_t i = 0, count = 0; i < all->count; i++)
-		if (ct_learner_setting(entrant->learner, all->items[i]) != CT_NONE ||
+		if (ct_learner_setting(entrant->learner, all->items[i]) != CT_NOT_FOUND ||
 		    !anyone_takes(eval, all->items[i]))
 			entrant->settings[count++] = all->items[i];
 	return training_check(entrant->learner->name, entrant->settings);

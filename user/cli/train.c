@@ -1,6 +1,7 @@
 #include <string.h>
 #include <unistd.h>
 
+#include "models/choice.h"
 #include "user/base/error.h"
 #include "user/cli/commands.h"
 #include "user/cli/training.h"
@@ -15,7 +16,7 @@ static void summarise(const struct training *training, const struct ct_model *mo
 	char choice[CT_CHOICE_SIZE];
 
 	for (const char **input = training->inputs; *input; input++)
-		if (!training->features && ct_table_find(used, *input) == CT_NONE)
+		if (!training->features && ct_table_find(used, *input) == CT_NOT_FOUND)
 			say("%s: leaving out '%s', which never varies", training->data.name,
 			    *input);
 	if (ct_model_choice(model, choice))

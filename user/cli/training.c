@@ -63,7 +63,7 @@ static bool is_identifier(const struct ct_table *table, size_t column)
 	const double *const cells = ct_table_cells(table, column);
 	size_t *uses, known = 0, unique = 0;
 
-	if (ct_table_kind(table, column) != CT_NOMINAL)
+	if (ct_table_kind(table, column) != CT_KIND_NOMINAL)
 		return false;
 	uses = xcalloc(ct_table_levels(table, column) + 1, sizeof(*uses));
 	for (size_t row = 0; row < ct_table_rows(table); row++) {
@@ -190,7 +190,7 @@ int training_read_other(const char *path, const struct feature_model *features,
 	int err = dataset_read_by(read_rows, features, path, rules, data);
 
 	if (!err && features)
-		err = audit_take(features, data->file, CT_NONE, &audit);
+		err = audit_take(features, data->file, CT_NOT_FOUND, &audit);
 	free(audit.selecting);
 	return err;
 }

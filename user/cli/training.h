@@ -2,6 +2,7 @@
 #pragma once
 
 #include "models/learner.h"
+#include "models/options.h"
 #include "user/cli/options.h"
 #include "user/contention/model_dataset.h"
 #include "user/variability/audit.h"

@@ -27,7 +27,7 @@ static size_t column_named(struct builder *builder, const char *name, enum ct_ki
 	if (column >= builder->cell_count ||
 	    strcmp(ct_table_name(builder->table, column), name) != 0)
 		column = ct_table_find(builder->table, name);
-	if (column == CT_NONE) {
+	if (column == CT_NOT_FOUND) {
 		column = builder->cell_count;
 		builder->err = ct_table_add_column(builder->table, name, kind, &builder->error);
 		*APPEND(builder->cells, builder->cell_count) = NAN;
@@ -39,7 +39,7 @@ static size_t column_named(struct builder *builder, const char *name, enum ct_ki
 static void put_number(struct builder *builder, const char *name, double value)
 {
 	if (!builder->err) {
-		const size_t column = column_named(builder, name, CT_NUMERIC);
+		const size_t column = column_named(builder, name, CT_KIND_NUMERIC);
 
 		builder->cells[column] = value;
 	}
@@ -47,7 +47,7 @@ static void put_number(struct builder *builder, const char *name, double value)
 
 static void put_text(struct builder *builder, const char *name, const char *text)
 {
-	const size_t column = builder->err ? 0 : column_named(builder, name, CT_NOMINAL);
+	const size_t column = builder->err ? 0 : column_named(builder, name, CT_KIND_NOMINAL);
 	char *level;
 
 	if (builder->err || !text)

@@ -52,7 +52,7 @@ static int read_inputs(struct forecast *forecast)
 		const enum forecast_role role =
 			has_role(name, ROLE_VICTIM) ? ROLE_VICTIM : ROLE_AGGRESSOR;
 
-		if (!has_role(name, role) || ct_table_kind(columns, i) != CT_NUMERIC)
+		if (!has_role(name, role) || ct_table_kind(columns, i) != CT_KIND_NUMERIC)
 			return fail(-EINVAL,
 				    "%s: its input '%s' is no sensitivity or intensity; train a "
 				    "model on the table that `cotenant features` prints",
@@ -196,7 +196,7 @@ static int predict_batch(const struct forecast *forecast, const struct forecast_
 	int err = table ? 0 : -ENOMEM;
 
 	for (size_t i = 0; !err && i < forecast->input_count; i++)
-		err = ct_table_add_column(table, forecast->inputs[i].name, CT_NUMERIC, &error);
+		err = ct_table_add_column(table, forecast->inputs[i].name, CT_KIND_NUMERIC, &error);
 	for (size_t row = 0; !err && row < count; row++) {
 		const double *const by_role[] = {
 			[ROLE_VICTIM] = values_of(forecast, pairs[row].victim),

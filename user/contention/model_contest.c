@@ -46,7 +46,7 @@ static uint64_t hash_cell(uint64_t hash, const struct ct_table *table, size_t co
 
 	if (isnan(cell))
 		return stir(hash, UINT64_MAX);
-	if (ct_table_kind(table, column) == CT_NOMINAL)
+	if (ct_table_kind(table, column) == CT_KIND_NOMINAL)
 		return hash_text(hash, ct_table_level(table, column, (size_t)cell));
 	memcpy(&bits, &rounded, sizeof(bits));
 	return stir(hash, bits);

@@ -2,7 +2,7 @@
  * neither has learned from. docs/retraining.md has the method. */
 #pragma once
 
-#include "models/model.h"
+#include "models/options.h"
 
 #define CONTEST_ROWS_MIN 5
 

@@ -110,7 +110,7 @@ static const char **text_columns(const struct dataset_rules *rules, char *ignore
 	while (ignored_lines)
 		*APPEND(names, count) = strsep(&ignored_lines, "\n");
 	for (size_t i = 0; known && i < ct_table_columns(known); i++)
-		if (ct_table_kind(known, i) == CT_NOMINAL)
+		if (ct_table_kind(known, i) == CT_KIND_NOMINAL)
 			*APPEND(names, count) = ct_table_name(known, i);
 	*APPEND(names, count) = NULL;
 	return names;

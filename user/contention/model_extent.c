@@ -61,7 +61,7 @@ int extent_save(const struct dataset *dataset, struct ct_model *model, struct ct
 	if (!err)
 		err = save_number(model, "", EXPONENT_LABEL, mixing.exponent, error);
 	for (size_t i = 0; !err && i + 1 < ct_table_columns(inputs); i++)
-		if (ct_table_kind(inputs, i) == CT_NUMERIC)
+		if (ct_table_kind(inputs, i) == CT_KIND_NUMERIC)
 			err = save_range(table, ct_table_name(inputs, i), targets, model, error);
 	return err;
 }

@@ -102,7 +102,7 @@ static int declare_pairs(struct study *study, struct ct_error *error)
 		const char *const name = ct_table_name(study->inputs, i);
 
 		study->columns[i] = ct_table_cells(study->table, ct_table_find(study->table, name));
-		err = ct_table_add_column(study->pairs, name, CT_NUMERIC, error);
+		err = ct_table_add_column(study->pairs, name, CT_KIND_NUMERIC, error);
 	}
 	return err;
 }
@@ -190,7 +190,7 @@ static int choose_exponent(const struct study *study, const struct ct_model *mod
 static bool is_numeric(const struct ct_table *table)
 {
 	for (size_t i = 0; i < ct_table_columns(table); i++)
-		if (ct_table_kind(table, i) != CT_NUMERIC)
+		if (ct_table_kind(table, i) != CT_KIND_NUMERIC)
 			return false;
 	return true;
 }

@@ -56,7 +56,8 @@ static void refuse_text(struct sheet *sheet, ssize_t column)
 
 double sheet_number(struct sheet *sheet, ssize_t column)
 {
-	if (!isnan(cell_at(sheet, column)) && ct_table_kind(sheet->table, column) != CT_NUMERIC)
+	if (!isnan(cell_at(sheet, column)) &&
+	    ct_table_kind(sheet->table, column) != CT_KIND_NUMERIC)
 		refuse_text(sheet, column);
 	return cell_at(sheet, column);
 }

@@ -85,7 +85,7 @@ ssize_t table_file_find(const struct table_file *file, const char *name)
 {
 	const size_t exact = ct_table_find(file->table, name);
 
-	if (exact != CT_NONE)
+	if (exact != CT_NOT_FOUND)
 		return (ssize_t)exact;
 	for (size_t i = 0; i < ct_table_columns(file->table); i++)
 		if (!strcasecmp(ct_table_name(file->table, i), name))

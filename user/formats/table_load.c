@@ -32,8 +32,8 @@ static int add_columns(const struct records *records, struct ct_table *table)
 
 		if (!field_in_table(field))
 			continue;
-		err = ct_table_add_column(table, field->name, nominal ? CT_NOMINAL : CT_NUMERIC,
-					  &error);
+		err = ct_table_add_column(table, field->name,
+					  nominal ? CT_KIND_NOMINAL : CT_KIND_NUMERIC, &error);
 		for (size_t j = 0; !err && nominal && j < field->level_count; j++)
 			err = ct_table_add_level(table, column, field->levels[j], &cell, &error);
 	}
@@ -99,7 +99,7 @@ static size_t count_summaries(const struct ct_table *table, bool mean)
 		const double *const cells = ct_table_cells(table, column);
 		double sum = 0, count = 0;
 
-		if (ct_table_kind(table, column) != CT_NUMERIC || isnan(cells[last]))
+		if (ct_table_kind(table, column) != CT_KIND_NUMERIC || isnan(cells[last]))
 			continue;
 		for (size_t row = 0; row < last; row++) {
 			sum += isnan(cells[row]) ? 0 : cells[row];

@@ -32,7 +32,7 @@ static void put_attribute(FILE *stream, const struct ct_table *table, size_t col
 {
 	fputs("@attribute ", stream);
 	put_arff_text(stream, ct_table_name(table, column));
-	if (ct_table_kind(table, column) == CT_NUMERIC) {
+	if (ct_table_kind(table, column) == CT_KIND_NUMERIC) {
 		fputs(" numeric\n", stream);
 		return;
 	}
@@ -61,7 +61,7 @@ static void write_arff(FILE *stream, const char *name, const struct ct_table *ta
 
 			if (isnan(cell))
 				fputc('?', stream);
-			else if (ct_table_kind(table, column) == CT_NUMERIC)
+			else if (ct_table_kind(table, column) == CT_KIND_NUMERIC)
 				fputs(number_text(cell, number), stream);
 			else
 				put_arff_text(stream, ct_table_level(table, column, (size_t)cell));
@@ -83,7 +83,7 @@ static void write_rows(FILE *stream, enum format format, const char *name,
 	for (size_t i = 0; i < count; i++) {
 		columns[i].key = columns[i].heading = ct_table_name(table, i);
 		columns[i].style =
-			ct_table_kind(table, i) == CT_NUMERIC ? COLUMN_NUMBER : COLUMN_TEXT;
+			ct_table_kind(table, i) == CT_KIND_NUMERIC ? COLUMN_NUMBER : COLUMN_TEXT;
 		columns[i].decimals = SCREEN_DECIMALS;
 	}
 	rows = rows_begin(stream, format, &layout);

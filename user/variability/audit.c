@@ -35,7 +35,7 @@ static int find_columns(struct walk *walk)
 
 		if (feature == NO_FEATURE)
 			continue;
-		if (ct_table_kind(table, i) != CT_NUMERIC)
+		if (ct_table_kind(table, i) != CT_KIND_NUMERIC)
 			return fail(
 				-EINVAL,
 				"%s: the column of the feature '%s' holds text; write Y and N, 1 "
@@ -122,7 +122,7 @@ int audit_take(const struct feature_model *model, const struct table_file *file,
 
 	*audit = (struct audit){ .selecting = xcalloc(count, sizeof(*audit->selecting)) };
 	for (size_t row = 0; !err && row < ct_table_rows(table); row++) {
-		if (target != CT_NONE && isnan(ct_table_cells(table, target)[row]))
+		if (target != CT_NOT_FOUND && isnan(ct_table_cells(table, target)[row]))
 			continue;
 		judge(&walk, row);
 		audit->rows++;

@@ -9,8 +9,8 @@ struct audit {
 	size_t *selecting; /* For each feature, the rows that have it on. */
 };
 
-/* Counts the rows that have a value in the column target, or all if that is CT_NONE, and reports
- * those that break the model. A row with an empty cell is counted but not judged. The caller frees
- * audit->selecting, even after an error. */
+/* Counts the rows that have a value in the column target, or all if that is CT_NOT_FOUND, and
+ * reports those that break the model. A row with an empty cell is counted but not judged. The
+ * caller frees audit->selecting, even after an error. */
 int audit_take(const struct feature_model *model, const struct table_file *file, size_t target,
 	       struct audit *audit);

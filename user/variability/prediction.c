@@ -20,7 +20,7 @@ int prediction_inputs(const struct feature_model *features, const struct ct_mode
 				"%s: the model's input '%s' is not among the features; train it "
 				"with this --feature-model",
 				features->name, name);
-		if (ct_table_kind(columns, i) != CT_NUMERIC)
+		if (ct_table_kind(columns, i) != CT_KIND_NUMERIC)
 			return fail(-EDOM,
 				    "%s: the model learned '%s' as text; train it on a column of "
 				    "yes and no, or of numbers",
@@ -45,7 +45,8 @@ int configurations_predict(const struct feature_model *features, const struct ct
 	table = ct_table_new();
 	err = table ? 0 : -ENOMEM;
 	for (size_t i = 0; !err && i < width; i++)
-		err = ct_table_add_column(table, ct_table_name(columns, i), CT_NUMERIC, &error);
+		err = ct_table_add_column(table, ct_table_name(columns, i), CT_KIND_NUMERIC,
+					  &error);
 	for (size_t row = 0; !err && row < count; row++, selected += features->feature_count) {
 		for (size_t i = 0; i < width; i++)
 			cells[i] = configuration_cell(features, selected, inputs[i]);

@@ -352,7 +352,7 @@ int report_model(FILE *page, const char *name, const struct ct_model *model,
 	size_t target;
 	int err = table_file_require(data->file, report.target, &target);
 
-	if (!err && ct_table_kind(data->table, target) != CT_NUMERIC)
+	if (!err && ct_table_kind(data->table, target) != CT_KIND_NUMERIC)
 		err = fail(-EDOM, "%s: the target '%s' holds text; it must be numbers", data->name,
 			   report.target);
 	if (!err)

@@ -5,6 +5,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 
+#include "models/options.h"
 #include "tests/support/support.h"
 #include "user/base/memory.h"
 #include "user/contention/model_dataset.h"

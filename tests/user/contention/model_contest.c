@@ -9,8 +9,8 @@ static struct ct_table *extend(struct ct_table *table, uint64_t *seed, double sl
 {
 	if (!table) {
 		table = ct_table_new();
-		cr_assert_eq(ct_table_add_column(table, "x", CT_NUMERIC, NULL), 0);
-		cr_assert_eq(ct_table_add_column(table, "y", CT_NUMERIC, NULL), 0);
+		cr_assert_eq(ct_table_add_column(table, "x", CT_KIND_NUMERIC, NULL), 0);
+		cr_assert_eq(ct_table_add_column(table, "y", CT_KIND_NUMERIC, NULL), 0);
 	}
 	for (int row = 0; row < 30; row++) {
 		const double x = (double)draw(seed, 100000) / 1e4;

@@ -31,9 +31,9 @@ static void draw_pairs(uint64_t *seed, struct scene *scene, const char *model_pa
 	struct ct_table *const table = ct_table_new();
 	struct ct_model *model;
 
-	ct_table_add_column(table, "vcs_n", CT_NUMERIC, NULL);
-	ct_table_add_column(table, "vci_n", CT_NUMERIC, NULL);
-	ct_table_add_column(table, "pd", CT_NUMERIC, NULL);
+	ct_table_add_column(table, "vcs_n", CT_KIND_NUMERIC, NULL);
+	ct_table_add_column(table, "vci_n", CT_KIND_NUMERIC, NULL);
+	ct_table_add_column(table, "pd", CT_KIND_NUMERIC, NULL);
 	for (int v = 0; v < WORKLOADS; v++)
 		for (int a = 0; a < WORKLOADS; a++)
 			ct_table_add_row(table, (double[]){ v, a, (1 + draw(seed, 300)) / 1e3 },

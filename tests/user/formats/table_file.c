@@ -82,7 +82,8 @@ static struct ct_table *random_table(uint64_t *seed)
 
 	while (ct_table_columns(table) < columns) {
 		random_text(seed, text);
-		ct_table_add_column(table, text, draw(seed, 2) ? CT_NUMERIC : CT_NOMINAL, NULL);
+		ct_table_add_column(table, text, draw(seed, 2) ? CT_KIND_NUMERIC : CT_KIND_NOMINAL,
+				    NULL);
 	}
 	for (size_t row = 0; row < rows; row++) {
 		for (size_t i = 0; i < columns; i++) {
@@ -90,7 +91,7 @@ static struct ct_table *random_table(uint64_t *seed)
 			cells[i] = random_number(seed);
 			if (row && i && !draw(seed, 5))
 				cells[i] = NAN;
-			else if (ct_table_kind(table, i) == CT_NOMINAL)
+			else if (ct_table_kind(table, i) == CT_KIND_NOMINAL)
 				ct_table_add_level(table, i, text, &cells[i], NULL);
 		}
 		cr_assert_eq(ct_table_add_row(table, cells, NULL), 0);

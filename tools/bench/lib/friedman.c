@@ -11,7 +11,7 @@
 #include <sys/resource.h>
 #include <time.h>
 
-#include "models/model.h"
+#include "models/options.h"
 #include "models/random.h"
 
 #define INPUTS 16
@@ -41,7 +41,7 @@ static struct ct_table *generate(size_t rows, uint64_t seed)
 	if (!table)
 		errx(2, "out of memory");
 	for (int i = 0; i <= INPUTS; i++)
-		check(ct_table_add_column(table, (char[]){ (char)('a' + i), 0 }, CT_NUMERIC,
+		check(ct_table_add_column(table, (char[]){ (char)('a' + i), 0 }, CT_KIND_NUMERIC,
 					  &failure));
 	while (rows--) {
 		for (int i = 0; i < INPUTS; i++)

@@ -1,0 +1,21 @@
+/* The inside of struct ct_fit_options. It may grow, so only code that is built with the library
+ * sees it. */
+#pragma once
+
+#include <stdbool.h>
+#include <stdint.h>
+
+#include "models/model.h"
+
+#define CT_DEFAULT_SEED 1
+
+/* The members are the keys of ct_fit_options_set(). */
+struct ct_fit_options {
+	const char *learner;         /* NULL: the default learner. */
+	const char *target;          /* NULL: the last column. */
+	const char *const *inputs;   /* NULL, or a list that ends with NULL. */
+	const char *const *settings; /* Likewise. */
+	uint64_t seed;
+	unsigned threads; /* 0: one. */
+	bool intervals, importance;
+};
