@@ -3,14 +3,19 @@
 #include <fcntl.h>
 #include <stdbool.h>
 #include <stdlib.h>
-#include <sys/stat.h>
 #include <unistd.h>
 
+#include "user/base/database_vfs.h"
 #include "user/base/error.h"
 #include "user/base/invoker.h"
 #include "user/base/memory.h"
+#include "user/base/path.h"
 
-#define BUSY_TIMEOUT_MS 10000
+/* Long, since giving up can lose what took minutes to measure. */
+#define BUSY_TIMEOUT_MS 60000
+#define CHECK_PATH "check the path and its rights"
+
+static const char *const journal_suffixes[] = { "-journal", "-wal", "-shm" };
 
 int database_damaged(sqlite3 *db, const char *sign)
 {
@@ -100,44 +105,88 @@ static int check_or_create(sqlite3 *db, const char *path, const struct database_
 }
 
 /* SQLite gives its journals the owner of the main file, so only that has to be handed over. */
-static int touch(const char *path, bool writing)
+static int touch(const struct location *at, bool writing)
 {
-	const int fd = writing ? open(path, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666) : -1;
+	const int fd = writing ? location_open(at, O_WRONLY | O_CREAT | O_EXCL, 0666) : -1;
 
 	if (fd >= 0) {
 		invoker_give(fd);
-		close(fd);
-	} else if ((writing && errno != EEXIST) || access(path, writing ? W_OK : R_OK)) {
-		return fail(last_error(), "%s: %m; check the path and its rights", path);
+		return close(fd);
 	}
-	return 0;
+	if (writing && errno != EEXIST)
+		return -1;
+	return faccessat(at->folder, at->name, writing ? W_OK : R_OK, AT_EACCESS);
 }
 
-/* Opening a pipe would wait for ever. */
-static bool is_plain_file(const char *path)
+/* For the message: SQLite would fail on these too, but later and without naming them. */
+static int check_journals(const char *path)
 {
-	struct stat status;
+	int err = 0;
 
-	return !stat(path, &status) && S_ISREG(status.st_mode);
+	for (size_t i = 0; !err && i < COUNT_OF(journal_suffixes); i++) {
+		char *const journal = xasprintf("%s%s", path, journal_suffixes[i]);
+		struct location at;
+
+		if (location_find(journal, O_NOFOLLOW, &at) && errno == EPLANTED)
+			err = path_fail(journal, CHECK_PATH);
+		else if (at.status.st_mode && !S_ISREG(at.status.st_mode))
+			err = fail(-EINVAL, "%s: not a plain file, as a journal must be; remove it",
+				   journal);
+		location_release(&at);
+		free(journal);
+	}
+	return err;
+}
+
+/* Sets *name to a path without links. A reader may come by any link, as it changes nothing. */
+static int find_file(const char *path, bool writing, char **name)
+{
+	char *const real = writing ? NULL : realpath(path, NULL);
+	struct location at;
+	int err = location_find(real ? real : path, 0, &at) ? path_fail(path, CHECK_PATH) : 0;
+
+	free(real);
+	if (err)
+		return err;
+	err = at.status.st_mode && !S_ISREG(at.status.st_mode) ? -EMEDIUMTYPE
+							       : check_journals(at.path);
+	if (!err && touch(&at, writing))
+		err = path_fail(path, CHECK_PATH);
+	/* "./" keeps a name such as "file:x" or ":memory:" a plain file name. */
+	*name = xasprintf("%s%s", at.path[0] == '/' ? "" : "./", at.path);
+	location_release(&at);
+	return err;
+}
+
+int database_remove(const char *path)
+{
+	int err = check_journals(path);
+
+	if (!err && path_remove(path))
+		err = path_fail(path, "choose another name");
+	for (size_t i = 0; !err && i < COUNT_OF(journal_suffixes); i++) {
+		char *const journal = xasprintf("%s%s", path, journal_suffixes[i]);
+
+		if (path_remove(journal) && errno != ENOENT)
+			err = path_fail(journal, "choose another name");
+		free(journal);
+	}
+	return err;
 }
 
 int database_open(const char *path, const struct database_format *format,
 		  enum database_access access, sqlite3 **out)
 {
 	const bool writing = access == DATABASE_WRITE;
-	const int flags = writing ? SQLITE_OPEN_READWRITE : SQLITE_OPEN_READONLY;
+	const int flags = (writing ? SQLITE_OPEN_READWRITE : SQLITE_OPEN_READONLY) |
+			  SQLITE_OPEN_NOMUTEX | SQLITE_OPEN_NOFOLLOW;
 	sqlite3 *db = NULL;
-	char *name;
-	int err = path ? touch(path, writing) : 0;
+	char *name = NULL;
+	int err = path ? find_file(path, writing, &name) : 0;
 
-	if (err)
-		return err;
-	/* "./" keeps a name such as "file:x" or ":memory:" a plain file name. */
-	name = path ? xasprintf("%s%s", path[0] == '/' ? "" : "./", path) : xstrdup(":memory:");
-	if ((path && !is_plain_file(path)) ||
-	    sqlite3_open_v2(name, &db, flags | SQLITE_OPEN_NOMUTEX, NULL)) {
-		err = -EMEDIUMTYPE;
-	} else {
+	if (!err && sqlite3_open_v2(path ? name : ":memory:", &db, flags, database_vfs()))
+		err = fail(-EACCES, "%s: %s; " CHECK_PATH, path, sqlite3_errmsg(db));
+	if (!err) {
 		sqlite3_busy_timeout(db, BUSY_TIMEOUT_MS);
 		err = writing ? check_or_create(db, path, format) : check_format(db, path, format);
 	}

@@ -21,6 +21,9 @@ enum database_access {
 int database_open(const char *path, const struct database_format *format,
 		  enum database_access access, sqlite3 **out);
 
+/* Removes the file and its journals. */
+int database_remove(const char *path);
+
 /* Reports db's latest error with its file and a remedy, and returns it as a negative errno. */
 int database_fail(sqlite3 *db);
 

@@ -2,7 +2,7 @@
 
 #include <fcntl.h>
 #include <stdlib.h>
-#include <sys/stat.h>
+#include <sys/random.h>
 #include <unistd.h>
 
 #include "user/base/error.h"
@@ -17,70 +17,83 @@ bool output_would_replace(const char *path, const char *input)
 	       a.st_dev == b.st_dev && a.st_ino == b.st_ino;
 }
 
-static mode_t new_file_mode(void)
+static const char *temporary_name(const struct output *output)
 {
-	const mode_t mask = umask(0);
-
-	umask(mask);
-	return 0666 & ~mask;
+	return output->temporary + (output->target.name - output->target.path);
 }
 
-static FILE *open_temporary(char *name, mode_t mode)
+/* Only root can give a file away; others may still keep its group. */
+static void inherit(int fd, const struct stat *old)
 {
-	const int fd = mkostemp(name, O_CLOEXEC);
+	const bool same_group =
+		!fchown(fd, old->st_uid, old->st_gid) || !fchown(fd, (uid_t)-1, old->st_gid);
 
-	if (fd < 0)
-		return NULL;
-	fchmod(fd, mode);
-	invoker_give(fd);
-	return fdopen(fd, "w");
+	fchmod(fd, old->st_mode & (same_group ? 0777 : 0707));
 }
 
-/* The file behind any links, so that a link such as /dev/stdout stays one. NULL, with errno from
- * the failed look-up, for a link that leads nowhere. */
-static char *file_behind(const char *path, bool exists)
+static int open_temporary(struct output *output, bool inherits)
 {
-	struct stat link;
+	unsigned salt;
+	int fd;
 
-	if (exists)
-		return realpath(path, NULL);
-	return lstat(path, &link) ? xstrdup(path) : NULL;
+	if (getrandom(&salt, sizeof(salt), 0) < 0)
+		return -1;
+	output->temporary = xasprintf("%s.%08x", output->target.path, salt);
+	fd = openat(output->target.folder, temporary_name(output),
+		    O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, inherits ? 0600 : 0666);
+	if (fd >= 0 && inherits)
+		inherit(fd, &output->target.status);
+	else if (fd >= 0)
+		invoker_give(fd);
+	return fd;
+}
+
+static int open_target(struct output *output)
+{
+	const struct location *const target = &output->target;
+	const mode_t mode = target->status.st_mode;
+	const bool squatted = location_is_squatted(target);
+
+	if (!mode || (S_ISREG(mode) && !target->in_proc))
+		return open_temporary(output, mode && !squatted);
+	/* A pipe or /dev/null is not to be replaced. */
+	if (!squatted || S_ISDIR(mode))
+		return location_open(target, O_WRONLY | O_APPEND, 0);
+	errno = EPLANTED;
+	return -1;
+}
+
+static void release(struct output *output)
+{
+	free(output->temporary);
+	location_release(&output->target);
 }
 
 int output_open(const char *path, struct output *output)
 {
-	struct stat old;
-	const bool exists = path && stat(path, &old) == 0;
-	int err;
+	int fd, err;
 
 	*output = (struct output){ .stream = stdout, .path = path };
 	if (!path)
 		return 0;
-	if (exists && !S_ISREG(old.st_mode)) { /* A pipe or /dev/null is not to be replaced. */
-		output->stream = fopen(path, "we");
-	} else {
-		output->target = file_behind(path, exists);
-		output->stream = NULL;
-	}
-	if (output->target) {
-		output->temporary = xasprintf("%s.XXXXXX", output->target);
-		output->stream = open_temporary(output->temporary,
-						exists ? old.st_mode & 0777 : new_file_mode());
-	}
+	fd = location_find(path, 0, &output->target) ? -1 : open_target(output);
+	output->stream = fd < 0 ? NULL : fdopen(fd, "w");
 	if (output->stream)
 		return 0;
-	err = fail(last_error(), "%s: %m; choose a file in a folder that you can write", path);
-	free(output->temporary);
-	free(output->target);
+	err = path_fail(path, "choose a file in a folder that you can write");
+	release(output);
 	return err;
 }
 
 static bool put_in_place(const struct output *output)
 {
+	const struct location *const target = &output->target;
+
 	if (fflush(output->stream) || ferror(output->stream))
 		return false;
 	return !output->temporary ||
-	       (!fsync(fileno(output->stream)) && !rename(output->temporary, output->target));
+	       (!fsync(fileno(output->stream)) &&
+		!renameat(target->folder, temporary_name(output), target->folder, target->name));
 }
 
 int output_close(struct output *output, int err)
@@ -91,8 +104,7 @@ int output_close(struct output *output, int err)
 		err = fail(last_error(), "%s: %m; nothing was replaced", output->path);
 	fclose(output->stream);
 	if (err && output->temporary)
-		unlink(output->temporary);
-	free(output->temporary);
-	free(output->target);
+		unlinkat(output->target.folder, temporary_name(output), 0);
+	release(output);
 	return err;
 }

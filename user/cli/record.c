@@ -2,6 +2,7 @@
 #include <unistd.h>
 
 #include "user/base/clock.h"
+#include "user/base/database.h"
 #include "user/base/error.h"
 #include "user/base/interrupt.h"
 #include "user/cli/commands.h"
@@ -125,7 +126,7 @@ static int record(const struct record_flags *flags, char *const *command)
 	runs_close(recording.runs);
 	finish_err = trace_finish(recording.trace);
 	if (err && recording.trace && !recording.interval_count)
-		unlink(flags->path); /* It would only stand in the way of the next try. */
+		database_remove(flags->path); /* It would only stand in the way of the next try. */
 	return err ? err : finish_err;
 }
 

@@ -4,12 +4,12 @@
 #include <pwd.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/stat.h>
 #include <unistd.h>
 
 #include "user/base/error.h"
 #include "user/base/invoker.h"
 #include "user/base/memory.h"
+#include "user/base/path.h"
 
 /* Under the home in the user database: sudo changes HOME and drops XDG_DATA_HOME. */
 #define DEFAULT_STORE ".local/share/cotenant/store.db"
@@ -63,15 +63,9 @@ static const struct database_format format = {
 static void make_folders(char *path, size_t offset)
 {
 	for (char *slash = path + offset; (slash = strchr(slash + 1, '/'));) {
-		int folder;
-
 		*slash = '\0';
-		folder = mkdir(path, 0700) ? -1 : open(path, O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC);
+		path_make_folder(path);
 		*slash = '/';
-		if (folder >= 0) {
-			invoker_give(folder);
-			close(folder);
-		}
 	}
 }
 

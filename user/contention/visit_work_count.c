@@ -15,6 +15,7 @@
 #include "user/base/error.h"
 #include "user/base/interrupt.h"
 #include "user/base/memory.h"
+#include "user/base/path.h"
 #include "user/run/child.h"
 
 #define TAIL_SIZE 4096
@@ -112,13 +113,12 @@ static int run_command(const struct work_count *count, int output)
 
 int work_count_read(struct work_count *count, int64_t *total)
 {
-	const int fd = count->source.file ? open(count->name, O_RDONLY | O_NONBLOCK | O_CLOEXEC)
+	const int fd = count->source.file ? path_open(count->name, O_RDONLY | O_NONBLOCK, 0)
 					  : memfd_create("work", MFD_CLOEXEC);
 	int err;
 
 	if (fd < 0)
-		return fail(last_error(), "%s: %m; check where the tenant counts its work",
-			    count->name);
+		return path_fail(count->name, "check where the tenant counts its work");
 	err = count->source.file ? 0 : run_command(count, fd);
 	if (!err)
 		err = read_tail(count, fd);
@@ -156,6 +156,16 @@ static char *path_for(const char *pattern, const char *tenant)
 		   : xstrdup(pattern);
 }
 
+/* A tenant may have chosen its own name. */
+static bool climbs(const char *name)
+{
+	char *const path = xasprintf("/%s/", name);
+	const bool found = strstr(path, "/../");
+
+	free(path);
+	return found;
+}
+
 int work_count_open(const struct work_source *source, const char *tenant, struct work_count **out)
 {
 	struct work_count *count = xcalloc(1, sizeof(*count));
@@ -169,6 +179,10 @@ int work_count_open(const struct work_source *source, const char *tenant, struct
 		.total = -1,
 	};
 	*out = count;
+	if (source->file && strstr(source->file, "{}") && climbs(tenant))
+		return fail(-EINVAL,
+			    "the name '%s' would lead out of the folder of %s; use --work-command",
+			    tenant, source->file);
 	/* The first value, the rest of a period, and a whole one. */
 	for (int i = 0; !err && i < 3; i++)
 		err = await_rise(count);

@@ -5,11 +5,11 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/file.h>
-#include <sys/stat.h>
 #include <unistd.h>
 
 #include "user/base/error.h"
 #include "user/base/memory.h"
+#include "user/base/path.h"
 #include "user/trace/roll.h"
 #include "user/trace/schema.h"
 
@@ -33,10 +33,10 @@ struct trace_writer {
 /* Returns a descriptor that keeps other writers away. SQLite's own locks last one transaction. */
 static int lock(const char *path)
 {
-	const int fd = open(path, O_RDONLY | O_CLOEXEC);
+	const int fd = path_open(path, O_RDONLY | O_NONBLOCK, 0);
 
 	if (fd < 0)
-		return fail(last_error(), "%s: %m; check the path and its rights", path);
+		return path_fail(path, "check the path and its rights");
 	if (!flock(fd, LOCK_EX | LOCK_NB) || errno != EWOULDBLOCK)
 		return fd;
 	close(fd);
@@ -46,13 +46,17 @@ static int lock(const char *path)
 
 static int make_room(const char *path, bool replace)
 {
-	static const char *const suffixes[] = { "", "-wal", "-shm", "-journal" };
-	struct stat status;
-	int lock_fd, err = 0;
+	struct location at;
+	mode_t mode;
+	int lock_fd, err;
 
-	if (lstat(path, &status))
+	if (location_find(path, O_NOFOLLOW, &at))
+		return path_fail(path, "check the path and its rights");
+	mode = at.status.st_mode;
+	location_release(&at);
+	if (!mode)
 		return 0;
-	if (!S_ISREG(status.st_mode))
+	if (!S_ISREG(mode))
 		return fail(-EINVAL, "%s: not a plain file; choose another name", path);
 	if (!replace)
 		return fail(-EEXIST, "%s: the file exists; choose another name, or add --force",
@@ -60,13 +64,7 @@ static int make_room(const char *path, bool replace)
 	lock_fd = lock(path);
 	if (lock_fd < 0)
 		return lock_fd;
-	for (size_t i = 0; !err && i < COUNT_OF(suffixes); i++) {
-		char *const name = xasprintf("%s%s", path, suffixes[i]);
-
-		if (unlink(name) && errno != ENOENT)
-			err = fail(last_error(), "%s: %m; choose another name", name);
-		free(name);
-	}
+	err = database_remove(path);
 	close(lock_fd);
 	return err;
 }

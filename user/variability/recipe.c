@@ -157,31 +157,44 @@ void recipe_print(const struct recipe *recipe, FILE *stream)
 	print_words(stream, "after", recipe->after);
 }
 
-/* Behind any link, which is where rendering writes. NULL if there is no plain file. */
-static char *rendered_file(const struct recipe *recipe)
+/* Acts on the file that rendering replaces, if there is one, and on its name when set aside. */
+static int with_rendered(const struct recipe *recipe,
+			 int (*act)(const struct location *at, const char *aside))
 {
 	const char *const path = recipe->options->rendered;
-	struct stat file;
+	struct location at;
+	char *aside;
+	int err;
 
-	return path && !stat(path, &file) && S_ISREG(file.st_mode) ? realpath(path, NULL) : NULL;
+	if (!path)
+		return 0;
+	if (location_find(path, 0, &at))
+		return path_fail(path, "render to a file in a folder that you can write");
+	aside = xasprintf("%s" ASIDE_SUFFIX, at.name);
+	err = S_ISREG(at.status.st_mode) && !at.in_proc ? act(&at, aside) : 0;
+	free(aside);
+	location_release(&at);
+	return err;
 }
 
 /* One that waits already is the original, left by a session that was killed. */
+static int set_aside(const struct location *at, const char *aside)
+{
+	if (!linkat(at->folder, at->name, at->folder, aside, 0))
+		return 0;
+	if (errno != EEXIST)
+		return fail(last_error(),
+			    "cannot keep %s as %s" ASIDE_SUFFIX
+			    ": %m; move it away, or render elsewhere",
+			    at->path, at->path);
+	say("%s" ASIDE_SUFFIX " is left from an earlier session, and will be put back at the end",
+	    at->path);
+	return 0;
+}
+
 int recipe_set_aside(const struct recipe *recipe)
 {
-	char *const path = rendered_file(recipe);
-	char *const aside = path ? xasprintf("%s" ASIDE_SUFFIX, path) : NULL;
-	int err = 0;
-
-	if (path && !access(aside, F_OK))
-		say("%s is left from an earlier session, and will be put back at the end", aside);
-	else if (path && link(path, aside))
-		err = fail(last_error(),
-			   "cannot keep %s as %s: %m; move it away, or render elsewhere", path,
-			   aside);
-	free(aside);
-	free(path);
-	return err;
+	return with_rendered(recipe, set_aside);
 }
 
 int recipe_render(const struct recipe *filled)
@@ -198,19 +211,19 @@ int recipe_render(const struct recipe *filled)
 	return output_close(&output, 0);
 }
 
+static int put_back(const struct location *at, const char *aside)
+{
+	/* Renaming does nothing if the two are still one file. */
+	if (!renameat(at->folder, aside, at->folder, at->name))
+		unlinkat(at->folder, aside, 0);
+	else if (errno != ENOENT || unlinkat(at->folder, at->name, 0))
+		return fail(last_error(),
+			    "cannot restore %s: %m; the original, if any, is %s" ASIDE_SUFFIX,
+			    at->path, at->path);
+	return 0;
+}
+
 int recipe_put_back(const struct recipe *recipe)
 {
-	char *const path = rendered_file(recipe);
-	char *const aside = path ? xasprintf("%s" ASIDE_SUFFIX, path) : NULL;
-	int err = 0;
-
-	/* Renaming does nothing if the two are still one file. */
-	if (path && !rename(aside, path))
-		unlink(aside);
-	else if (path && (errno != ENOENT || unlink(path)))
-		err = fail(last_error(), "cannot restore %s: %m; the original, if any, is %s", path,
-			   aside);
-	free(aside);
-	free(path);
-	return err;
+	return with_rendered(recipe, put_back);
 }
