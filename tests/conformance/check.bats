@@ -6,7 +6,7 @@ load ../e2e/common
 PERF=${COTENANT_DATA:-$BATS_TEST_DIRNAME/../../../shared/data}/perf-stat
 
 import_pgbench() {
-	cotenant import "$PERF/pgbench_$1_sampling_30m.csv" -o "$1" --name pgbench
+	cotenant import "$PERF/pgbench_$1_sampling_30m.csv" -o "$1" --force --name pgbench
 }
 
 @test "pgbench with neighbours fails a limit of 10% at 51.4%" {

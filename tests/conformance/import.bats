@@ -7,7 +7,7 @@ DATA=${COTENANT_DATA:-$BATS_TEST_DIRNAME/../../../shared/data}/perf-stat
 
 # summary FILE: imports it, which must need no remark, and prints its only tenant.
 summary() {
-	cotenant import "$DATA/$1.csv" -o "$1.trace" 2>remarks
+	cotenant import "$DATA/$1.csv" -o "$1.trace" --force 2>remarks
 	[[ ! -s remarks ]]
 	cotenant export "$1.trace" --summary --json | jq -e '.tenants | select(length == 1)[0]'
 }

@@ -28,7 +28,7 @@ deal() {
 holds_nine_in_ten() {
 	for train in *.train; do
 		cotenant train "$train" -o model.json --learner "$1" 2>/dev/null
-		cotenant predict model.json "${train%.train}.test" --interval 90% --json |
+		cotenant predict model.json "${train%.train}.test" --coverage 90% --json |
 			jq --arg y "$(jq -r .target model.json)" '.rows[] | .low <= .[$y] and .[$y] <= .high'
 	done >held.json
 	jq -s '(map(select(.)) | length) / length' held.json >share.json
@@ -43,7 +43,7 @@ holds_nine_in_ten() {
 		"$DATA"/configs/{Apache,BDBC,BDBJ,Dune,LLVM,SQLite,x264}.csv; do
 		deal "$file" "${file##*/}"
 	done
-	learners=$(cotenant train --help | sed -n 's/.*One of \(.*\) (default.*/\1/p')
+	learners=$(cotenant train --help | sed -n 's/^The learners are: //p')
 	[[ $learners == *cart* ]]
 	for learner in $learners; do
 		holds_nine_in_ten "$learner"

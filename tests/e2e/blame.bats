@@ -14,7 +14,7 @@ scene() {
 		echo "$second.0,$((1000 + on * 3000000000)),,cycles,$2,1000000000,100.00,,"
 		echo "$second.0,$((1000 + on * 1000000000)),,instructions,$2,1000000000,100.00,,"
 	done >counts
-	cotenant import counts -o "$1"
+	cotenant import counts -o "$1" --force
 }
 
 # hog NAME NICE: spins on one CPU, in a cgroup of that name below $cgroup. Linux may share the CPUs
@@ -74,7 +74,7 @@ teardown() {
 	cotenant import counts -o strangers
 	refuses "matched by name" blame t --baseline strangers
 	refuses "no profile store" blame t --store missing
-	refuses "for a live host" blame t -d 1s
+	refuses "already measured" blame t -d 1s
 	refuses "need a trace" blame --from 1s
 	refuses counts blame counts
 }

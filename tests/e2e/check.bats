@@ -14,7 +14,7 @@ steady() {
 			echo "$second.0,1000,,instructions"
 		done
 	done >counts
-	cotenant import counts -o "$trace" --name "$name"
+	cotenant import counts -o "$trace" --force --name "$name"
 }
 
 xpath() {
@@ -50,6 +50,8 @@ xpath() {
 	[[ $(xpath 'concat(//@tests, //@failures, //@errors)') == 211 ]]
 	[[ $(xpath 'string(//testcase[failure]/@name)') == '<a href="x">&\x1b[2J\xff'* ]]
 	[[ $(xpath 'string(//error/@message)') == "wait was not measured"* ]]
+	refuses "No such file" check missing --max-wait 5% --junit check.xml
+	[[ $(xpath 'concat(//@tests, //@failures, //@errors)') == 101 ]]
 }
 
 @test "what cannot be checked is an error" {
@@ -61,7 +63,7 @@ xpath() {
 	refuses "no tenant matches" check t --baseline t --tenant db
 	refuses "too little data" check t --baseline t --to 3s
 	refuses "not a cotenant trace" check t --baseline counts
-	refuses "would replace" check t --baseline other --junit ./other
+	refuses "is an input" check t --baseline other --junit ./other
 	run -2 --separate-stderr cotenant check t --baseline other --json
 	jq -e '[.passed, .tenants[].passed] == [false, false, false]' <<<"$output"
 }

@@ -94,5 +94,5 @@ server() {
 	refuses ssl config count server.uvl --on ssl
 	refuses "both on and off" config count server.uvl --on tls --off tls
 	refuses "only for uniform" config sample server.uvl --strategy pair-wise -n 3
-	refuses "the feature model itself" config sample server.uvl -o server.uvl
+	refuses "is an input" config sample server.uvl -o server.uvl
 }

@@ -32,7 +32,7 @@ scene() {
 			printf "%d.000000000,1000000000,,instructions,%s,1000000000,100.00,,\n", t, name
 		}
 		BEGIN { for (t = 1; t <= 60; t++) { row("web", t > 30 ? cpi : 2); if (other) row(other, t > 30 ? 2 : 0.001) } }' >counts
-	cotenant import counts -o trace
+	cotenant import counts -o trace --force
 }
 
 # ends FILTER OPTION...: it holds for the last row of /web.

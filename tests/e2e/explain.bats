@@ -42,15 +42,15 @@ switches() {
 @test "an interval comes before the prediction, and is refused if nothing supports it" {
 	switches >data.csv
 	cotenant train data.csv -o model.json --learner linear
-	cotenant predict model.json data.csv --interval 90% >out.csv
+	cotenant predict model.json data.csv --coverage 90% >out.csv
 	[[ $(head -n 1 out.csv) == CRYPTO,REPL,IDLE,time,low,high,predicted ]]
-	cotenant predict model.json data.csv --interval 0.9 | cmp - out.csv
-	refuses "such as 90%" predict model.json data.csv --interval 90
-	refuses "less than 100%" predict model.json data.csv --interval 100%
-	refuses "at most 96%" predict model.json data.csv --interval 99%
+	cotenant predict model.json data.csv --coverage 0.9 | cmp - out.csv
+	refuses "such as 90%" predict model.json data.csv --coverage 90
+	refuses "less than 100%" predict model.json data.csv --coverage 100%
+	refuses "at most 96%" predict model.json data.csv --coverage 99%
 	printf '%s\n' colour,size red,1 >new.csv
 	refuses "train it again" predict "$BATS_TEST_DIRNAME/../models/version-1.json" new.csv \
-		--interval 90%
+		--coverage 90%
 }
 
 @test "an ignored column may hold anything, in training and afterwards" {

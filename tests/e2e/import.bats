@@ -6,7 +6,7 @@ load common
 # rows LINE...: imports them, and keeps what was said in the file "said".
 rows() {
 	printf '%s\n' "$@" >perf.csv
-	cotenant import perf.csv -o trace 2>said
+	cotenant import perf.csv -o trace --force 2>said
 }
 
 # totals FILTER: holds for the summary's array of tenants.
@@ -28,7 +28,7 @@ column() {
 		'1.500000000,100,,cpu-cycles:u' '1.500000000,100,,instructions:u'
 	[[ ! -s said && $(column time) == '86400 86401' && $(column seconds) == '1 0.5' ]]
 	totals '.[0] | .name == "perf" and .cpi == 2 and .cpu_seconds == null'
-	cotenant import - -o trace --name web < <(cat perf.csv)
+	cotenant import - -o trace --force --name web < <(cat perf.csv)
 	totals '.[0].name == "web"'
 }
 
@@ -43,7 +43,7 @@ column() {
 		'2.000000000;CPU1;<not counted>;;cycles;web;0;100,00;;'
 	[[ $(column cycles) == '30 7 3' && $(column counted) == '1 0.5 1' ]]
 	totals 'map(.cgroup) == ["/system.slice/db.service", "/web"] and .[0].kind == "service"'
-	refuses "2 cgroups" import perf.csv -o trace --name one
+	refuses "2 cgroups" import perf.csv -o trace --force --name one
 }
 
 @test "what was not counted or supported is absent, never zero" {
@@ -55,7 +55,7 @@ column() {
 	grep 'no counter in 1 of' said
 	totals '.[0] | .cpi == 2 and .cycles == 8 and .instructions == 4 and .switches == null'
 	echo '<not supported>,,cycles,0,100.00,,' >perf.csv
-	refuses "count task-clock" import perf.csv -o trace
+	refuses "count task-clock" import perf.csv -o trace --force
 }
 
 @test "the summary's CPI is that of the intervals that have both counts" {
@@ -117,7 +117,7 @@ column() {
 	printf '%s.000000000,%s,,%s\n' 1 6 cycles 1 3 instructions 2 6 cycles 2 3 instructions >whole
 	for bytes in 3 13 15 20 28; do
 		head -c "-$bytes" whole >perf.csv
-		cotenant import perf.csv -o trace 2>said
+		cotenant import perf.csv -o trace --force 2>said
 		grep 'ends within an interval' said
 		[[ $(column cpi) == 2 ]]
 	done
@@ -128,22 +128,23 @@ column() {
 	[[ ! -s said && $(column cpi) == 2 && $(column seconds) == 1.5 ]]
 	for row in '1.234;;cycles' '6;;cycles;5.0;1.0E+02' ';;cycles'; do
 		printf '1.000000000;%s\n' '3;;instructions' "$row" >bad.csv
-		refuses "bad.csv:2: expected a plain count" import bad.csv -o trace
+		refuses "bad.csv:2: expected a plain count" import bad.csv -o trace --force
 	done
 	echo '6,,cycles,web,"41,366,498",100.00,,' >bad.csv
-	refuses "unedited file" import bad.csv -o trace
+	refuses "unedited file" import bad.csv -o trace --force
 }
 
 @test "bad input is refused by file and line, and the old trace stays" {
 	rows '1.000000000,6,,cycles'
 	cp trace before
 	printf '%s\n' 1.000000000,6,,cycles 2.000000000,six,,cycles >bad.csv
-	refuses "bad.csv:2: " import bad.csv -o trace
+	refuses "bad.csv:2: " import bad.csv -o trace --force
 	echo 18446744073709551615,,cycles >bad.csv
-	refuses "bad.csv:1: the count is past" import bad.csv -o trace
+	refuses "bad.csv:1: the count is past" import bad.csv -o trace --force
 	printf '\n Performance counter stats for ls:\n' >bad.csv
-	refuses "run it with -x" import bad.csv -o trace
-	refuses "no line holds a count" import /dev/null -o trace
+	refuses "run it with -x" import bad.csv -o trace --force
+	refuses "no line holds a count" import /dev/null -o trace --force
+	refuses "add --force" import perf.csv -o trace
 	refuses "this is the input" import perf.csv -o perf.csv
 	cmp trace before
 	[[ $(echo trace*) == trace ]]
@@ -155,7 +156,7 @@ column() {
 	for options in '-x,' '-x, -r 2' '-x, -I 20' '-j' '-j -I 20'; do
 		# shellcheck disable=SC2086 # Several options.
 		perf stat $options -e task-clock,cycles -o perf.out sleep 0.03 || continue
-		cotenant import perf.out -o trace
+		cotenant import perf.out -o trace --force
 		ms=$(grep -oP '[\d.]+(?=,msec,|", "unit" : "msec")' perf.out | jq -s add)
 		[[ $ms != null ]] || skip "this perf does not count in msec"
 		totals ".[0].cpu_seconds * 1000 - $ms | fabs < 0.001"

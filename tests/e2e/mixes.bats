@@ -114,7 +114,7 @@ percent() {
 	refuses "at most 512" "${MIX[@]}" --victim a --aggressor "$(printf 'b,%.0s' {1..512})b"
 	refuses "both --victim and --aggressor" "${MIX[@]}" --victim a
 	refuses "either DATA" predict model.json profiles.csv --max-degradation 5%
-	refuses "--interval needs DATA" "${MIX[@]}" --victim a --aggressor b --interval 90%
+	refuses "--coverage needs DATA" "${MIX[@]}" --victim a --aggressor b --coverage 90%
 	printf '%s\n' size,time 1,2 2,4 3,6 | cotenant train - -o model.json --learner linear
 	refuses "'size' is no sensitivity or intensity" "${MIX[@]}" --victim a --aggressor b
 }

@@ -31,7 +31,7 @@ MIX="INSERT INTO pair VALUES ('cpi', 'Xeon', 'cache', 'db', 'db,zip', 0.7, NULL,
 	[[ $output == *"sqlite3 'my data.db'"*"db-*"*"Pairs       3"*vcs_csr*11.0%*10.0%*12.0%* ]]
 	refuses "no profile matches 'dv'" profiles show dv
 	refuses "no action 'rm'" profiles rm db
-	refuses "takes no --metric" profiles merge other.db --sharing cpu
+	refuses "no option --sharing" profiles merge other.db --sharing cpu
 }
 
 @test "a tenant gets its own profile, else that of the most specific pattern" {
@@ -81,7 +81,7 @@ MIX="INSERT INTO pair VALUES ('cpi', 'Xeon', 'cache', 'db', 'db,zip', 0.7, NULL,
 	run -0 cotenant profiles merge other.db
 	[[ $output == *"0 added, 7 there already, 0 replaced, 0 skipped" ]]
 	cotenant profiles export zip | jq -e '[.profiles, .pairs, .tenant_map, .working_sets | length] == [1, 0, 0, 1]'
-	refuses "is the store itself" profiles export -o "$COTENANT_STORE"
+	refuses "is an input" profiles export -o "$COTENANT_STORE"
 }
 
 @test "tables merge, and other conditions stay apart" {
@@ -105,17 +105,17 @@ MIX="INSERT INTO pair VALUES ('cpi', 'Xeon', 'cache', 'db', 'db,zip', 0.7, NULL,
 	[[ -z $(ask 'SELECT pd FROM pairs') ]]
 }
 
-@test "a conflict merges nothing until --keep decides" {
+@test "a conflict merges nothing until --prefer decides" {
 	local case
 	sample ours.db
 	sample other.db "$MIX" "UPDATE profile SET cost_alone = 9, saved_at = 1700000000 + (name = 'db')"
 	cp ours.db "$COTENANT_STORE"
 	run -2 cotenant profiles merge other.db
-	[[ $output == *"conflict: the profile 'db'"*"conflict: the profile 'zip'"*--keep* ]]
+	[[ $output == *"conflict: the profile 'db'"*"conflict: the profile 'zip'"*--prefer* ]]
 	diff <(views ours.db) <(views "$COTENANT_STORE")
 	for case in 'ours 1.5 0.75 3' 'theirs 9.0 9.0 3' 'newer 9.0 0.75 3'; do
 		cp ours.db "$COTENANT_STORE"
-		cotenant profiles merge other.db --keep "${case%% *}"
+		cotenant profiles merge other.db --prefer "${case%% *}"
 		[[ $(ask 'SELECT cost_alone FROM profiles ORDER BY workload' 'SELECT count(*) FROM pairs') == "${case#* }" ]]
 	done
 }
@@ -123,9 +123,9 @@ MIX="INSERT INTO pair VALUES ('cpi', 'Xeon', 'cache', 'db', 'db,zip', 0.7, NULL,
 @test "pairs never pass to a namesake that runs another command" {
 	sample "$COTENANT_STORE"
 	sample other.db "UPDATE word SET text = 'xz' WHERE text = 'gzip'" 'DELETE FROM pair' "$MIX"
-	run -0 cotenant profiles merge other.db --keep ours
+	run -0 cotenant profiles merge other.db --prefer ours
 	[[ $output == *"skipped the pair 'db beside db,zip'"* && $(ask 'SELECT pd FROM pairs') == '0.51 0.61' ]]
-	run -0 cotenant profiles merge other.db --keep theirs
+	run -0 cotenant profiles merge other.db --prefer theirs
 	[[ $output == *"Pairs dropped with 'zip': 2"* && $(ask 'SELECT pd FROM pairs') == 0.7 ]]
 }
 

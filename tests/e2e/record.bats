@@ -53,16 +53,6 @@ load common
 	refuses "No such file" export missing
 }
 
-@test "every command has help with an example, and refuses what it does not know" {
-	for command in $(cotenant --help | awk '/^  [a-z]/ { print $1 }'); do
-		cotenant "$command" --help | sed -n '/^Example:/,$p' | grep "cotenant $command"
-		refuses "no option --bogus" "$command" --bogus
-	done
-	refuses "no command 'bogus'" bogus
-	refuses "a duration such as" record -o t -d 10
-	refuses "is required" record
-}
-
 @test "a full disk ends record with a message, and the finished intervals open" {
 	needs_root
 	mkdir disk

@@ -26,7 +26,7 @@ perf_trace() {
 	for second in {1..60}; do
 		printf '%s\n' "$second.0,$2,,cycles" "$second.0,1000000000,,instructions"
 	done >perf.csv
-	cotenant import perf.csv -o "$1.trace" --name db
+	cotenant import perf.csv -o "$1.trace" --force --name db
 }
 
 @test "a model's page has its errors, in all and for each workload" {

@@ -21,7 +21,7 @@ scene() {
 				}
 			}
 	}' >counts
-	cotenant import counts -o "$1"
+	cotenant import counts -o "$1" --force
 }
 
 # Profiles for vm-1 to vm-5, and the pairs among w1 and w2.

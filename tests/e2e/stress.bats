@@ -4,15 +4,15 @@ load common
 	for stressor in csr crr csw crw msr mrr msw mrw; do
 		cotenant stress $stressor -d 100ms --size 1MiB --json |
 			jq -e --arg name $stressor '.results[0] | .stressor == $name and
-				.working_set_kib == 1024 and .seconds >= 0.1 and .operations_per_second > 0'
+				.working_set_bytes == 1048576 and .seconds >= 0.1 and .operations_per_second > 0'
 	done
 }
 
 @test "stress sizes itself, also where no cache is reported" {
 	taskset -c 0 true || skip "CPU 0 is not allowed"
-	cache=$(HWLOC_SYNTHETIC=pu:1 cotenant stress crr -d 1ms --json | jq .results[0].working_set_kib)
-	memory=$(cotenant stress mrr -d 1ms --json | jq .results[0].working_set_kib)
-	((cache >= 256 && memory >= 4 * cache))
+	cache=$(HWLOC_SYNTHETIC=pu:1 cotenant stress crr -d 1ms --json | jq .results[0].working_set_bytes)
+	memory=$(cotenant stress mrr -d 1ms --json | jq .results[0].working_set_bytes)
+	((cache >= 256 * 1024 && memory >= 4 * cache))
 }
 
 @test "stress reports after Ctrl-C" {

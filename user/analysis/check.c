@@ -11,33 +11,6 @@
 
 #define FINDING(outcome, ...) ((struct finding){ OUTCOME_##outcome, xasprintf(__VA_ARGS__) })
 
-static int refuse_mixing(const struct check_request *request)
-{
-	const enum metric metric = trace_legend(request->trace)->metric;
-	const enum metric baseline_metric = trace_legend(request->baseline)->metric;
-	const char *const host = trace_get(request->trace, "host_type");
-	const char *const baseline_host = trace_get(request->baseline, "host_type");
-
-	if (metric == METRIC_NONE || baseline_metric == METRIC_NONE)
-		return fail(
-			-ENODATA,
-			"the %s has no metric, as cycles and instructions were not counted; use "
-			"`cotenant record --repeat N -- COMMAND`, or check only --max-wait",
-			metric == METRIC_NONE ? "trace" : "baseline");
-	if (metric != baseline_metric)
-		return fail(-EINVAL,
-			    "the trace's metric is %s and the baseline's is %s; record both in the "
-			    "same way",
-			    metric_name(metric), metric_name(baseline_metric));
-	if (!request->mix_host_types && host && baseline_host && strcmp(host, baseline_host) != 0)
-		return fail(
-			-EINVAL,
-			"the trace is from host type '%s' and the baseline from '%s'; record both "
-			"on one host, or pass --mix-host-types",
-			host, baseline_host);
-	return 0;
-}
-
 /* Why a tenant cannot be compared on one side; unasked if it can. */
 static struct finding find_obstacle(const struct check_totals *totals, const char *side,
 				    const char *name, enum metric metric)
@@ -215,7 +188,10 @@ int check_run(const struct check_request *request, struct check *check)
 	struct side sides[] = { { request->trace, request->glob, &trace },
 				{ request->baseline, request->glob, &baseline } };
 	const unsigned side_count = request->baseline ? 2 : 1;
-	int err = request->baseline ? refuse_mixing(request) : 0;
+	int err = request->baseline ? legend_require_comparable(trace_legend(request->trace),
+								trace_legend(request->baseline),
+								request->mix_host_types)
+				    : 0;
 
 	*check = (struct check){ .metric = trace_legend(request->trace)->metric,
 				 .limits = request->limits };

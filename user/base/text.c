@@ -1,5 +1,6 @@
 #include "user/base/text.h"
 
+#include <math.h>
 #include <stdbool.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -65,8 +66,11 @@ size_t text_width(const char *printable)
 
 const char *number_text(double value, char buffer[NUMBER_TEXT_SIZE])
 {
-	for (int digits = 15; digits <= 17; digits++) {
-		snprintf(buffer, NUMBER_TEXT_SIZE, "%.*g", digits, value);
+	/* %g would write 1e-05, which `sort -n` and many a program's options misread. */
+	const bool small = fabs(value) >= 1e-9 && fabs(value) < 1e-4;
+
+	for (int digits = small ? 5 : 15; digits <= (small ? 25 : 17); digits++) {
+		snprintf(buffer, NUMBER_TEXT_SIZE, small ? "%.*f" : "%.*g", digits, value);
 		if (strtod(buffer, NULL) == value)
 			break;
 	}

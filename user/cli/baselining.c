@@ -8,12 +8,6 @@
 #include "user/base/error.h"
 #include "user/contention/store_file.h"
 
-/* What is unknown matches anything. */
-static bool agree(const char *a, const char *b)
-{
-	return !a || !b || !strcmp(a, b);
-}
-
 /* Namesakes, such as a container before and after a restart, count as one. */
 static void add_totals(struct baselines *baselines, const struct check_totals *totals)
 {
@@ -48,34 +42,16 @@ static int require_namesake(const char *path, const struct baselines *baselines,
 		    path);
 }
 
-static int check_legend(const char *path, const struct legend *legend, enum metric metric,
-			const char *host_type)
-{
-	if (!metric)
-		return fail(-EINVAL,
-			    "there is no CPI or CPU time per run to compare with %s; leave out "
-			    "--baseline to judge by wait alone",
-			    path);
-	if (legend->metric != metric)
-		return fail(-EINVAL, "%s has %s, not %s; record the baseline in the same way", path,
-			    legend->metric ? metric_name(legend->metric) : "no metric",
-			    metric_name(metric));
-	if (!agree(legend->host_type, host_type))
-		return fail(-EINVAL,
-			    "%s is from \"%s\", not \"%s\"; record the baseline on such a host",
-			    path, legend->host_type, host_type);
-	return 0;
-}
-
-static int load_trace(const char *path, enum metric metric, const char *host_type,
+static int load_trace(const struct baselining_flags *flags, const struct legend *legend,
 		      struct baselines *baselines)
 {
 	struct trace_reader *reader = NULL;
 	struct check_totals totals = { 0 };
-	int err = trace_open(path, &reader);
+	int err = trace_open(flags->trace, &reader);
 
 	if (!err)
-		err = check_legend(path, trace_legend(reader), metric, host_type);
+		err = legend_require_comparable(legend, trace_legend(reader),
+						flags->mix_host_types);
 	if (!err)
 		err = check_totals_read(reader, NULL, &totals);
 	if (!err)
@@ -104,8 +80,7 @@ static int add_profiles(struct store *store, const struct conditions *conditions
 	return 0;
 }
 
-static int load_store(const char *path, enum metric metric, const char *host_type,
-		      struct baselines *baselines)
+static int load_store(const char *path, const struct legend *legend, struct baselines *baselines)
 {
 	struct store *store = NULL;
 	struct conditions *all = NULL;
@@ -119,9 +94,9 @@ static int load_store(const char *path, enum metric metric, const char *host_typ
 	if (!err)
 		err = store_conditions(store, &all, &count);
 	for (size_t i = 0; i < count; i++) {
-		if (!err && metric_named(all[i].metric) == metric &&
-		    agree(all[i].host_type, host_type))
-			err = add_profiles(store, &all[i], metric, baselines);
+		if (!err && metric_named(all[i].metric) == legend->metric &&
+		    legend_fits_host_type(legend, all[i].host_type))
+			err = add_profiles(store, &all[i], legend->metric, baselines);
 		conditions_release(&all[i]);
 	}
 	free(all);
@@ -129,21 +104,17 @@ static int load_store(const char *path, enum metric metric, const char *host_typ
 	return err;
 }
 
-int baselining_load(const struct baselining_flags *flags, enum metric metric,
+int baselining_load(const struct baselining_flags *flags, const struct legend *legend,
 		    const struct trace_reader *subject, struct baselines **out)
 {
-	struct topology topology = { 0 };
-	int err = subject ? 0 : topology_load(&topology);
-	const char *const host_type =
-		subject ? trace_legend(subject)->host_type : topology.host_type;
+	int err = 0;
 
 	*out = baselines_new();
-	if (!err && flags->trace)
-		err = load_trace(flags->trace, metric, host_type, *out);
+	if (flags->trace)
+		err = load_trace(flags, legend, *out);
 	if (!err && flags->trace && subject)
 		err = require_namesake(flags->trace, *out, subject);
-	if (!err && metric && (flags->store || store_default_exists()))
-		err = load_store(flags->store, metric, host_type, *out);
-	topology_free(&topology);
+	if (!err && legend->metric && (flags->store || store_default_exists()))
+		err = load_store(flags->store, legend, *out);
 	return err;
 }

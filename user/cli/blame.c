@@ -11,7 +11,6 @@
 #include "user/cli/watching.h"
 #include "user/views/verdicts.h"
 
-#define DURATION_NS (10 * NS_PER_S)
 #define INTERVAL_NS (100 * NS_PER_MS) /* Shorter ones see single time slices. */
 
 struct blame_flags {
@@ -29,15 +28,10 @@ static int blame_file(const struct blame_flags *flags, const char *path)
 	struct blame *blames = NULL;
 	struct span span;
 	size_t count;
-	int err;
+	int err = reading_open(&flags->reading, path, &trace, &span);
 
-	if (flags->duration_ns || flags->watching.cgroups.count)
-		return fail(-EINVAL, "--duration and --cgroup are for a live host; in a trace, use "
-				     "--to and --tenant");
-	err = reading_open(&flags->reading, path, &trace, &span);
 	if (!err)
-		err = baselining_load(&flags->baselining, trace_legend(trace)->metric, trace,
-				      &baselines);
+		err = baselining_load(&flags->baselining, trace_legend(trace), trace, &baselines);
 	if (!err)
 		err = blame_trace(trace, span, baselines, flags->reading.tenant, &blames, &count);
 	if (!err)
@@ -99,17 +93,14 @@ static int blame_host(const struct blame_flags *flags)
 	struct observer *observer = NULL;
 	int err;
 
-	if (flags->reading.from || flags->reading.to)
-		return fail(-EINVAL, "--from and --to need a trace; live, use --duration");
 	interrupt_catch();
 	err = watching_open(&flags->watching, &monitor);
 	if (!err)
-		err = baselining_load(&flags->baselining, monitor_legend(monitor)->metric, NULL,
+		err = baselining_load(&flags->baselining, monitor_legend(monitor), NULL,
 				      &baselines);
 	if (!err) {
 		observer = observer_new(monitor_legend(monitor), baselines);
-		err = observe(monitor, observer,
-			      flags->duration_ns ? flags->duration_ns : DURATION_NS);
+		err = observe(monitor, observer, flags->duration_ns);
 	}
 	if (!err)
 		err = judge(flags, observer, monitor_legend(monitor)->metric);
@@ -121,28 +112,30 @@ static int blame_host(const struct blame_flags *flags)
 
 int cmd_blame(int argc, char **argv)
 {
-	struct blame_flags flags = { .view.format = FORMAT_TEXT };
+	struct blame_flags flags = { .duration_ns = 10 * NS_PER_S };
 	const struct option_spec options[] = {
 		READING_OPTIONS(flags.reading),
 		BASELINING_OPTIONS(flags.baselining),
-		OPTION_FORMAT("text|json", &flags.view.format),
 		{ "duration", 'd', "DURATION", "Live: watch for this long (default: 10s)",
-		  .duration_ns = &flags.duration_ns },
+		  .given = &flags.watching.given, .duration_ns = &flags.duration_ns },
 		WATCHING_OPTIONS(flags.watching),
+		OPTION_FORMAT("text|json", &flags.view.format),
 		{ 0 },
 	};
 	const struct usage usage = {
 		.synopsis = "[TRACE] [OPTION]...",
-		.about = "Say who is slowed down, and rank the neighbours whose activity explains "
-			 "it:\n"
-			 "live, or in a trace. Disk and network are not attributed.",
+		.about = "Say who is slowed down, and rank the neighbours that explain it: live,\n"
+			 "or in a trace. Disk and network are not attributed.",
 		.example = "sudo cotenant blame\n"
 			   "cotenant blame host.trace --tenant web-1 --from -15m",
 		.options = options,
 		.max_operands = 1,
 	};
 	const struct arguments arguments = options_parse(&usage, argc, argv);
+	const int err = watching_check(&flags.watching, &flags.reading, !arguments.operand_count);
 
+	if (err)
+		return err;
 	flags.view.all = flags.reading.tenant;
 	return arguments.operand_count ? blame_file(&flags, arguments.operands[0])
 				       : blame_host(&flags);

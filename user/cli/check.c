@@ -1,7 +1,6 @@
 #include <math.h>
 
 #include "user/base/error.h"
-#include "user/base/output.h"
 #include "user/cli/commands.h"
 #include "user/cli/reading.h"
 #include "user/views/check_result.h"
@@ -35,13 +34,8 @@ static int open_traces(const struct check_flags *flags, const char *path,
 		       struct check_request *request)
 {
 	struct span span, before;
-	int err;
+	int err = reading_open(&flags->reading, path, &request->trace, &span);
 
-	if (output_would_replace(flags->junit, path) ||
-	    output_would_replace(flags->junit, flags->baseline))
-		return fail(-EINVAL, "%s: --junit would replace a trace; choose another name",
-			    flags->junit);
-	err = reading_open(&flags->reading, path, &request->trace, &span);
 	if (err || !has_baseline(flags))
 		return err;
 	err = reading_open(&flags->baseline_reading, flags->baseline ? flags->baseline : path,
@@ -53,21 +47,27 @@ static int open_traces(const struct check_flags *flags, const char *path,
 	return err;
 }
 
-static int run(const struct check_flags *flags, const struct check_request *request)
+/* The JUnit file is written in any case, so that an older one cannot pass for this run's. */
+static int run(const struct check_flags *flags, const char *path, struct check_request *request)
 {
-	struct check check;
-	int result = check_run(request, &check);
+	struct check check = { 0 };
+	int saved = 0, result = settle_limits(flags, &request->limits);
 
+	if (!result)
+		result = open_traces(flags, path, request);
+	if (!result)
+		result = check_run(request, &check);
+	if (flags->junit)
+		saved = check_result_save_junit(result ? NULL : &check, flags->junit);
 	if (!result) {
 		check_result_print(&check, flags->format);
-		if (flags->junit)
-			result = check_result_save_junit(&check, flags->junit);
-	}
-	if (!result)
 		result =
 			check.outcome == OUTCOME_ERROR ? -ENODATA : check.outcome == OUTCOME_FAILED;
+	}
 	check_release(&check);
-	return result;
+	trace_close(request->trace);
+	trace_close(request->baseline);
+	return saved ? saved : result;
 }
 
 int cmd_check(int argc, char **argv)
@@ -89,8 +89,7 @@ int cmd_check(int argc, char **argv)
 		  .fraction = &request.limits.wait },
 		{ "max-lost", 0, "SHARE", "Limit the CPU time that the monitor lost",
 		  .fraction = &request.limits.lost },
-		{ "mix-host-types", 0, NULL, "Accept a baseline from another host type",
-		  .flag = &request.mix_host_types },
+		OPTION_MIX_HOST_TYPES(&request.mix_host_types),
 		READING_OPTIONS(flags.reading),
 		{ "junit", 0, "FILE", "Also write the result as JUnit XML", .text = &flags.junit },
 		OPTION_FORMAT("text|csv|json", &flags.format),
@@ -109,16 +108,10 @@ int cmd_check(int argc, char **argv)
 		.max_operands = 1,
 	};
 	const struct arguments arguments = options_parse(&usage, argc, argv);
-	int result = settle_limits(&flags, &request.limits);
+	const int err = OUTPUT_CHECK(flags.junit, arguments.operands[0], flags.baseline);
 
 	/* A tenant that only the baseline has is a finding, so the check applies the glob. */
 	request.glob = flags.reading.tenant;
 	flags.reading.tenant = NULL;
-	if (!result)
-		result = open_traces(&flags, arguments.operands[0], &request);
-	if (!result)
-		result = run(&flags, &request);
-	trace_close(request.trace);
-	trace_close(request.baseline);
-	return result;
+	return err ? err : run(&flags, arguments.operands[0], &request);
 }

@@ -1,5 +1,4 @@
-/* The row "record" is cmd_record() in user/cli/record.c. A command gets its own name as argv[0],
- * and returns 0, 1 for a failed check, or a negative errno, which becomes exit status 2. */
+/* The row "record" is cmd_record() in user/cli/record.c. menu.h says how it is called. */
 #pragma once
 
 /* clang-format off */

@@ -1,15 +1,7 @@
-/* The row "count" is config_count() in user/cli/config_count.c. It is a command like those of
- * commands.h, whose argv[0] is "config count". */
+/* The actions of `config`, each in a file of its name. menu.h says how they are called. */
 #pragma once
 
-/* clang-format off */
-#define CONFIG_COMMANDS(X) \
-	X(count, "Count the valid configurations, and find features in all or none") \
-	X(sample, "Draw valid configurations to measure") \
-	X(tune, "Measure a command in a few dozen configurations, and find a fast one") \
-	X(best, "List the configurations that a model predicts to be best") \
-	/* Each row above ends in a backslash. */
-/* clang-format on */
-
-#define CONFIG_DECLARE(name, summary) int config_##name(int argc, char **argv);
-CONFIG_COMMANDS(CONFIG_DECLARE)
+int config_count(int argc, char **argv);
+int config_sample(int argc, char **argv);
+int config_tune(int argc, char **argv);
+int config_best(int argc, char **argv);

@@ -87,8 +87,7 @@ static int list_best(struct request *request)
 		print(request, &peaks, unvaried);
 	if (!err && !peaks.proven)
 		say("This list is not proven best: only some of %.3Lg configurations were "
-		    "predicted. "
-		    "Try another --seed, or force features until at most %d are left.",
+		    "predicted. Try another --seed, or force features until at most %d are left.",
 		    space_count(request->space), WHOLE_MAX);
 	json_decref(unvaried);
 	peaks_release(&peaks);
@@ -100,12 +99,12 @@ int config_best(int argc, char **argv)
 	struct request request = { .count = 10, .seed = 1 };
 	struct forcing forcing = { 0 };
 	const struct option_spec options[] = {
-		{ "count", 'n', "N", "How many to list (10)", .number = &request.count, .min = 1,
-		  .max = LIST_MAX },
+		{ "count", 'n', "N", "How many to list (default: 10)", .number = &request.count,
+		  .min = 1, .max = LIST_MAX },
 		{ "maximize", 0, NULL, "More is better, as with a throughput",
 		  .flag = &request.maximize },
 		FORCING_OPTIONS(forcing),
-		{ "seed", 0, "N", "Of the search in a large space (1)", .number = &request.seed },
+		OPTION_SEED(&request.seed),
 		OPTION_FORMAT("text|csv|json", &request.format),
 		{ 0 },
 	};

@@ -119,23 +119,22 @@ int config_sample(int argc, char **argv)
 	struct request request = { .seed = 1, .format = FORMAT_CSV };
 	struct forcing forcing = { 0 };
 	const struct option_spec options[] = {
-		{ "strategy", 0, "uniform|feature-wise|pair-wise", "How to choose them (uniform)",
-		  .choice = &request.strategy },
-		{ "count", 'n', "N", "How many uniform ones (as many as there are features)",
+		{ "strategy", 0, "uniform|feature-wise|pair-wise",
+		  "How to choose them (default: the first)", .choice = &request.strategy },
+		{ "count", 'n', "N",
+		  "How many uniform ones (default: as many as there are features)",
 		  .number = &request.count, .min = 1, .max = ROWS_MAX },
 		FORCING_OPTIONS(forcing),
-		{ "seed", 0, "N", "Another seed gives another sample (1)",
-		  .number = &request.seed },
-		{ "output", 'o', "FILE", "Write here instead of to stdout",
-		  .text = &request.output },
+		OPTION_SEED(&request.seed),
+		OPTION_OUTPUT(&request.output),
 		OPTION_FORMAT("csv|json|text", &request.format),
 		{ 0 },
 	};
 	const struct usage usage = {
 		.synopsis = "FEATURE_MODEL [OPTION]...",
-		.about = "Draw valid configurations without repeats, as a table to measure and "
-			 "train on.\n"
-			 "With --format text, each is a list of its features.\n\n"
+		.about = "Draw valid configurations without repeats, as a table to measure and\n"
+			 "train on. With --format text, each is a list of its features.\n"
+			 "\n"
 			 "  uniform       Each configuration is as likely as any other\n"
 			 "  feature-wise  The smallest one, and beside it one for each feature\n"
 			 "  pair-wise     Each two features on and off, in every valid way",
@@ -151,9 +150,9 @@ int config_sample(int argc, char **argv)
 	if (request.count && request.strategy != STRATEGY_UNIFORM)
 		return fail(-EINVAL,
 			    "--count is only for uniform; coverage takes as many as it needs");
-	if (output_would_replace(request.output, path))
-		return fail(-EINVAL, "%s is the feature model itself; write to another file", path);
-	err = forcing_open(&forcing, path);
+	err = OUTPUT_CHECK(request.output, path);
+	if (!err)
+		err = forcing_open(&forcing, path);
 	if (!err)
 		err = run(&request, forcing.space);
 	forcing_close(&forcing);

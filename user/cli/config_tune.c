@@ -51,6 +51,10 @@ static int check_flags(const struct flags *flags, const char *model)
 		return fail(-EINVAL, "--tenant needs --measure cpu or --measure cycles");
 	if (flags->meter.pattern && measure != MEASURE_PRINTED)
 		return fail(-EINVAL, "--pattern needs --measure printed");
+	if (flags->meter.force_counters && measure != MEASURE_CYCLES)
+		return fail(-EINVAL, "--force-counters needs --measure cycles");
+	if (flags->dry_run && flags->format != FORMAT_TEXT)
+		return fail(-EINVAL, "--dry-run prints commands; leave out --format");
 	if (flags->trials && flags->trials < TRIALS_MIN)
 		return fail(-EINVAL, "an interval takes at least %d --trials; give 0 for none",
 			    TRIALS_MIN);
@@ -151,8 +155,7 @@ static int dry_run(const struct session *session, const struct flags *flags)
 	int err = 0;
 
 	printf("The journal has %zu of %zu runs. With repeats and trials, the command would start "
-	       "at "
-	       "most %" PRIu64 " times.\n",
+	       "at most %" PRIu64 " times.\n",
 	       journal->count, tuning->runs, left * flags->repeats + ending);
 	if (left && search_next(&tuning->search, journal->runs, journal->count, next, &error))
 		err = show(session, "The next run", next);
@@ -228,57 +231,58 @@ int config_tune(int argc, char **argv)
 	struct forcing forcing = { 0 };
 	unsigned measure = MEASURE_WALL;
 	const struct option_spec options[] = {
-		{ "env", 0, "NAME=TEXT", "Set this variable", .list = &variables },
+		{ "env", 0, "NAME=TEXT", "Set this variable; may be repeated", .list = &variables },
 		{ "template", 0, "FILE", "Fill in this file before each run",
 		  .text = &flags.recipe.template },
-		{ "render", 0, "FILE", "...and write it here", .text = &flags.recipe.rendered },
+		{ "render", 0, "FILE", "Where to write the template once it is filled in",
+		  .text = &flags.recipe.rendered },
 		{ "before", 0, "COMMAND", "Run this untimed before each measurement",
 		  .text = &flags.recipe.before },
-		{ "after", 0, "COMMAND", "...and this after", .text = &flags.recipe.after },
-		{ "measure", 0, MEASURE_NAMES, "What to measure", .choice = &measure },
-		{ "tenant", 0, "TENANT", "Count the CPU of this server, not of the command",
+		{ "after", 0, "COMMAND", "Run this untimed after each measurement",
+		  .text = &flags.recipe.after },
+		{ "measure", 0, MEASURE_NAMES, "What to measure (default: the first)",
+		  .choice = &measure },
+		{ "tenant", 0, "NAME", "Count the CPU of this server, not of the command",
 		  .text = &flags.meter.tenant },
-		{ "pattern", 0, "REGEX", "Its group is the printed number (the last line)",
+		{ "pattern", 0, "REGEX", "Its group is the printed number (default: the last line)",
 		  .text = &flags.meter.pattern },
-		{ "repeat", 0, "N", "Keep the median of so many measurements (1)",
+		OPTION_FORCE_COUNTERS(&flags.meter.force_counters, NULL),
+		{ "repeat", 0, "N", "Keep the median of so many measurements (default: 1)",
 		  .number = &flags.repeats, .min = 1, .max = 10000 },
-		{ "timeout", 0, "DURATION", "After this, a command has hung (10m)",
+		{ "timeout", 0, "DURATION", "Give up on a run that takes longer (default: 10m)",
 		  .duration_ns = &flags.limit_ns },
-		{ "aim", 0, "best|model", "The best configuration, or an accurate model",
+		{ "aim", 0, "best|model",
+		  "The best configuration, or an accurate model (default: the first)",
 		  .choice = &flags.aim },
-		{ "maximize", 0, NULL, "More is better", .flag = &flags.maximize },
+		{ "maximize", 0, NULL, "More is better, as with a throughput",
+		  .flag = &flags.maximize },
 		FORCING_OPTIONS(forcing),
-		{ "runs", 0, "N", "Stop at so many configurations (3 a feature)",
+		{ "runs", 0, "N", "Stop at so many configurations (default: 3 a feature)",
 		  .number = &flags.runs, .min = 1, .max = SEARCH_RUNS_MAX },
-		{ "duration", 'd', "DURATION", "...or after this time",
+		{ "duration", 'd', "DURATION", "Stop after this long",
 		  .duration_ns = &flags.duration_ns },
-		{ "error", 0, "PERCENT", "...or at this estimated error",
-		  .fraction = &flags.error },
-		{ "default", 0, "FEATURE,...", "Compare the winner with this (the plainest)",
-		  .text = &flags.standard },
-		{ "trials", 0, "N", "...in so many pairs of runs, or 0 (10)",
+		{ "error", 0, "SHARE", "Stop at this estimated error", .fraction = &flags.error },
+		{ "default", 0, "FEATURE,...",
+		  "Compare the winner with this (default: the plainest)", .text = &flags.standard },
+		{ "trials", 0, "N", "Pairs of runs for that comparison, or 0 (default: 10)",
 		  .number = &flags.trials, .max = TRIALS_MAX },
-		{ "output", 'o', "FILE", "The journal, to write and resume (tune.csv)",
+		{ "output", 'o', "FILE", "The journal, to write and resume (default: tune.csv)",
 		  .text = &flags.journal },
 		{ "dry-run", 0, NULL, "Only show what would be run", .flag = &flags.dry_run },
-		{ "seed", 0, "N", "Of the choice of runs (1)", .number = &flags.seed },
+		OPTION_SEED(&flags.seed),
 		OPTION_FORMAT("text|csv|json", &flags.format),
 		{ 0 },
 	};
 	const struct usage usage = {
 		.synopsis = "FEATURE_MODEL [OPTION]... -- COMMAND...",
-		.about = "Run a command in valid configurations, each chosen by a model of the "
-			 "runs so far,\n"
-			 "and then measure the best against the default. No shell is used. In the "
-			 "commands,\n"
-			 "--env and the template:\n"
-			 "  {{NAME}}         is 1 or 0, an option's number, or the chosen "
-			 "alternative\n"
+		.about = "Run a command in valid configurations, each chosen by a model of the\n"
+			 "runs so far, and then measure the best against the default. No shell is\n"
+			 "used. In the commands, --env and the template:\n"
+			 "  {{NAME}}         is 1 or 0, a number, or the chosen alternative\n"
 			 "  {{NAME?ON:OFF}}  is one text or the other\n"
 			 "  {{*}}            is all the selected features",
 		.example =
-			"cotenant config tune xz.uvl -- xz -kf -{{level}} '{{extreme?-e}}' "
-			"data.tar\n"
+			"cotenant config tune xz.uvl -- xz -kf -{{level}} '{{extreme?-e}}' a.tar\n"
 			"cotenant config tune db.uvl --on durable --measure printed --maximize \\\n"
 			"    --template db.conf.in --render db.conf --before ./restart -- ./bench",
 		.options = options,

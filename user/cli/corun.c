@@ -5,6 +5,7 @@
 #include "user/cli/commands.h"
 #include "user/cli/experiment.h"
 #include "user/cli/visiting.h"
+#include "user/contention/model_mixing.h"
 
 static void print_pairs(const struct pair *pairs, size_t count, const struct conditions *conditions,
 			enum format format)
@@ -24,6 +25,8 @@ static void print_pairs(const struct pair *pairs, size_t count, const struct con
 		rows_measurement(rows, pairs[i].pd);
 	}
 	rows_end(rows);
+	if (format == FORMAT_TEXT)
+		puts("\nLOW to HIGH is the 95% interval.");
 }
 
 static int run_pairs(struct lab *lab, const struct arguments *arguments, enum format format)
@@ -39,10 +42,29 @@ static int run_pairs(struct lab *lab, const struct arguments *arguments, enum fo
 	return err;
 }
 
-static int run_mix(struct lab *lab, const char *victim, const char *aggressors, enum format format)
+/* The name under which a mix is saved: its members between commas. The caller frees it. */
+static char *mix_name(const struct option_list *aggressors)
 {
-	struct pair mix = { .victim = xstrdup(victim), .aggressor = xstrdup(aggressors) };
-	const int err = measure_mix(lab, victim, aggressors, &mix.pd);
+	char *name;
+	size_t size, count = 0;
+	FILE *const stream = xmemstream(&name, &size);
+
+	for (size_t i = 0; i < aggressors->count; i++) {
+		char *const members = xstrdup(aggressors->items[i]);
+
+		for (char *rest = members; rest;)
+			fprintf(stream, "%s%s", count++ ? "," : "", mix_next_name(&rest));
+		free(members);
+	}
+	fclose(stream);
+	return name;
+}
+
+static int run_mix(struct lab *lab, const char *victim, const struct option_list *aggressors,
+		   enum format format)
+{
+	struct pair mix = { .victim = xstrdup(victim), .aggressor = mix_name(aggressors) };
+	const int err = measure_mix(lab, victim, mix.aggressor, &mix.pd);
 
 	if (!err)
 		print_pairs(&mix, 1, &lab->conditions, format);
@@ -79,24 +101,27 @@ int cmd_corun(int argc, char **argv)
 {
 	struct experiment_flags flags = EXPERIMENT_DEFAULTS(12 * NS_PER_S);
 	struct visiting_flags visiting = VISITING_DEFAULTS;
-	const char *victim = NULL, *aggressors = NULL;
+	struct option_list aggressors = { 0 };
+	const char *victim = NULL;
 	const struct option_spec options[] = {
-		{ "victim", 0, "NAME", "Measure one mix instead: this workload", .text = &victim },
-		{ "aggressor", 0, "NAME,NAME...", "...beside all of these at once",
-		  .text = &aggressors },
-		{ "duration", 'd', "DURATION", "The time to spend on each pair (12s)",
+		{ "victim", 0, "NAME", "Measure this workload in one mix, instead of pairs",
+		  .text = &victim },
+		{ "aggressor", 0, "NAME,...",
+		  "The victim's neighbours, all at once; may be repeated", .list = &aggressors },
+		{ "duration", 'd', "DURATION", "The time to spend on each pair (default: 12s)",
 		  .duration_ns = &flags.lab.budget_ns },
-		{ "tenant", 0, "TENANT", "Measure running tenants instead; give two or more",
+		{ "tenant", 0, "NAME", "Measure running tenants; give it for two or more",
 		  .list = &visiting.tenants },
 		VISITING_OPTIONS(visiting),
 		EXPERIMENT_OPTIONS(flags),
 		{ 0 },
 	};
 	const struct usage usage = {
-		.synopsis = "[NAME]... [OPTION]...",
-		.about = "Measure how much profiled workloads slow each other, two at a time: "
-			 "those\n"
-			 "named, or all. Pairs are saved as they finish, and not measured again.",
+		.synopsis = "[NAME]... [OPTION]...\n"
+			    "--victim NAME --aggressor NAME,... [OPTION]...\n"
+			    "--tenant NAME --tenant NAME [OPTION]...",
+		.about = "Measure how much profiled workloads slow each other, two at a time:\n"
+			 "those named, or all. A pair is saved at once, and not measured again.",
 		.example = "sudo cotenant corun gzip xz sort\n"
 			   "sudo cotenant corun --tenant web-1 --tenant db-1 --allow-stress "
 			   "--allow-pause",
@@ -110,18 +135,19 @@ int cmd_corun(int argc, char **argv)
 	if (err)
 		return err;
 	if (visiting.tenants.count) {
-		if (victim || aggressors || arguments.operand_count || flags.cpu != UINT64_MAX)
+		if (victim || aggressors.count || arguments.operand_count ||
+		    flags.cpu != UINT64_MAX)
 			return fail(-EINVAL, "--tenant goes with no other names, and no --cpu");
 		visiting.allow_pause |= visiting.precautions.dry_run;
 		return run_tenants(&flags, &visiting);
 	}
-	if (!victim != !aggressors || (victim && arguments.operand_count))
+	if (!victim != !aggressors.count || (victim && arguments.operand_count))
 		return fail(-EINVAL,
 			    "a mix takes both --victim and --aggressor, and no other names");
 	flags.width = victim ? 0 : 1; /* In a pair each is a victim, so their seats are alike. */
 	err = experiment_open(&flags, &lab);
 	if (!err)
-		err = victim ? run_mix(&lab, victim, aggressors, flags.format)
+		err = victim ? run_mix(&lab, victim, &aggressors, flags.format)
 			     : run_pairs(&lab, &arguments, flags.format);
 	return lab_close(&lab, err);
 }

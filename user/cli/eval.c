@@ -262,7 +262,7 @@ int cmd_eval(int argc, char **argv)
 		{ "leave-out", 0, "COLUMN",
 		  "Hold out each `workload` in turn, or a column's values",
 		  .text = &eval.leave_out },
-		{ "learner", 0, "NAME,...", "Any of" LEARNER_NAMES " (default: the first)",
+		{ "learner", 0, "NAME,...", "The learners to score (default: auto)",
 		  .text = &learners },
 		TRAINING_OPTIONS(eval.training),
 		OPTION_FORMAT("text|csv|json", &format),
@@ -270,7 +270,8 @@ int cmd_eval(int argc, char **argv)
 	};
 	const struct usage usage = {
 		.synopsis = "DATA (--test DATA | --folds K | --leave-out workload) [OPTION]...",
-		.about = "Score learners side by side on rows that they have not seen.",
+		.about = "Score learners side by side on rows that they have not "
+			 "seen.\n\n" LEARNERS_ABOUT,
 		.example = "cotenant eval features.csv --folds 10 --learner bagging,reptree,cart",
 		.options = options,
 		.min_operands = 1,

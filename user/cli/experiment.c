@@ -11,8 +11,6 @@ struct lab_options experiment_options(const struct experiment_flags *flags)
 		.victim_cpu = flags->cpu == UINT64_MAX ? SEATING_ANY_CPU : (int)flags->cpu,
 		.width = (unsigned)flags->width,
 	};
-	if (flags->quick)
-		options.budget_ns /= 4;
 	return options;
 }
 

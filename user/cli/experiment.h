@@ -9,7 +9,6 @@ struct experiment_flags {
 	struct lab_options lab;
 	unsigned sharing;
 	uint64_t cpu, width;
-	bool quick;
 	enum format format;
 };
 
@@ -21,24 +20,24 @@ struct experiment_flags {
 
 /* clang-format off */
 #define EXPERIMENT_OPTIONS(flags) \
-	{ "quick", 0, NULL, "Take a quarter of the time, for intervals twice as wide", \
-	  .flag = &(flags).quick }, \
-	{ "sharing", 0, SHARING_CHOICES, "What the two share; the default suits the host", \
+	{ "sharing", 0, SHARING_CHOICES, "What the two share (default: what suits the host)", \
 	  .choice = &(flags).sharing }, \
-	{ "cpu", 0, "N", "The workload's CPU", .number = &(flags).cpu, .max = CPU_SETSIZE - 1 }, \
-	{ "timeout", 0, "DURATION", "Give up if one run takes longer (30s)", \
+	{ "cpu", 0, "N", "The workload's CPU (default: chosen for it)", \
+	  .number = &(flags).cpu, .max = CPU_SETSIZE - 1 }, \
+	{ "timeout", 0, "DURATION", "Give up if one run takes longer (default: 30s)", \
 	  .duration_ns = &(flags).lab.limit_ns }, \
 	{ "output", 'o', "TRACE", "Also record the phases", .text = &(flags).lab.trace }, \
 	{ "force", 0, NULL, "Measure again what is saved, and replace TRACE", \
 	  .flag = &(flags).lab.force }, \
+	OPTION_FORCE_COUNTERS(&(flags).lab.force_counters, NULL), \
 	OPTION_STORE(&(flags).lab.store), \
 	OPTION_FORMAT("text|csv|json", &(flags).format)
 
 /* The last columns of a row, which rows_measurement() fills. */
 #define MEASUREMENT_COLUMNS(key) \
 	{ key, "DEGRADATION", COLUMN_PERCENT, 1 }, \
-	{ "low", "95% FROM", COLUMN_PERCENT, 1 }, \
-	{ "high", "TO", COLUMN_PERCENT, 1 }, \
+	{ "low", "LOW", COLUMN_PERCENT, 1 }, \
+	{ "high", "HIGH", COLUMN_PERCENT, 1 }, \
 	{ "note", "NOTE", COLUMN_TEXT, 0 }
 /* clang-format on */
 

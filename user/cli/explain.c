@@ -39,11 +39,9 @@ static int show(const char *path, const char *json, enum view view)
 int cmd_explain(int argc, char **argv)
 {
 	unsigned view = VIEW_TEXT;
-	bool as_json = false;
 	const struct option_spec options[] = {
-		{ "format", 0, "text|json|dot", "How to print it; dot is the tree, for Graphviz",
-		  .choice = &view },
-		{ "json", 0, NULL, "Short for --format json", .flag = &as_json },
+		{ "format", 0, "text|json|dot",
+		  "How to print it; dot is for Graphviz (default: the first)", .choice = &view },
 		{ 0 },
 	};
 	const struct usage usage = {
@@ -66,8 +64,7 @@ int cmd_explain(int argc, char **argv)
 		return err;
 	err = ct_model_explain(model, &json, &error);
 	ct_model_free(model);
-	err = err ? fail(err, "%s: %s", path, error.message)
-		  : show(path, json, as_json ? VIEW_JSON : view);
+	err = err ? fail(err, "%s: %s", path, error.message) : show(path, json, view);
 	free(json);
 	return err;
 }

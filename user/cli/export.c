@@ -47,7 +47,7 @@ int cmd_export(int argc, char **argv)
 	};
 	const struct usage usage = {
 		.synopsis = "TRACE [OPTION]...",
-		.about = "Print a trace, one row for each tenant and interval; as CSV by default.",
+		.about = "Print a trace, one row for each tenant and interval.",
 		.example = "cotenant export host.trace --summary --format text\n"
 			   "cotenant export host.trace --tenant 'web-*' --from -5m",
 		.options = options,

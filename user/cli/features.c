@@ -15,6 +15,7 @@
 
 struct sources {
 	const char *store, *profiles, *pairs;
+	const char *output;                   /* It must be none of them. */
 	const char **experiments, **ordinary; /* Traces. */
 	size_t experiment_count, ordinary_count;
 	struct reading_flags reading;
@@ -41,6 +42,8 @@ static int gather_from_store(const struct sources *from, struct findings *findin
 	struct store *store = NULL;
 	int err = store_open(from->store, DATABASE_READ, &store);
 
+	if (!err)
+		err = OUTPUT_CHECK(from->output, store_path(store));
 	if (!err)
 		err = findings_load(findings, store);
 	if (from->ordinary_count && !from->with_pairs)
@@ -70,8 +73,10 @@ static int sort_traces(const struct arguments *traces, struct sources *from)
 {
 	for (size_t i = 0; i < traces->operand_count; i++) {
 		struct trace_reader *reader = NULL;
-		const int err = trace_open(traces->operands[i], &reader);
+		int err = OUTPUT_CHECK(from->output, traces->operands[i]);
 
+		if (!err)
+			err = trace_open(traces->operands[i], &reader);
 		if (err)
 			return err;
 		if (replay_is_experiment(reader))
@@ -127,35 +132,31 @@ int cmd_features(int argc, char **argv)
 	struct sources from = { 0 };
 	enum format format = FORMAT_CSV;
 	unsigned table_choice = TABLE_FEATURES;
-	const char *path = NULL;
 	const struct option_spec options[] = {
-		{ "table", 0, "features|profiles|pairs", "Which table to write",
-		  .choice = &table_choice },
+		{ "table", 0, "features|profiles|pairs",
+		  "Which table to write (default: the first)", .choice = &table_choice },
 		OPTION_STORE(&from.store),
-		{ "profiles", 0, "CSV", "Read profiles from a file: workload, vcs_*, vci_*",
+		{ "profiles", 0, "CSV", "Take the profiles from this table: workload, vcs_*, vci_*",
 		  .text = &from.profiles },
-		{ "pairs", 0, "CSV", "Read pairs from a file: victim, aggressor, pd",
+		{ "pairs", 0, "CSV", "Take the pairs from this table: victim, aggressor, pd",
 		  .text = &from.pairs },
 		{ "with-pairs", 0, NULL, "Add the store's pairs to those observed in a trace",
 		  .flag = &from.with_pairs },
 		READING_OPTIONS(from.reading),
 		CHOOSING_OPTIONS(chosen.only),
-		{ "mix-host-types", 0, NULL, "Allow several host types in one table",
-		  .flag = &chosen.mix_host_types },
-		{ "output", 'o', "FILE", "Write here instead of to stdout", .text = &path },
+		OPTION_MIX_HOST_TYPES(&chosen.mix_host_types),
+		OPTION_OUTPUT(&from.output),
 		OPTION_FORMAT("csv|arff|json", &format),
 		{ 0 },
 	};
 	const struct usage usage = {
-		.synopsis = "[TRACE...] [--profiles CSV --pairs CSV]",
-		.about = "Write the table that `train` learns from: for each measured pair, the "
-			 "victim's\n"
-			 "sensitivity (vcs_*), the aggressor's intensity (vci_*) and the "
-			 "degradation (pd).\n"
-			 "A trace from record, serve or import gives the pairs and mixes observed "
-			 "in it.\n"
-			 "The tables `profiles` and `pairs` hold the intervals too, and can be "
-			 "read back.",
+		.synopsis = "[TRACE]... [OPTION]...\n"
+			    "--profiles CSV --pairs CSV [OPTION]...",
+		.about = "Write the table that `train` learns from, by default from the store.\n"
+			 "A row is a measured pair: the victim's sensitivity (vcs_*), the\n"
+			 "aggressor's intensity (vci_*) and the degradation (pd). A trace from\n"
+			 "record, serve or import gives the pairs and mixes observed in it. The\n"
+			 "tables `profiles` and `pairs` hold intervals too, and can be read back.",
 		.example = "cotenant features -o features.csv\n"
 			   "cotenant features gzip.trace xz.trace pairs.trace\n"
 			   "cotenant features host.trace --from -24h --with-pairs\n"
@@ -170,13 +171,15 @@ int cmd_features(int argc, char **argv)
 	int err;
 
 	chosen.table = table_choice;
-	err = sort_traces(&arguments, &from);
+	err = OUTPUT_CHECK(from.output, from.profiles, from.pairs);
+	if (!err)
+		err = sort_traces(&arguments, &from);
 	if (!err)
 		err = gather(&from, &chosen, &findings);
 	if (!err)
 		err = features_tabulate(&findings, &chosen, &table);
 	if (!err)
-		err = output_open(path, &output);
+		err = output_open(from.output, &output);
 	if (!err) {
 		table_write(output.stream, format, table_names[chosen.table], table);
 		err = output_close(&output, 0);

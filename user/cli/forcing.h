@@ -1,4 +1,4 @@
-/* What the subcommands of `config` share: a feature model, with features forced on or off. */
+/* What the actions of `config` share: a feature model, with features forced on or off. */
 #pragma once
 
 #include "user/cli/options.h"

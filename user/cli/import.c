@@ -1,4 +1,3 @@
-#include "user/base/error.h"
 #include "user/cli/commands.h"
 #include "user/cli/options.h"
 #include "user/trace/perf.h"
@@ -6,17 +5,19 @@
 int cmd_import(int argc, char **argv)
 {
 	const char *path = NULL, *name = NULL;
+	bool force = false;
 	const struct option_spec options[] = {
 		{ "output", 'o', "TRACE", "The file to write", .required = true, .text = &path },
-		{ "name", 0, "TENANT",
+		{ "force", 0, NULL, "Replace TRACE if it exists", .flag = &force },
+		{ "name", 0, "NAME",
 		  "The tenant's name (default: its cgroup's, or " PERF_DEFAULT_TENANT ")",
 		  .text = &name },
 		{ 0 },
 	};
 	const struct usage usage = {
 		.synopsis = "PERF_OUTPUT -o TRACE [OPTION]...",
-		.about = "Make a trace from what perf stat wrote with -x or -j; - is standard "
-			 "input.",
+		.about = "Make a trace from what perf stat wrote with -x or -j.\n"
+			 "A PERF_OUTPUT of - is standard input.",
 		.example =
 			"perf stat -x, -I 1000 -e cycles,instructions -o web.csv -p 1234 sleep 60\n"
 			"cotenant import web.csv -o web.trace --name web",
@@ -26,7 +27,5 @@ int cmd_import(int argc, char **argv)
 	};
 	const struct arguments arguments = options_parse(&usage, argc, argv);
 
-	if (name && !*name)
-		return fail(-EINVAL, "--name is empty; give a name, or leave it out");
-	return perf_import(arguments.operands[0], name, path);
+	return perf_import(arguments.operands[0], name, path, force);
 }

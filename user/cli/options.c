@@ -2,7 +2,6 @@
 
 #include <assert.h>
 #include <ctype.h>
-#include <getopt.h>
 #include <inttypes.h>
 #include <math.h>
 #include <stdlib.h>
@@ -10,15 +9,11 @@
 
 #include "user/base/clock.h"
 #include "user/base/error.h"
-#include "user/base/memory.h"
+#include "user/base/output.h"
+#include "user/cli/help.h"
+#include "user/cli/typo.h"
 
-#define OPTIONS_MAX 32
-
-/* What getopt_long() returns for a long option; a table row's is CODE_ROW plus its index. */
-enum {
-	CODE_JSON = 256,
-	CODE_ROW,
-};
+#define OPTIONS_MAX 64
 
 #define refuse(command, format, ...)                                                               \
 	do {                                                                                       \
@@ -78,9 +73,13 @@ static void take_value(const char *command, const struct option_spec *option, co
 {
 	const char *const name = option->name;
 
+	if (option->given)
+		*option->given = true;
 	if (option->flag) {
+		if (text)
+			refuse(command, "--%s takes no value", name);
 		*option->flag = true;
-	} else if (!*text) {
+	} else if (!text || !*text) {
 		refuse(command, "--%s needs a value", name);
 	} else if (option->text) {
 		*option->text = text;
@@ -98,6 +97,9 @@ static void take_value(const char *command, const struct option_spec *option, co
 		if (!duration_parse(text, option->duration_ns) || !*option->duration_ns)
 			refuse(command, "--%s takes a duration such as 500ms, 10s or 5m, not '%s'",
 			       name, text);
+		if ((uint64_t)*option->duration_ns < option->min)
+			refuse(command, "--%s is at least %" PRIu64 "ms", name,
+			       option->min / (uint64_t)NS_PER_MS);
 	} else if (option->fraction) {
 		if (!parse_fraction(text, option->fraction))
 			refuse(command, "--%s takes a share such as 90%% or 0.9, not '%s'", name,
@@ -113,112 +115,121 @@ static void take_value(const char *command, const struct option_spec *option, co
 
 static bool brings_json(const struct option_spec *option)
 {
-	return option->format && find_choice(option->value, "json") >= 0;
-}
-
-static void print_option(char letter, const char *name, const char *value, const char *help)
-{
-	const int help_column = 30;
-	int width = letter ? printf("  -%c, ", letter) : printf("      ");
-
-	width += printf("--%s %s", name, value ? value : "");
-	if (width >= help_column - 1) {
-		putchar('\n');
-		width = 0;
-	}
-	printf("%*s%s\n", help_column - width, "", help);
+	return !strcmp(option->name, "format") && find_choice(option->value, "json") >= 0;
 }
 
 static void print_help(const char *command, const struct usage *usage)
 {
-	printf("Usage: cotenant %s %s\n%s\n\nOptions:\n", command, usage->synopsis, usage->about);
+	help_begin(stdout, command, usage->synopsis, usage->about);
+	puts("\nOptions:");
 	for (const struct option_spec *option = usage->options; option->name; option++) {
-		print_option(option->letter, option->name, option->value, option->help);
+		help_option(stdout, option->letter, option->name, option->value, option->help);
 		if (brings_json(option))
-			print_option(0, "json", NULL, "Short for --format json");
+			help_option(stdout, 0, "json", NULL, "Short for --format json");
 	}
-	print_option('h', "help", NULL, "Show this help");
-	puts("\nExample:");
-	for (const char *line = usage->example; *line;) {
-		const int length = (int)strcspn(line, "\n");
-
-		printf("  %.*s\n", length, line);
-		line += length + (line[length] == '\n');
-	}
+	help_end(stdout, usage->example);
 }
 
-/* The table in getopt's terms. */
-struct syntax {
-	struct option words[OPTIONS_MAX + 3];
-	char letters[2 * OPTIONS_MAX + 3];
-};
-
-static void describe(const struct option_spec *options, struct syntax *syntax)
+static _Noreturn void refuse_unknown(const char *command, const struct option_spec *options,
+				     char *word)
 {
-	struct option *word = syntax->words;
-	char *letter = stpcpy(syntax->letters, ":h");
+	struct typo typo = { .word = word + strspn(word, "-") };
 
-	*word++ = (struct option){ "help", no_argument, NULL, 'h' };
-	for (int i = 0; options[i].name; i++) {
-		assert(i < OPTIONS_MAX);
-		*word++ = (struct option){ options[i].name, !options[i].flag, NULL, CODE_ROW + i };
-		if (brings_json(&options[i]))
-			*word++ = (struct option){ "json", no_argument, NULL, CODE_JSON };
-		if (options[i].letter)
-			letter +=
-				sprintf(letter, options[i].flag ? "%c" : "%c:", options[i].letter);
+	word[strcspn(word, "=")] = '\0';
+	typo_consider(&typo, "help");
+	for (const struct option_spec *option = options; option->name; option++) {
+		typo_consider(&typo, option->name);
+		if (brings_json(option))
+			typo_consider(&typo, "json");
 	}
+	if (!typo.meant)
+		refuse(command, "no option %s", word);
+	exit(fail(2, "no option %s; did you mean --%s?", word, typo.meant));
 }
 
-static void read_options(const struct usage *usage, int argc, char **argv)
+/* Finds the option of "--name", "--name=value", "-n" or "-nvalue", and any value in the word.
+ * getopt_long() would also take the start of a name, and so --force for --force-counters. */
+static const struct option_spec *find_option(const char *command, const struct option_spec *options,
+					     char *word, const char **value)
+{
+	const size_t length = strcspn(word, "=");
+
+	for (const struct option_spec *option = options; option->name; option++) {
+		if (word[1] == option->letter)
+			*value = word[2] ? &word[2] : NULL;
+		else if (word[1] == '-' && length == 2 + strlen(option->name) &&
+			 !strncmp(&word[2], option->name, length - 2))
+			*value = word[length] ? &word[length + 1] : NULL;
+		else if (brings_json(option) && !strcmp(word, "--json"))
+			*value = "json";
+		else
+			continue;
+		return option;
+	}
+	refuse_unknown(command, options, word);
+}
+
+static void check_arguments(const char *command, const struct usage *usage,
+			    const struct arguments *arguments, uint64_t given)
 {
 	const struct option_spec *const options = usage->options;
-	struct syntax syntax = { 0 };
-	bool given[OPTIONS_MAX] = { 0 };
 
-	describe(options, &syntax);
-	for (int code; (code = getopt_long(argc, argv, syntax.letters, syntax.words, NULL)) >= 0;) {
-		if (code == 'h') {
-			print_help(argv[0], usage);
-			exit(0);
-		}
-		if (code == ':')
-			refuse(argv[0], "%s needs a value", argv[optind - 1]);
-		if (code == '?' && optopt > 0 && optopt < CODE_JSON)
-			refuse(argv[0], "no option -%c", optopt);
-		if (code == '?')
-			refuse(argv[0], "no option %s", argv[optind - 1]);
-		for (int i = 0; options[i].name; i++) {
-			if (code == CODE_JSON && options[i].format) {
-				*options[i].format = FORMAT_JSON;
-			} else if (code == CODE_ROW + i || code == options[i].letter) {
-				take_value(argv[0], &options[i], optarg);
-				given[i] = true;
-			}
-		}
-	}
-	for (int i = 0; options[i].name; i++)
-		if (options[i].required && !given[i])
-			refuse(argv[0], "--%s %s is required", options[i].name, options[i].value);
+	if (arguments->operand_count < usage->min_operands)
+		refuse(command, "expected: cotenant %s %.*s", command,
+		       (int)strcspn(usage->synopsis, "\n"), usage->synopsis);
+	if (arguments->operand_count > usage->max_operands)
+		refuse(command, "'%s' is one argument too many",
+		       arguments->operands[usage->max_operands]);
+	for (size_t i = 0; options[i].name; i++)
+		if (options[i].required && !(given >> i & 1))
+			refuse(command, "--%s %s is required", options[i].name, options[i].value);
 }
 
 struct arguments options_parse(const struct usage *usage, int argc, char **argv)
 {
-	struct arguments arguments = { 0 };
+	struct arguments arguments = { .operands = &argv[1] }; /* Gathered in place. */
+	uint64_t given = 0;
+	int i = 1;
 
-	for (int i = 1; usage->takes_command && i < argc; i++) {
-		if (!strcmp(argv[i], "--")) {
-			arguments.command = argv[i + 1] ? &argv[i + 1] : NULL;
-			argc = i;
+	while (i < argc && strcmp(argv[i], "--") != 0) {
+		char *const word = argv[i++];
+		const struct option_spec *option;
+		const char *value;
+
+		if (word[0] != '-' || !word[1]) {
+			arguments.operands[arguments.operand_count++] = word;
+			continue;
 		}
+		if (!strcmp(word, "--help") || !strcmp(word, "-h")) {
+			print_help(argv[0], usage);
+			exit(exit_status(0));
+		}
+		option = find_option(argv[0], usage->options, word, &value);
+		if (!option->flag && !value && i < argc && strcmp(argv[i], "--") != 0)
+			value = argv[i++];
+		take_value(argv[0], option, value);
+		assert(option - usage->options < OPTIONS_MAX);
+		given |= UINT64_C(1) << (option - usage->options);
 	}
-	read_options(usage, argc, argv);
-	arguments.operands = &argv[optind];
-	arguments.operand_count = argc - optind;
-	if (arguments.operand_count < usage->min_operands)
-		refuse(argv[0], "expected: cotenant %s %s", argv[0], usage->synopsis);
-	if (arguments.operand_count > usage->max_operands)
-		refuse(argv[0], "'%s' is one argument too many",
-		       arguments.operands[usage->max_operands]);
+	if (usage->takes_command && i + 1 < argc)
+		arguments.command = &argv[i + 1];
+	while (!usage->takes_command && ++i < argc)
+		arguments.operands[arguments.operand_count++] = argv[i];
+	check_arguments(argv[0], usage, &arguments, given);
 	return arguments;
+}
+
+int exit_status(int result)
+{
+	if (fflush(stdout) || ferror(stdout))
+		result = fail(-EIO, "the output is incomplete: %m");
+	return result < 0 ? 2 : result;
+}
+
+int output_check(const char *output, const char *const *inputs, size_t count)
+{
+	for (size_t i = 0; i < count; i++)
+		if (output_would_replace(output, inputs[i]))
+			return fail(-EINVAL, "%s is an input; write to another file", output);
+	return 0;
 }

@@ -5,6 +5,7 @@
 #include <stddef.h>
 #include <stdint.h>
 
+#include "user/base/memory.h"
 #include "user/formats/rows.h"
 
 #define OPTION_REPEATS_MAX 1024
@@ -20,27 +21,42 @@ struct option_spec {
 	const char *value; /* As --help shows it: "FILE", or the choices "a|b". NULL for a flag. */
 	const char *help;
 	bool required;
+	bool *given; /* Set if the option is given; may be NULL, or shared by several. */
 
 	/* Exactly one of these is set. It holds the default, and receives the value. */
 	bool *flag;
 	const char **text;
 	struct option_list *list; /* The option may be repeated. */
 	uint64_t *number;         /* A whole number from min to max; a max of 0 is no limit. */
-	int64_t *duration_ns;     /* Above zero: 500ms, 10s, 5m, 48h. */
+	int64_t *duration_ns;     /* Above zero, and at least min: 500ms, 10s, 5m, 48h. */
 	double *fraction;         /* Not negative: 90% or 0.9. Beyond 1, only with the sign. */
 	unsigned *choice;         /* The position among the choices. */
-	enum format *format;      /* Among the choices; "json" there also brings --json. */
+	enum format *format;      /* Among the choices. */
 
 	uint64_t min, max;
 };
 
-#define OPTION_FORMAT(choices, target)                                                             \
-	{                                                                                          \
-		"format", 0, choices, "How to print the result", .format = (target)                \
-	}
+/* Any option named "format" that offers json also brings --json. */
+/* clang-format off */
+#define OPTION_FORMAT(choices, target) \
+	{ "format", 0, choices, "How to print the result (default: the first)", .format = (target) }
+#define OPTION_SEED(target) \
+	{ "seed", 0, "N", "The seed of all random choices (default: 1)", .number = (target) }
+#define OPTION_OUTPUT(target) \
+	{ "output", 'o', "FILE", "Write here instead of to stdout", .text = (target) }
+#define OPTION_STORE(target) \
+	{ "store", 0, "FILE", "The profile store (default: $COTENANT_STORE, or the user's)", \
+	  .text = (target) }
+#define OPTION_MIX_HOST_TYPES(target) \
+	{ "mix-host-types", 0, NULL, "Accept what was measured on another host type", \
+	  .flag = (target) }
+#define OPTION_FORCE_COUNTERS(target, noticed) \
+	{ "force-counters", 0, NULL, "Count even where that stops VMs from starting", \
+	  .given = (noticed), .flag = (target) }
+/* clang-format on */
 
 struct usage {
-	const char *synopsis; /* What follows the command's name. */
+	const char *synopsis; /* What follows the command's name; a line for each form. */
 	const char *about;
 	const char *example;               /* Whole command lines. */
 	const struct option_spec *options; /* Ends with { 0 }. */
@@ -56,6 +72,15 @@ struct arguments {
 
 /* Exits after --help, and with status 2 after a mistake: call it before acquiring anything. */
 struct arguments options_parse(const struct usage *usage, int argc, char **argv);
+
+/* Turns a command's result into the program's, which is an error if stdout was not written. */
+int exit_status(int result);
+
+/* Refuses an output that is one of the inputs. Any of them may be NULL. */
+int output_check(const char *output, const char *const *inputs, size_t count);
+#define OUTPUT_CHECK(output, ...)                                                                  \
+	output_check(output, (const char *[]){ __VA_ARGS__ },                                      \
+		     COUNT_OF(((const char *[]){ __VA_ARGS__ })))
 
 /* Reads 500ms, 10s, 5m, 48h or 7d, and also 0s. */
 bool duration_parse(const char *text, int64_t *out_ns);

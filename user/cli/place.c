@@ -2,9 +2,8 @@
 
 #include "user/base/error.h"
 #include "user/cli/commands.h"
-#include "user/cli/training.h"
+#include "user/cli/options.h"
 #include "user/contention/place_models.h"
-#include "user/contention/store.h"
 #include "user/views/placement.h"
 
 #define MODELS_MAX 64
@@ -75,32 +74,28 @@ int cmd_place(int argc, char **argv)
 		  "What to minimise (default: worst degradation)", .choice = &flags.objective },
 		{ "max-moves", 0, "N", "Move at most this many off their present host",
 		  .number = &flags.request.max_moves },
-		{ "profiles", 0, "CSV", "Take the profiles from this table, not the store",
+		{ "profiles", 0, "CSV", "Take the profiles from this table, not from the store",
 		  .text = &flags.source.profiles },
 		OPTION_STORE(&flags.source.store),
-		OPTION_MIX_HOST_TYPES(flags.source),
-		{ "local", 0, "HOST", "This host's row, if not localhost or its name",
+		OPTION_MIX_HOST_TYPES(&flags.source.mix_host_types),
+		{ "local", 0, "HOST", "This host's row (default: localhost, or its name)",
 		  .text = &flags.local },
 		{ "commands", 0, PIN_TOOL_CHOICES, "Print only the commands that pin on this host",
 		  .choice = &flags.commands },
-		{ "seed", 0, "N", "Of the search (default: 1)", .number = &flags.request.seed },
+		OPTION_SEED(&flags.request.seed),
 		OPTION_FORMAT("text|csv|json", &flags.format),
 		{ 0 },
 	};
 	const struct usage usage = {
 		.synopsis = "[TYPE=]MODEL... --workloads CSV --hosts CSV [OPTION]...",
-		.about = "Say which workload should go on which host, with one model a host type. "
-			 "It\n"
-			 "changes nothing. The files have these columns, of which * marks the "
-			 "required:\n"
-			 "  workloads: workload*, profile, vcpus, memory_gib, max_degradation, "
-			 "group,\n"
-			 "             host, movable\n"
+		.about = "Say which workload should go on which host, with one model a host type.\n"
+			 "It changes nothing. The files have these columns; * marks the required:\n"
+			 "  workloads: workload*, profile, vcpus, memory_gib, max_degradation,\n"
+			 "             group, host, movable\n"
 			 "  hosts:     host*, type, cpus*, memory_gib, nodes, caches, overcommit",
 		.example = "cotenant place model.json --workloads vms.csv --hosts hosts.csv\n"
-			   "cotenant place old=a.json new=b.json --workloads vms.csv --hosts "
-			   "hosts.csv \\\n"
-			   "    --objective mean --max-moves 3",
+			   "cotenant place old=a.json new=b.json --workloads vms.csv \\\n"
+			   "    --hosts hosts.csv --objective mean --max-moves 3",
 		.options = options,
 		.min_operands = 1,
 		.max_operands = MODELS_MAX,
@@ -110,7 +105,7 @@ int cmd_place(int argc, char **argv)
 	if (flags.commands != PIN_NONE && flags.format != FORMAT_TEXT)
 		return fail(-EINVAL, "--commands prints shell commands; leave out --format");
 	if (flags.source.profiles && flags.source.store)
-		return fail(-EINVAL, "the profiles come from --profiles or --store; give only one");
+		return fail(-EINVAL, "give either --profiles or --store");
 	flags.request.objective = flags.objective;
 	return run(&flags, &arguments);
 }

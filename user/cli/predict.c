@@ -7,10 +7,7 @@
 #include "user/cli/commands.h"
 #include "user/cli/selection.h"
 #include "user/cli/training.h"
-#include "user/contention/store.h"
 #include "user/formats/model_file.h"
-
-#define FORMAT_UNSET FORMAT_ARFF /* Which --format does not offer here. */
 
 static int find_ranges(const struct ct_model *model, double coverage, const double *predicted,
 		       size_t rows, double *low, double *high)
@@ -21,7 +18,7 @@ static int find_ranges(const struct ct_model *model, double coverage, const doub
 		const int err = ct_model_interval(model, coverage, predicted[row], &range, &error);
 
 		if (err)
-			return fail(err, "--interval %g%%: %s", 100 * coverage, error.message);
+			return fail(err, "--coverage %g%%: %s", 100 * coverage, error.message);
 		low[row] = range.low;
 		high[row] = range.high;
 	}
@@ -71,8 +68,7 @@ static int predict_table(const struct request *request, const struct ct_model *m
 	rules.model = model;
 	err = training_read_other(request->data, features, &rules, &data);
 	if (!err)
-		err = predict(model, &data, request->coverage,
-			      request->format == FORMAT_UNSET ? FORMAT_CSV : request->format);
+		err = predict(model, &data, request->coverage, request->format);
 	dataset_release(&data);
 	return err;
 }
@@ -110,9 +106,10 @@ static bool asks_for_mix(const struct arrival_request *mix)
 int cmd_predict(int argc, char **argv)
 {
 	struct arrival_request mix = { .limit = NAN };
-	struct request request = { .coverage = NAN, .format = FORMAT_UNSET };
+	struct request request = { .coverage = NAN };
+	bool format_given = false;
 	const struct option_spec options[] = {
-		{ "interval", 0, "90%", "Add `low` and `high`, which hold this share of new rows",
+		{ "coverage", 0, "SHARE", "Add `low` and `high`, which hold this share of new rows",
 		  .fraction = &request.coverage },
 		OPTION_FEATURE_MODEL(&request.feature_model),
 		{ "select", 0, "FEATURE,...", "Predict the configuration that has these features",
@@ -121,30 +118,27 @@ int cmd_predict(int argc, char **argv)
 		  .text = &mix.victim },
 		{ "aggressor", 0, "NAME,...", "Those already there; may be repeated",
 		  .list = &mix.aggressors },
-		{ "max-degradation", 0, "10%", "Exit with 1 if any of them would suffer more",
+		{ "max-degradation", 0, "SHARE", "Exit with 1 if any of them would suffer more",
 		  .fraction = &mix.limit },
 		{ "profiles", 0, "CSV", "Take the profiles from this table, not from the store",
 		  .text = &mix.source.profiles },
 		OPTION_STORE(&mix.source.store),
-		OPTION_MIX_HOST_TYPES(mix.source),
-		OPTION_FORMAT("text|csv|json", &request.format),
+		OPTION_MIX_HOST_TYPES(&mix.source.mix_host_types),
+		{ "format", 0, "text|csv|json",
+		  "How to print the result (default: csv for DATA, else text)",
+		  .given = &format_given, .format = &request.format },
 		{ 0 },
 	};
 	const struct usage usage = {
-		.synopsis = "MODEL (DATA | --select FEATURE,... | --victim NAME --aggressor "
-			    "NAME,...) [OPTION]...",
-		.about =
-			"Print a CSV or ARFF table again, with a last column `predicted`. Columns "
-			"are\n"
-			"matched to the model's inputs by name, and the target need not be there.\n"
-			"Or predict one configuration of a feature model, with a tree's rule for "
-			"it.\n"
-			"Or predict from profiles how a newcomer and those already there will "
-			"slow\n"
-			"each other.",
-		.example = "cotenant predict model.json features.csv --interval 90%\n"
-			   "cotenant predict model.json --feature-model app.uvl --select "
-			   "wal,cache=64\n"
+		.synopsis = "MODEL DATA [OPTION]...\n"
+			    "MODEL --victim NAME --aggressor NAME,... [OPTION]...\n"
+			    "MODEL --feature-model FEATURE_MODEL --select FEATURE,... [OPTION]...",
+		.about = "Print a CSV or ARFF table again, with a last column `predicted`. The\n"
+			 "model's inputs are found by name, and the target need not be there.\n"
+			 "Or predict how a newcomer and those already there will slow each other.\n"
+			 "Or predict one configuration of a feature model, with a tree's rule.",
+		.example = "cotenant predict model.json features.csv --coverage 90%\n"
+			   "cotenant predict model.json --feature-model app.uvl --select wal\n"
 			   "cotenant predict model.json --victim web --aggressor db,batch,batch",
 		.options = options,
 		.min_operands = 1,
@@ -154,6 +148,8 @@ int cmd_predict(int argc, char **argv)
 
 	request.model = arguments.operands[0];
 	request.data = arguments.operand_count == 2 ? arguments.operands[1] : NULL;
+	if (request.data && !format_given)
+		request.format = FORMAT_CSV;
 	request.rules.mix_host_types = mix.source.mix_host_types;
 	if (!request.data != !request.select && !asks_for_mix(&mix))
 		return answer(&request);
@@ -162,10 +158,10 @@ int cmd_predict(int argc, char **argv)
 		return fail(-EINVAL, "after MODEL, give either DATA, or --select, or both --victim "
 				     "and --aggressor with their options");
 	if (!isnan(request.coverage))
-		return fail(-EINVAL, "--interval needs DATA: the model knows its error only for "
+		return fail(-EINVAL, "--coverage needs DATA: the model knows its error only for "
 				     "rows like its training rows");
 	if (mix.source.profiles && mix.source.store)
 		return fail(-EINVAL, "give either --profiles or --store");
 	mix.source.model = request.model;
-	return arrival_predict(&mix, request.format == FORMAT_UNSET ? FORMAT_TEXT : request.format);
+	return arrival_predict(&mix, request.format);
 }

@@ -14,15 +14,14 @@ int predicting_load(const struct predicting_flags *flags, const struct baselinin
 	const struct forecast_source source = { .model = flags->model,
 						.store = baselining->store,
 						.host_type = legend->host_type,
-						.mix_host_types = flags->mix_host_types };
+						.mix_host_types = baselining->mix_host_types };
 	struct predictor *predictor;
-	int err = baselining_load(baselining, legend->metric, subject, out);
+	int err = baselining_load(baselining, legend, subject, out);
 
 	if (err)
 		return err;
-	if (!flags->model && (!isnan(flags->error_max) || flags->mix_host_types))
-		return fail(-EINVAL, "--max-error and --mix-host-types are for a model; name one "
-				     "with --model");
+	if (!flags->model && !isnan(flags->error_max))
+		return fail(-EINVAL, "--max-error is for a model; name one with --model");
 	if (!flags->model)
 		return 0;
 	err = forecast_predictor_open(&source, metric_name(legend->metric),

@@ -6,20 +6,17 @@
 struct predicting_flags {
 	const char *model;
 	double error_max; /* Start it as NAN. */
-	bool mix_host_types;
 };
 
 /* clang-format off */
 #define PREDICTING_OPTIONS(flags) \
-	{ "model", 0, "FILE", "Also predict degradation, from this model and the store's profiles", \
+	{ "model", 0, "MODEL", "Also predict degradation, from this and the store's profiles", \
 	  .text = &(flags).model }, \
-	{ "max-error", 0, "PERCENT", "Report a prediction that stays further off (default: 10%)", \
-	  .fraction = &(flags).error_max }, \
-	{ "mix-host-types", 0, NULL, "Accept a model from another host type", \
-	  .flag = &(flags).mix_host_types }
+	{ "max-error", 0, "SHARE", "Report a prediction that stays further off (default: 10%)", \
+	  .fraction = &(flags).error_max }
 /* clang-format on */
 
-/* baselining_load() for the tenants of this legend, with a predictor if the flags name a model.
+/* baselining_load(), with a predictor if the flags name a model.
  * Free *out even after an error. */
 int predicting_load(const struct predicting_flags *flags, const struct baselining_flags *baselining,
 		    const struct legend *legend, const struct trace_reader *subject,

@@ -1,5 +1,3 @@
-#include <math.h>
-
 #include "user/base/error.h"
 #include "user/base/memory.h"
 #include "user/cli/commands.h"
@@ -17,7 +15,7 @@ static void print_profile(const struct profile *profile, enum format format)
 	const struct rows_layout layout = { columns, COUNT_OF(columns), "probes", about };
 	struct rows *rows;
 
-	json_object_set_new(about, "name", json_text(profile->name));
+	json_object_set_new(about, "workload", json_text(profile->name));
 	json_object_set_new(about, "width", json_integer(profile->width));
 	json_object_set_new(about, "cost_alone", json_known(profile->cost_alone));
 	rows = rows_begin(stdout, format, &layout);
@@ -28,6 +26,7 @@ static void print_profile(const struct profile *profile, enum format format)
 	rows_end(rows);
 	if (format == FORMAT_TEXT)
 		puts("\nvcs: how much the stressor slows the workload. vci: the other way round.\n"
+		     "LOW to HIGH is the 95% interval.\n"
 		     "Stressors: Cache or Memory, Sequential or Random, Read or Write.");
 }
 
@@ -66,33 +65,33 @@ int cmd_profile(int argc, char **argv)
 {
 	struct experiment_flags flags = EXPERIMENT_DEFAULTS(32 * NS_PER_S);
 	struct visiting_flags visiting = VISITING_DEFAULTS;
+	struct reading_flags span = { 0 };
 	const char *stale = NULL;
 	bool whole_host = false;
 	const struct option_spec options[] = {
-		{ "duration", 'd', "DURATION", "The time to spend (32s)",
+		{ "duration", 'd', "DURATION", "The time to spend (default: 32s)",
 		  .duration_ns = &flags.lab.budget_ns },
-		{ "width", 0, "N", "Stressor threads; by default one on each CPU that is shared",
+		{ "width", 0, "N", "Stressor threads (default: one on each CPU that is shared)",
 		  .number = &flags.width, .min = 1, .max = CPU_SETSIZE },
-		{ "tenant", 0, "TENANT", "Profile this running VM, service or cgroup",
+		{ "tenant", 0, "NAME", "Profile this running VM, service or cgroup",
 		  .list = &visiting.tenants },
 		{ "whole-host", 0, NULL, "Profile all busy tenants, or each --tenant, as one mix",
 		  .flag = &whole_host },
 		{ "stale", 0, "TRACE", "Profile again the tenants that have changed in this trace",
 		  .text = &stale },
+		SPAN_OPTIONS(span),
 		VISITING_OPTIONS(visiting),
 		EXPERIMENT_OPTIONS(flags),
 		{ 0 },
 	};
 	const struct usage usage = {
-		.synopsis =
-			"[OPTION]... (NAME -- COMMAND... | NAME --tenant TENANT | --stale TRACE)",
-		.about = "Measure how much eight stressors slow a command, and it them, and save "
-			 "that\n"
-			 "as the profile NAME. The command is run hundreds of times: it should do "
-			 "the\n"
-			 "same work each time, in 20-200 ms. A running tenant is measured where it "
-			 "is,\n"
-			 "and is slowed down meanwhile.",
+		.synopsis = "NAME [OPTION]... -- COMMAND...\n"
+			    "NAME (--tenant NAME | --whole-host) [OPTION]...\n"
+			    "--stale TRACE [OPTION]...",
+		.about = "Measure how much eight stressors slow a command, and it them, and save\n"
+			 "that as the profile NAME. The command is run hundreds of times: it\n"
+			 "should do the same work each time, in 20-200 ms. A running tenant is\n"
+			 "measured where it is, and is slowed down meanwhile.",
 		.example = "sudo cotenant profile gzip -- gzip -c /bin/bash\n"
 			   "sudo cotenant profile web --tenant web-1 --dry-run\n"
 			   "sudo cotenant profile --stale host.trace --allow-stress",
@@ -117,8 +116,10 @@ int cmd_profile(int argc, char **argv)
 			    "a profile is of one tenant; give --tenant once, or add --whole-host");
 	if (stale && (arguments.operand_count || flags.lab.trace))
 		return fail(-EINVAL, "--stale finds the names itself, and writes no trace");
+	if (!stale && (span.from || span.to))
+		return fail(-EINVAL, "--from and --to need a trace; name one with --stale");
 	if (stale)
-		return profile_stale(&flags, &visiting, stale);
+		return profile_stale(&flags, &visiting, stale, &span);
 	if (!arguments.operand_count)
 		return fail(-EINVAL, "expected: cotenant profile NAME; name the profile");
 	return running ? profile_tenant(&flags, &visiting, arguments.operands[0], whole_host)

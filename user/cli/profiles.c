@@ -6,12 +6,14 @@
 #include "user/base/output.h"
 #include "user/cli/choosing.h"
 #include "user/cli/commands.h"
+#include "user/cli/menu.h"
 #include "user/cli/options.h"
 #include "user/contention/findings_exchange.h"
 #include "user/contention/store_merge.h"
 #include "user/views/profile_list.h"
 
 struct request {
+	const char *path; /* Of the store, or NULL. */
 	struct store *store;
 	struct findings findings; /* What the store holds. */
 	char **names;             /* What follows the action. */
@@ -80,9 +82,8 @@ static int do_export(struct request *request)
 	struct output output;
 	int err = choose(request);
 
-	if (!err && output_would_replace(request->output, store_path(request->store)))
-		err = fail(-EINVAL, "%s is the store itself; export to another file",
-			   request->output);
+	if (!err)
+		err = OUTPUT_CHECK(request->output, store_path(request->store));
 	if (!err && (request->name_count || only->metric || only->host_type || only->sharing))
 		findings_prune(&request->findings);
 	if (!err)
@@ -101,7 +102,7 @@ static int merge_all(struct request *request, const struct findings *sources)
 	if (!err && merged.undecided)
 		err = fail(-EEXIST,
 			   "%s: nothing was merged, since it holds other values for %zu of these; "
-			   "decide with --keep " KEEP_CHOICES,
+			   "decide with --prefer " KEEP_CHOICES,
 			   store_path(request->store), merged.undecided);
 	err = store_end(request->store, err);
 	if (!err)
@@ -159,102 +160,186 @@ static int do_unmap(struct request *request)
 	return err;
 }
 
-enum takes {
-	TAKES_CONDITIONS = 1 << 0,
-	TAKES_OUTPUT = 1 << 1,
-	TAKES_KEEP = 1 << 2,
-};
-
-static const struct action {
-	const char *name;
-	int (*run)(struct request *request);
-	const char *needs; /* At least one such operand, or NULL. */
-	unsigned takes;
-} actions[] = {
-	{ "list", do_list, NULL, TAKES_CONDITIONS },
-	{ "show", do_show, "NAME", TAKES_CONDITIONS },
-	{ "remove", do_remove, "NAME", TAKES_CONDITIONS },
-	{ "export", do_export, NULL, TAKES_CONDITIONS | TAKES_OUTPUT },
-	{ "merge", do_merge, "FILE", TAKES_KEEP },
-	{ "map", do_map, NULL, 0 },
-	{ "unmap", do_unmap, "PATTERN", 0 },
-};
-
-static int check(const struct action *action, const struct request *request)
+static int run(int (*action)(struct request *), struct request *request, struct arguments arguments)
 {
-	const struct conditions *const only = &request->only;
+	const bool creates = action == do_merge;
+	int err = store_open(request->path, creates ? DATABASE_WRITE : DATABASE_READ,
+			     &request->store);
 
-	if (action->needs && !request->name_count)
-		return fail(-EINVAL, "expected: cotenant profiles %s %s...", action->name,
-			    action->needs);
-	if (!(action->takes & TAKES_CONDITIONS) &&
-	    (only->metric || only->host_type || only->sharing))
-		return fail(-EINVAL, "%s takes no --metric, --host-type or --sharing",
-			    action->name);
-	if (!(action->takes & TAKES_OUTPUT) && request->output)
-		return fail(-EINVAL, "-o is only for export; the store is named by --store");
-	if (!(action->takes & TAKES_KEEP) && request->keep != KEEP_UNDECIDED)
-		return fail(-EINVAL, "--keep is only for merge");
-	if (action->run == do_export && request->format == FORMAT_CSV)
-		return fail(-EINVAL, "an export is JSON; `cotenant features --table profiles` "
-				     "writes CSV");
-	return 0;
-}
-
-static int run(const struct action *action, const char *path, struct request *request)
-{
-	const bool creates = action->run == do_merge;
-	int err = check(action, request);
-
-	if (!err)
-		err = store_open(path, creates ? DATABASE_WRITE : DATABASE_READ, &request->store);
+	request->names = arguments.operands;
+	request->name_count = arguments.operand_count;
 	if (!err && !creates)
 		err = findings_load(&request->findings, request->store);
 	if (!err)
-		err = action->run(request);
+		err = action(request);
 	findings_release(&request->findings);
 	store_close(request->store);
 	return err;
 }
 
-int cmd_profiles(int argc, char **argv)
+static int profiles_list(int argc, char **argv)
 {
-	struct request request = { .keep = KEEP_UNDECIDED };
-	const char *path = NULL;
+	struct request request = { 0 };
 	const struct option_spec options[] = {
-		OPTION_STORE(&path),
+		OPTION_STORE(&request.path),
 		CHOOSING_OPTIONS(request.only),
-		{ "keep", 0, KEEP_CHOICES, "In a merge, which stays of two that conflict",
-		  .choice = &request.keep },
-		{ "output", 'o', "FILE", "Export here instead of to stdout",
-		  .text = &request.output },
 		OPTION_FORMAT("text|csv|json", &request.format),
 		{ 0 },
 	};
 	const struct usage usage = {
-		.synopsis = "ACTION [OPTION]...",
-		.about = "Manage the profile store. A NAME may be a glob.\n\n"
-			 "  list [NAME...]      One line a profile\n"
-			 "  show NAME...        A whole profile, or the one that serves a tenant\n"
-			 "  remove NAME...      Delete profiles, with their pairs\n"
-			 "  export [NAME...]    Write profiles, pairs and the map as JSON\n"
-			 "  merge FILE...       Take in exports, stores, or tables of profiles or "
-			 "pairs\n"
-			 "  map [PATTERN NAME]  Let a profile serve the tenants that match; or "
-			 "list\n"
-			 "  unmap PATTERN...    Take patterns out of the map",
-		.example = "cotenant profiles map 'web-*' web\n"
-			   "ssh host2 cotenant profiles export | cotenant profiles merge -",
+		.synopsis = "[GLOB]... [OPTION]...",
+		.about = "List the profiles, or those with such names, one a line.",
+		.example = "cotenant profiles list 'web*'",
 		.options = options,
 		.max_operands = SIZE_MAX,
 	};
-	const struct arguments arguments = options_parse(&usage, argc, argv);
-	const char *const name = arguments.operand_count ? arguments.operands[0] : "list";
 
-	request.names = arguments.operands + 1;
-	request.name_count = arguments.operand_count ? arguments.operand_count - 1 : 0;
-	for (size_t i = 0; i < COUNT_OF(actions); i++)
-		if (!strcmp(name, actions[i].name))
-			return run(&actions[i], path, &request);
-	return fail(-EINVAL, "no action '%s'; `cotenant profiles --help` lists them", name);
+	return run(do_list, &request, options_parse(&usage, argc, argv));
+}
+
+static int profiles_show(int argc, char **argv)
+{
+	struct request request = { 0 };
+	const struct option_spec options[] = {
+		OPTION_STORE(&request.path),
+		CHOOSING_OPTIONS(request.only),
+		OPTION_FORMAT("text|csv|json", &request.format),
+		{ 0 },
+	};
+	const struct usage usage = {
+		.synopsis = "GLOB... [OPTION]...",
+		.about = "Show whole profiles, or the one that serves a tenant of that name.",
+		.example = "cotenant profiles show gzip",
+		.options = options,
+		.min_operands = 1,
+		.max_operands = SIZE_MAX,
+	};
+
+	return run(do_show, &request, options_parse(&usage, argc, argv));
+}
+
+static int profiles_remove(int argc, char **argv)
+{
+	struct request request = { 0 };
+	const struct option_spec options[] = {
+		OPTION_STORE(&request.path),
+		CHOOSING_OPTIONS(request.only),
+		{ 0 },
+	};
+	const struct usage usage = {
+		.synopsis = "GLOB... [OPTION]...",
+		.about = "Delete the profiles with such names, and their pairs.",
+		.example = "cotenant profiles remove gzip --sharing core",
+		.options = options,
+		.min_operands = 1,
+		.max_operands = SIZE_MAX,
+	};
+
+	return run(do_remove, &request, options_parse(&usage, argc, argv));
+}
+
+static int profiles_export(int argc, char **argv)
+{
+	struct request request = { 0 };
+	const struct option_spec options[] = {
+		OPTION_STORE(&request.path),
+		CHOOSING_OPTIONS(request.only),
+		OPTION_OUTPUT(&request.output),
+		OPTION_FORMAT("json", &request.format),
+		{ 0 },
+	};
+	const struct usage usage = {
+		.synopsis = "[GLOB]... [OPTION]...",
+		.about = "Write profiles, pairs and the map as JSON, for `profiles merge`.\n"
+			 "`cotenant features --table profiles` writes CSV.",
+		.example = "cotenant profiles export -o profiles.json",
+		.options = options,
+		.max_operands = SIZE_MAX,
+	};
+
+	return run(do_export, &request, options_parse(&usage, argc, argv));
+}
+
+static int profiles_merge(int argc, char **argv)
+{
+	struct request request = { .keep = KEEP_UNDECIDED };
+	const struct option_spec options[] = {
+		OPTION_STORE(&request.path),
+		{ "prefer", 0, KEEP_CHOICES,
+		  "Which stays of two that conflict (default: merge nothing)",
+		  .choice = &request.keep },
+		{ 0 },
+	};
+	const struct usage usage = {
+		.synopsis = "FILE... [OPTION]...",
+		.about = "Take in exports, stores, or tables of profiles or pairs.\n"
+			 "A FILE of - is standard input.",
+		.example = "ssh host2 cotenant profiles export | cotenant profiles merge -",
+		.options = options,
+		.min_operands = 1,
+		.max_operands = SIZE_MAX,
+	};
+
+	return run(do_merge, &request, options_parse(&usage, argc, argv));
+}
+
+static int profiles_map(int argc, char **argv)
+{
+	struct request request = { 0 };
+	const struct option_spec options[] = {
+		OPTION_STORE(&request.path),
+		OPTION_FORMAT("text|csv|json", &request.format),
+		{ 0 },
+	};
+	const struct usage usage = {
+		.synopsis = "[PATTERN NAME] [OPTION]...",
+		.about = "Let the profile NAME serve the tenants that match, or list the map.",
+		.example = "cotenant profiles map 'web-*' web",
+		.options = options,
+		.max_operands = 2,
+	};
+
+	return run(do_map, &request, options_parse(&usage, argc, argv));
+}
+
+static int profiles_unmap(int argc, char **argv)
+{
+	struct request request = { 0 };
+	const struct option_spec options[] = {
+		OPTION_STORE(&request.path),
+		{ 0 },
+	};
+	const struct usage usage = {
+		.synopsis = "PATTERN... [OPTION]...",
+		.about = "Take patterns out of the map.",
+		.example = "cotenant profiles unmap 'web-*'",
+		.options = options,
+		.min_operands = 1,
+		.max_operands = SIZE_MAX,
+	};
+
+	return run(do_unmap, &request, options_parse(&usage, argc, argv));
+}
+
+int cmd_profiles(int argc, char **argv)
+{
+	static const struct command actions[] = {
+		{ "list", "List the profiles", profiles_list },
+		{ "show", "Show whole profiles", profiles_show },
+		{ "remove", "Delete profiles, with their pairs", profiles_remove },
+		{ "export", "Write profiles, pairs and the map as JSON", profiles_export },
+		{ "merge", "Take in exports, stores, or tables", profiles_merge },
+		{ "map", "Let a profile serve the tenants that match a pattern", profiles_map },
+		{ "unmap", "Take patterns out of the map", profiles_unmap },
+		{ 0 },
+	};
+	static const struct menu menu = {
+		.name = "profiles",
+		.synopsis = "ACTION [OPTION]...",
+		.about = "Manage the profile store.",
+		.example = "cotenant profiles list\ncotenant profiles merge --help",
+		.commands = actions,
+	};
+
+	return menu_run(&menu, argc, argv);
 }

@@ -11,11 +11,14 @@ struct reading_flags {
 };
 
 /* clang-format off */
-#define READING_OPTIONS(flags) \
-	{ "tenant", 0, "GLOB", "Only tenants with such a name or cgroup", .text = &(flags).tenant }, \
+#define SPAN_OPTIONS(flags) \
 	{ "from", 0, "TIME", "Start here: 5m into the trace, -5m from its end, or a date and time", \
 	  .text = &(flags).from }, \
 	{ "to", 0, "TIME", "Stop here", .text = &(flags).to }
+
+#define READING_OPTIONS(flags) \
+	{ "tenant", 0, "GLOB", "Only tenants with such a name or cgroup", .text = &(flags).tenant }, \
+	SPAN_OPTIONS(flags)
 /* clang-format on */
 
 /* Opens the trace and seeks to the span that the flags ask for. A span without intervals, or a glob

@@ -10,8 +10,6 @@
 #include "user/monitor/runs.h"
 #include "user/trace/trace.h"
 
-#define INTERVAL_MIN_NS NS_PER_MS
-
 struct record_flags {
 	const char *path, *name;
 	bool force;
@@ -136,15 +134,15 @@ int cmd_record(int argc, char **argv)
 	const struct option_spec options[] = {
 		{ "output", 'o', "TRACE", "The file to write", .required = true,
 		  .text = &flags.path },
-		{ "force", 0, NULL, "Replace the file if it exists", .flag = &flags.force },
+		{ "force", 0, NULL, "Replace TRACE if it exists", .flag = &flags.force },
 		{ "interval", 'i', "DURATION",
 		  "The length of an interval (default: 1s, or one run)",
-		  .duration_ns = &flags.interval_ns },
+		  .duration_ns = &flags.interval_ns, .min = NS_PER_MS },
 		{ "duration", 'd', "DURATION", "Stop after this long (default: at Ctrl-C)",
 		  .duration_ns = &flags.duration_ns },
 		{ "name", 0, "NAME", "The command's name as a tenant (default: the program's)",
 		  .text = &flags.name },
-		{ "repeat", 0, "N", "Run the command this often (default: once)",
+		{ "repeat", 0, "N", "Run the command this often (default: 1)",
 		  .number = &flags.repeat, .min = 1, .max = INT32_MAX },
 		WATCHING_OPTIONS(flags.watching),
 		{ 0 },
@@ -154,15 +152,12 @@ int cmd_record(int argc, char **argv)
 		.about = "Measure this host's tenants, interval by interval, into a trace. With a\n"
 			 "command, measure that instead: each run of it is a unit of work.",
 		.example = "sudo cotenant record -o host.trace -d 10s\n"
-			   "sudo cotenant record -o gzip.trace --name gzip --repeat 50 -- gzip -c "
-			   "/bin/bash",
+			   "sudo cotenant record -o gzip.trace --repeat 50 -- gzip -c /bin/bash",
 		.options = options,
 		.takes_command = true,
 	};
 	const struct arguments arguments = options_parse(&usage, argc, argv);
 
-	if (flags.interval_ns && flags.interval_ns < INTERVAL_MIN_NS)
-		return fail(-EINVAL, "--interval is at least 1ms");
 	if (!arguments.command && (flags.name || flags.repeat))
 		return fail(-EINVAL, "--name and --repeat need a command; give one after --");
 	flags.watching.monitor.watched_only = arguments.command;

@@ -2,12 +2,11 @@
 #include <string.h>
 
 #include "user/base/error.h"
-#include "user/base/memory.h"
 #include "user/base/output.h"
 #include "user/cli/baselining.h"
 #include "user/cli/commands.h"
 #include "user/cli/reading.h"
-#include "user/cli/training.h"
+#include "user/contention/model_dataset.h"
 #include "user/formats/model_file.h"
 #include "user/views/report_model.h"
 #include "user/views/report_trace.h"
@@ -16,7 +15,6 @@ struct flags {
 	const char *output;
 	struct reading_flags reading;
 	struct baselining_flags baselining;
-	struct dataset_rules rules;
 };
 
 static int write_trace_page(const char *path, const struct flags *flags)
@@ -29,8 +27,7 @@ static int write_trace_page(const char *path, const struct flags *flags)
 	int err = reading_open(&flags->reading, path, &trace, &span);
 
 	if (!err)
-		err = baselining_load(&flags->baselining, trace_legend(trace)->metric, trace,
-				      &baselines);
+		err = baselining_load(&flags->baselining, trace_legend(trace), trace, &baselines);
 	if (!err)
 		err = chronicle_read(trace, span, baselines, flags->reading.tenant, &chronicle);
 	if (!err) /* Only now, so that Ctrl-C during a long read leaves no file behind. */
@@ -48,7 +45,7 @@ static int write_trace_page(const char *path, const struct flags *flags)
 
 static int write_model_page(const char *path, const char *data_path, const struct flags *flags)
 {
-	struct dataset_rules rules = flags->rules;
+	struct dataset_rules rules = { .mix_host_types = flags->baselining.mix_host_types };
 	struct ct_model *model;
 	struct output output;
 	struct dataset data;
@@ -72,20 +69,15 @@ static int check_flags(const struct flags *flags, const char *first, const char 
 {
 	const struct baselining_flags *const baselining = &flags->baselining;
 	const struct reading_flags *const reading = &flags->reading;
-	const char *const inputs[] = { first, data, baselining->trace, baselining->store };
+	const int err =
+		OUTPUT_CHECK(flags->output, first, data, baselining->trace, baselining->store);
 
-	for (size_t i = 0; i < COUNT_OF(inputs); i++)
-		if (output_would_replace(flags->output, inputs[i]))
-			return fail(-EINVAL,
-				    "%s is an input; give -o another name, such as report.html",
-				    flags->output);
+	if (err)
+		return err;
 	if (!data && !fnmatch("*.json", first, 0))
 		return fail(-EINVAL,
 			    "%s: name a table after a model, to compare its predictions with",
 			    first);
-	if (!data && flags->rules.mix_host_types)
-		return fail(-EINVAL,
-			    "--mix-host-types is for a model and a table, not for a trace");
 	if (data && (reading->tenant || reading->from || reading->to || baselining->trace ||
 		     baselining->store))
 		return fail(-EINVAL, "--tenant, --from, --to, --baseline and --store are for one "
@@ -97,20 +89,18 @@ int cmd_report(int argc, char **argv)
 {
 	struct flags flags = { 0 };
 	const struct option_spec options[] = {
-		{ "output", 'o', "FILE.html", "Where to write the page", .required = true,
+		{ "output", 'o', "FILE", "The page to write", .required = true,
 		  .text = &flags.output },
 		READING_OPTIONS(flags.reading),
 		BASELINING_OPTIONS(flags.baselining),
-		OPTION_MIX_HOST_TYPES(flags.rules),
 		{ 0 },
 	};
 	const struct usage usage = {
-		.synopsis = "(TRACE | MODEL DATA) -o FILE.html [OPTION]...",
-		.about = "Write one self-contained HTML page. For a trace: who was slowed down, "
-			 "when\n"
-			 "and by whom. For a model and a table: predicted against actual, errors "
-			 "per\n"
-			 "workload, and the inputs that matter.",
+		.synopsis = "TRACE -o FILE.html [OPTION]...\n"
+			    "MODEL DATA -o FILE.html [OPTION]...",
+		.about = "Write one self-contained HTML page. For a trace: who was slowed down,\n"
+			 "when and by whom. For a model and a table: predicted against actual,\n"
+			 "errors for each workload, and the inputs that matter.",
 		.example = "cotenant report host.trace --from -1h -o incident.html\n"
 			   "cotenant report model.json unseen.csv -o model.html",
 		.options = options,

@@ -130,7 +130,7 @@ int selection_predict(const struct feature_model *features, const struct ct_mode
 					     &selection.predicted);
 	if (!err && !isnan(coverage) &&
 	    ct_model_interval(model, coverage, selection.predicted, &selection.range, &error))
-		err = fail(-EINVAL, "--interval %g%%: %s", 100 * coverage, error.message);
+		err = fail(-EINVAL, "--coverage %g%%: %s", 100 * coverage, error.message);
 	if (!err)
 		err = find_rule(&selection);
 	if (!err)

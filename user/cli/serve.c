@@ -10,7 +10,6 @@
 
 #define DEFAULT_ADDRESS "127.0.0.1:9763"
 #define DEFAULT_KEEP_NS (48 * 3600 * NS_PER_S)
-#define INTERVAL_MIN_NS NS_PER_MS
 #define RECALLED_INTERVALS 3600
 
 struct serve_flags {
@@ -129,7 +128,7 @@ int cmd_serve(int argc, char **argv)
 		{ "keep", 0, "DURATION", "How much past the trace holds (default: 48h)",
 		  .duration_ns = &flags.keep_ns },
 		{ "interval", 'i', "DURATION", "The length of an interval (default: 1s)",
-		  .duration_ns = &flags.interval_ns },
+		  .duration_ns = &flags.interval_ns, .min = NS_PER_MS },
 		{ "expire", 0, "DURATION", "Drop a tenant that has not run so long (default: 2m)",
 		  .duration_ns = &flags.expire_ns },
 		{ "vcpus", 0, NULL, "Add series for each vCPU of a VM", .flag = &flags.vcpus },
@@ -141,15 +140,13 @@ int cmd_serve(int argc, char **argv)
 	const struct usage usage = {
 		.synopsis = "[OPTION]...",
 		.about = "Measure this host's tenants, and serve the results to Prometheus.",
-		.example = "sudo cotenant serve -o /var/lib/cotenant.trace --keep 48h",
+		.example = "sudo cotenant serve -o /var/lib/cotenant/host.trace --keep 48h",
 		.options = options,
 	};
 	struct service service = { 0 };
 	int err;
 
 	options_parse(&usage, argc, argv);
-	if (flags.interval_ns < INTERVAL_MIN_NS)
-		return fail(-EINVAL, "--interval is at least 1ms");
 	if (flags.keep_ns && !flags.path)
 		return fail(-EINVAL, "--keep is for a trace; name one with -o");
 	interrupt_catch();

@@ -96,12 +96,12 @@ static void print_result(const struct topology *topology, const struct request *
 		{ "stressor", "STRESSOR", COLUMN_TEXT, 0 },
 		{ "cpus", "CPUS", COLUMN_TEXT, 0 },
 		{ "threads", NULL, COLUMN_NUMBER, 0 },
-		{ "working_set_kib", "SIZE KiB", COLUMN_NUMBER, 0 },
-		{ "seconds", "SECONDS", COLUMN_NUMBER, 2 },
+		{ "working_set_bytes", "SIZE (KiB)", COLUMN_NUMBER, 0 },
+		{ "seconds", "TIME (s)", COLUMN_NUMBER, 2 },
 		{ "cpu_seconds", NULL, COLUMN_NUMBER, 2 },
 		{ "operations", NULL, COLUMN_NUMBER, 0 },
 		{ "operations_per_second", "LINES/s", COLUMN_NUMBER, 0 },
-		{ "cpu_ns_per_operation", "CPU ns/LINE", COLUMN_NUMBER, 2 },
+		{ "cpu_ns_per_operation", "CPU/LINE (ns)", COLUMN_NUMBER, 2 },
 		{ "host_type", NULL, COLUMN_TEXT, 0 },
 	};
 	const struct rows_layout layout = { columns, COUNT_OF(columns), "results", NULL };
@@ -111,7 +111,8 @@ static void print_result(const struct topology *topology, const struct request *
 	rows_text(rows, stressor_name(request->stressor));
 	rows_text(rows, cpus);
 	rows_integer(rows, CPU_COUNT(&plan->cpus));
-	rows_integer(rows, (int64_t)(result->working_set_bytes / 1024));
+	rows_integer(rows, (int64_t)result->working_set_bytes /
+				   (request->format == FORMAT_TEXT ? 1024 : 1));
 	rows_real(rows, seconds_of(result->elapsed_ns));
 	rows_real(rows, seconds_of(result->cpu_ns));
 	rows_integer(rows, (int64_t)result->operations);
@@ -153,7 +154,7 @@ int cmd_stress(int argc, char **argv)
 {
 	struct request request = { .format = FORMAT_TEXT };
 	const struct option_spec options[] = {
-		{ "duration", 'd', "TIME", "Stop after this long (default: at Ctrl-C)",
+		{ "duration", 'd', "DURATION", "Stop after this long (default: at Ctrl-C)",
 		  .duration_ns = &request.duration_ns },
 		{ "threads", 0, "N", "Pinned threads (default: 1, or one for each of --cpus)",
 		  .number = &request.threads, .min = 1, .max = CPU_SETSIZE },
@@ -165,7 +166,7 @@ int cmd_stress(int argc, char **argv)
 		{ 0 },
 	};
 	const struct usage usage = {
-		.synopsis = "STRESSOR",
+		.synopsis = "STRESSOR [OPTION]...",
 		.about = "Press on the cache or on memory, and report the rate in cache lines.\n"
 			 "STRESSOR is csr, crr, csw, crw, msr, mrr, msw or mrw: its letters say\n"
 			 "cache or memory, sequential or random, read or write.",

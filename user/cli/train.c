@@ -81,24 +81,23 @@ int cmd_train(int argc, char **argv)
 	bool if_better = false;
 	const struct option_spec options[] = {
 		{ "output", 'o', "MODEL", "The file to write", .required = true, .text = &output },
-		{ "learner", 0, "NAME", "One of" LEARNER_NAMES " (default: the first)",
+		{ "learner", 0, "NAME", "The learner to fit with (default: auto)",
 		  .text = &learner },
-		{ "if-better", 0, NULL,
-		  "Replace MODEL only with one that validates better; else exit 1",
+		{ "if-better", 0, NULL, "Replace MODEL only with a better one, or else exit with 1",
 		  .flag = &if_better },
 		TRAINING_OPTIONS(training),
 		{ 0 },
 	};
 	const struct usage usage = {
 		.synopsis = "DATA -o MODEL [OPTION]...",
-		.about = "Fit a model to a CSV or ARFF table. In a feature table the inputs are "
-			 "the\n"
-			 "vcs_* and vci_* columns; in any other, all columns but the target.\n"
-			 "With --feature-model they are the concrete features that can vary.\n"
-			 "DATA may also be SPL Conqueror's measurements.",
-		.example = "cotenant train features.csv -o model.json --learner bagging --set "
-			   "trees=100\n"
-			   "cotenant train runs.csv -o model.json --feature-model app.uvl",
+		.about = "Fit a model to a CSV or ARFF table, or to SPL Conqueror's measurements.\n"
+			 "In a feature table the inputs are the vcs_* and vci_* columns; in any\n"
+			 "other, all columns but the target. With --feature-model they are the\n"
+			 "concrete features that can vary.\n\n" LEARNERS_ABOUT,
+		.example =
+			"cotenant train features.csv -o model.json\n"
+			"cotenant train cpu.arff -o model.json --learner bagging --set trees=50\n"
+			"cotenant train runs.csv -o model.json --feature-model app.uvl",
 		.options = options,
 		.min_operands = 1,
 		.max_operands = 1,
@@ -107,7 +106,9 @@ int cmd_train(int argc, char **argv)
 	int err;
 
 	memcpy(settings, training.settings.items, sizeof(training.settings.items));
-	err = training_check(learner, settings);
+	err = OUTPUT_CHECK(output, arguments.operands[0], training.feature_model);
+	if (!err)
+		err = training_check(learner, settings);
 	if (!err && if_better && !access(output, F_OK))
 		err = model_file_read(output, &old);
 	training.rules.model = old;

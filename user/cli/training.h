@@ -30,27 +30,25 @@ struct training {
 	}
 
 #define LEARNER_WORD(name) " " #name
-#define LEARNER_NAMES CT_LEARNERS(LEARNER_WORD)
+#define LEARNERS_ABOUT "The learners are:" CT_LEARNERS(LEARNER_WORD)
 
 /* clang-format off */
-#define OPTION_MIX_HOST_TYPES(rules) \
-	{ "mix-host-types", 0, NULL, "Accept measurements from different host types", \
-	  .flag = &(rules).mix_host_types }
-
 #define OPTION_FEATURE_MODEL(path) \
-	{ "feature-model", 0, "FILE", "Rows are configurations of this feature model", .text = (path) }
+	{ "feature-model", 0, "FEATURE_MODEL", "Rows are configurations of this feature model", \
+	  .text = (path) }
 
 #define TRAINING_OPTIONS(training) \
 	{ "set", 0, "KEY=VALUE", "A learner's own setting, such as trees=100; may be repeated", \
 	  .list = &(training).settings }, \
 	{ "target", 0, "COLUMN", "What to predict (default: the last column)", \
 	  .text = &(training).target }, \
-	{ "ignore", 0, "COLUMN,...", "Columns that are not inputs", .list = &(training).ignored }, \
+	{ "ignore", 0, "COLUMN,...", "Columns that are not inputs; may be repeated", \
+	  .list = &(training).ignored }, \
 	OPTION_FEATURE_MODEL(&(training).feature_model), \
-	{ "seed", 0, "N", "Seed of all random choices (default: 1)", .number = &(training).seed }, \
-	{ "threads", 0, "N", "Threads to fit with (default: one a CPU); results stay the same", \
+	OPTION_SEED(&(training).seed), \
+	{ "threads", 0, "N", "Threads, which change no result (default: one a CPU)", \
 	  .number = &(training).threads, .min = 1, .max = 1024 }, \
-	OPTION_MIX_HOST_TYPES((training).rules)
+	OPTION_MIX_HOST_TYPES(&(training).rules.mix_host_types)
 /* clang-format on */
 
 /* Reads a table to score or to predict, and reports the rows that break the feature model, which

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "user/cli/experiment.h"
+#include "user/cli/reading.h"
 #include "user/contention/visit_measure.h"
 
 struct visiting_flags {
@@ -14,12 +15,17 @@ struct visiting_flags {
 #define VISITING_DEFAULTS { .precautions = PRECAUTION_DEFAULTS }
 
 #define VISITING_OPTIONS(flags) \
-	PRECAUTION_OPTIONS((flags).precautions), \
+	{ "dry-run", 0, NULL, "Only list the CPUs, memory, time and tenants affected", \
+	  .flag = &(flags).precautions.dry_run }, \
+	{ "allow-stress", 0, NULL, "Accept that running tenants are slowed down", \
+	  .flag = &(flags).precautions.allow_stress }, \
 	{ "allow-pause", 0, NULL, "Accept that the tenant is also paused, briefly and often", \
 	  .flag = &(flags).allow_pause }, \
-	{ "work-file", 0, "FILE", "With no PMU: where it counts its work; {} is its name", \
+	{ "bystander-limit", 0, "SHARE", "Stop if another tenant is slowed by more (default: 25%)", \
+	  .fraction = &(flags).precautions.bystander_limit }, \
+	{ "work-file", 0, "FILE", "Without counters: where a tenant counts its work; {} is its name", \
 	  .list = &(flags).work_files }, \
-	{ "work-command", 0, "SHELL", "...or what prints that count; $1 is its name", \
+	{ "work-command", 0, "COMMAND", "A shell command that prints that count instead; $1 is its name", \
 	  .list = &(flags).work_commands }
 /* clang-format on */
 
@@ -32,4 +38,4 @@ int visiting_open(const struct experiment_flags *experiment, const struct visiti
 
 /* Profiles again the tenants that have drifted in a trace, among those that --tenant matches. */
 int profile_stale(const struct experiment_flags *experiment, const struct visiting_flags *flags,
-		  const char *trace);
+		  const char *trace, const struct reading_flags *span);

@@ -6,7 +6,6 @@
 #include "user/base/error.h"
 #include "user/base/memory.h"
 #include "user/cli/baselining.h"
-#include "user/cli/reading.h"
 #include "user/cli/visiting.h"
 
 struct job {
@@ -29,15 +28,15 @@ struct renewal {
 	size_t job_count;
 };
 
-static int find_drifters(struct renewal *renewal, const char *trace, const char *glob)
+static int find_drifters(struct renewal *renewal, const char *trace,
+			 const struct reading_flags *reading)
 {
 	const struct baselining_flags baselining = { .store = renewal->experiment->lab.store };
 	const char *here = renewal->topology.host_type;
 	struct baselines *baselines = NULL;
 	const struct legend *legend;
 	struct span span;
-	int err = reading_open(&(struct reading_flags){ .tenant = glob }, trace, &renewal->reader,
-			       &span);
+	int err = reading_open(reading, trace, &renewal->reader, &span);
 
 	if (err)
 		return err;
@@ -46,14 +45,14 @@ static int find_drifters(struct renewal *renewal, const char *trace, const char 
 		return fail(-EINVAL,
 			    "%s has no CPI, by which a change would show; profile tenants by name",
 			    trace);
-	if (legend->host_type && strcmp(legend->host_type, here) != 0)
+	if (!legend_fits_host_type(legend, here))
 		return fail(-EINVAL,
 			    "%s is from \"%s\", not \"%s\"; run this where it was recorded", trace,
 			    legend->host_type, here);
-	err = baselining_load(&baselining, legend->metric, renewal->reader, &baselines);
+	err = baselining_load(&baselining, legend, renewal->reader, &baselines);
 	if (!err)
-		err = drift_trace(renewal->reader, span, baselines, glob, &renewal->drifters,
-				  &renewal->drifter_count);
+		err = drift_trace(renewal->reader, span, baselines, reading->tenant,
+				  &renewal->drifters, &renewal->drifter_count);
 	baselines_free(baselines);
 	return err;
 }
@@ -204,15 +203,18 @@ static int renew(const struct renewal *renewal, const struct visiting_flags *fla
 }
 
 int profile_stale(const struct experiment_flags *experiment, const struct visiting_flags *flags,
-		  const char *trace)
+		  const char *trace, const struct reading_flags *span)
 {
+	const struct reading_flags reading = { .tenant = flags->tenants.items[0],
+					       .from = span->from,
+					       .to = span->to };
 	struct renewal renewal = { .experiment = experiment };
 	int err = precautions_permit(&flags->precautions);
 
 	if (!err)
 		err = topology_load(&renewal.topology);
 	if (!err)
-		err = find_drifters(&renewal, trace, flags->tenants.items[0]);
+		err = find_drifters(&renewal, trace, &reading);
 	if (!err && renewal.drifter_count)
 		err = list_jobs(&renewal);
 	if (!err)

@@ -1,5 +1,18 @@
 #include "user/cli/watching.h"
 
+#include "user/base/error.h"
+
+int watching_check(const struct watching_flags *flags, const struct reading_flags *reading,
+		   bool live)
+{
+	if (live && (reading->from || reading->to))
+		return fail(-EINVAL, "--from and --to need a trace; live, use --duration");
+	if (!live && flags->given)
+		return fail(-EINVAL, "a trace is already measured; choose a part of it with "
+				     "--tenant, --from and --to");
+	return 0;
+}
+
 int watching_open(const struct watching_flags *flags, struct monitor **out)
 {
 	struct monitor_options options = flags->monitor;

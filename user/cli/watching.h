@@ -1,29 +1,33 @@
 /* The options of every command that runs the live monitor. */
 #pragma once
 
-#include "user/cli/options.h"
+#include "user/cli/reading.h"
 #include "user/monitor/monitor.h"
 
 struct watching_flags {
 	struct monitor_options monitor;
 	struct option_list cgroups, events;
+	bool given; /* Any option that only a live host can obey. */
 };
 
 /* clang-format off */
 #define WATCHING_OPTIONS(flags) \
 	{ "cgroup", 0, "PATH", "Only this cgroup, with all below it; may be repeated", \
-	  .list = &(flags).cgroups }, \
+	  .given = &(flags).given, .list = &(flags).cgroups }, \
 	{ "leaves", 0, NULL, "Take each cgroup for a tenant, without summing them", \
-	  .flag = &(flags).monitor.leaves }, \
+	  .given = &(flags).given, .flag = &(flags).monitor.leaves }, \
 	{ "event", 'e', "NAME", "Also count cache-misses, cpu-clock, r01c4...; may be repeated", \
-	  .list = &(flags).events }, \
+	  .given = &(flags).given, .list = &(flags).events }, \
 	{ "guest-only", 0, NULL, "Count hardware events only while a VM's own code runs", \
-	  .flag = &(flags).monitor.counters.guest_only }, \
+	  .given = &(flags).given, .flag = &(flags).monitor.counters.guest_only }, \
 	{ "no-counters", 0, NULL, "Take no hardware counters", \
-	  .flag = &(flags).monitor.counters.no_counters }, \
-	{ "force-counters", 0, NULL, "Count even where that stops VMs from starting", \
-	  .flag = &(flags).monitor.counters.forced }
+	  .given = &(flags).given, .flag = &(flags).monitor.counters.no_counters }, \
+	OPTION_FORCE_COUNTERS(&(flags).monitor.counters.forced, &(flags).given)
 /* clang-format on */
+
+/* For a command that takes either a trace or this host: refuses the options of the other. */
+int watching_check(const struct watching_flags *flags, const struct reading_flags *reading,
+		   bool live);
 
 /* monitor_open() with what the flags ask for. Close *out even after an error. */
 int watching_open(const struct watching_flags *flags, struct monitor **out);

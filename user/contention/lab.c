@@ -49,8 +49,8 @@ int lab_open(const struct lab_options *options, struct lab *lab)
 	if (!err)
 		err = seating_choose(&lab->topology, &options->seating, &lab->seating);
 	if (!err)
-		err = rig_open(options->limit_ns, (struct rig_sink){ take_interval, lab },
-			       &lab->rig);
+		err = rig_open(options->limit_ns, options->force_counters,
+			       (struct rig_sink){ take_interval, lab }, &lab->rig);
 	if (!err)
 		err = store_open(options->store, DATABASE_WRITE, &lab->store);
 	if (err)

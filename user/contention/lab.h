@@ -8,9 +8,10 @@
 
 /* Its strings are borrowed until lab_close(). */
 struct lab_options {
-	const char *store; /* As store_open() takes it. */
-	const char *trace; /* Or NULL. */
-	bool force;        /* Measures again what is saved, and replaces the trace. */
+	const char *store;   /* As store_open() takes it. */
+	const char *trace;   /* Or NULL. */
+	bool force;          /* Measures again what is saved, and replaces the trace. */
+	bool force_counters; /* As in struct counter_options. */
 	struct seating_request seating;
 	int64_t budget_ns; /* For one profile, or one pair. */
 	int64_t limit_ns;  /* For one run of a workload. */

@@ -6,6 +6,7 @@
 #include "user/base/clock.h"
 #include "user/base/error.h"
 #include "user/base/memory.h"
+#include "user/contention/model_mixing.h"
 #include "user/contention/trial_estimate.h"
 
 struct cast {
@@ -82,7 +83,7 @@ int measure_mix(struct lab *lab, const char *victim, const char *aggressors, str
 	int found = 0, err = cast_add(lab, &cast, victim);
 
 	while (!err && rest)
-		err = cast_add(lab, &cast, strsep(&rest, ","));
+		err = cast_add(lab, &cast, mix_next_name(&rest));
 	if (!err && cast.count < 3)
 		err = fail(-EINVAL,
 			   "a mix has two aggressors or more; for a pair, use `corun %s %s`",

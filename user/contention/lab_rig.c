@@ -35,9 +35,10 @@ struct rig {
 	uint64_t crew_operations; /* At the end of the last interval. */
 };
 
-int rig_open(int64_t limit_ns, struct rig_sink sink, struct rig **out)
+int rig_open(int64_t limit_ns, bool force_counters, struct rig_sink sink, struct rig **out)
 {
-	const struct monitor_options options = { .watched_only = true };
+	const struct monitor_options options = { .watched_only = true,
+						 .counters.forced = force_counters };
 	struct rig *rig = xcalloc(1, sizeof(*rig));
 	int err = sandbox_open(&rig->sandbox);
 

@@ -22,7 +22,7 @@ struct rig_sink {
 };
 
 /* limit_ns is for one run of a workload. */
-int rig_open(int64_t limit_ns, struct rig_sink sink, struct rig **out);
+int rig_open(int64_t limit_ns, bool force_counters, struct rig_sink sink, struct rig **out);
 void rig_close(struct rig *rig); /* Nothing runs on. Accepts NULL. */
 
 const struct legend *rig_legend(const struct rig *rig);

@@ -8,12 +8,6 @@
 #include "user/contention/stressor_working_set.h"
 #include "user/host/tenant_map.h"
 
-#define OPTION_STORE(target)                                                                       \
-	{                                                                                          \
-		"store", 0, "FILE", "The profile store, if not $COTENANT_STORE or the default",    \
-			.text = (target)                                                           \
-	}
-
 struct store;
 
 /* A NULL path means $COTENANT_STORE, else the invoker's default. */

@@ -104,6 +104,7 @@ static int open_store(const struct visit_options *options, struct store **out)
 
 int visit_open(const struct visit_options *options, struct visit *visit)
 {
+	const struct monitor_options watching = { .counters.forced = options->lab.force_counters };
 	int err = precautions_permit(&options->precautions);
 
 	*visit = (struct visit){ .options = *options,
@@ -114,7 +115,7 @@ int visit_open(const struct visit_options *options, struct visit *visit)
 	if (!err)
 		err = sandbox_open(&visit->sandbox);
 	if (!err)
-		err = monitor_open(&(struct monitor_options){ 0 }, &visit->monitor);
+		err = monitor_open(&watching, &visit->monitor);
 	if (!err)
 		err = open_store(options, &visit->store);
 	if (err)

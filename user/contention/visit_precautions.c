@@ -36,8 +36,8 @@ static const char *role_of(const struct disturbance *disturbance, uint32_t id)
 static void print_affected(const struct disturbance *disturbance, json_t *about, enum format format)
 {
 	static const struct column columns[] = {
-		{ "name", "TENANT", COLUMN_TEXT, 0 }, { "kind", "KIND", COLUMN_TEXT, 0 },
-		{ "cpu", "CPU", COLUMN_PERCENT, 1 },  { "role", "ROLE", COLUMN_TEXT, 0 },
+		{ "name", "TENANT", COLUMN_TEXT, 0 },      { "kind", "KIND", COLUMN_TEXT, 0 },
+		{ "cpu_usage", "CPU", COLUMN_PERCENT, 1 }, { "role", "ROLE", COLUMN_TEXT, 0 },
 		{ "cgroup", NULL, COLUMN_TEXT, 0 },
 	};
 	const struct rows_layout layout = { columns, COUNT_OF(columns), "tenants", about };

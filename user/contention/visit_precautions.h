@@ -14,14 +14,6 @@ struct precautions {
 
 /* clang-format off */
 #define PRECAUTION_DEFAULTS { .bystander_limit = 0.25 }
-
-#define PRECAUTION_OPTIONS(target) \
-	{ "allow-stress", 0, NULL, "Accept that running tenants are slowed down", \
-	  .flag = &(target).allow_stress }, \
-	{ "dry-run", 0, NULL, "Only list the CPUs, memory, time and tenants affected", \
-	  .flag = &(target).dry_run }, \
-	{ "bystander-limit", 0, "PERCENT", "Stop if another tenant is slowed by more (25%)", \
-	  .fraction = &(target).bystander_limit }
 /* clang-format on */
 
 /* Fails unless the stress is allowed, or it is a dry run. Call it before anything else. */

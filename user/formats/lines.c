@@ -83,6 +83,11 @@ int lines_next(struct lines *lines)
 		bits |= c;
 	}
 	lines->text[lines->length] = '\0';
+	if (!c && !strcmp(lines->text, "SQLite format 3"))
+		return fail(-EBADMSG,
+			    "%s: this is a trace or another SQLite file, not text; `cotenant "
+			    "features` and `cotenant export` write tables",
+			    lines->name);
 	if (!c || (bits & 0x80 && mbstowcs(NULL, lines->text, 0) == (size_t)-1))
 		return fail_at(lines, lines->number,
 			       "this is not UTF-8 text; save the file in that encoding");

@@ -1,7 +1,9 @@
 #include "user/trace/legend.h"
 
 #include <stdlib.h>
+#include <string.h>
 
+#include "user/base/error.h"
 #include "user/base/memory.h"
 
 #define OFFLINE_PLACE (PLACES_MAX - 1)
@@ -49,6 +51,33 @@ char *legend_cpus_text(const struct legend *legend, uint64_t places)
 		if (places >> legend->cpus[cpu].place & 1)
 			CPU_SET(cpu, &cpus);
 	return CPU_COUNT(&cpus) ? cpu_list_text(&cpus) : NULL;
+}
+
+bool legend_fits_host_type(const struct legend *legend, const char *host_type)
+{
+	return !legend->host_type || !host_type || !strcmp(legend->host_type, host_type);
+}
+
+int legend_require_comparable(const struct legend *legend, const struct legend *baseline,
+			      bool mix_host_types)
+{
+	if (!legend->metric || !baseline->metric)
+		return fail(-ENODATA,
+			    "%s has no metric, as cycles and instructions were not counted; use "
+			    "`cotenant record --repeat N -- COMMAND`, or judge by wait alone, "
+			    "without a baseline",
+			    legend->metric ? "the baseline" : "what was measured");
+	if (legend->metric != baseline->metric)
+		return fail(
+			-EINVAL,
+			"the metric is %s and the baseline's is %s; record both in the same way",
+			metric_name(legend->metric), metric_name(baseline->metric));
+	if (!mix_host_types && !legend_fits_host_type(legend, baseline->host_type))
+		return fail(-EINVAL,
+			    "the host type is '%s' and the baseline's is '%s'; record both on one "
+			    "host, or add --mix-host-types",
+			    legend->host_type, baseline->host_type);
+	return 0;
 }
 
 void legend_release(struct legend *legend)

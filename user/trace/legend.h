@@ -28,4 +28,11 @@ void legend_place_cpus(struct legend *legend, const struct topology *topology, s
 /* The CPUs of these places, as "0-3,8", or NULL for none. The caller frees it. */
 char *legend_cpus_text(const struct legend *legend, uint64_t places);
 
+/* What is unknown matches anything. */
+bool legend_fits_host_type(const struct legend *legend, const char *host_type);
+
+/* Fails unless the costs under one legend can be compared with those under a baseline's. */
+int legend_require_comparable(const struct legend *legend, const struct legend *baseline,
+			      bool mix_host_types);
+
 void legend_release(struct legend *legend);

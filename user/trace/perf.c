@@ -256,7 +256,7 @@ static int rename_tenant(struct perf_survey *survey, const char *name)
 		    survey->tenant_count);
 }
 
-static int check_output(const struct lines *input, const char *path)
+static int check_output(const struct lines *input, const char *path, bool replace)
 {
 	char *const log = xasprintf("%s-wal", path);
 	const bool unfinished = access(log, F_OK) == 0;
@@ -272,17 +272,20 @@ static int check_output(const struct lines *input, const char *path)
 	if (!fstat(fileno(input->stream), &from) && from.st_dev == to.st_dev &&
 	    from.st_ino == to.st_ino)
 		return fail(-EINVAL, "%s: this is the input; choose another name", path);
+	if (!replace)
+		return fail(-EEXIST, "%s: the file exists; choose another name, or add --force",
+			    path);
 	return 0;
 }
 
-int perf_import(const char *input, const char *name, const char *output)
+int perf_import(const char *input, const char *name, const char *output, bool replace)
 {
 	struct import import = { .number = 1 };
 	struct output file;
 	int err = perf_file_open(input, &import.file);
 
 	if (!err)
-		err = check_output(&import.file.lines, output);
+		err = check_output(&import.file.lines, output, replace);
 	if (!err)
 		err = perf_survey_take(&import.file, &import.survey);
 	if (!err && !import.survey.counted)

@@ -36,6 +36,7 @@ static int open_monitor(struct meter *meter)
 {
 	const bool cycles = meter->options.measure == MEASURE_CYCLES;
 	const struct monitor_options options = { .counters.no_counters = !cycles,
+						 .counters.forced = meter->options.force_counters,
 						 .watched_only = !meter->options.tenant };
 	int err = options.watched_only ? sandbox_open(&meter->sandbox) : 0;
 

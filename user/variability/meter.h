@@ -17,6 +17,7 @@ struct meter_options {
 	enum measure measure;
 	const char *tenant;  /* A glob or a cgroup to count instead of the command; or NULL. */
 	const char *pattern; /* As printed_number() takes it, or NULL. */
+	bool force_counters; /* As in struct counter_options. */
 };
 
 struct meter;

@@ -3,6 +3,7 @@
 #include <math.h>
 #include <stdlib.h>
 
+#include "user/base/clock.h"
 #include "user/base/error.h"
 #include "user/base/memory.h"
 #include "user/base/output.h"
@@ -58,15 +59,17 @@ static json_t *describe(const struct check *check)
 			 check->on_lost.reason);
 }
 
-static void print_tenant(struct rows *rows, const struct tenant_check *row)
+static void print_tenant(struct rows *rows, enum metric metric, const struct tenant_check *row)
 {
+	const double unit = metric == METRIC_CPI ? 1 : NS_PER_S; /* Seconds, as in a profile. */
+
 	rows_text(rows, row->tenant->name);
 	rows_real(rows, row->degradation.value);
 	rows_real(rows, row->degradation.low);
 	rows_real(rows, row->degradation.high);
 	rows_real(rows, row->wait);
-	rows_real(rows, row->cost);
-	rows_real(rows, row->baseline_cost);
+	rows_real(rows, row->cost / unit);
+	rows_real(rows, row->baseline_cost / unit);
 	if (row->outcome)
 		rows_boolean(rows, row->outcome == OUTCOME_PASSED);
 	else
@@ -95,7 +98,7 @@ static void print_tenants(const struct check *check, enum format format)
 	struct rows *const rows = rows_begin(stdout, format, &layout);
 
 	for (size_t i = 0; i < check->tenant_count; i++)
-		print_tenant(rows, &check->tenants[i]);
+		print_tenant(rows, check->metric, &check->tenants[i]);
 	rows_end(rows);
 }
 
@@ -158,14 +161,19 @@ static void put_case(FILE *stream, const struct test_case *test)
 
 int check_result_save_junit(const struct check *check, const char *path)
 {
+	static const struct test_case unmade = {
+		"trace", "check", { OUTCOME_ERROR, "it could not be checked; the log says why" }
+	};
 	struct output output;
-	struct test_case *cases;
+	struct test_case *listed = NULL;
+	const struct test_case *cases;
 	size_t count;
 	const int err = output_open(path, &output);
 
 	if (err)
 		return err;
-	count = list_cases(check, &cases);
+	count = check ? list_cases(check, &listed) : 1;
+	cases = check ? listed : &unmade;
 	fprintf(output.stream,
 		"<?xml version=\"1.0\" encoding=\"UTF-8\"?>\n<testsuites>\n"
 		"  <testsuite name=\"cotenant check\" tests=\"%zu\" failures=\"%zu\" "
@@ -175,6 +183,6 @@ int check_result_save_junit(const struct check *check, const char *path)
 	for (size_t i = 0; i < count; i++)
 		put_case(output.stream, &cases[i]);
 	fputs("  </testsuite>\n</testsuites>\n", output.stream);
-	free(cases);
+	free(listed);
 	return output_close(&output, 0);
 }

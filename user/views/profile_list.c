@@ -131,7 +131,7 @@ static void print_probes(struct profile *const *profiles, size_t count, enum for
 		{ "host_type", NULL, COLUMN_TEXT, 0 },
 		{ "sharing", NULL, COLUMN_TEXT, 0 },
 		{ "probe", "PROBE", COLUMN_TEXT, 0 },
-		{ "value", "DEGRADATION", COLUMN_PERCENT, 1 },
+		{ "degradation", "DEGRADATION", COLUMN_PERCENT, 1 },
 		{ "low", "LOW", COLUMN_PERCENT, 1 },
 		{ "high", "HIGH", COLUMN_PERCENT, 1 },
 	};

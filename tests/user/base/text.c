@@ -42,6 +42,8 @@ Test(text, numbers_are_short_and_read_back_exactly)
 	uint64_t seed = 1;
 
 	cr_expect_str_eq(number_text(0.1, text), "0.1");
+	cr_expect_str_eq(number_text(1e-5, text), "0.00001");
+	cr_expect_str_eq(number_text(-2.5e-9, text), "-0.0000000025");
 	cr_expect_str_eq(number_text(0.1 + 0.2, text), "0.30000000000000004");
 	for (int round = 0; round < 2000; round++) {
 		const double mantissa = (double)draw(&seed, UINT64_C(1) << 53);
