@@ -62,6 +62,7 @@ $(CONFORMANCE): $(BUILD)/cotenant $(BUILD)/identify $(BUILD)/replay
 	$(Q)$(BATS) $@
 
 include models/library.mk
+include tools/package/install.mk
 include tools/bench/bench.mk
 include tools/lint.mk
 include tools/guest/guest.mk

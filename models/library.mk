@@ -1,18 +1,13 @@
-# The shared library, with its header as programs include it and its pkg-config file. It is linked
-# from the objects that the program is linked from.
-
-PREFIX ?= /usr/local
-LIBDIR ?= $(PREFIX)/lib
-INCLUDEDIR ?= $(PREFIX)/include
+# The shared library, with its header as programs include it. It is linked from the objects that
+# the program is linked from. `make install` fills in library.pc.in.
 
 LIBRARY_NAME := libcotenant-model.so
 LIBRARY_SONAME := $(LIBRARY_NAME).0
 LIBRARY_OBJECTS := $(filter $(BUILD)/models/%,$(OBJECTS))
-LIBRARY_FILES := $(addprefix $(BUILD)/,$(LIBRARY_SONAME) $(LIBRARY_NAME) cotenant-model.pc \
-	include/cotenant/model.h)
+LIBRARY_FILES := $(addprefix $(BUILD)/,$(LIBRARY_SONAME) $(LIBRARY_NAME) include/cotenant/model.h)
 
-.PHONY: library always
-library: $(LIBRARY_FILES) ## Build the model library and its pkg-config file
+.PHONY: library
+library: $(LIBRARY_FILES) ## Build the model library
 all: library
 test-programs: $(BUILD)/latency
 
@@ -35,11 +30,3 @@ $(BUILD)/latency: examples/library/latency.c $(BUILD)/$(LIBRARY_NAME) \
 	$(call step,CC)
 	$(Q)$(CC) $(C_FLAGS) -std=c99 -pedantic -I$(BUILD)/include $(LDFLAGS) -o $@ $< \
 		-L$(BUILD) -lcotenant-model -Wl,-rpath,'$$ORIGIN'
-
-# Its folders come from the command line, so its age cannot tell whether it is current.
-$(BUILD)/cotenant-model.pc: models/library.pc.in always
-	@mkdir -p $(@D)
-	$(Q)text=$$(sed -e 's|@PREFIX@|$(PREFIX)|' -e 's|@VERSION@|$(VERSION)|' \
-		-e 's|@LIBDIR@|$(LIBDIR:$(PREFIX)/%=$${prefix}/%)|' \
-		-e 's|@INCLUDEDIR@|$(INCLUDEDIR:$(PREFIX)/%=$${prefix}/%)|' $<) && \
-	{ printf '%s\n' "$$text" | cmp -s - $@ || { rm -f $@ && printf '%s\n' "$$text" >$@; }; }

@@ -40,6 +40,12 @@ host() {
 	[[ $(<log) == $'make test-programs\nmake test' ]]
 }
 
+@test "deb installs what packing needs, and then packs" {
+	host ID=debian dpkg-dev lintian
+	run -0 "$TOOLS/bootstrap" deb
+	[[ $output == *": dpkg-dev" && $(tail -n 1 log) == 'make deb' ]]
+}
+
 @test "Ubuntu and its derivatives get bpftool from linux-tools-generic" {
 	for release in 'ID=ubuntu\nID_LIKE=debian' 'ID=linuxmint\nID_LIKE="ubuntu debian"' \
 		'ID_LIKE=debian\nID=ubuntu'; do

@@ -169,7 +169,6 @@ has_ended() {
 }
 
 @test "the SQLite example runs, and only durable configurations" {
-	ln "$COTENANT" cotenant 2>/dev/null || cp "$COTENANT" cotenant
-	COTENANT=$PWD/cotenant "$BATS_TEST_DIRNAME/../../examples/sqlite/tune" --runs 1 --repeat 1 \
+	"$BATS_TEST_DIRNAME/../../examples/sqlite/tune" --runs 1 --repeat 1 \
 		--trials 0 --json | jq -e '.failed == 0 and (.winner | test("sync_(full|extra)"))'
 }
