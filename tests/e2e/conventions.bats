@@ -60,8 +60,8 @@ with_files() {
 		[[ $(<"$command") == "Usage: $command "*$'\n\nOptions:\n'*$'\n\nExample:\n'*"$command"* ]]
 	done
 	awk -F '\t' 'NR == FNR { known[$1, $3]; next }
-		FNR == 1 { example = 0 } /^Example:/ { example = 1 }
-		example && !/^  perf / || /^(Usage|   or):/ {
+		!continued { own = index($0, FILENAME " ") } { continued = /\\$/ }
+		own {
 			for (rest = $0; match(rest, / --[a-z-]+/); rest = substr(rest, RSTART + RLENGTH))
 				if (!((FILENAME, substr(rest, RSTART + 1, RLENGTH - 1)) in known)) {
 					print FILENAME ": " $0; found = 1
@@ -179,4 +179,32 @@ with_files() {
 	cp "$BATS_TEST_DIRNAME/../../examples/sqlite/pragmas.uvl" .
 	env --default-signal=PIPE "$COTENANT" config sample pragmas.uvl -n 4000 2>said | head -1
 	[[ ! -s said ]]
+}
+
+@test "whatever takes a baseline refuses another host type in the same words, unless told" {
+	cp "$BATS_TEST_DIRNAME/../samples/trace-v1.trace" t.trace
+	cat t.trace >other.trace
+	sqlite3 other.trace "UPDATE property SET value = 'Other CPU' WHERE key = 'host_type'"
+	for command in check top blame "report -o page"; do
+		read -ra words <<<"$command t.trace --baseline other.trace"
+		refuses "is 'Example CPU' and the baseline's is 'Other CPU'" "${words[@]}"
+	done
+	cotenant top t.trace --baseline other.trace --mix-host-types --json |
+		jq -e '.samples[0].baseline == "trace"'
+}
+
+terminal() {
+	tmux -f /dev/null -S "$BATS_TEST_TMPDIR/tmux" "$@"
+}
+
+@test "long work shows progress on a terminal" {
+	seq 20000 | sed -e '1i x,y' -e 's/.*/&,&/' >table.csv
+	terminal new-session -d "$COTENANT" train table.csv -o model --learner mlp --set epochs=100000
+	for _ in {1..300}; do
+		screen=$(terminal capture-pane -p)
+		[[ $screen != Training:* ]] || break
+		sleep 0.1
+	done
+	terminal kill-server
+	[[ $screen =~ ^Training:\ [0-9]+s$ ]]
 }

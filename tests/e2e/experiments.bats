@@ -96,6 +96,7 @@ stop() {
 	jq -e '.pairs[0] | .aggressor == "b,c" and .low <= .pd and .pd <= .high' "$BATS_TEST_TMPDIR/mix"
 	touch c.fails
 	cotenant "${mix[@]}" | cmp - "$BATS_TEST_TMPDIR/mix"
+	cotenant corun --sharing cpu --victim a --aggressor "b, c" --json | cmp - "$BATS_TEST_TMPDIR/mix"
 	refuses "out of paper" "${mix[@]}" --force
 	refuses "for a pair" corun --sharing cpu --victim a --aggressor b
 	refuses "no profile of a command 'z'" corun --sharing cpu --victim a --aggressor b,z

@@ -7,6 +7,7 @@
 #include "user/base/memory.h"
 #include "user/cli/baselining.h"
 #include "user/cli/commands.h"
+#include "user/cli/progress.h"
 #include "user/cli/reading.h"
 #include "user/cli/watching.h"
 #include "user/views/verdicts.h"
@@ -32,8 +33,12 @@ static int blame_file(const struct blame_flags *flags, const char *path)
 
 	if (!err)
 		err = baselining_load(&flags->baselining, trace_legend(trace), trace, &baselines);
-	if (!err)
+	if (!err) {
+		struct progress *const progress = progress_start("Reading", trace);
+
 		err = blame_trace(trace, span, baselines, flags->reading.tenant, &blames, &count);
+		progress_stop(progress);
+	}
 	if (!err)
 		verdicts_print(&flags->view, trace_legend(trace)->metric, blames, count);
 	free(blames);

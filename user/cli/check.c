@@ -2,6 +2,7 @@
 
 #include "user/base/error.h"
 #include "user/cli/commands.h"
+#include "user/cli/progress.h"
 #include "user/cli/reading.h"
 #include "user/views/check_result.h"
 
@@ -55,8 +56,12 @@ static int run(const struct check_flags *flags, const char *path, struct check_r
 
 	if (!result)
 		result = open_traces(flags, path, request);
-	if (!result)
+	if (!result) {
+		struct progress *const progress = progress_start("Reading", request->trace);
+
 		result = check_run(request, &check);
+		progress_stop(progress);
+	}
 	if (flags->junit)
 		saved = check_result_save_junit(result ? NULL : &check, flags->junit);
 	if (!result) {

@@ -68,19 +68,11 @@ static int check_flags(const struct flags *flags, const char *model)
 
 static int choose_default(struct session *session, const char *list)
 {
-	const struct constraint *broken;
-	int err;
-
 	session->standard = xcalloc(session->model->feature_count, sizeof(bool));
-	if (!list) {
-		plainest_configuration(session->tuning.search.space, session->standard);
-		return 0;
-	}
-	err = configuration_parse(session->model, "--default", list, session->standard);
-	broken = err ? NULL : configuration_broken(session->model, session->standard);
-	return broken ? fail(-EINVAL, "--default breaks '%s' (%s:%zu); name a valid configuration",
-			     broken->text, session->model->name, broken->line)
-		      : err;
+	if (list)
+		return forcing_select(session->model, "--default", list, session->standard);
+	plainest_configuration(session->tuning.search.space, session->standard);
+	return 0;
 }
 
 /* Runs and writes nothing. Close the session even after an error. */

@@ -7,6 +7,7 @@
 #include "user/base/error.h"
 #include "user/base/memory.h"
 #include "user/cli/commands.h"
+#include "user/cli/progress.h"
 #include "user/cli/training.h"
 
 struct entrant {
@@ -219,8 +220,10 @@ static int compete(struct evaluation *eval, enum format format)
 
 	for (size_t i = 0; i < eval->entrant_count; i++) {
 		struct entrant *const entrant = &eval->entrants[i];
+		struct progress *const progress = progress_start(entrant->learner->name, NULL);
 
 		entrant->err = validate(eval, entrant);
+		progress_stop(progress);
 		if (entrant->err)
 			err = say_refusal(eval, entrant);
 		else

@@ -1,5 +1,6 @@
 #include "user/analysis/summary.h"
 #include "user/cli/commands.h"
+#include "user/cli/progress.h"
 #include "user/cli/reading.h"
 #include "user/views/samples.h"
 
@@ -18,8 +19,10 @@ static int print_intervals(struct trace_reader *trace, const struct samples_view
 static int print_summary(struct trace_reader *trace, struct samples_view view)
 {
 	struct interval total;
+	struct progress *const progress = progress_start("Reading", trace);
 	const int err = summary_read(trace, &total);
 
+	progress_stop(progress);
 	view.total = &total;
 	if (!err) {
 		struct samples_printer *const printer = samples_begin(&view, trace_legend(trace));

@@ -61,3 +61,15 @@ void forcing_close(struct forcing *forcing)
 	space_free(forcing->space);
 	feature_model_free(forcing->model);
 }
+
+int forcing_select(const struct feature_model *model, const char *option, const char *list,
+		   bool *selected)
+{
+	const int err = configuration_parse(model, option, list, selected);
+	const struct constraint *const broken = err ? NULL : configuration_broken(model, selected);
+
+	if (broken)
+		return fail(-EINVAL, "%s:%zu: the configuration breaks '%s'; change %s",
+			    model->name, broken->line, broken->text, option);
+	return err;
+}

@@ -1,4 +1,4 @@
-/* What the actions of `config` share: a feature model, with features forced on or off. */
+/* The options that name features: to force them on or off, or to select a configuration. */
 #pragma once
 
 #include "user/cli/options.h"
@@ -20,3 +20,7 @@ struct forcing {
 /* Reads and compiles a model. Close it after a failure too. */
 int forcing_open(struct forcing *forcing, const char *path);
 void forcing_close(struct forcing *forcing);
+
+/* Reads the value of an option that names one whole configuration, which must be valid. */
+int forcing_select(const struct feature_model *model, const char *option, const char *list,
+		   bool *selected);

@@ -5,6 +5,7 @@
 #include "user/base/output.h"
 #include "user/cli/baselining.h"
 #include "user/cli/commands.h"
+#include "user/cli/progress.h"
 #include "user/cli/reading.h"
 #include "user/contention/model_dataset.h"
 #include "user/formats/model_file.h"
@@ -28,8 +29,12 @@ static int write_trace_page(const char *path, const struct flags *flags)
 
 	if (!err)
 		err = baselining_load(&flags->baselining, trace_legend(trace), trace, &baselines);
-	if (!err)
+	if (!err) {
+		struct progress *const progress = progress_start("Reading", trace);
+
 		err = chronicle_read(trace, span, baselines, flags->reading.tenant, &chronicle);
+		progress_stop(progress);
+	}
 	if (!err) /* Only now, so that Ctrl-C during a long read leaves no file behind. */
 		err = output_open(flags->output, &output);
 	if (!err) {

@@ -6,6 +6,7 @@
 #include "user/base/error.h"
 #include "user/base/memory.h"
 #include "user/base/text.h"
+#include "user/cli/forcing.h"
 #include "user/variability/prediction.h"
 #include "user/variability/unvaried.h"
 #include "user/views/explanation.h"
@@ -18,19 +19,6 @@ struct selection {
 	struct ct_range range;
 	json_t *rule, *unvaried;
 };
-
-static int parse(struct selection *selection, const char *list)
-{
-	const struct feature_model *const features = selection->features;
-	const int err = configuration_parse(features, "--select", list, selection->selected);
-	const struct constraint *const broken =
-		err ? NULL : configuration_broken(features, selection->selected);
-
-	if (broken)
-		return fail(-EINVAL, "%s:%zu: the configuration breaks '%s'; change --select",
-			    features->name, broken->line, broken->text);
-	return err;
-}
 
 static bool holds(const struct selection *selection, const json_t *condition)
 {
@@ -123,7 +111,7 @@ int selection_predict(const struct feature_model *features, const struct ct_mode
 		.unvaried = json_array(),
 	};
 	struct ct_error error;
-	int err = parse(&selection, list);
+	int err = forcing_select(features, "--select", list, selection.selected);
 
 	if (!err)
 		err = configurations_predict(features, model, selection.selected, 1,

@@ -4,6 +4,7 @@
 #include "models/choice.h"
 #include "user/base/error.h"
 #include "user/cli/commands.h"
+#include "user/cli/progress.h"
 #include "user/cli/training.h"
 #include "user/contention/model_contest.h"
 #include "user/formats/model_file.h"
@@ -31,8 +32,10 @@ static int train(const struct training *training, const struct ct_fit_options *o
 {
 	struct ct_model *model = NULL;
 	struct ct_error error;
+	struct progress *const progress = progress_start("Training", NULL);
 	int err = ct_model_fit(training->data.table, options, &model, &error);
 
+	progress_stop(progress);
 	if (!err)
 		err = contest_remember(training->data.table, model, &error);
 	err = err ? fail(err, "%s: %s", training->data.name, error.message)
@@ -54,8 +57,10 @@ static int challenge(const struct training *training, const struct ct_fit_option
 {
 	struct contest contest;
 	struct ct_error error;
+	struct progress *const progress = progress_start("Comparing", NULL);
 	const int err = contest_hold(old, training->data.table, options, &contest, &error);
 
+	progress_stop(progress);
 	if (err)
 		return fail(err,
 			    "%s: cannot compare it on %s: %s; leave out --if-better to replace it",

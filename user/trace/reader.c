@@ -1,5 +1,6 @@
 #include "user/trace/trace.h"
 
+#include <math.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -21,7 +22,8 @@ struct trace_reader {
 	size_t property_count;
 	struct tenant *tenants; /* By rising id. */
 	size_t tenant_count;
-	struct span span;
+	struct span span, sought;
+	_Atomic double passes;
 };
 
 static int damaged(const struct trace_reader *reader, const char *sign)
@@ -209,6 +211,7 @@ int trace_seek(struct trace_reader *reader, struct span span)
 		return database_fail(reader->db);
 	sqlite3_bind_int64(reader->intervals, 1, span.from_ns);
 	sqlite3_bind_int64(reader->intervals, 2, span.to_ns);
+	reader->sought = span;
 	return 0;
 }
 
@@ -225,7 +228,19 @@ static int read_interval(struct trace_reader *reader, sqlite3_stmt *row,
 
 int trace_next(struct trace_reader *reader, const struct interval **out)
 {
-	return read_interval(reader, reader->intervals, out);
+	const int result = read_interval(reader, reader->intervals, out);
+	const double from = (double)reader->sought.from_ns, to = (double)reader->sought.to_ns;
+	double part = 1;
+
+	if (result == 1)
+		part = to > from ? ((double)(*out)->start_ns - from) / (to - from) : 0;
+	reader->passes = floor(reader->passes) + part;
+	return result;
+}
+
+double trace_passes(const struct trace_reader *reader)
+{
+	return reader->passes;
 }
 
 int trace_marks(struct trace_reader *reader, struct span span, struct trace_mark **out,

@@ -54,6 +54,10 @@ int trace_seek(struct trace_reader *reader, struct span span);
 /* Returns 1 and the next interval, 0 at the end, or an error. */
 int trace_next(struct trace_reader *reader, const struct interval **out);
 
+/* How often trace_next() has gone through its span: 1.5 is halfway through the second time. Another
+ * thread may ask. */
+double trace_passes(const struct trace_reader *reader);
+
 /* Where an interval is, for a reader that moves to and fro. */
 struct trace_mark {
 	int64_t id, start_ns;
