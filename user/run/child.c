@@ -27,7 +27,7 @@ struct child {
 	int pidfd, stderr_pipe; /* The pipe is -1 after its end. */
 	int lifeline;           /* Without a cell; otherwise -1. */
 	bool lingers;
-	int64_t limit_ns, deadline_ns;
+	int64_t start_ns, limit_ns, deadline_ns;
 	char tail[TAIL_SIZE + 1]; /* The end of its stderr. */
 	size_t tail_length;
 };
@@ -237,8 +237,9 @@ int child_start(struct cell *cell, const struct child_spec *spec, struct child *
 		child_stop(child);
 		return err;
 	}
+	child->start_ns = monotonic_ns();
 	if (!spec->limit_ns ||
-	    __builtin_add_overflow(monotonic_ns(), spec->limit_ns, &child->deadline_ns))
+	    __builtin_add_overflow(child->start_ns, spec->limit_ns, &child->deadline_ns))
 		child->deadline_ns = INT64_MAX;
 	*out = child;
 	return 0;
@@ -358,6 +359,22 @@ static int attend(struct child **entry, const struct pollfd events[2], int64_t p
 	return err ? err : result;
 }
 
+/* The eldest is attended first. Else one that is started again, and ends again before each poll,
+ * would hide the end of the others for ever. */
+static size_t eldest_ended(struct child *const *children, const struct pollfd *events, size_t count)
+{
+	int64_t start_ns = INT64_MAX;
+	size_t eldest = 0;
+
+	for (size_t i = 0; i < count; i++) {
+		if (children[i] && events[2 * i].revents && children[i]->start_ns < start_ns) {
+			start_ns = children[i]->start_ns;
+			eldest = i;
+		}
+	}
+	return eldest;
+}
+
 int child_wait(struct child **children, size_t count, int64_t deadline_ns)
 {
 	struct pollfd *const events = xcalloc(2 * count + 1, sizeof(*events));
@@ -366,6 +383,7 @@ int child_wait(struct child **children, size_t count, int64_t deadline_ns)
 
 	do {
 		int64_t wake_ns = deadline_ns;
+		size_t first;
 
 		for (size_t i = 0; i < count; i++) {
 			const struct child *const child = children[i];
@@ -382,9 +400,13 @@ int child_wait(struct child **children, size_t count, int64_t deadline_ns)
 		result = interruptible_poll(events, 2 * count, wake_ns);
 		if (result > 0)
 			result = 0;
-		for (size_t i = 0; i < count && !result; i++)
+		first = eldest_ended(children, events, count);
+		for (size_t turn = 0; turn < count && !result; turn++) {
+			const size_t i = (first + turn) % count;
+
 			if (children[i])
 				result = attend(&children[i], &events[2 * i], polled_ns);
+		}
 	} while (!result && polled_ns < deadline_ns);
 	free(events);
 	return result;

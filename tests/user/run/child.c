@@ -7,6 +7,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <sys/mman.h>
+#include <sys/wait.h>
 #include <unistd.h>
 
 #include "tests/support/support.h"
@@ -148,6 +149,22 @@ Test(child, the_first_of_two_to_end_is_reported)
 	cr_expect(children[0] && !children[1]);
 	cr_expect_eq(child_wait(children, 2, monotonic_ns() + NS_PER_MS), 0);
 	cr_expect_eq(child_stop(children[0]), 0);
+}
+
+Test(child, of_two_that_have_ended_the_elder_is_reported)
+{
+	const struct child_spec spec = { .name = "job", .command = SHELL("exit") };
+	struct child *children[2];
+	siginfo_t end;
+
+	cr_assert_eq(child_start(NULL, &spec, &children[1]), 0);
+	cr_assert_eq(waitid(P_ALL, 0, &end, WEXITED | WNOWAIT), 0);
+	cr_assert_eq(child_start(NULL, &spec, &children[0]), 0);
+	usleep(50000);
+	cr_expect_eq(child_wait(children, 2, INT64_MAX), 1);
+	cr_expect(children[0] && !children[1]);
+	child_stop(children[0]);
+	child_stop(children[1]);
 }
 
 Test(child, ctrl_c_is_not_a_failure)
