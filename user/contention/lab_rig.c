@@ -10,6 +10,9 @@
 #include "user/monitor/monitor.h"
 #include "user/run/child.h"
 
+/* On a crowded CPU, a phase goes on for up to so long until its stressor has had a turn. */
+#define PATIENCE_NS NS_PER_S
+
 struct member {
 	struct tenant tenant;
 	struct cell *cell;
@@ -230,7 +233,8 @@ struct play {
 	size_t count;
 	struct child *runs[PARTIES_MAX];
 	bool owes_run[PARTIES_MAX];
-	int64_t earliest_end_ns;
+	int64_t start_ns, earliest_end_ns;
+	uint64_t crew_operations; /* At the start. */
 };
 
 /* Starts each workload that is not running. */
@@ -279,12 +283,26 @@ static int await_run(struct play *play)
 	return 0;
 }
 
+/* A phase in which the stressor did nothing would void its trial. */
+static void wait_for_crew(const struct rig *rig, struct play *play)
+{
+	const int64_t now_ns = monotonic_ns();
+
+	if (rig->crew_operations != play->crew_operations || now_ns > play->start_ns + PATIENCE_NS)
+		return;
+	for (size_t i = 0; i < play->count; i++)
+		if (is_crew(play->players[i].member))
+			play->earliest_end_ns = now_ns + PHASE_MIN_NS;
+}
+
 static int measure(struct rig *rig, struct play *play, const char *label)
 {
 	bool over = false;
 	int err = end_interval(rig); /* What came before belongs to no phase. */
 
-	play->earliest_end_ns = monotonic_ns() + PHASE_MIN_NS;
+	play->start_ns = monotonic_ns();
+	play->earliest_end_ns = play->start_ns + PHASE_MIN_NS;
+	play->crew_operations = rig->crew_operations;
 	if (!err)
 		err = start_runs(rig, play);
 	if (!err)
@@ -293,6 +311,7 @@ static int measure(struct rig *rig, struct play *play, const char *label)
 		err = await_run(play);
 		if (!err)
 			err = end_interval(rig);
+		wait_for_crew(rig, play);
 		over = is_over(play);
 		/* Restart first: the other party must not be alone while the trace is written. */
 		if (!err && !over)
