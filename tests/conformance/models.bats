@@ -46,18 +46,17 @@ table_iii() {
 		}' faults.csv >&3
 }
 
-# pair_folds LEARNER: the co-location table goes to pairs.csv, and five seeds' scores to folds.json.
-pair_folds() {
+pairs() {
 	cotenant features --profiles "$DATA/colocation/profiles.csv" \
 		--pairs "$DATA/colocation/pairs.csv" >pairs.csv
-	for seed in 1 2 3 4 5; do
-		cotenant eval pairs.csv --folds 10 --learner "$1" --seed $seed --json
-	done | jq -s 'map(.results[0])' >folds.json
-	jq -r '"# 10 folds, seeds 1 to 5: \(map(.mae * 1e4 | round / 1e4))"' folds.json >&3
 }
 
 @test "bagging predicts the slowdown of co-running pairs with a 10-fold MAE of at most 0.022" {
-	pair_folds bagging
+	pairs
+	for seed in 1 2 3 4 5; do
+		cotenant eval pairs.csv --folds 10 --learner bagging --seed $seed --json
+	done | jq -s 'map(.results[0])' >folds.json
+	jq -r '"# 10 folds, seeds 1 to 5: \(map(.mae * 1e4 | round / 1e4))"' folds.json >&3
 	for scheme in --folds=10 --leave-out=workload; do
 		echo "$scheme"
 		cotenant eval pairs.csv "$scheme" --learner bagging,reptree,cart
@@ -83,11 +82,11 @@ pair_folds() {
 		}' faults.csv >&3
 }
 
-@test "auto predicts the slowdown of pairs within 0.018 by folds and 0.0185 on unseen workloads" {
-	pair_folds auto
+# weka.bats has its error by folds.
+@test "auto predicts the slowdown of pairs within 0.0185 on unseen workloads" {
+	pairs
 	cotenant eval pairs.csv --leave-out workload --learner auto --json >unseen.json
 	jq -r '"# unseen workloads: \(.results[0].mae * 1e5 | round / 1e5)"' unseen.json >&3
-	jq -e 'length == 5 and all(.rows == 342) and (map(.mae) | add / 5) <= 0.018' folds.json
 	jq -e '.results[0] | .rows == 684 and .mae <= 0.0185' unseen.json
 }
 

@@ -36,7 +36,7 @@ errors() {
 # within LEARNER FIGURES MEAN [WORST]: limits on our MAE over Weka's, as the geometric mean over the
 # sets and on any one.
 within() {
-	errors "$1" | awk -v learner="$1" -v figures="$2" -v mean="$3" -v worst="${4:-}" '
+	errors "$1" | tee errors.txt | awk -v learner="$1" -v figures="$2" -v mean="$3" -v worst="${4:-}" '
 		BEGIN { sets = split(figures, weka); printf "# %-8s", learner }
 		{
 			ratio = $1 / weka[NR]
@@ -70,10 +70,11 @@ within() {
 	within mlp "${WEKA[mlp]}" 1.05
 }
 
-@test "auto is within 3% of the MAE of Weka's best learner for each set" {
+@test "auto is within 3% of the MAE of Weka's best learner for each set, and within 0.018 on pairs" {
 	best=$(printf '%s\n' "${WEKA[@]}" | jq -Rrs '
 		split("\n")[:-1] | map(split(" ") | map(tonumber)) | transpose | map(min) | join(" ")')
 	within auto "$best" 1.03
+	jq -se '.[0] <= 0.018' errors.txt
 }
 
 # Weka exits with 0 whatever happens, so its report is the evidence.

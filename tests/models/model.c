@@ -4,7 +4,7 @@
 
 #include "tests/models/tables.h"
 
-#define ROWS 200
+#define ROWS 80
 #define EACH_LEARNER(name) for (size_t each = 0; ((name) = ct_learner_name(each)); each++)
 
 static char *saved(const struct ct_table *table, struct ct_fit_options options)

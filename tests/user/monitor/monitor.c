@@ -143,6 +143,7 @@ Test(monitor, wait_agrees_with_schedstat_across_migrations)
 	struct child *rival = run_in(watched_cell("rival", &rival_id), spin, NULL);
 	struct child *child;
 	const struct interval *interval;
+	int64_t slept;
 
 	read_after(0); /* The rival may have been born on another CPU than its own. */
 	child = run_in(watched_cell("hopper", &id), hop_and_report_wait, (void *)wait_ns);
@@ -153,8 +154,10 @@ Test(monitor, wait_agrees_with_schedstat_across_migrations)
 	cr_expect_float_eq(count_of(interval, id, COUNT_WAIT_NS), *wait_ns,
 			   0.02 * *wait_ns + 10 * NS_PER_MS); /* It may wait once more. */
 	cr_expect_gt(count_of(interval, rival_id, COUNT_PREEMPTIONS), 10);
-	cr_expect_eq(count_of(interval, rival_id, COUNT_PREEMPTIONS),
-		     count_of(interval, rival_id, COUNT_SWITCHES));
+	/* Even a spinner may sleep now and then, in a page fault. */
+	slept = count_of(interval, rival_id, COUNT_SWITCHES) -
+		count_of(interval, rival_id, COUNT_PREEMPTIONS);
+	cr_expect(slept >= 0 && slept <= 3, "%d switches were no preemptions", (int)slept);
 	cr_expect_eq(__builtin_popcountll(interval_sample(interval, rival_id)->places), 1);
 	child_stop(child);
 	child_stop(rival);
