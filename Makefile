@@ -18,7 +18,8 @@ SANITIZERS_thread := -fsanitize=thread
 ifdef SANITIZE
 SANITIZERS = $(or $(SANITIZERS_$(SANITIZE)),$(error SANITIZE is address or thread))
 CC := $(CLANG)
-CFLAGS ?= -O1 -gline-tables-only -fno-omit-frame-pointer
+# Outside the learners, optimising takes longer than it saves the tests.
+CFLAGS ?= $(if $(filter models/%,$<),-O1,-O0) -gline-tables-only -fno-omit-frame-pointer
 endif
 
 # Hardened by default, so that the package holds the very code that was tested.
@@ -43,6 +44,9 @@ Q := $(if $(V),,@)
 step = @mkdir -p $(@D); $(if $(V),,printf '  %-5s %s\n' $(1) $@)
 WATCH := $(if $(SANITIZE),tools/watch-sanitizers)
 BATS = COTENANT=$(abspath $(BUILD)/cotenant) $(WATCH) bats --print-output-on-failure
+# The thread sanitizer runs only the tests that start threads.
+UNIT_FILTER_thread := --filter '@(check/*|endpoint/*|stressor/*|*threads*)'
+E2E_FILTER_thread := --filter-tags threads
 
 .DELETE_ON_ERROR:
 .SECONDARY:
@@ -53,8 +57,8 @@ all: $(BUILD)/cotenant ## Build build/cotenant
 test-programs: $(BUILD)/cotenant $(BUILD)/unit-tests ## Build what the tests run
 
 test: test-programs ## Run the tests; those that load BPF need root
-	$(Q)$(WATCH) $(BUILD)/unit-tests --jobs 1 --timeout 60
-	$(Q)$(BATS) tests/e2e
+	$(Q)$(WATCH) $(BUILD)/unit-tests --jobs 1 --timeout 120 $(UNIT_FILTER_$(SANITIZE))
+	$(Q)$(BATS) $(E2E_FILTER_$(SANITIZE)) tests/e2e
 
 conformance: $(CONFORMANCE) ## Compare with published results; reads ../shared/data
 

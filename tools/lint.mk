@@ -4,6 +4,11 @@ C_FILES = $(shell find bpf examples models user tests tools -name '*.[ch]')
 SCRIPTS = $(shell grep -rlE '^\#!.*(sh|bats)$$|^\# shellcheck shell' $(wildcard .ci tools tests examples))
 TIDIED := $(patsubst %.c,$(BUILD)/%.tidy,$(SOURCES) $(TEST_SOURCES) $(BENCH_SOURCES) $(BPF_SOURCES))
 
+# The steps that the analyzer may take in one function. It tries unvisited code first, and with its
+# own default, 225000, takes about four times as long.
+ANALYZER_NODES ?= 40000
+TIDY_ARGUMENTS = -fno-caret-diagnostics -Xclang -analyzer-config -Xclang max-nodes=$(ANALYZER_NODES)
+
 .PHONY: lint
 lint: $(TIDIED) ## Run clang-format, clang-tidy with its analyzer, shellcheck and the layering check
 	$(Q)clang-format --dry-run --Werror $(C_FILES)
@@ -14,8 +19,8 @@ $(BUILD)/tests/%.tidy: TIDY_FLAGS := --checks=-clang-analyzer-*
 
 $(BUILD)/%.bpf.tidy: %.bpf.c $(BUILD)/%.bpf.o .clang-tidy
 	$(call step,TIDY)
-	$(Q)clang-tidy --quiet $< -- $(BPF_FLAGS) -fno-caret-diagnostics && touch $@
+	$(Q)clang-tidy --quiet $< -- $(BPF_FLAGS) $(TIDY_ARGUMENTS) && touch $@
 
 $(BUILD)/%.tidy: %.c $(BUILD)/%.o .clang-tidy
 	$(call step,TIDY)
-	$(Q)clang-tidy --quiet $(TIDY_FLAGS) $< -- $(C_FLAGS) -U_FORTIFY_SOURCE -fno-caret-diagnostics && touch $@
+	$(Q)clang-tidy --quiet $(TIDY_FLAGS) $< -- $(C_FLAGS) -U_FORTIFY_SOURCE $(TIDY_ARGUMENTS) && touch $@

@@ -21,6 +21,7 @@ xpath() {
 	xmllint --xpath "$1" check.xml
 }
 
+# bats test_tags=threads
 @test "the status, the text and the JSON agree" {
 	steady old web 2000
 	steady new web 3000
@@ -32,6 +33,7 @@ xpath() {
 	cotenant check new --baseline old --max-degradation 60% --json | jq -e .passed
 }
 
+# bats test_tags=threads
 @test "one part of a trace is checked against another, if they do not overlap" {
 	steady t web 2000 2000 4000
 	cotenant check t --baseline-to 10s --from 10s --to 20s
@@ -54,6 +56,7 @@ xpath() {
 	[[ $(xpath 'concat(//@tests, //@failures, //@errors)') == 101 ]]
 }
 
+# bats test_tags=threads
 @test "what cannot be checked is an error" {
 	steady t web 2000
 	steady other db 2000

@@ -75,6 +75,7 @@ colours() {
 	jq -e '.labels | .metric == "cpi" and .sharing == "core" and .host_type == null' model.json
 }
 
+# bats test_tags=threads
 @test "eval gives one entry a learner, and the error of the median" {
 	features cpi xeon core >a.csv
 	cotenant eval a.csv --folds 5 --learner cart,bagging --set trees=9 --json |
@@ -91,6 +92,7 @@ colours() {
 		jq -e '.results[0] | .rows == 6 and (.mae - 20 / 6 | fabs) < 1e-9'
 }
 
+# bats test_tags=threads
 @test "the seed decides the model" {
 	features cpi xeon core >a.csv
 	cotenant train a.csv -o one.json --seed 5 --threads 1

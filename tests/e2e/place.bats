@@ -173,6 +173,7 @@ holds() {
 	refuses "hosts.csv:2: cpus is missing" "${PLACE[@]}"
 }
 
+# bats test_tags=threads
 @test "the example is placed, the same way each time" {
 	examples=$BATS_TEST_DIRNAME/../../examples
 	cotenant features --profiles "$examples/demo/profiles.csv" --pairs "$examples/demo/pairs.csv" |

@@ -94,6 +94,7 @@ lacks() {
 	promtool test rules "$RULES/tests.yml"
 }
 
+# bats test_tags=threads
 @test "awkward names and namesakes pass promtool, and each series is there once" {
 	needs_root
 	start_server --event cpu-clock
@@ -121,6 +122,7 @@ lacks() {
 	promtool check metrics <page
 }
 
+# bats test_tags=threads
 @test "with a model, a profiled tenant has a prediction even without counters" {
 	needs_root
 	demo=$BATS_TEST_DIRNAME/../../examples/demo
@@ -134,6 +136,7 @@ lacks() {
 	promtool check metrics <page
 }
 
+# bats test_tags=threads
 @test "a departed tenant's series expire" {
 	needs_root
 	start_server --expire 200ms
@@ -143,6 +146,7 @@ lacks() {
 	eventually lacks "$top_path/guest"
 }
 
+# bats test_tags=threads
 @test "a restart continues the rolling trace" {
 	needs_root
 	start_server -o t --keep 1h
@@ -157,6 +161,7 @@ lacks() {
 	cmp -n "$(wc -c <before)" before after
 }
 
+# bats test_tags=threads
 @test "a full disk ends the trace, and not the metrics" {
 	needs_root
 	mkdir disk

@@ -1,5 +1,6 @@
 load common
 
+# bats test_tags=threads
 @test "stress runs each of the eight and reports its rate" {
 	for stressor in csr crr csw crw msr mrr msw mrw; do
 		cotenant stress $stressor -d 100ms --size 1MiB --json |
@@ -15,6 +16,7 @@ load common
 	((cache >= 256 * 1024 && memory >= 4 * cache))
 }
 
+# bats test_tags=threads
 @test "stress reports after Ctrl-C" {
 	mkfifo progress
 	"$COTENANT" stress csw --size 64K --json >result 2>progress &

@@ -165,6 +165,7 @@ is_restored() {
 	grep -q 'cotenant: .*damaged' screen
 }
 
+# bats test_tags=threads
 @test "live, it steps back while measuring goes on" {
 	needs_root
 	start --interval 50ms --no-counters --cgroup /
@@ -188,6 +189,7 @@ is_restored() {
 		length == 60 and first.degradation == null and (last.degradation - 0.5 | fabs) < 1e-6'
 }
 
+# bats test_tags=threads
 @test "live lines leave unknown what is not counted" {
 	needs_root
 	cotenant top -i 50ms -d 150ms --no-counters --cgroup / --json |
