@@ -15,11 +15,20 @@ static bool is_unicode(wchar_t c)
 	return c <= 0x10ffff;
 }
 
+static bool reorders(wchar_t c)
+{
+	return c == 0x061c || c == 0x200e || c == 0x200f || (c >= 0x202a && c <= 0x202e) ||
+	       (c >= 0x2066 && c <= 0x2069);
+}
+
 static bool is_harmless(wchar_t c)
 {
-	const bool reorders = (c >= 0x202a && c <= 0x202e) || (c >= 0x2066 && c <= 0x2069);
+	return iswprint(c) && !reorders(c);
+}
 
-	return iswprint(c) && !reorders;
+static bool is_inert(wchar_t c)
+{
+	return c == '\t' || c == '\n' || (is_unicode(c) && !iswcntrl(c) && !reorders(c));
 }
 
 static char *escape_unless(bool (*keep)(wchar_t), const char *text)
@@ -47,6 +56,34 @@ static char *escape_unless(bool (*keep)(wchar_t), const char *text)
 char *text_printable(const char *text)
 {
 	return escape_unless(is_harmless, text);
+}
+
+char *text_inert(const char *text)
+{
+	return escape_unless(is_inert, text);
+}
+
+char *text_inert_json(const char *json)
+{
+	size_t left = strlen(json), size;
+	char *copy;
+	FILE *const stream = xmemstream(&copy, &size);
+
+	while (left) {
+		wchar_t c = (unsigned char)*json;
+		size_t length = c < 0x80 ? 1 : mbrtowc(&c, json, left, &(mbstate_t){ 0 });
+
+		if (length > left)
+			length = 1;
+		if (is_inert(c))
+			fwrite_unlocked(json, 1, length, stream);
+		else
+			fprintf(stream, "\\u%04X", (unsigned)c);
+		json += length;
+		left -= length;
+	}
+	fclose(stream);
+	return copy;
 }
 
 char *text_valid(const char *text)

@@ -9,6 +9,13 @@
  * invalid UTF-8 becomes \xNN. The caller frees it. */
 char *text_printable(const char *text);
 
+/* The same for data that a pipe may yet take to a terminal. It keeps tabs and newlines, and
+ * characters that this system does not know. */
+char *text_inert(const char *text);
+
+/* A copy of a JSON text that means the same, with \uNNNN for what text_inert() would escape. */
+char *text_inert_json(const char *json);
+
 /* A copy that is valid UTF-8, as JSON needs: only invalid bytes become \xNN. */
 char *text_valid(const char *text);
 

@@ -35,7 +35,7 @@ static void print_json(const struct feature_model *model, const struct space *sp
 			  json_count(space ? space_count(space) : 0), "core",
 			  json_names(space, STATE_ON), "dead", json_names(space, STATE_OFF));
 
-	json_dumpf(result, stdout, 0);
+	json_print(stdout, result, 0);
 	putchar('\n');
 	json_decref(result);
 }

@@ -1,5 +1,4 @@
 #include <string.h>
-#include <unistd.h>
 
 #include "user/base/clock.h"
 #include "user/base/database.h"

@@ -94,7 +94,7 @@ static void print_json(const struct selection *selection)
 	}
 	json_object_set(result, "rule", selection->rule ? selection->rule : json_null());
 	json_object_set(result, "unvaried", selection->unvaried);
-	json_dumpf(result, stdout, 0);
+	json_print(stdout, result, 0);
 	putchar('\n');
 	json_decref(result);
 	free(list);

@@ -115,7 +115,7 @@ int exchange_write(const struct findings *findings, FILE *stream)
 		err = put(root, "working_sets", pack_sizing(&findings->sizings[i]),
 			  findings->sizings[i].host_type);
 	if (!err) {
-		json_dumpf(root, stream, JSON_INDENT(1));
+		json_print(stream, root, JSON_INDENT(1));
 		fputc('\n', stream);
 	}
 	json_decref(root);

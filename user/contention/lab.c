@@ -90,6 +90,8 @@ int lab_begin(struct lab *lab, char *const *command, const char *directory)
 		.width = lab->seating.width,
 		.command = command,
 		.directory = directory,
+		.profiles = lab->profiles,
+		.profile_count = lab->profile_count,
 	};
 	int err;
 

@@ -27,6 +27,8 @@ struct lab {
 	struct rig *rig;
 	struct tally *tally;
 	struct trace_writer *trace;
+	struct profile *const *profiles; /* For the tally; set them before lab_begin(). */
+	size_t profile_count;
 };
 
 /* Says what the parties will share. Call lab_close() even if it fails. */

@@ -68,6 +68,8 @@ static int measure(struct lab *lab, struct cast *cast)
 	int err = enlist(lab, cast);
 	const int64_t end_ns = monotonic_ns() + lab->options.budget_ns;
 
+	lab->profiles = cast->profiles;
+	lab->profile_count = cast->count;
 	if (!err)
 		err = lab_begin(lab, NULL, NULL);
 	for (size_t i = 0; !err && i < TRIALS_MAX && (i < TRIALS_MIN || monotonic_ns() < end_ns);

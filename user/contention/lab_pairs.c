@@ -180,6 +180,8 @@ static int measure(struct corun *corun)
 		if (!err)
 			err = enlist(lab, corun->jobs[i].neighbour);
 	}
+	lab->profiles = corun->profiles;
+	lab->profile_count = corun->profile_count;
 	if (!err)
 		err = lab_begin(lab, NULL, NULL);
 	if (!err)

@@ -2,6 +2,7 @@
 
 #include <stdlib.h>
 
+#include "user/base/error.h"
 #include "user/base/memory.h"
 #include "user/contention/store_file.h"
 #include "user/contention/store_query.h"
@@ -155,6 +156,20 @@ int store_profiles(struct store *store, const struct conditions *conditions, str
 	*out = list.items;
 	*count = list.count;
 	return 0;
+}
+
+int store_check_unchanged(struct store *store, const struct profile *profile)
+{
+	struct profile *now = NULL;
+	int err = store_profile(store, &profile->conditions, profile->name, &now);
+
+	if (!err && (!now || !profile_runs(now, profile->command, profile->directory)))
+		err = fail(-ESTALE,
+			   "%s: '%s' was removed or profiled with another command while it was "
+			   "measured, so this result is not saved; measure again",
+			   store_path(store), profile->name);
+	profile_free(now);
+	return err;
 }
 
 int store_drop_pairs(struct store *store, const struct conditions *conditions, const char *name)

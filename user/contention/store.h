@@ -38,6 +38,9 @@ int store_profiles(struct store *store, const struct conditions *conditions, str
 int store_save_pairs(struct store *store, const struct conditions *conditions,
 		     const struct pair *pairs, size_t count);
 
+/* Fails if another command has removed the profile since it was read, or changed what it runs. */
+int store_check_unchanged(struct store *store, const struct profile *profile);
+
 /* Drops the pairs and mixes that the workload is in. */
 int store_drop_pairs(struct store *store, const struct conditions *conditions, const char *name);
 

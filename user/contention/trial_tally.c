@@ -226,8 +226,25 @@ static int save_profile(struct tally *tally, const char *name)
 	return err;
 }
 
-static int save_pair(struct tally *tally, char *subject, char *neighbour)
+/* Another command may have replaced a party's profile, and dropped its pairs, in the meantime. */
+static int save_if_current(const struct tally_setup *setup, const struct phase *mark,
+			   const struct pair *pairs, size_t count)
 {
+	int err = store_begin(setup->store, DATABASE_WRITE);
+
+	for (size_t i = 0; i < setup->profile_count; i++)
+		for (size_t j = 0; !err && j < mark->party_count; j++)
+			if (!strcmp(setup->profiles[i]->name, mark->parties[j].name))
+				err = store_check_unchanged(setup->store, setup->profiles[i]);
+	if (!err)
+		err = store_save_pairs(setup->store, &setup->conditions, pairs, count);
+	return store_end(setup->store, err);
+}
+
+static int save_pair(struct tally *tally, struct phase *mark)
+{
+	char *const subject = mark->parties[SUBJECT].name;
+	char *const neighbour = mark->parties[NEIGHBOUR].name;
 	struct measurement slowdowns[2];
 	const int err = conclude(tally, subject, neighbour, slowdowns);
 
@@ -237,16 +254,14 @@ static int save_pair(struct tally *tally, char *subject, char *neighbour)
 		{ subject, neighbour, slowdowns[SUBJECT] },
 		{ neighbour, subject, slowdowns[NEIGHBOUR] },
 	};
-	return store_save_pairs(tally->setup.store, &tally->setup.conditions, pairs,
-				COUNT_OF(pairs));
+	return save_if_current(&tally->setup, mark, pairs, COUNT_OF(pairs));
 }
 
 static int save_mix(struct tally *tally, struct phase *mark)
 {
 	struct pair pair = { mark->parties[SUBJECT].name, phase_neighbours(mark),
 			     trials_estimate(&tally->mix) };
-	const int err = tally->mix.count ? store_save_pairs(tally->setup.store,
-							    &tally->setup.conditions, &pair, 1)
+	const int err = tally->mix.count ? save_if_current(&tally->setup, mark, &pair, 1)
 					 : no_trial(tally, pair.victim, pair.aggressor);
 
 	free(pair.aggressor);
@@ -262,7 +277,7 @@ static int save(struct tally *tally, struct phase *mark)
 	if (mark->party_count == 1)
 		err = save_profile(tally, subject);
 	else if (mark->party_count == 2)
-		err = save_pair(tally, subject, mark->parties[NEIGHBOUR].name);
+		err = save_pair(tally, mark);
 	else
 		err = save_mix(tally, mark);
 	tally->subject_alone = (struct sample){ 0 };

@@ -16,6 +16,9 @@ struct tally_setup {
 	unsigned width;
 	char *const *command;
 	const char *directory;
+	/* Those whose commands are run in pairs and mixes. */
+	struct profile *const *profiles;
+	size_t profile_count;
 };
 
 struct tally *tally_new(const struct tally_setup *setup);

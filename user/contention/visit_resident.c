@@ -15,6 +15,7 @@
 #include "user/host/cgroup.h"
 #include "user/monitor/monitor.h"
 #include "user/run/control.h"
+#include "user/run/words.h"
 
 /* Of the busiest thread's CPU time. Below it are such as QEMU's helpers, which are seldom pinned
  * with the vCPUs. */
@@ -208,6 +209,17 @@ void resident_release(struct resident *resident)
 	free(resident->folder);
 }
 
+static int refuse_nested(const struct tenant *tenant, const struct tenant *within)
+{
+	char *const word = words_line((char *const[]){ tenant->cgroup, NULL });
+	const int err = fail(
+		-EINVAL, "pausing %s would also pause %s; to take them as one, give --tenant %s",
+		tenant->name, within->name, word);
+
+	free(word);
+	return err;
+}
+
 int resident_check_pause(const struct resident *resident, const struct interval *survey)
 {
 	const struct tenant *tenant = &resident->tenant;
@@ -221,10 +233,7 @@ int resident_check_pause(const struct resident *resident, const struct interval 
 		const struct tenant *other = survey->samples[i].tenant;
 
 		if (other->id != tenant->id && holds(tenant->cgroup, other->cgroup))
-			return fail(-EINVAL,
-				    "pausing %s would also pause %s; to take them as one, give "
-				    "--tenant %s",
-				    tenant->name, other->name, tenant->cgroup);
+			return refuse_nested(tenant, other);
 	}
 	return 0;
 }

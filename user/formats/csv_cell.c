@@ -12,7 +12,7 @@ static bool needs_guard(const char *text)
 {
 	const char first = text[strspn(text, "'")];
 
-	return first && strchr("=+-@\t\r", first);
+	return first && strchr("=+-@\t\r\n", first);
 }
 
 void csv_cell_write(FILE *stream, const char *text)

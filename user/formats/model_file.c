@@ -6,6 +6,7 @@
 #include "user/base/error.h"
 #include "user/base/file.h"
 #include "user/base/output.h"
+#include "user/base/text.h"
 
 int model_file_read(const char *path, struct ct_model **out)
 {
@@ -31,7 +32,10 @@ int model_file_write(const char *path, const struct ct_model *model)
 		return fail(err, "%s: %s", path, error.message);
 	err = output_open(path, &output);
 	if (!err) {
-		fprintf(output.stream, "%s\n", json);
+		char *const inert = text_inert_json(json);
+
+		fprintf(output.stream, "%s\n", inert);
+		free(inert);
 		err = output_close(&output, 0);
 	}
 	free(json);

@@ -80,6 +80,23 @@ json_t *json_known(double value)
 	return isfinite(value) ? json_real(value) : json_null();
 }
 
+char *json_spell(const json_t *value, size_t flags)
+{
+	char *const raw = json_dumps(value, flags | JSON_ENCODE_ANY);
+	char *const inert = text_inert_json(raw ? raw : "null");
+
+	free(raw);
+	return inert;
+}
+
+void json_print(FILE *stream, const json_t *value, size_t flags)
+{
+	char *const text = json_spell(value, flags);
+
+	fputs(text, stream);
+	free(text);
+}
+
 static bool needs_escapes(const char *text)
 {
 	while (*text >= ' ' && *text <= '~' && *text != '"' && *text != '\\')
@@ -98,7 +115,7 @@ static void put_json_string(FILE *stream, const char *text)
 		return;
 	}
 	value = json_text(text);
-	json_dumpf(value, stream, JSON_ENCODE_ANY);
+	json_print(stream, value, 0);
 	json_decref(value);
 }
 
@@ -110,10 +127,12 @@ static void put_json_key(FILE *stream, const char *key)
 
 static void put_csv_text(const struct rows *rows, const char *text)
 {
-	char *const printable = rows->on_terminal ? text_printable(text) : NULL;
+	char *safe = NULL;
 
-	csv_cell_write(rows->stream, printable ? printable : text);
-	free(printable);
+	if (needs_escapes(text))
+		safe = rows->on_terminal ? text_printable(text) : text_inert(text);
+	csv_cell_write(rows->stream, safe ? safe : text);
+	free(safe);
 }
 
 /* Text is escaped as its format needs; anything else is already spelled for it. */
@@ -203,7 +222,7 @@ static void open_json(FILE *stream, const struct rows_layout *layout)
 {
 	fputc('{', stream);
 	if (json_object_size(layout->preamble)) {
-		json_dumpf(layout->preamble, stream, JSON_EMBED);
+		json_print(stream, layout->preamble, JSON_EMBED);
 		fputs(", ", stream);
 	}
 	put_json_key(stream, layout->key);

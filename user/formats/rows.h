@@ -62,3 +62,7 @@ json_t *json_text(const char *text);
 
 /* A number that is not finite is null. */
 json_t *json_known(double value);
+
+/* In place of json_dumps() and json_dumpf(), which let through what a terminal would obey. */
+char *json_spell(const json_t *value, size_t flags);
+void json_print(FILE *stream, const json_t *value, size_t flags);

@@ -13,19 +13,22 @@ static void put_arff_text(FILE *stream, const char *text)
 {
 	static const char bare[] = "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ"
 				   "0123456789_.-";
+	char *inert;
 
 	if (*text && *text != '-' && !text[strspn(text, bare)]) {
 		fputs(text, stream);
 		return;
 	}
+	inert = text_inert(text);
 	fputc('\'', stream);
-	for (const unsigned char *c = (const unsigned char *)text; *c; c++) {
-		if (*c < ' ' || *c == 0x7f)
+	for (const char *c = inert; *c; c++) {
+		if (*c == '\t' || *c == '\n')
 			fprintf(stream, "\\%03o", *c);
 		else
 			fprintf(stream, "%s%c", strchr("'\\", *c) ? "\\" : "", *c);
 	}
 	fputc('\'', stream);
+	free(inert);
 }
 
 static void put_attribute(FILE *stream, const struct ct_table *table, size_t column)

@@ -57,20 +57,20 @@ static int compare_names(const void *left, const void *right)
 	return order ? order : compare_text(a->kind, b->kind);
 }
 
-static char *valid_copy(const char *text)
+static char *inert_copy(const char *text)
 {
-	return text ? text_valid(text) : NULL;
+	return text ? text_inert(text) : NULL;
 }
 
 static struct member *member_new(const struct tenant *tenant)
 {
 	struct member *const member = xcalloc(1, sizeof(*member));
 
-	member->tenant = (struct tenant){ .name = valid_copy(tenant->name),
-					  .kind = valid_copy(tenant->kind),
-					  .cgroup = valid_copy(tenant->cgroup),
-					  .uuid = valid_copy(tenant->uuid),
-					  .namespace = valid_copy(tenant->namespace) };
+	member->tenant = (struct tenant){ .name = inert_copy(tenant->name),
+					  .kind = inert_copy(tenant->kind),
+					  .cgroup = inert_copy(tenant->cgroup),
+					  .uuid = inert_copy(tenant->uuid),
+					  .namespace = inert_copy(tenant->namespace) };
 	for (size_t i = 0; i < COUNT_KINDS; i++)
 		member->counts[i] = UNKNOWN;
 	member->compared_ns = member->baseline_ns = UNKNOWN;
@@ -92,7 +92,7 @@ static struct member *member_of(struct census *census, const struct tenant *tena
 	if (known)
 		return known;
 	member = member_new(tenant);
-	known = find_member(census, &member->tenant); /* Its names may have been made valid. */
+	known = find_member(census, &member->tenant); /* Its names may have been escaped. */
 	if (!known && census->member_count >= CENSUS_MEMBERS_MAX) {
 		member_free(member);
 		member = member_new(&others);

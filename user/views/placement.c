@@ -2,10 +2,10 @@
 
 #include <math.h>
 #include <stdlib.h>
-#include <string.h>
 
 #include "user/base/memory.h"
 #include "user/base/text.h"
+#include "user/run/words.h"
 
 static const struct {
 	const char *key, *label;
@@ -166,20 +166,9 @@ void placement_print(const struct placement_view *view, enum format format)
 /* As one word of the shell that is also safe on a terminal. The caller frees it. */
 static char *shell_word(const char *text)
 {
-	static const char plain[] = "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ"
-				    "0123456789_-.@:";
-	char *const printable = text_printable(text), *word;
-	size_t size;
-	FILE *stream;
+	char *printable = text_printable(text);
+	char *const word = words_line((char *const[]){ printable, NULL });
 
-	if (!printable[strspn(printable, plain)])
-		return printable;
-	stream = xmemstream(&word, &size);
-	fputc('\'', stream);
-	for (const char *c = printable; *c; c++)
-		fprintf(stream, *c == '\'' ? "'\\%c'" : "%c", *c);
-	fputc('\'', stream);
-	fclose(stream);
 	free(printable);
 	return word;
 }

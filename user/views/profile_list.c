@@ -7,6 +7,7 @@
 
 #include "user/base/memory.h"
 #include "user/base/text.h"
+#include "user/run/words.h"
 
 #define DATE_SIZE 32
 
@@ -86,16 +87,8 @@ static void print_fact(const char *label, const char *text)
 
 static void print_command(char *const *command)
 {
-	char *text = NULL;
-	size_t size;
-	FILE *const stream = xmemstream(&text, &size);
+	char *const text = words_line(command);
 
-	for (char *const *word = command; *word; word++) {
-		const char *const quote = !**word || strpbrk(*word, " \t") ? "'" : "";
-
-		fprintf(stream, "%s%s%s%s", word == command ? "" : " ", quote, *word, quote);
-	}
-	fclose(stream);
 	print_fact("Command", text);
 	free(text);
 }

@@ -109,7 +109,7 @@ static char *suspects_json(const struct blame *blame)
 				  "cpus_bad", json_known(suspect->cpus_bad), "cpus_good",
 				  json_known(suspect->cpus_good), "shared", shared_name(suspect)));
 	}
-	text = json_dumps(array, JSON_REAL_PRECISION(6));
+	text = json_spell(array, JSON_REAL_PRECISION(6));
 	json_decref(array);
 	return text;
 }
