@@ -218,6 +218,14 @@ int path_make_folder(const char *path)
 	return close(folder);
 }
 
+FILE *path_scratch_file(void)
+{
+	const char *const folder = secure_getenv("TMPDIR");
+	const int fd = folder ? path_open(folder, O_TMPFILE | O_EXCL | O_RDWR, 0600) : -1;
+
+	return fd < 0 ? tmpfile() : fdopen(fd, "w+");
+}
+
 int path_fail(const char *path, const char *remedy)
 {
 	if (errno == EPLANTED)

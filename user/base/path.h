@@ -9,6 +9,7 @@
 
 #include <errno.h>
 #include <stdbool.h>
+#include <stdio.h>
 #include <sys/stat.h>
 
 #define EPLANTED EXDEV /* The rule refuses the path. */
@@ -35,6 +36,9 @@ bool location_is_squatted(const struct location *location);
 int path_open(const char *path, int flags, mode_t mode);
 int path_remove(const char *path);
 int path_make_folder(const char *path);
+
+/* A file without a name, in $TMPDIR if that can hold one and else in /tmp; or NULL. */
+FILE *path_scratch_file(void);
 
 /* Reports errno, with this remedy unless the rule was the cause, and returns it negated. */
 int path_fail(const char *path, const char *remedy);

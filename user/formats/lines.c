@@ -6,6 +6,7 @@
 #include <sys/stat.h>
 
 #include "user/base/memory.h"
+#include "user/base/path.h"
 
 #define MAX_FILE_BYTES ((off_t)MAX_FILE_GIB << 30)
 #define BYTE_ORDER_MARK "\xef\xbb\xbf"
@@ -13,7 +14,7 @@
 /* A pipe can be read only once, so it is copied to a file without a name. */
 static int spool(struct lines *lines)
 {
-	FILE *const source = lines->stream, *const copy = tmpfile();
+	FILE *const source = lines->stream, *const copy = path_scratch_file();
 	char block[BUFSIZ];
 	size_t length;
 	int err = 0;
@@ -22,7 +23,8 @@ static int spool(struct lines *lines)
 	       (length = fread(block, 1, sizeof(block), source)))
 		fwrite(block, 1, length, copy);
 	if (!copy || ferror(source) || ferror(copy) || fseeko(copy, 0, SEEK_SET))
-		err = fail(last_error(), "%s: cannot copy it to /tmp: %m; save it as a file",
+		err = fail(last_error(),
+			   "%s: cannot copy it to $TMPDIR or /tmp: %m; save it as a file",
 			   lines->name);
 	if (source != stdin)
 		fclose(source);

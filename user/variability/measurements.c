@@ -7,6 +7,7 @@
 #include <string.h>
 
 #include "user/base/memory.h"
+#include "user/base/path.h"
 #include "user/base/text.h"
 #include "user/formats/csv_cell.h"
 #include "user/formats/spelling.h"
@@ -272,10 +273,10 @@ static int convert(struct results *results, const struct xml *root)
 		xcalloc(results->model ? results->model->feature_count : 1, sizeof(bool));
 	if (lines->stream != stdin)
 		fclose(lines->stream);
-	lines->stream = tmpfile();
+	lines->stream = path_scratch_file();
 	err = lines->stream ? write_csv(results, root, lines->stream) : 0;
 	if (!err && (!lines->stream || ferror(lines->stream) || fseeko(lines->stream, 0, SEEK_SET)))
-		err = fail(last_error(), "%s: cannot convert it in /tmp: %m; make room",
+		err = fail(last_error(), "%s: cannot convert it in $TMPDIR or /tmp: %m; make room",
 			   lines->name);
 	free(results->cells);
 	free(results->selected);
