@@ -154,3 +154,16 @@ stop() {
 	[[ $output == *"pair 1 of 1: b "* ]]
 	[[ $(cotenant features | grep -cxFf kept.csv) == 5 ]]
 }
+
+@test "a pair is not saved if another command changes one of its profiles meanwhile" {
+	with_profiles
+	sqlite3 "$COTENANT_STORE" "UPDATE word SET text = './meddle' WHERE text = './workload'"
+	cat >meddle <<-'EOF'
+		#!/bin/sh
+		mkdir meddled 2>/dev/null || exit 0
+		sqlite3 -cmd '.timeout 60000' "$COTENANT_STORE" "UPDATE word SET text = 'other' WHERE text = 'b'"
+	EOF
+	chmod 755 meddle
+	refuses "'b' was removed or profiled with another command" corun a b --sharing cpu -d 1ms
+	[[ $(sqlite3 "$COTENANT_STORE" 'SELECT count(*) FROM pairs') == 0 ]]
+}

@@ -88,6 +88,16 @@ is_restored() {
 	is_restored 0
 }
 
+@test "a name cannot command the terminal" {
+	cp "$BATS_FILE_TMPDIR/few" hostile
+	sqlite3 hostile "UPDATE tenant SET name = char(27) || 'c' || id, cgroup = char(27) || ']2;X' || char(7)"
+	start hostile
+	press '$'
+	shows '^\\x1bc1 .*█ \\x1bc3'
+	press Enter
+	shows '\\x1b\]2;X\\x07'
+}
+
 @test "time goes to where it is told" {
 	start "$BATS_FILE_TMPDIR/few" --baseline "$BATS_FILE_TMPDIR/quiet"
 	press t 50s Enter

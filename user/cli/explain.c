@@ -1,6 +1,7 @@
 #include <stdlib.h>
 
 #include "user/base/error.h"
+#include "user/base/text.h"
 #include "user/cli/commands.h"
 #include "user/cli/options.h"
 #include "user/formats/model_file.h"
@@ -18,7 +19,10 @@ static int show(const char *path, const char *json, enum view view)
 	int err = 0;
 
 	if (view == VIEW_JSON) {
-		puts(json);
+		char *const inert = text_inert_json(json);
+
+		puts(inert);
+		free(inert);
 		return 0;
 	}
 	explanation = json_loads(json, 0, NULL);

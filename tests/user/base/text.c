@@ -30,6 +30,14 @@ Test(text, only_invalid_bytes_change_for_json)
 	expect_copy(text_valid("\xf4\x90\x80\x80"), "\\xf4\\x90\\x80\\x80");
 }
 
+Test(text, data_keeps_its_lines_and_json_its_meaning)
+{
+	expect_copy(text_inert("\u00e9\t\n\r\033\xc2\x85\xff"),
+		    "\u00e9\t\n\\x0d\\x1b\\xc2\\x85\\xff");
+	expect_copy(text_inert_json("[\n\"\u00e9\x7f\xc2\x9b\xe2\x80\x8f\"]"),
+		    "[\n\"\u00e9\\u007F\\u009B\\u200F\"]");
+}
+
 Test(text, wide_characters_take_two_columns_and_accents_none)
 {
 	cr_expect_eq(text_width("a\u65e5e\u0301"), 4);

@@ -3,10 +3,12 @@
 #include <signal.h>
 #include <stdio.h>
 #include <sys/prctl.h>
+#include <sys/stat.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
 #include "tests/support/support.h"
+#include "user/base/path.h"
 
 static struct work_count *count;
 
@@ -73,4 +75,25 @@ Test(work_count, anything_else_is_refused)
 	cr_expect_eq(read_as("requests 300000\n"), -1);
 	cr_expect_eq(read_as("nan\n"), -1);
 	cr_expect_eq(read_as("1e300\n"), -1);
+}
+
+Test(work_count, a_tenant_cannot_block_the_reader_or_lead_it_elsewhere)
+{
+	const struct work_source source = { .file = scratch_path("{}") };
+	const char *const path = scratch_path("web.count");
+	struct work_count *other = NULL;
+	int64_t total;
+
+	cr_assert_eq(truncate(path, INT64_C(1) << 36), 0);
+	cr_expect_eq(work_count_read(count, &total), -EINVAL);
+	cr_assert(!unlink(path) && !mkfifo(path, 0600));
+	cr_expect_eq(work_count_read(count, &total), -EINVAL);
+	cr_expect_eq(work_count_open(&source, "a/../../b", &other), -EINVAL);
+	expect_message("would lead out of the folder");
+	work_count_close(other);
+
+	needs_root();
+	cr_assert(!unlink(path) && !symlink(scratch_file("secret", "200000"), path));
+	cr_assert_eq(lchown(path, 4321, 4321), 0);
+	cr_expect_eq(work_count_read(count, &total), -EPLANTED);
 }
