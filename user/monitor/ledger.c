@@ -1,6 +1,7 @@
 #include "user/monitor/ledger.h"
 
 #include <stdlib.h>
+#include <unistd.h>
 
 #include "user/base/memory.h"
 
@@ -10,10 +11,22 @@ struct cgroup_use {
 	const struct cgroup *home;
 };
 
+/* Whether the mount is that of a cgroup namespace: only the host's root has no cgroup.events. */
+static bool is_namespaced(const char *mount)
+{
+	char *const path = xasprintf("%s/cgroup.events", mount);
+	const bool found = access(path, F_OK) == 0;
+
+	free(path);
+	return found;
+}
+
 void ledger_init(struct ledger *ledger, const char *mount, const struct monitor_options *options)
 {
 	*ledger =
 		(struct ledger){ .registry = registry_new(mount), .tenancy = tenancy_new(options) };
+	/* What runs outside a container cannot be found, and is no loss to those watched inside. */
+	ledger->ignores_unowned = options->watched_only && is_namespaced(mount);
 }
 
 void ledger_release(struct ledger *ledger)
@@ -33,7 +46,8 @@ void ledger_charge(struct ledger *ledger, const struct slot *slot, int place)
 	struct account *account;
 
 	if (!cgroup) {
-		ledger->unowned_ns += slot->cpu_ns > 0 ? slot->cpu_ns : 0;
+		if (!ledger->ignores_unowned && slot->cpu_ns > 0)
+			ledger->unowned_ns += slot->cpu_ns;
 		return;
 	}
 	account = tenancy_account(ledger->tenancy, cgroup, &slot->owner, &home);

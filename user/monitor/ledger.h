@@ -14,6 +14,7 @@ struct ledger {
 	struct cgroup_use *uses;
 	size_t use_count;
 	int64_t unowned_ns; /* CPU time of cgroups that could not be found. */
+	bool ignores_unowned;
 	struct gauge host_io, host_memory;
 	struct sample *samples;
 };

@@ -126,6 +126,21 @@ Test(ledger, time_of_an_unknown_cgroup_is_lost_and_not_dropped)
 	cr_expect_eq(ledger_settle(&ledger).lost_ns, 42);
 }
 
+Test(ledger, time_outside_a_cgroup_namespace_is_no_loss_to_those_watched_inside)
+{
+	const struct monitor_options options = { .watched_only = true };
+
+	ledger_init(&ledger, scratch_path(""), &options);
+	run(UINT64_MAX, 42);
+	cr_expect_eq(ledger_settle(&ledger).lost_ns, 42);
+	ledger_release(&ledger);
+
+	make("cgroup.events");
+	ledger_init(&ledger, scratch_path(""), &options);
+	run(UINT64_MAX, 42);
+	cr_expect_eq(ledger_settle(&ledger).lost_ns, 0);
+}
+
 Test(ledger, stalls_are_the_growth_since_the_start_and_never_a_partial_sum)
 {
 	uint64_t ids[2];
