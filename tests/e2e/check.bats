@@ -79,7 +79,7 @@ xpath() {
 	echo 'i=0; while [ $i -lt 10000 ]; do i=$((i + 1)); done' >>head/bench
 	chmod +x {base,head}/bench
 	# shellcheck disable=SC2016
-	recipe=$(sed -n '/^## Without a PMU/,/^```$/{/^```sh/,/^```$/p}' \
+	recipe=$(sed -n '/^## 1. Compare two builds/,/^```$/{/^```sh/,/^```$/p}' \
 		"$BATS_TEST_DIRNAME/../../docs/ci.md" | sed '/^```/d; s/^sudo //')
 	export -f cotenant
 	unset SUDO_UID SUDO_GID

@@ -3,7 +3,7 @@
 
 load common
 
-MANUAL=$BATS_TEST_DIRNAME/../../docs/retraining.md
+MANUAL=$BATS_TEST_DIRNAME/../../docs/fleet.md
 
 # scene TRACE GROUP...: each group of digits runs together for 8 s, as tenants vm-N.
 scene() {
@@ -80,7 +80,7 @@ line() {
 	scene host.trace 1 2 3 4 5 13 14 15 23 24 25 34 35 45
 	cotenant features | cotenant train - -o model.json --learner linear
 	before=$(cksum <model.json)
-	mapfile -t commands < <(sed -n 's/^ExecStart=cotenant //p' "$MANUAL")
+	mapfile -t commands < <(sed -n 's|/var/lib/cotenant/||; s/^ExecStart=cotenant //p' "$MANUAL")
 	for _ in 1 2; do
 		for command in "${commands[@]}"; do
 			# shellcheck disable=SC2086 # systemd splits it too.

@@ -1,5 +1,5 @@
 /* Profiles and pairs as tables to learn from. They are first gathered, from a store or from files,
- * and then joined. docs/store.md describes the tables. */
+ * and then joined. docs/formats.md describes the tables. */
 #pragma once
 
 #include "user/contention/store.h"

@@ -1,5 +1,5 @@
 /* The label that an experiment gives to its intervals. It is stored in traces, and
- * docs/profiling.md describes it. */
+ * docs/formats.md describes it. */
 #pragma once
 
 #include <stdbool.h>

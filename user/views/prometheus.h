@@ -1,4 +1,4 @@
-/* A census in Prometheus's text format. docs/fleet.md lists the series. */
+/* A census in Prometheus's text format. docs/views.md lists the series. */
 #pragma once
 
 #include <stdio.h>

@@ -1,4 +1,4 @@
-/* Expected sizes follow by hand from the rules in docs/stressors.md. */
+/* Expected sizes follow by hand from the rules in docs/experiments.md. */
 #include "user/contention/stressor_working_set.h"
 
 #include "tests/support/support.h"
