@@ -70,6 +70,7 @@ include tools/package/install.mk
 include tools/bench/bench.mk
 include tools/lint.mk
 include tools/guest/guest.mk
+include tests/docs/docs.mk
 
 format: ## Format all C code
 	$(Q)clang-format -i $(C_FILES)
