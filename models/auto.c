@@ -1,13 +1,13 @@
 /* Chooses a learner. The table's size and kind name a favourite, and a rival replaces it only by
  * predicting held-out training rows clearly better: on few rows, the lowest error is often luck. */
 #include <stdlib.h>
+#include <string.h>
 
-#include "models/data.h"
 #include "models/error.h"
+#include "models/fold.h"
 #include "models/gp.h"
 #include "models/interaction.h"
 #include "models/parallel.h"
-#include "models/random.h"
 #include "models/stats.h"
 
 #define FOLDS 5
@@ -41,7 +41,7 @@ struct entry {
 
 struct contest {
 	const struct ct_job *job;
-	uint32_t *order; /* The rows, shuffled. Each fold is a run of them. */
+	uint32_t *deck;
 	size_t count;
 	struct entry entries[CANDIDATES]; /* The favourite is first. */
 };
@@ -87,31 +87,13 @@ static const char *enter(struct contest *contest)
 }
 
 static int predict_fold(const struct contest *contest, struct entry *entry, struct ct_job job,
-			size_t fold)
+			size_t index)
 {
-	const size_t rows = job.data.rows, first = rows * fold / FOLDS;
-	const size_t count = rows * (fold + 1) / FOLDS - first;
-	const uint32_t *const order = contest->order + first;
-	struct ct_data *const test = ct_data_select(&job.data, order, count);
-	struct ct_data *const train = ct_data_select(&job.data, order + count, rows - count);
-	double *const predicted = calloc(rows / FOLDS + 1, sizeof(*predicted));
-	void *state = NULL;
-	int err = test && train && predicted ? 0 : ct_no_memory(&entry->error);
+	const size_t rows = job.data.rows, first = rows * index / FOLDS;
+	const size_t count = rows * (index + 1) / FOLDS - first;
+	const struct ct_fold fold = { contest->deck + first, count, rows - count };
 
-	if (!err) {
-		job.data = *train;
-		job.held_out = NULL;
-		err = entry->learner->fit(&job, &state, &entry->error);
-	}
-	if (!err)
-		entry->learner->predict(state, test, predicted);
-	for (size_t i = 0; !err && i < count; i++)
-		entry->held_out[order[i]] = predicted[i];
-	entry->learner->free(state);
-	free(predicted);
-	free(train);
-	free(test);
-	return err;
+	return ct_fold_predict(entry->learner, job, fold, entry->held_out, &entry->error);
 }
 
 static double mae_of(const double *predicted, const struct ct_data *data)
@@ -134,11 +116,9 @@ static int compete(void *context, size_t index)
 	ct_learner_configure(entry->learner, NULL, job.settings, NULL);
 	if (contest->count > 1) {
 		job.threads /= (unsigned)contest->count;
-		job.held_out = entry->held_out = calloc(job.data.rows, sizeof(double));
+		job.held_out = entry->held_out = ct_held_out_new(job.data.rows);
 		if (!job.held_out)
 			return -ENOMEM;
-		for (size_t i = 0; i < job.data.rows; i++)
-			job.held_out[i] = NAN;
 	}
 	entry->err = entry->learner->fit(&job, &entry->state, &entry->error);
 	if (entry->held_out && isnan(mae_of(entry->held_out, &job.data))) {
@@ -152,21 +132,12 @@ static int compete(void *context, size_t index)
 static int run(struct contest *contest)
 {
 	const struct ct_job *const job = contest->job;
-	struct ct_random random = ct_random_stream(job->seed, FOLDS);
-	const size_t rows = job->data.rows;
 
 	if (contest->count == 1)
 		return compete(contest, 0);
-	/* Twice over, so that the rows outside a fold are one run too. */
-	contest->order = calloc(2 * rows, sizeof(*contest->order));
-	if (!contest->order)
-		return -ENOMEM;
-	for (size_t i = 0; i < rows; i++)
-		contest->order[i] = (uint32_t)i;
-	ct_random_shuffle(&random, contest->order, rows);
-	for (size_t i = 0; i < rows; i++)
-		contest->order[rows + i] = contest->order[i];
-	return ct_parallel(contest->count, job->threads, compete, contest);
+	contest->deck = ct_deck_new(ct_random_stream(job->seed, FOLDS), job->data.rows);
+	return contest->deck ? ct_parallel(contest->count, job->threads, compete, contest)
+			     : -ENOMEM;
 }
 
 /* A paired t-test on the rows' absolute errors. A few large errors blunt it, so a rival that is
@@ -262,7 +233,7 @@ static int fit(const struct ct_job *job, void **state, struct ct_error *error)
 		contest.entries[i].learner->free(contest.entries[i].state);
 		free(contest.entries[i].held_out);
 	}
-	free(contest.order);
+	free(contest.deck);
 	return err;
 }
 
@@ -291,8 +262,10 @@ static int load(json_t *json, const struct ct_table *columns, void **state)
 	if (!choice)
 		return -ENOMEM;
 	if (json_unpack(json, "{ss so so}", "learner", &name, "facts", &facts, "state", &inner) ||
-	    !json_is_object(facts) || ct_learner_find(name, &choice->learner, NULL))
+	    !json_is_object(facts) || !strcmp(name, ct_auto.name))
 		return -EBADMSG;
+	if (ct_learner_find(name, &choice->learner, NULL))
+		return -ENOTSUP;
 	choice->facts = json_incref(facts);
 	return choice->learner->load(inner, columns, &choice->state);
 }
@@ -302,15 +275,16 @@ static int explain(const void *state, const struct ct_table *columns, json_t *ex
 	const struct choice *const choice = state;
 	json_t *const own = json_pack("{so}", "facts", json_deep_copy(choice->facts));
 	json_t *const inner = json_object();
-	const bool failed = !own || !inner ||
-			    (choice->learner->explain &&
-			     choice->learner->explain(choice->state, columns, inner)) ||
-			    json_object_update_recursive(explanation, own) ||
-			    json_object_update_recursive(explanation, inner);
+	int err = own && inner ? 0 : -ENOMEM;
 
+	if (!err && choice->learner->explain)
+		err = choice->learner->explain(choice->state, columns, inner);
+	if (!err && (json_object_update_recursive(explanation, own) ||
+		     json_object_update_recursive(explanation, inner)))
+		err = -ENOMEM;
 	json_decref(own);
 	json_decref(inner);
-	return failed ? -ENOMEM : 0;
+	return err;
 }
 
 static void release(void *state)

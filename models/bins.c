@@ -6,6 +6,7 @@
 
 #include "models/parallel.h"
 #include "models/random.h"
+#include "models/stats.h"
 
 #define SAMPLE_MAX 16384 /* 64 cells a bin place its ends well enough. */
 #define BLOCK_ROWS 4096
@@ -14,13 +15,6 @@ struct binning {
 	const struct ct_data *data;
 	struct ct_bins *bins;
 };
-
-static int by_value(const void *a, const void *b)
-{
-	const double x = *(const double *)a, y = *(const double *)b;
-
-	return (x > y) - (x < y);
-}
 
 /* Keeps up to SAMPLE_MAX of the known cells, one from each stretch of them, and both extremes so
  * that a flag that is seldom set still gets its bin. Returns how many, sorted. */
@@ -43,7 +37,7 @@ static size_t draw_sample(const double *cells, size_t rows, double *sample)
 		next = count * stretch + ct_random_below(&random, stretch);
 	}
 	if (count) {
-		qsort(sample, count, sizeof(*sample), by_value);
+		ct_sort_doubles(sample, count);
 		sample[0] = lowest;
 		sample[count - 1] = highest;
 	}
@@ -59,13 +53,13 @@ static void place_ends(const double *sample, size_t count, struct ct_scale *scal
 	for (size_t i = 1; i < count; i++)
 		gaps += sample[i - 1] < sample[i];
 	for (size_t i = 1; i < count; i++) {
-		const double low = sample[i - 1], high = sample[i], middle = low / 2 + high / 2;
+		const double low = sample[i - 1], high = sample[i];
 		const size_t spare = CT_BINS - 1 - bin;
 
 		if (low == high)
 			continue;
 		if (gaps-- <= spare || (i - first) * (spare + 1) >= count - first) {
-			scale->ends[bin++] = middle > low ? middle : high;
+			scale->ends[bin++] = ct_between(low, high);
 			first = i;
 		}
 	}

@@ -30,3 +30,12 @@ struct ct_data *ct_data_select(const struct ct_data *data, const uint32_t *rows,
 		part->target = gather(data->target, rows, count, cells);
 	return part;
 }
+
+uint32_t *ct_rows_in_order(size_t count)
+{
+	uint32_t *const rows = calloc(count, sizeof(*rows));
+
+	for (uint32_t row = 0; rows && row < count; row++)
+		rows[row] = row;
+	return rows;
+}

@@ -4,6 +4,7 @@
 #include <stdlib.h>
 
 #include "models/error.h"
+#include "models/json.h"
 
 /* Cells are summed as shares of the largest, so that no square overflows or vanishes. */
 static struct ct_term standardise(const struct ct_data *data, uint32_t input)
@@ -66,11 +67,14 @@ static int refuse(const struct ct_data *data, size_t width, size_t max_width,
 		       max_width, width, widest->name);
 }
 
-int ct_encoding_fit(const struct ct_data *data, size_t max_width, struct ct_encoding *encoding,
-		    struct ct_error *error)
+int ct_encoded_fit(const struct ct_data *data, size_t max_width, size_t size, void **state,
+		   struct ct_error *error)
 {
+	struct ct_encoding *const encoding = *state = calloc(1, size);
 	size_t room = 1;
 
+	if (!encoding)
+		return ct_no_memory(error);
 	for (size_t i = 0; i < data->input_count; i++)
 		room += data->inputs[i].levels + 1;
 	encoding->terms = calloc(room, sizeof(*encoding->terms));
@@ -88,16 +92,13 @@ int ct_encoding_fit(const struct ct_data *data, size_t max_width, struct ct_enco
 /* A term is [input, level, scale, offset]. */
 json_t *ct_encoding_save(const struct ct_encoding *encoding)
 {
-	json_t *const terms = json_array();
+	json_t *terms = json_array();
 
 	for (size_t i = 0; i < encoding->width; i++) {
 		const struct ct_term *const term = &encoding->terms[i];
 
-		if (json_array_append_new(terms, json_pack("[iiff]", (int)term->input, term->level,
-							   term->scale, term->offset))) {
-			json_decref(terms);
-			return NULL;
-		}
+		terms = ct_json_append(terms, json_pack("[iiff]", (int)term->input, term->level,
+							term->scale, term->offset));
 	}
 	return terms;
 }
@@ -117,15 +118,19 @@ static int load_term(json_t *json, const struct ct_table *columns, struct ct_ter
 	return 0;
 }
 
-int ct_encoding_load(json_t *json, const struct ct_table *columns, struct ct_encoding *encoding)
+int ct_encoded_load(json_t *json, const struct ct_table *columns, size_t size, void **state)
 {
-	int err = json_is_array(json) ? 0 : -EBADMSG;
+	struct ct_encoding *const encoding = *state = calloc(1, size);
+	const json_t *const terms = json_object_get(json, "terms");
+	int err = json_is_array(terms) ? 0 : -EBADMSG;
 
-	encoding->width = json_array_size(json);
+	if (!encoding)
+		return -ENOMEM;
+	encoding->width = json_array_size(terms);
 	encoding->terms = calloc(encoding->width + 1, sizeof(*encoding->terms));
 	if (!encoding->terms)
 		return -ENOMEM;
 	for (size_t i = 0; !err && i < encoding->width; i++)
-		err = load_term(json_array_get(json, i), columns, &encoding->terms[i]);
+		err = load_term(json_array_get(terms, i), columns, &encoding->terms[i]);
 	return err;
 }

@@ -12,15 +12,21 @@ struct ct_term {
 	double scale, offset;
 };
 
-/* Starts zeroed. Free terms, also after an error. */
+/* Free terms, also after an error. */
 struct ct_encoding {
 	struct ct_term *terms;
 	size_t width;
 };
 
-/* Each level that occurs has a term, but the second of two says all. -E2BIG past max_width. */
-int ct_encoding_fit(const struct ct_data *data, size_t max_width, struct ct_encoding *encoding,
-		    struct ct_error *error);
+/* These two begin the fit or the load of a learner whose state, of this size, starts with its
+ * encoding. The rest of the state is zeroed. Each level that occurs has a term, but the second of
+ * two says all. -E2BIG past max_width. */
+int ct_encoded_fit(const struct ct_data *data, size_t max_width, size_t size, void **state,
+		   struct ct_error *error);
+int ct_encoded_load(json_t *json, const struct ct_table *columns, size_t size, void **state);
+
+/* What a learner saves as "terms". */
+json_t *ct_encoding_save(const struct ct_encoding *encoding);
 
 static inline double ct_encode(const struct ct_term *term, const struct ct_data *data, size_t row)
 {
@@ -30,7 +36,3 @@ static inline double ct_encode(const struct ct_term *term, const struct ct_data 
 		return 0;
 	return (term->level < 0 ? cell / term->scale : cell == term->level) - term->offset;
 }
-
-/* As a learner's save and load. */
-json_t *ct_encoding_save(const struct ct_encoding *encoding);
-int ct_encoding_load(json_t *json, const struct ct_table *columns, struct ct_encoding *encoding);

@@ -3,6 +3,8 @@
 #include <errno.h>
 #include <stdlib.h>
 
+#include "models/json.h"
+
 int ct_equation_from(const double *weights, size_t width, struct ct_equation *equation)
 {
 	size_t count = 0;
@@ -23,15 +25,11 @@ int ct_equation_from(const double *weights, size_t width, struct ct_equation *eq
 /* [intercept, [term, weight]...] */
 json_t *ct_equation_save(const struct ct_equation *equation)
 {
-	json_t *const json = json_pack("[f]", equation->intercept);
+	json_t *json = json_pack("[f]", equation->intercept);
 
-	for (size_t i = 0; i < equation->count; i++) {
-		if (json_array_append_new(json, json_pack("[if]", (int)equation->weights[i].term,
-							  equation->weights[i].value))) {
-			json_decref(json);
-			return NULL;
-		}
-	}
+	for (size_t i = 0; i < equation->count; i++)
+		json = ct_json_append(json, json_pack("[if]", (int)equation->weights[i].term,
+						      equation->weights[i].value));
 	return json;
 }
 
@@ -82,6 +80,8 @@ int ct_equation_explain(const struct ct_equation *equation, const struct ct_enco
 		const double weight = equation->weights[i].value;
 
 		intercept -= weight * term->offset;
+		if (!isfinite(weight / term->scale) || !isfinite(intercept))
+			return -ERANGE;
 		err = json_array_append_new(terms,
 					    describe(name_of(term, columns), weight / term->scale));
 	}

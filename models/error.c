@@ -4,7 +4,7 @@
 #include <stdio.h>
 #include <string.h>
 
-#include "models/text.h"
+#include "models/c_locale.h"
 
 void ct_error_set(struct ct_error *error, const char *format, ...)
 {

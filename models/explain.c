@@ -1,13 +1,13 @@
 /* What a model can say of itself: its learner's account, and a summary of its training. */
 #include <math.h>
 #include <stdio.h>
-#include <string.h>
 
+#include "models/c_locale.h"
 #include "models/choice.h"
 #include "models/error.h"
 #include "models/importance.h"
+#include "models/json.h"
 #include "models/rules.h"
-#include "models/text.h"
 
 static json_t *traits_of(const struct ct_input *input, size_t rows)
 {
@@ -36,29 +36,30 @@ int ct_model_summarise(struct ct_model *model, const struct ct_job *job, struct 
 	return err || ct_importance(model, job, model->summary) ? ct_no_memory(error) : 0;
 }
 
-/* NULL if memory ran out. */
-static json_t *learner_account(const struct ct_model *model)
+/* The caller frees *account, also after an error. */
+static int learner_account(const struct ct_model *model, json_t **account)
 {
-	json_t *const account = json_pack("{ss ss}", "learner", ct_model_learner(model), "target",
-					  ct_model_target(model));
-	const locale_t previous = ct_locale_enter(); /* Learners put numbers in their text. */
-	const bool failed = account && model->learner->explain &&
-			    model->learner->explain(model->state, model->columns, account);
+	locale_t previous;
+	int err;
 
+	*account = json_pack("{ss ss}", "learner", ct_model_learner(model), "target",
+			     ct_model_target(model));
+	if (!*account || !model->learner->explain)
+		return *account ? 0 : -ENOMEM;
+	previous = ct_locale_enter(); /* Learners put numbers in their text. */
+	err = model->learner->explain(model->state, model->columns, *account);
 	ct_locale_leave(previous);
-	if (!failed)
-		return account;
-	json_decref(account);
-	return NULL;
+	return err;
 }
 
 bool ct_model_choice(const struct ct_model *model, char choice[CT_CHOICE_SIZE])
 {
-	/* The others have no choice to tell, and the account of a large tree is costly. */
-	json_t *const account =
-		strcmp(ct_model_learner(model), "auto") ? NULL : learner_account(model);
+	json_t *account = NULL;
 	const char *chosen = "";
 
+	/* The others have no choice to tell, and the account of a large tree is costly. */
+	if (model->learner == &ct_auto)
+		learner_account(model, &account);
 	json_unpack(account, "{s{ss}}", "facts", "chosen", &chosen);
 	snprintf(choice, CT_CHOICE_SIZE, "%s", chosen);
 	json_decref(account);
@@ -74,8 +75,7 @@ int ct_model_explain(const struct ct_model *model, char **json, struct ct_error 
 		*json = NULL;
 	if (!model || !json)
 		return ct_null_argument(error);
-	explanation = learner_account(model);
-	err = !explanation;
+	err = learner_account(model, &explanation);
 	if (!err && model->summary) {
 		err = json_object_update_new(explanation, json_deep_copy(model->summary));
 		json_object_del(explanation, "traits");
@@ -84,5 +84,8 @@ int ct_model_explain(const struct ct_model *model, char **json, struct ct_error 
 		err = ct_rules_add(explanation, json_object_get(model->summary, "traits"));
 	*json = err ? NULL : ct_json_write(explanation);
 	json_decref(explanation);
+	if (err == -ERANGE)
+		return ct_fail(error, err,
+			       "a coefficient overflows; train on columns in other units");
 	return *json ? 0 : ct_no_memory(error);
 }

@@ -3,6 +3,8 @@
 
 #include "models/error.h"
 #include "models/fitted.h"
+#include "models/fold.h"
+#include "models/parallel.h"
 #include "models/table.h"
 
 /* Squares of sums of targets must stay finite. */
@@ -135,11 +137,9 @@ static int run_learner(struct ct_model *model, struct ct_job *job,
 	int err;
 
 	if (options->intervals) {
-		job->held_out = calloc(job->data.rows, sizeof(*job->held_out));
+		job->held_out = ct_held_out_new(job->data.rows);
 		if (!job->held_out)
 			return ct_no_memory(error);
-		for (size_t row = 0; row < job->data.rows; row++)
-			job->held_out[row] = NAN;
 	}
 	err = model->learner->fit(job, &model->state, error);
 	if (!err && options->intervals)
@@ -185,7 +185,9 @@ static int learn(struct ct_model *model, const struct ct_table *table,
 static int fit(const struct ct_table *table, const struct ct_fit_options *options,
 	       struct ct_model *model, struct ct_error *error)
 {
-	struct ct_job job = { .seed = options->seed, .threads = options->threads };
+	const unsigned threads =
+		options->threads < CT_THREADS_MAX ? options->threads : CT_THREADS_MAX;
+	struct ct_job job = { .seed = options->seed, .threads = threads };
 	struct ct_table *complete = NULL;
 	size_t target;
 	int err = ct_learner_find(options->learner, &model->learner, error);

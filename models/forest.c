@@ -2,7 +2,9 @@
 
 #include <stdlib.h>
 
+#include "models/data.h"
 #include "models/error.h"
+#include "models/json.h"
 #include "models/parallel.h"
 
 struct planting {
@@ -12,7 +14,7 @@ struct planting {
 	struct ct_forest *forest;
 };
 
-static struct ct_forest *forest_new(size_t count)
+struct ct_forest *ct_forest_new(size_t count)
 {
 	struct ct_forest *const forest =
 		calloc(1, sizeof(*forest) + count * sizeof(*forest->trees));
@@ -39,13 +41,11 @@ static int plant_tree(void *context, size_t index)
 	const struct planting *const planting = context;
 	const struct ct_job *const job = planting->job;
 	struct ct_random random = ct_random_stream(job->seed, index);
-	uint32_t *const sample = calloc(job->data.rows, sizeof(*sample));
+	uint32_t *const sample = ct_rows_in_order(job->data.rows);
 	int err;
 
 	if (!sample)
 		return -ENOMEM;
-	for (uint32_t row = 0; row < job->data.rows; row++)
-		sample[row] = row;
 	err = planting->plant(job, &planting->sorted, &random, sample,
 			      &planting->forest->trees[index]);
 	free(sample);
@@ -55,7 +55,7 @@ static int plant_tree(void *context, size_t index)
 int ct_forest_fit(const struct ct_job *job, size_t trees, ct_plant *plant, void **state,
 		  struct ct_error *error)
 {
-	struct planting planting = { .job = job, .plant = plant, .forest = forest_new(trees) };
+	struct planting planting = { .job = job, .plant = plant, .forest = ct_forest_new(trees) };
 	const bool planted = planting.forest &&
 			     !ct_sort_inputs(&job->data, job->threads, &planting.sorted) &&
 			     !ct_parallel(trees, job->threads, plant_tree, &planting);
@@ -65,13 +65,20 @@ int ct_forest_fit(const struct ct_job *job, size_t trees, ct_plant *plant, void 
 	return planted ? 0 : ct_no_memory(error);
 }
 
-void ct_forest_predict(const void *state, const struct ct_data *data, double *predicted)
+void ct_forest_sum(const void *state, const struct ct_data *data, double *predicted)
 {
 	const struct ct_forest *const forest = state;
 
 	for (size_t row = 0; row < data->rows; row++)
 		predicted[row] = 0;
 	ct_trees_add(forest->trees, forest->count, data, predicted);
+}
+
+void ct_forest_mean(const void *state, const struct ct_data *data, double *predicted)
+{
+	const struct ct_forest *const forest = state;
+
+	ct_forest_sum(forest, data, predicted);
 	for (size_t row = 0; row < data->rows; row++)
 		predicted[row] /= (double)forest->count;
 }
@@ -79,14 +86,10 @@ void ct_forest_predict(const void *state, const struct ct_data *data, double *pr
 json_t *ct_forest_save(const void *state)
 {
 	const struct ct_forest *const forest = state;
-	json_t *const trees = json_array();
+	json_t *trees = json_array();
 
-	for (size_t i = 0; i < forest->count; i++) {
-		if (json_array_append_new(trees, ct_tree_save(&forest->trees[i]))) {
-			json_decref(trees);
-			return NULL;
-		}
-	}
+	for (size_t i = 0; i < forest->count; i++)
+		trees = ct_json_append(trees, ct_tree_save(&forest->trees[i]));
 	if (!isfinite(forest->out_of_bag_rmse))
 		return json_pack("{so}", "trees", trees);
 	return json_pack("{sos{sfsf}}", "trees", trees, "out_of_bag", "mae", forest->out_of_bag_mae,
@@ -97,7 +100,7 @@ int ct_forest_load(json_t *json, const struct ct_table *columns, void **state)
 {
 	const json_t *const trees = json_object_get(json, "trees");
 	json_t *const out_of_bag = json_object_get(json, "out_of_bag");
-	struct ct_forest *const forest = forest_new(json_array_size(trees));
+	struct ct_forest *const forest = ct_forest_new(json_array_size(trees));
 	int err = json_array_size(trees) ? 0 : -EBADMSG;
 
 	*state = forest;

@@ -5,6 +5,7 @@
 
 #include "models/data.h"
 #include "models/error.h"
+#include "models/json.h"
 #include "models/stats.h"
 
 /* How far past the known targets a prediction may go: a share of them, or of their range. */
@@ -55,15 +56,15 @@ struct ct_gp_scale ct_gp_scale_of(const double *targets, size_t rows)
 static int remember(const struct ct_data *data, void **state)
 {
 	struct gp *const gp = calloc(1, sizeof(*gp));
-	uint32_t rows[CT_GP_ROWS_MAX];
+	uint32_t *rows;
 
 	*state = gp;
 	if (!gp)
 		return -ENOMEM;
-	for (uint32_t i = 0; i < CT_GP_ROWS_MAX; i++)
-		rows[i] = i;
 	gp->scale = ct_gp_scale_of(data->target, data->rows);
-	gp->trained = ct_data_select(data, rows, data->rows);
+	rows = ct_rows_in_order(data->rows);
+	gp->trained = rows ? ct_data_select(data, rows, data->rows) : NULL;
+	free(rows);
 	return gp->trained ? ct_axes_init(&gp->axes, data) : -ENOMEM;
 }
 
@@ -170,24 +171,6 @@ static void predict(const void *state, const struct ct_data *data, double *predi
 		predicted[row] = predict_row(gp, decays, data, row);
 }
 
-/* Gives the longer array, or frees both and gives NULL. */
-static json_t *append(json_t *array, json_t *item)
-{
-	if (!json_array_append_new(array, item))
-		return array;
-	json_decref(array);
-	return NULL;
-}
-
-static json_t *save_cells(const double *cells, size_t count)
-{
-	json_t *json = json_array();
-
-	for (size_t i = 0; i < count; i++)
-		json = append(json, isnan(cells[i]) ? json_null() : json_real(cells[i]));
-	return json;
-}
-
 static json_t *save(const void *state)
 {
 	const struct gp *const gp = state;
@@ -195,25 +178,18 @@ static json_t *save(const void *state)
 	json_t *inputs = json_array(), *draws = json_array();
 
 	for (size_t i = 0; i < gp->trained->input_count; i++)
-		inputs = append(inputs, save_cells(gp->trained->inputs[i].cells, rows));
+		inputs = ct_json_append(inputs,
+					ct_json_save_numbers(gp->trained->inputs[i].cells, rows));
 	for (size_t i = 0; i < gp->draws.count; i++) {
 		const struct ct_gp_draw *const draw = &gp->draws.each[i];
 
-		draws = append(draws, json_pack("{sf so so}", "noise", draw->noise, "weights",
-						save_cells(draw->weights, gp->axes.count), "shares",
-						save_cells(draw->shares, rows)));
+		draws = ct_json_append(
+			draws, json_pack("{sf so so}", "noise", draw->noise, "weights",
+					 ct_json_save_numbers(draw->weights, gp->axes.count),
+					 "shares", ct_json_save_numbers(draw->shares, rows)));
 	}
 	return json_pack("{so so so}", "inputs", inputs, "target",
-			 save_cells(gp->trained->target, rows), "draws", draws);
-}
-
-static bool load_numbers(json_t *json, double *numbers, size_t count)
-{
-	for (size_t i = 0; i < count; i++) {
-		if (json_unpack(json_array_get(json, i), "F", &numbers[i]))
-			return false;
-	}
-	return json_array_size(json) == count;
+			 ct_json_save_numbers(gp->trained->target, rows), "draws", draws);
 }
 
 static bool load_input(json_t *json, size_t levels, double *cells, size_t rows)
@@ -244,7 +220,7 @@ static int load_rows(json_t *json, const struct ct_table *columns, void **state)
 	cells = calloc((width + 1) * rows, sizeof(*cells));
 	if (!cells)
 		return -ENOMEM;
-	valid = load_numbers(target, cells, rows);
+	valid = ct_json_load_numbers(target, cells, rows);
 	for (size_t i = 0; valid && i < width; i++) {
 		double *const column = cells + (i + 1) * rows;
 
@@ -274,8 +250,8 @@ static int load(json_t *json, const struct ct_table *columns, void **state)
 
 		if (json_unpack(json_array_get(draws, i), "{sF so so}", "noise", &draw->noise,
 				"weights", &weights, "shares", &shares) ||
-		    !load_numbers(weights, draw->weights, gp->axes.count) ||
-		    !load_numbers(shares, draw->shares, gp->axes.rows))
+		    !ct_json_load_numbers(weights, draw->weights, gp->axes.count) ||
+		    !ct_json_load_numbers(shares, draw->shares, gp->axes.rows))
 			return -EBADMSG;
 	}
 	return 0;

@@ -3,12 +3,7 @@
 #include <errno.h>
 #include <stdlib.h>
 
-static int rising(const void *a, const void *b)
-{
-	const double *const x = a, *const y = b;
-
-	return (*x > *y) - (*x < *y);
-}
+#include "models/stats.h"
 
 static void list_values(struct ct_axis *axis, const double *cells, size_t rows)
 {
@@ -18,7 +13,7 @@ static void list_values(struct ct_axis *axis, const double *cells, size_t rows)
 		if (!isnan(cells[row]))
 			axis->values[known++] = cells[row];
 	}
-	qsort(axis->values, known, sizeof(double), rising);
+	ct_sort_doubles(axis->values, known);
 	axis->span = 0;
 	for (size_t i = 1; i < known; i++) {
 		if (axis->values[i] > axis->values[axis->span])

@@ -2,11 +2,11 @@
 
 #include <math.h>
 #include <stdlib.h>
+#include <string.h>
 
-#include "models/data.h"
 #include "models/error.h"
+#include "models/fold.h"
 #include "models/parallel.h"
-#include "models/random.h"
 
 #define FOLDS_MAX 10
 #define FEW_ROWS 200     /* Above this, half as many folds serve. */
@@ -16,9 +16,8 @@
 #define LEARNED_SHARE 6
 #define LEARNED_ROWS 4000
 
-/* It predicts a run of the deck, and learns from the rows that follow that run. */
 struct round {
-	size_t first, tested, learned;
+	struct ct_fold fold;
 	int err;
 	struct ct_error error;
 };
@@ -26,8 +25,8 @@ struct round {
 struct plan {
 	const struct ct_learner *learner;
 	const struct ct_job *job;
-	uint32_t *deck;    /* The shuffled rows, twice over, so that a run may wrap around. */
-	double *predicted; /* By position in the deck. */
+	uint32_t *deck;
+	double *predicted; /* By row. */
 	unsigned threads;  /* Of each round. */
 	struct round rounds[FOLDS_MAX];
 };
@@ -36,26 +35,11 @@ static int play(void *context, size_t index)
 {
 	struct plan *const plan = context;
 	struct round *const round = &plan->rounds[index];
-	const uint32_t *const run = &plan->deck[round->first];
 	struct ct_job job = *plan->job;
-	struct ct_data *const test = ct_data_select(&job.data, run, round->tested);
-	struct ct_data *const train =
-		ct_data_select(&job.data, run + round->tested, round->learned);
-	void *state = NULL;
 
-	if (test && train) {
-		job.data = *train;
-		job.threads = plan->threads;
-		job.held_out = NULL;
-		round->err = plan->learner->fit(&job, &state, &round->error);
-		if (!round->err)
-			plan->learner->predict(state, test, &plan->predicted[round->first]);
-	} else {
-		round->err = ct_no_memory(&round->error);
-	}
-	plan->learner->free(state);
-	free(train);
-	free(test);
+	job.threads = plan->threads;
+	round->err =
+		ct_fold_predict(plan->learner, job, round->fold, plan->predicted, &round->error);
 	return round->err;
 }
 
@@ -74,8 +58,8 @@ static double first_round_error(const struct plan *plan)
 {
 	double sum = 0;
 
-	for (size_t i = 0; i < plan->rounds[0].tested; i++)
-		sum += fabs(plan->predicted[i] - plan->job->data.target[plan->deck[i]]);
+	for (size_t i = 0; i < plan->rounds[0].fold.tested; i++)
+		sum += fabs(plan->predicted[plan->deck[i]] - plan->job->data.target[plan->deck[i]]);
 	return sum;
 }
 
@@ -83,11 +67,11 @@ static double first_round_error(const struct plan *plan)
  * Learning curves flatten, so only half of that gain, in logarithms, is expected again. */
 static int estimate_shrink(struct plan *plan, double *shrink, struct ct_error *error)
 {
-	struct round *const round = &plan->rounds[0];
+	struct ct_fold *const fold = &plan->rounds[0].fold;
 	const double larger = first_round_error(plan);
 	int err;
 
-	round->learned = round->learned * round->learned / plan->job->data.rows;
+	fold->learned = fold->learned * fold->learned / plan->job->data.rows;
 	err = play_all(plan, 1, error);
 	if (!err && larger < first_round_error(plan))
 		*shrink = sqrt(larger / first_round_error(plan));
@@ -111,14 +95,12 @@ static int cross_validate(struct plan *plan, double *shrink, struct ct_error *er
 	do {
 		const size_t tested = smaller(rows * (count + 1) / folds - done, TESTED_MAX);
 
-		plan->rounds[count++] = (struct round){ .first = done,
-							.tested = tested,
-							.learned = smaller(rows - tested, most) };
+		plan->rounds[count++].fold =
+			(struct ct_fold){ &plan->deck[done], tested, smaller(rows - tested, most) };
 		done += tested;
 	} while (count < folds && done < ENOUGH_ROWS);
 	err = play_all(plan, count, error);
-	for (size_t i = 0; !err && i < done; i++)
-		plan->job->held_out[plan->deck[i]] = plan->predicted[i];
+	memcpy(plan->job->held_out, plan->predicted, rows * sizeof(*plan->predicted));
 	return !err && rows > 2 * most ? estimate_shrink(plan, shrink, error) : err;
 }
 
@@ -136,26 +118,15 @@ int ct_hold_out(const struct ct_learner *learner, const struct ct_job *job, doub
 {
 	const size_t rows = job->data.rows;
 	struct plan plan = { .learner = learner, .job = job };
-	struct ct_random random = { job->seed };
 	int err;
 
 	*shrink = 1;
 	if (rows < 2 || has_enough(job))
 		return 0;
-	plan.deck = calloc(2 * rows, sizeof(*plan.deck));
-	plan.predicted = calloc(rows, sizeof(*plan.predicted));
-	if (plan.deck && plan.predicted) {
-		for (uint32_t row = 0; row < rows; row++) {
-			plan.deck[row] = row;
-			job->held_out[row] = NAN;
-		}
-		ct_random_shuffle(&random, plan.deck, rows);
-		for (size_t i = 0; i < rows; i++)
-			plan.deck[rows + i] = plan.deck[i];
-		err = cross_validate(&plan, shrink, error);
-	} else {
-		err = ct_no_memory(error);
-	}
+	plan.deck = ct_deck_new((struct ct_random){ job->seed }, rows);
+	plan.predicted = ct_held_out_new(rows);
+	err = plan.deck && plan.predicted ? cross_validate(&plan, shrink, error)
+					  : ct_no_memory(error);
 	free(plan.predicted);
 	free(plan.deck);
 	return err;

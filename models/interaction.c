@@ -7,9 +7,11 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "models/c_locale.h"
 #include "models/error.h"
 #include "models/factor.h"
 #include "models/interaction.h"
+#include "models/json.h"
 #include "models/stepwise.h"
 
 #define FACTORS_MAX 128
@@ -42,7 +44,7 @@ static struct sum *sum_new(size_t count)
 
 static bool is_named(const struct ct_input *input, const char *prefix)
 {
-	return !input->levels && !strncasecmp(input->name, prefix, strlen(prefix));
+	return !input->levels && ct_same_letters(input->name, prefix, strlen(prefix));
 }
 
 bool ct_is_contention(const struct ct_data *data)
@@ -168,16 +170,12 @@ static void predict(const void *state, const struct ct_data *data, double *predi
 static json_t *save(const void *state)
 {
 	const struct sum *const sum = state;
-	json_t *const terms = json_array();
+	json_t *terms = json_array();
 
-	for (const struct term *term = sum->terms; term < sum->terms + sum->count; term++) {
-		if (json_array_append_new(terms, json_pack("[foo]", term->coefficient,
-							   ct_factor_save(&term->left),
-							   ct_factor_save(&term->right)))) {
-			json_decref(terms);
-			return NULL;
-		}
-	}
+	for (const struct term *term = sum->terms; term < sum->terms + sum->count; term++)
+		terms = ct_json_append(terms, json_pack("[foo]", term->coefficient,
+							ct_factor_save(&term->left),
+							ct_factor_save(&term->right)));
 	return json_pack("{so}", "terms", terms);
 }
 

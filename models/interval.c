@@ -6,6 +6,7 @@
 #include "models/error.h"
 #include "models/fitted.h"
 #include "models/held_out.h"
+#include "models/json.h"
 #include "models/random.h"
 #include "models/stats.h"
 
@@ -78,7 +79,7 @@ static void keep_misses(struct sample *sample, double shrink, struct ct_interval
 	for (size_t i = 0; i < all; i++)
 		sample->errors[i] *=
 			shrink / (intervals->base + intervals->slope * sample->sizes[i]);
-	ct_median(sample->errors, all); /* For the order that it leaves. */
+	ct_sort_doubles(sample->errors, all);
 	for (size_t k = 1; k <= kept; k++)
 		intervals->misses[k - 1] = sample->errors[(k * (all + 1) - 1) / (kept + 1)];
 	intervals->count = kept;
@@ -102,16 +103,8 @@ int ct_intervals_fit(const struct ct_learner *learner, const struct ct_job *job,
 
 json_t *ct_intervals_save(const struct ct_intervals *intervals)
 {
-	json_t *const misses = json_array();
-
-	for (size_t i = 0; i < intervals->count; i++) {
-		if (json_array_append_new(misses, json_real(intervals->misses[i]))) {
-			json_decref(misses);
-			return NULL;
-		}
-	}
 	return json_pack("{sf sf so}", "base", intervals->base, "slope", intervals->slope, "misses",
-			 misses);
+			 ct_json_save_numbers(intervals->misses, intervals->count));
 }
 
 int ct_intervals_load(json_t *json, struct ct_intervals *intervals)
@@ -123,9 +116,10 @@ int ct_intervals_load(json_t *json, struct ct_intervals *intervals)
 	    intervals->base <= 0 || intervals->slope < 0 || json_array_size(misses) > CT_MISSES_MAX)
 		return -EBADMSG;
 	intervals->count = json_array_size(misses);
+	if (!ct_json_load_numbers(misses, intervals->misses, intervals->count))
+		return -EBADMSG;
 	for (size_t i = 0; i < intervals->count; i++)
-		if (json_unpack(json_array_get(misses, i), "F", &intervals->misses[i]) ||
-		    intervals->misses[i] < (i ? intervals->misses[i - 1] : 0))
+		if (intervals->misses[i] < (i ? intervals->misses[i - 1] : 0))
 			return -EBADMSG;
 	return 0;
 }

@@ -4,8 +4,8 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "models/c_locale.h"
 #include "models/error.h"
-#include "models/text.h"
 
 #define LEARNER_ROW(name) &ct_##name,
 

@@ -67,9 +67,10 @@ struct ct_learner {
 	void (*predict)(const void *state, const struct ct_data *data, double *predicted);
 	json_t *(*save)(const void *state); /* NULL if memory ran out. */
 	/* -EBADMSG unless predict is safe on any rows with these columns, of which the last is the
-	 * target. */
+	 * target. -ENOTSUP if a newer version wrote it. */
 	int (*load)(json_t *json, const struct ct_table *columns, void **state);
-	/* Optional. Adds any of these to an explanation, and returns 0 or -ENOMEM:
+	/* Optional. Adds any of these to an explanation, and returns 0, -ENOMEM, or -ERANGE for a
+	 * number that overflows:
 	 *   "facts": {NAME: number or text}, such as "out_of_bag_mae";
 	 *   "terms": [{"term": "a * b" or "a = level" or "(intercept)", "coefficient": number}];
 	 *   "tree": NODE, from a learner that is one tree. A NODE has "rows" and "value". A leaf

@@ -38,13 +38,9 @@ static int solve(const struct ct_job *job, struct linear *linear)
 
 static int fit(const struct ct_job *job, void **state, struct ct_error *error)
 {
-	struct linear *const linear = *state = calloc(1, sizeof(*linear));
-	const int err = linear ? ct_encoding_fit(&job->data, WIDTH_MAX, &linear->encoding, error)
-			       : ct_no_memory(error);
+	const int err = ct_encoded_fit(&job->data, WIDTH_MAX, sizeof(struct linear), state, error);
 
-	if (err)
-		return err;
-	return solve(job, linear) ? ct_no_memory(error) : 0;
+	return !err && solve(job, *state) ? ct_no_memory(error) : err;
 }
 
 static void predict(const void *state, const struct ct_data *data, double *predicted)
@@ -66,12 +62,9 @@ static json_t *save(const void *state)
 
 static int load(json_t *json, const struct ct_table *columns, void **state)
 {
-	struct linear *const linear = *state = calloc(1, sizeof(*linear));
-	int err;
+	const int err = ct_encoded_load(json, columns, sizeof(struct linear), state);
+	struct linear *const linear = *state;
 
-	if (!linear)
-		return -ENOMEM;
-	err = ct_encoding_load(json_object_get(json, "terms"), columns, &linear->encoding);
 	if (err)
 		return err;
 	return ct_equation_load(json_object_get(json, "equation"), &linear->encoding,

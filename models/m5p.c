@@ -2,7 +2,8 @@
 #include <stdlib.h>
 
 #include "models/error.h"
-#include "models/grow.h"
+#include "models/forest.h"
+#include "models/json.h"
 #include "models/model_tree.h"
 
 #define WIDTH_MAX 500
@@ -13,36 +14,28 @@ enum {
 	SMOOTHING
 };
 
-static int build(const struct ct_job *job, struct ct_model_tree *model)
+static int plant(const struct ct_job *job, const struct ct_sorted *sorted, struct ct_random *random,
+		 uint32_t *sample, struct ct_tree *tree)
 {
 	const struct ct_growth growth = { .depth = job->settings[DEPTH],
 					  .min_leaf = job->settings[MIN_LEAF] };
-	uint32_t *const sample = calloc(job->data.rows, sizeof(*sample));
-	struct ct_sorted sorted = { 0 };
-	struct ct_tree grown = { 0 };
-	int err = sample ? ct_sort_inputs(&job->data, job->threads, &sorted) : -ENOMEM;
 
-	for (uint32_t row = 0; !err && row < job->data.rows; row++)
-		sample[row] = row;
-	if (!err)
-		err = ct_tree_grow(&sorted, sample, job->data.rows, &growth, &grown);
-	free(sorted.rows);
-	free(sample);
-	if (!err)
-		err = ct_model_tree_build(&job->data, &grown, job->settings[SMOOTHING], model);
-	ct_tree_release(&grown);
-	return err;
+	(void)random;
+	return ct_tree_grow(sorted, sample, job->data.rows, &growth, tree);
 }
 
 static int fit(const struct ct_job *job, void **state, struct ct_error *error)
 {
-	struct ct_model_tree *const model = *state = calloc(1, sizeof(*model));
-	const int err = model ? ct_encoding_fit(&job->data, WIDTH_MAX, &model->encoding, error)
-			      : ct_no_memory(error);
+	void *grown = NULL;
+	int err = ct_encoded_fit(&job->data, WIDTH_MAX, sizeof(struct ct_model_tree), state, error);
 
-	if (err)
-		return err;
-	return build(job, model) ? ct_no_memory(error) : 0;
+	if (!err)
+		err = ct_forest_fit(job, 1, plant, &grown, error);
+	if (!err && ct_model_tree_build(&job->data, ((struct ct_forest *)grown)->trees,
+					job->settings[SMOOTHING], *state))
+		err = ct_no_memory(error);
+	ct_forest_free(grown);
+	return err;
 }
 
 static void predict(const void *state, const struct ct_data *data, double *predicted)
@@ -64,29 +57,22 @@ static void predict(const void *state, const struct ct_data *data, double *predi
 static json_t *save(const void *state)
 {
 	const struct ct_model_tree *const model = state;
-	json_t *const leaves = json_array();
+	json_t *leaves = json_array();
 
-	for (size_t i = 0; i < model->tree.node_count; i++) {
-		if (!model->tree.nodes[i].left &&
-		    json_array_append_new(leaves, ct_equation_save(&model->equations[i]))) {
-			json_decref(leaves);
-			return NULL;
-		}
-	}
+	for (size_t i = 0; i < model->tree.node_count; i++)
+		if (!model->tree.nodes[i].left)
+			leaves = ct_json_append(leaves, ct_equation_save(&model->equations[i]));
 	return json_pack("{sososo}", "terms", ct_encoding_save(&model->encoding), "tree",
 			 ct_tree_save(&model->tree), "leaves", leaves);
 }
 
 static int load(json_t *json, const struct ct_table *columns, void **state)
 {
-	struct ct_model_tree *const model = *state = calloc(1, sizeof(*model));
+	int err = ct_encoded_load(json, columns, sizeof(struct ct_model_tree), state);
+	struct ct_model_tree *const model = *state;
 	const json_t *const leaves = json_object_get(json, "leaves");
 	size_t leaf = 0;
-	int err;
 
-	if (!model)
-		return -ENOMEM;
-	err = ct_encoding_load(json_object_get(json, "terms"), columns, &model->encoding);
 	if (!err)
 		err = ct_tree_load(json_object_get(json, "tree"), columns, &model->tree);
 	if (err)
@@ -133,8 +119,8 @@ static void release(void *state)
 const struct ct_learner ct_m5p = {
 	.name = "m5p",
 	.settings = {
-		[DEPTH] = { "depth", .fallback = CT_DEPTH_MAX, .min = 1, .max = CT_DEPTH_MAX },
-		[MIN_LEAF] = { "min_leaf", .fallback = 2, .min = 1, .max = CT_ROWS_MAX },
+		[DEPTH] = CT_SETTING_DEPTH,
+		[MIN_LEAF] = CT_SETTING_MIN_LEAF(2),
 		[SMOOTHING] = { "smoothing", .fallback = 15, .min = 0, .max = CT_ROWS_MAX },
 	},
 	.fit = fit,

@@ -2,6 +2,7 @@
 #include <stdlib.h>
 
 #include "models/error.h"
+#include "models/json.h"
 #include "models/network.h"
 
 #define WIDTH_MAX 1000
@@ -19,9 +20,9 @@ static int fit(const struct ct_job *job, void **state, struct ct_error *error)
 					      .rate = job->settings[RATE],
 					      .decay = job->settings[DECAY],
 					      .seed = job->seed };
-	struct ct_network *const network = *state = calloc(1, sizeof(*network));
-	const int err = network ? ct_encoding_fit(&job->data, WIDTH_MAX, &network->encoding, error)
-				: ct_no_memory(error);
+	const int err =
+		ct_encoded_fit(&job->data, WIDTH_MAX, sizeof(struct ct_network), state, error);
+	struct ct_network *const network = *state;
 
 	if (err)
 		return err;
@@ -38,14 +39,8 @@ static void predict(const void *state, const struct ct_data *data, double *predi
 static json_t *save(const void *state)
 {
 	const struct ct_network *const network = state;
-	json_t *const weights = json_array();
+	json_t *const weights = ct_json_save_numbers(network->weights, ct_network_size(network));
 
-	for (size_t i = 0; i < ct_network_size(network); i++) {
-		if (json_array_append_new(weights, json_real(network->weights[i]))) {
-			json_decref(weights);
-			return NULL;
-		}
-	}
 	return json_pack("{sosisfsfso}", "terms", ct_encoding_save(&network->encoding), "hidden",
 			 (int)network->hidden, "mean", network->mean, "deviation",
 			 network->deviation, "weights", weights);
@@ -60,40 +55,34 @@ static int load_weights(const json_t *weights, struct ct_network *network)
 	network->weights = calloc(size, sizeof(*network->weights));
 	if (!network->weights)
 		return -ENOMEM;
-	for (size_t i = 0; i < size; i++)
-		if (json_unpack(json_array_get(weights, i), "F", &network->weights[i]))
-			return -EBADMSG;
-	return 0;
+	return ct_json_load_numbers(weights, network->weights, size) ? 0 : -EBADMSG;
 }
 
 static int load(json_t *json, const struct ct_table *columns, void **state)
 {
-	struct ct_network *const network = *state = calloc(1, sizeof(*network));
-	json_t *terms, *weights;
+	const int err = ct_encoded_load(json, columns, sizeof(struct ct_network), state);
+	struct ct_network *const network = *state;
+	json_t *weights;
 	json_int_t hidden;
-	int err;
 
-	if (!network)
-		return -ENOMEM;
-	if (json_unpack(json, "{sosIsFsFso}", "terms", &terms, "hidden", &hidden, "mean",
-			&network->mean, "deviation", &network->deviation, "weights", &weights) ||
+	if (err)
+		return err;
+	if (json_unpack(json, "{sIsFsFso}", "hidden", &hidden, "mean", &network->mean, "deviation",
+			&network->deviation, "weights", &weights) ||
 	    hidden < 1 || hidden > CT_HIDDEN_MAX)
 		return -EBADMSG;
 	network->hidden = (size_t)hidden;
-	err = ct_encoding_load(terms, columns, &network->encoding);
-	return err ? err : load_weights(weights, network);
+	return load_weights(weights, network);
 }
 
 static int explain(const void *state, const struct ct_table *columns, json_t *explanation)
 {
 	const struct ct_network *const network = state;
-	json_t *const facts = json_pack("{s{sisi}}", "facts", "hidden_units", (int)network->hidden,
-					"weights", (int)ct_network_size(network));
-	const int err = json_object_update_recursive(explanation, facts);
+	json_t *const facts = json_pack("{sisi}", "hidden_units", (int)network->hidden, "weights",
+					(int)ct_network_size(network));
 
 	(void)columns;
-	json_decref(facts);
-	return err ? -ENOMEM : 0;
+	return json_object_set_new(explanation, "facts", facts) ? -ENOMEM : 0;
 }
 
 static void release(void *state)

@@ -98,7 +98,8 @@ int ct_model_fit(const struct ct_table *table, const struct ct_fit_options *opti
 void ct_model_free(struct ct_model *model);
 
 /* Writes one value a row. Columns and levels are matched by name, and other columns are ignored.
- * -ENOENT: an input is absent. -EDOM: it is of the other kind, or has a level new to the model. */
+ * -ENOENT: an input is absent. -EDOM: it is of the other kind, or has a level new to the model.
+ * -ERANGE: a prediction overflows. */
 int ct_model_predict(const struct ct_model *model, const struct ct_table *table, double *predicted,
 		     struct ct_error *error);
 
@@ -111,7 +112,8 @@ struct ct_range {
 int ct_model_interval(const struct ct_model *model, double coverage, double predicted,
 		      struct ct_range *range, struct ct_error *error);
 
-/* What `cotenant explain --json` prints. The caller frees *json with free(). */
+/* What `cotenant explain --json` prints. The caller frees *json with free().
+ * -ERANGE: a coefficient overflows. */
 int ct_model_explain(const struct ct_model *model, char **json, struct ct_error *error);
 
 const char *ct_model_learner(const struct ct_model *model);

@@ -5,8 +5,8 @@
 
 #include "models/error.h"
 #include "models/fitted.h"
+#include "models/json.h"
 #include "models/random.h"
-#include "models/text.h"
 
 #define FORMAT "cotenant-model"
 #define VERSION 1
@@ -30,8 +30,6 @@ static uint64_t hash_text(const char *text)
 static uint64_t hash_json(json_t *json)
 {
 	uint64_t hash = json_typeof(json);
-	const char *key;
-	json_t *member;
 
 	if (json_is_string(json))
 		return hash_text(json_string_value(json));
@@ -43,8 +41,10 @@ static uint64_t hash_json(json_t *json)
 	}
 	for (size_t i = 0; i < json_array_size(json); i++)
 		hash = mix(hash, hash_json(json_array_get(json, i)));
-	json_object_foreach(json, key, member) if (strcmp(key, "checksum")) hash +=
-		mix(hash_text(key), hash_json(member));
+	for (void *at = json_object_iter(json); at; at = json_object_iter_next(json, at))
+		if (strcmp(json_object_iter_key(at), "checksum"))
+			hash += mix(hash_text(json_object_iter_key(at)),
+				    hash_json(json_object_iter_value(at)));
 	return hash;
 }
 
@@ -56,29 +56,23 @@ static const char *checksum_of(json_t *document, char text[CHECKSUM_SIZE])
 
 static json_t *save_column(const struct ct_table *columns, size_t column)
 {
-	json_t *const levels =
-		ct_table_kind(columns, column) == CT_KIND_NOMINAL ? json_array() : NULL;
+	const char *const name = ct_table_name(columns, column);
+	json_t *levels;
 
-	for (size_t i = 0; i < ct_table_levels(columns, column); i++) {
-		if (json_array_append_new(levels,
-					  json_string(ct_table_level(columns, column, i)))) {
-			json_decref(levels);
-			return NULL;
-		}
-	}
-	return json_pack("{ss so*}", "name", ct_table_name(columns, column), "levels", levels);
+	if (ct_table_kind(columns, column) == CT_KIND_NUMERIC)
+		return json_pack("{ss}", "name", name);
+	levels = json_array();
+	for (size_t i = 0; i < ct_table_levels(columns, column); i++)
+		levels = ct_json_append(levels, json_string(ct_table_level(columns, column, i)));
+	return json_pack("{ss so}", "name", name, "levels", levels);
 }
 
 static json_t *save_inputs(const struct ct_table *columns)
 {
-	json_t *const inputs = json_array();
+	json_t *inputs = json_array();
 
-	for (size_t i = 0; i + 1 < ct_table_columns(columns); i++) {
-		if (json_array_append_new(inputs, save_column(columns, i))) {
-			json_decref(inputs);
-			return NULL;
-		}
-	}
+	for (size_t i = 0; i + 1 < ct_table_columns(columns); i++)
+		inputs = ct_json_append(inputs, save_column(columns, i));
 	return inputs;
 }
 
@@ -173,6 +167,9 @@ static int load_model(json_t *document, struct ct_model *model, struct ct_error 
 		err = load_optional(document, model);
 	if (err == -ENOMEM)
 		return ct_no_memory(error);
+	if (err == -ENOTSUP)
+		return ct_fail(error, err,
+			       "the model needs a learner of a newer cotenant; upgrade");
 	if (err || json_object_update(model->labels, labels))
 		return ct_fail(error, -EBADMSG,
 			       "the model is damaged: its parts do not fit; train it again");

@@ -4,6 +4,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "models/data.h"
 #include "models/least_squares.h"
 
 /* A smaller share of a node's deviation is taken for no error at all. */
@@ -192,17 +193,14 @@ int ct_model_tree_build(const struct ct_data *data, const struct ct_tree *grown,
 		.last_tested = calloc(data->input_count + 1, sizeof(*builder.last_tested)),
 		.candidates = calloc(size, sizeof(*builder.candidates)),
 	};
-	uint32_t *const rows = calloc(data->rows, sizeof(*rows));
+	uint32_t *const rows = ct_rows_in_order(data->rows);
 	double *const blends = calloc((CT_DEPTH_MAX + 1) * size, sizeof(*blends));
 	int err = -ENOMEM;
 
 	model->equations = calloc(grown->node_count, sizeof(*model->equations));
 	if (builder.choices && builder.last_tested && builder.candidates && rows && blends &&
-	    model->equations) {
-		for (uint32_t row = 0; row < data->rows; row++)
-			rows[row] = row;
+	    model->equations)
 		err = prune(&builder, 0, rows, data->rows);
-	}
 	for (size_t i = 0; !err && i < grown->level_count; i++)
 		err = ct_tree_add_level(&model->tree, grown->levels[i]);
 	if (!err)

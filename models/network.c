@@ -4,6 +4,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "models/data.h"
 #include "models/random.h"
 #include "models/stats.h"
 
@@ -182,8 +183,6 @@ static void descend(struct trainer *trainer, const struct ct_schedule *schedule,
 	double left = total;
 
 	initialise(trainer->network, &random);
-	for (uint32_t row = 0; row < rows; row++)
-		order[row] = row;
 	for (size_t epoch = 0; epoch < schedule->epochs; epoch++) {
 		ct_random_shuffle(&random, order, rows);
 		for (size_t batch = 1, i = 0; batch <= steps; batch++) {
@@ -203,7 +202,7 @@ int ct_network_train(struct ct_network *network, const struct ct_data *data,
 {
 	const size_t size = ct_network_size(network);
 	double *const scratch = calloc(3 * size + network->encoding.width, sizeof(*scratch));
-	uint32_t *const order = calloc(data->rows, sizeof(*order));
+	uint32_t *const order = ct_rows_in_order(data->rows);
 	struct ct_data *const interleaved = interleave(data);
 	int err;
 

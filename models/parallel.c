@@ -6,8 +6,6 @@
 #include <stdbool.h>
 #include <stdlib.h>
 
-#define THREADS_MAX 256
-
 struct queue {
 	int (*task)(void *context, size_t index);
 	void *context;
@@ -33,11 +31,11 @@ int ct_parallel(size_t count, unsigned threads, int (*task)(void *context, size_
 		void *context)
 {
 	struct queue queue = { .task = task, .context = context, .count = count };
-	pthread_t others[THREADS_MAX];
+	pthread_t others[CT_THREADS_MAX];
 	size_t started = 0;
 
 	/* A thread that cannot start leaves its share to the rest. */
-	while (started + 1 < threads && started + 1 < count && started < THREADS_MAX &&
+	while (started + 1 < threads && started + 1 < count && started < CT_THREADS_MAX &&
 	       !pthread_create(&others[started], NULL, work, &queue))
 		started++;
 	work(&queue);
@@ -52,7 +50,7 @@ struct ct_crew {
 	atomic_size_t unclaimed, unfinished; /* Of the tasks after the first. */
 	atomic_bool dismissed;
 	size_t started;
-	pthread_t others[THREADS_MAX];
+	pthread_t others[CT_THREADS_MAX];
 };
 
 /* Tasks belong to no thread, so a step never waits for one that has no CPU to start on. */
@@ -81,7 +79,7 @@ struct ct_crew *ct_crew_new(unsigned threads)
 {
 	struct ct_crew *const crew = calloc(1, sizeof(*crew));
 
-	while (crew && crew->started + 1 < threads && crew->started < THREADS_MAX &&
+	while (crew && crew->started + 1 < threads && crew->started < CT_THREADS_MAX &&
 	       !pthread_create(&crew->others[crew->started], NULL, serve, crew))
 		crew->started++;
 	return crew;

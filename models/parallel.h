@@ -3,6 +3,8 @@
 
 #include <stddef.h>
 
+#define CT_THREADS_MAX 256
+
 /* Calls task(context, index) for each index below count, in any order, on at most this many
  * threads, the caller's included. Returns 0, or the error of a task, after which others may be
  * skipped. */

@@ -19,6 +19,18 @@ static const char *level_at(const struct binding *binding, size_t row)
 	return isnan(cell) ? NULL : ct_table_level(binding->table, binding->column, (size_t)cell);
 }
 
+/* Letter case may be all that tells two of the model's columns apart. */
+static int check_owner(const struct binding *binding, struct ct_error *error)
+{
+	const char *const name = ct_table_name(binding->table, binding->column);
+	const size_t owner = ct_table_find(binding->known, name);
+
+	if (owner == CT_NOT_FOUND || owner == binding->input)
+		return 0;
+	return ct_fail(error, -ENOENT, "column '%s' is missing; to this model, '%s' is another one",
+		       ct_table_name(binding->known, binding->input), name);
+}
+
 /* A column with no values at all serves as either kind. */
 static int check_kind(const struct binding *binding, struct ct_error *error)
 {
@@ -73,6 +85,8 @@ static int bind_input(struct binding binding, struct ct_input *input, double **c
 				 &binding.column, error);
 
 	if (!err)
+		err = check_owner(&binding, error);
+	if (!err)
 		err = check_kind(&binding, error);
 	if (err)
 		return err;
@@ -99,6 +113,12 @@ int ct_model_apply(const struct ct_model *model, const struct ct_table *table, d
 				 &inputs[i], &copies[i], error);
 	if (!err)
 		model->learner->predict(model->state, &data, predicted);
+	for (size_t row = 0; !err && row < data.rows; row++)
+		if (!isfinite(predicted[row]))
+			err = ct_fail(
+				error, -ERANGE,
+				"the prediction for row %zu overflows; check its inputs' units",
+				row + 1);
 	for (size_t i = 0; copies && i < count; i++)
 		free(copies[i]);
 	free(copies);

@@ -26,13 +26,11 @@ static int fit(const struct ct_job *job, void **state, struct ct_error *error)
 const struct ct_learner ct_reptree = {
 	.name = "reptree",
 	.settings = {
-		[DEPTH] = { "depth", .fallback = CT_DEPTH_MAX, .min = 1, .max = CT_DEPTH_MAX },
-		[MIN_LEAF] = { "min_leaf", .fallback = 2, .min = 1, .max = CT_ROWS_MAX },
+		[DEPTH] = CT_SETTING_DEPTH,
+		[MIN_LEAF] = CT_SETTING_MIN_LEAF(2),
 	},
 	.fit = fit,
-	.predict = ct_forest_predict,
-	.save = ct_forest_save,
-	.load = ct_forest_load,
+	.predict = ct_forest_mean,
 	.explain = ct_forest_explain_tree,
-	.free = ct_forest_free,
+	CT_FOREST_STATE,
 };

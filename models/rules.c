@@ -4,6 +4,8 @@
 #include <stdbool.h>
 #include <string.h>
 
+#include "models/json.h"
+
 static bool has(const json_t *object, const char *key)
 {
 	return json_is_true(json_object_get(object, key));
@@ -32,12 +34,24 @@ static json_t *condition_of(const json_t *split, const char *side, const json_t 
 			 "or_missing", or_missing);
 }
 
-static bool contains(const json_t *array, const json_t *item)
+/* Those of the listed levels that are allowed too. */
+static json_t *common_levels(const json_t *allowed, const json_t *listed)
 {
-	for (size_t i = 0; i < json_array_size(array); i++)
-		if (json_equal(json_array_get(array, i), item))
-			return true;
-	return false;
+	json_t *const set = json_object();
+	json_t *common = json_array();
+	int err = 0;
+
+	for (size_t i = 0; i < json_array_size(allowed); i++)
+		err |= json_object_set_new(set, json_string_value(json_array_get(allowed, i)),
+					   json_true());
+	for (size_t i = 0; i < json_array_size(listed); i++) {
+		json_t *const level = json_array_get(listed, i);
+
+		if (err || json_object_get(set, json_string_value(level)))
+			common = ct_json_append(common, err ? NULL : json_incref(level));
+	}
+	json_decref(set);
+	return common;
 }
 
 /* Two conditions on one input as one. A later threshold is always the tighter. */
@@ -51,11 +65,7 @@ static json_t *both(json_t *earlier, json_t *later)
 	if (!has(earlier, "or_missing") || !has(later, "or_missing"))
 		json_object_del(merged, "or_missing");
 	if (!err && listed)
-		err = json_object_set_new(merged, "levels", json_array());
-	for (size_t i = 0; !err && i < json_array_size(listed); i++)
-		if (contains(allowed, json_array_get(listed, i)))
-			err = json_array_append(json_object_get(merged, "levels"),
-						json_array_get(listed, i));
+		err = json_object_set_new(merged, "levels", common_levels(allowed, listed));
 	if (!err)
 		return merged;
 	json_decref(merged);

@@ -7,6 +7,8 @@
 #include <errno.h>
 #include <stdlib.h>
 
+#include "models/stats.h"
+
 /* As a share of a node's squared error: far above rounding, and far below any real gain. */
 #define TIE_MARGIN 1e-10
 
@@ -155,14 +157,6 @@ double ct_split_gain(const struct ct_search *search, uint32_t input, struct ct_g
 	return best;
 }
 
-/* Above low and at most high, even if they are neighbouring doubles. */
-static double between(double low, double high)
-{
-	const double middle = low / 2 + high / 2;
-
-	return middle > low ? middle : high;
-}
-
 /* Whether a cut has the gain, with the missing rows on either side. If so, says on which; where
  * there are none, later ones join the majority. */
 static inline bool reaches(const struct ct_search *search, struct ct_tally low,
@@ -189,8 +183,8 @@ static uint32_t apply_numeric(const struct ct_search *search, double gain, struc
 	while (!(reaches(search, low, column.missing, gain, &missing_low) && list[low.rows] & 1) &&
 	       low.rows + 1 < column.present);
 	node->missing_left = missing_low;
-	node->threshold = between(ct_sample_cell(sample, node->input, list[low.rows - 1]),
-				  ct_sample_cell(sample, node->input, list[low.rows]));
+	node->threshold = ct_between(ct_sample_cell(sample, node->input, list[low.rows - 1]),
+				     ct_sample_cell(sample, node->input, list[low.rows]));
 	for (uint32_t i = 0; i < column.present; i++)
 		sample->sides[list[i] / 2] = i >= low.rows;
 	for (uint32_t i = column.present; i < search->span.count; i++)

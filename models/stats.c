@@ -29,24 +29,27 @@ static int compare_doubles(const void *left, const void *right)
 	return (a > b) - (a < b);
 }
 
-double ct_quantile(double *values, size_t count, double probability)
+void ct_sort_doubles(double *values, size_t count)
 {
-	double position;
-	size_t below;
-
-	if (!count)
-		return NAN;
-	qsort(values, count, sizeof(*values), compare_doubles);
-	position = probability * (double)(count - 1);
-	below = (size_t)position;
-	if (below + 1 >= count)
-		return values[count - 1];
-	return values[below] + (position - (double)below) * (values[below + 1] - values[below]);
+	if (count)
+		qsort(values, count, sizeof(*values), compare_doubles);
 }
 
 double ct_median(double *values, size_t count)
 {
-	return ct_quantile(values, count, 0.5);
+	const size_t below = (count - 1) / 2;
+
+	if (!count)
+		return NAN;
+	ct_sort_doubles(values, count);
+	return count % 2 ? values[below] : values[below] + (values[below + 1] - values[below]) / 2;
+}
+
+double ct_between(double low, double high)
+{
+	const double middle = low / 2 + high / 2;
+
+	return middle > low ? middle : high;
 }
 
 /* P(|T| < sqrt(degrees) tan(angle)), a finite series in cos(angle): Abramowitz and Stegun, 26.7.3

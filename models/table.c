@@ -2,11 +2,11 @@
 
 #include <jansson.h>
 #include <math.h>
+#include <stdint.h>
 #include <stdlib.h>
-#include <strings.h>
 
+#include "models/c_locale.h"
 #include "models/error.h"
-#include "models/text.h"
 
 #define FIRST_CAPACITY 16
 
@@ -244,19 +244,16 @@ int ct_table_match(const struct ct_table *table, const char *name, size_t *colum
 		   struct ct_error *error)
 {
 	size_t matches = 0;
-	locale_t previous;
 
 	*column = ct_table_find(table, name);
 	if (*column != CT_NOT_FOUND)
 		return 0;
-	previous = ct_locale_enter();
 	for (size_t i = 0; i < ct_table_columns(table); i++) {
-		if (!strcasecmp(ct_table_name(table, i), name)) {
+		if (ct_same_letters(ct_table_name(table, i), name, SIZE_MAX)) {
 			*column = i;
 			matches++;
 		}
 	}
-	ct_locale_leave(previous);
 	if (matches == 1)
 		return 0;
 	ct_error_set(error, "column '%s' is missing; the columns are", name);

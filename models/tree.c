@@ -3,6 +3,8 @@
 #include <errno.h>
 #include <stdlib.h>
 
+#include "models/json.h"
+
 #define WALKERS 256
 #define BLOCK_ROWS 8192
 
@@ -117,15 +119,10 @@ void ct_trees_add(const struct ct_tree *trees, size_t count, const struct ct_dat
 
 static json_t *save_test(const struct ct_tree *tree, const struct ct_node *split)
 {
-	json_t *const test = split->level_count ? json_array() : json_real(split->threshold);
+	json_t *test = split->level_count ? json_array() : json_real(split->threshold);
 
-	for (uint32_t i = 0; i < split->level_count; i++) {
-		if (json_array_append_new(test,
-					  json_integer(tree->levels[split->first_level + i]))) {
-			json_decref(test);
-			return NULL;
-		}
-	}
+	for (uint32_t i = 0; i < split->level_count; i++)
+		test = ct_json_append(test, json_integer(tree->levels[split->first_level + i]));
 	return test;
 }
 
@@ -141,14 +138,10 @@ static json_t *save_node(const struct ct_tree *tree, const struct ct_node *node)
 
 json_t *ct_tree_save(const struct ct_tree *tree)
 {
-	json_t *const nodes = json_array();
+	json_t *nodes = json_array();
 
-	for (size_t i = 0; i < tree->node_count; i++) {
-		if (json_array_append_new(nodes, save_node(tree, &tree->nodes[i]))) {
-			json_decref(nodes);
-			return NULL;
-		}
-	}
+	for (size_t i = 0; i < tree->node_count; i++)
+		nodes = ct_json_append(nodes, save_node(tree, &tree->nodes[i]));
 	return nodes;
 }
 
@@ -206,6 +199,25 @@ static int load_node(json_t *json, const struct ct_table *columns, size_t node_c
 	return err ? err : ct_tree_add_node(tree, &node);
 }
 
+/* Each node but the root needs one parent. Shared ones could spell 2^64 rules in a few lines. */
+static int check_shape(const struct ct_tree *tree)
+{
+	uint8_t *const depths = calloc(tree->node_count, sizeof(*depths));
+	int err = depths ? 0 : -ENOMEM;
+
+	for (size_t i = 0; !err && i < tree->node_count; i++) {
+		const uint32_t left = tree->nodes[i].left;
+
+		if ((i && !depths[i]) ||
+		    (left && (depths[left] || depths[left + 1] || depths[i] == CT_DEPTH_MAX)))
+			err = -EBADMSG;
+		else if (left)
+			depths[left] = depths[left + 1] = depths[i] + 1;
+	}
+	free(depths);
+	return err;
+}
+
 int ct_tree_load(json_t *json, const struct ct_table *columns, struct ct_tree *tree)
 {
 	const size_t count = json_array_size(json);
@@ -213,7 +225,7 @@ int ct_tree_load(json_t *json, const struct ct_table *columns, struct ct_tree *t
 
 	for (size_t i = 0; !err && i < count; i++)
 		err = load_node(json_array_get(json, i), columns, count, tree);
-	return err;
+	return err ? err : check_shape(tree);
 }
 
 struct explainer {
@@ -227,16 +239,12 @@ static json_t *name_levels(const struct explainer *explainer, const struct ct_no
 			   bool listed)
 {
 	const struct ct_table *const columns = explainer->columns;
-	json_t *const names = json_array();
+	json_t *names = json_array();
 
-	for (uint32_t level = 0; level < ct_table_levels(columns, split->input); level++) {
-		if (ct_tree_lists(explainer->tree, split, level) == listed &&
-		    json_array_append_new(
-			    names, json_string(ct_table_level(columns, split->input, level)))) {
-			json_decref(names);
-			return NULL;
-		}
-	}
+	for (uint32_t level = 0; level < ct_table_levels(columns, split->input); level++)
+		if (ct_tree_lists(explainer->tree, split, level) == listed)
+			names = ct_json_append(
+				names, json_string(ct_table_level(columns, split->input, level)));
 	return names;
 }
 
@@ -253,24 +261,25 @@ static json_t *explain_test(const struct explainer *explainer, const struct ct_n
 			 name_levels(explainer, split, false), "missing", missing);
 }
 
-static json_t *explain_node(const struct explainer *explainer, uint32_t index)
+/* Adds the node to its parent under this key. */
+static int explain_node(const struct explainer *explainer, uint32_t index, json_t *parent,
+			const char *key)
 {
 	const struct ct_node *const node = &explainer->tree->nodes[index];
 	json_t *const json =
 		json_pack("{sIsf}", "rows", (json_int_t)node->rows, "value", node->value);
-	bool failed = !json;
+	int err;
 
-	if (json && node->left)
-		failed =
-			json_object_update_new(json, explain_test(explainer, node)) ||
-			json_object_set_new(json, "left", explain_node(explainer, node->left)) ||
-			json_object_set_new(json, "right", explain_node(explainer, node->left + 1));
-	else if (json && explainer->annotate)
-		failed = explainer->annotate(explainer->context, explainer->columns, index, json);
-	if (!failed)
-		return json;
-	json_decref(json);
-	return NULL;
+	if (json_object_set_new(parent, key, json))
+		return -ENOMEM;
+	if (!node->left)
+		return explainer->annotate ? explainer->annotate(explainer->context,
+								 explainer->columns, index, json)
+					   : 0;
+	if (json_object_update_new(json, explain_test(explainer, node)))
+		return -ENOMEM;
+	err = explain_node(explainer, node->left, json, "left");
+	return err ? err : explain_node(explainer, node->left + 1, json, "right");
 }
 
 int ct_tree_explain(const struct ct_tree *tree, const struct ct_table *columns,
@@ -278,5 +287,5 @@ int ct_tree_explain(const struct ct_tree *tree, const struct ct_table *columns,
 {
 	const struct explainer explainer = { tree, columns, annotate, context };
 
-	return json_object_set_new(explanation, "tree", explain_node(&explainer, 0)) ? -ENOMEM : 0;
+	return explain_node(&explainer, 0, explanation, "tree");
 }

@@ -79,7 +79,7 @@ void ct_trees_add(const struct ct_tree *trees, size_t count, const struct ct_dat
 json_t *ct_tree_save(const struct ct_tree *tree);
 int ct_tree_load(json_t *json, const struct ct_table *columns, struct ct_tree *tree);
 
-/* Adds to the explanation of the leaf with this index. Returns 0 or -ENOMEM. */
+/* Adds to the explanation of the leaf with this index, as a learner's explain. */
 typedef int ct_annotate(const void *context, const struct ct_table *columns, uint32_t leaf,
 			json_t *json);
 

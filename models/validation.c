@@ -2,27 +2,20 @@
 
 #include <math.h>
 #include <stdlib.h>
-#include <string.h>
 
 #include "models/error.h"
 #include "models/fitted.h"
 #include "models/parallel.h"
 #include "models/random.h"
-#include "models/stats.h"
 #include "models/table.h"
 
 /* Each round copies the table, so beyond this the rounds take turns and their fits get the threads.
  */
 #define PARALLEL_CELLS_MAX 1000000
 
-/* One fit, and its predictions of the held-out rows that have a target. */
-struct round {
+/* One fit. What it predicted is in the trial's round with the same index. */
+struct turn {
 	const char *group;
-	double *actual, *predicted;
-	size_t count;
-	double mean, median; /* Of the training targets. */
-	size_t unseen_cells, unseen_column, unseen_level;
-	char choice[CT_CHOICE_SIZE];
 	int err;
 	struct ct_error error;
 };
@@ -35,206 +28,61 @@ struct trial {
 	size_t column_count;
 	struct ct_fit_options options;
 	size_t target;
-	struct round *rounds;
+	struct turn *turns;
+	struct ct_round *rounds;
 	size_t round_count;
 };
 
-/* All rounds' predictions, in the rounds' order. */
-struct pool {
-	double *actual, *predicted, *scratch;
-	size_t count;
-	double mean_squares, median_errors; /* Summed errors of the two constant guesses. */
-};
-
-static double correlation(const double *x, const double *y, size_t count)
-{
-	const double mean_x = ct_mean(x, count), mean_y = ct_mean(y, count);
-	double xy = 0, xx = 0, yy = 0;
-	bool x_varies = false, y_varies = false; /* Rounding can leave a constant some variance. */
-
-	for (size_t i = 0; i < count; i++) {
-		xy += (x[i] - mean_x) * (y[i] - mean_y);
-		xx += (x[i] - mean_x) * (x[i] - mean_x);
-		yy += (y[i] - mean_y) * (y[i] - mean_y);
-		x_varies |= x[i] != x[0];
-		y_varies |= y[i] != y[0];
-	}
-	return x_varies && y_varies ? fmax(-1, fmin(1, xy / sqrt(xx) / sqrt(yy))) : NAN;
-}
-
-static void score(const struct pool *pool, struct ct_scores *scores)
-{
-	const double count = (double)pool->count;
-	double errors = 0, squares = 0;
-	size_t faults = 0;
-
-	for (size_t i = 0; i < pool->count; i++) {
-		const double miss = fabs(pool->predicted[i] - pool->actual[i]);
-
-		errors += miss;
-		squares += miss * miss;
-		if (pool->actual[i] != 0)
-			pool->scratch[faults++] = miss / fabs(pool->actual[i]);
-	}
-	scores->rows = pool->count;
-	scores->correlation = correlation(pool->actual, pool->predicted, pool->count);
-	scores->mae = errors / count;
-	scores->rmse = sqrt(squares / count);
-	scores->rrse = pool->mean_squares > 0 ? sqrt(squares / pool->mean_squares) : NAN;
-	scores->mean_fault = ct_mean(pool->scratch, faults);
-	scores->median_fault = ct_median(pool->scratch, faults);
-	scores->baseline_mae = pool->median_errors / count;
-}
-
-static void count_choice(struct ct_scores *scores, const char *name)
-{
-	struct ct_choice *const choices = scores->choices;
-	size_t i = 0;
-
-	while (i < scores->choice_count && strcmp(choices[i].name, name))
-		i++;
-	if (i == CT_CHOICES_MAX)
-		return;
-	if (i == scores->choice_count)
-		memcpy(choices[scores->choice_count++].name, name, strlen(name) + 1);
-	for (choices[i].rounds++; i && choices[i].rounds > choices[i - 1].rounds; i--) {
-		const struct ct_choice rarer = choices[i - 1];
-
-		choices[i - 1] = choices[i];
-		choices[i] = rarer;
-	}
-}
-
-static void pour(const struct trial *trial, const struct round *round, struct pool *pool,
-		 struct ct_scores *scores)
+/* A round's own tables do not outlive it, so the names are taken from the caller's. */
+static void name_unseen(const struct trial *trial, const struct ct_unseen *unseen,
+			struct ct_round *round)
 {
 	const struct ct_table *const source = trial->test ? trial->test : trial->table;
+	const size_t column = ct_table_find(source, unseen->column);
 
-	for (size_t i = 0; i < round->count; i++) {
-		const double actual = round->actual[i];
-
-		pool->mean_squares += (actual - round->mean) * (actual - round->mean);
-		pool->median_errors += fabs(actual - round->median);
-		pool->actual[pool->count] = actual;
-		pool->predicted[pool->count++] = round->predicted[i];
-	}
-	if (round->unseen_cells && !scores->unseen_cells) {
-		scores->unseen_column = ct_table_name(source, round->unseen_column);
-		scores->unseen_level =
-			ct_table_level(source, round->unseen_column, round->unseen_level);
-	}
-	scores->unseen_cells += round->unseen_cells;
-	if (*round->choice)
-		count_choice(scores, round->choice);
+	round->unseen_cells = unseen->cells;
+	round->unseen_column = ct_table_name(source, column);
+	round->unseen_level =
+		ct_table_level(source, column, ct_table_find_level(source, column, unseen->level));
 }
 
-static int score_rounds(const struct trial *trial, struct ct_scores *scores, struct ct_error *error)
-{
-	struct pool pool = { 0 };
-	size_t count = 0;
-
-	for (size_t i = 0; i < trial->round_count; i++) {
-		const struct round *const round = &trial->rounds[i];
-
-		if (round->err)
-			return ct_fail(error, round->err, "%s", round->error.message);
-		count += round->count;
-	}
-	if (!count)
-		return ct_fail(error, -EDOM, "no held-out row has a target to compare with");
-	pool.actual = calloc(3 * count, sizeof(*pool.actual));
-	if (!pool.actual)
-		return ct_no_memory(error);
-	pool.predicted = pool.actual + count;
-	pool.scratch = pool.predicted + count;
-	*scores = (struct ct_scores){ 0 };
-	for (size_t i = 0; i < trial->round_count; i++)
-		pour(trial, &trial->rounds[i], &pool, scores);
-	score(&pool, scores);
-	free(pool.actual);
-	return 0;
-}
-
-static int guess_constants(struct round *round, const double *targets, size_t rows)
-{
-	double *const known = calloc(rows, sizeof(*known));
-	size_t count = 0;
-
-	if (!known)
-		return ct_no_memory(&round->error);
-	for (size_t row = 0; row < rows; row++)
-		if (!isnan(targets[row]))
-			known[count++] = targets[row];
-	round->mean = ct_mean(known, count);
-	round->median = ct_median(known, count);
-	free(known);
-	return 0;
-}
-
-int ct_score_predictions(const double *actual, const double *predicted, size_t count,
-			 struct ct_scores *scores, struct ct_error *error)
-{
-	double *const values = calloc(2 * count + 1, sizeof(*values));
-	struct round round = { .actual = values };
-	const struct trial trial = { .rounds = &round, .round_count = 1 };
-	int err;
-
-	if (!values)
-		return ct_no_memory(error);
-	round.predicted = values + count;
-	for (size_t i = 0; i < count; i++) {
-		round.actual[round.count] = actual[i];
-		round.predicted[round.count] = predicted[i];
-		round.count += !isnan(actual[i]);
-	}
-	if (round.count)
-		round.err = guess_constants(&round, round.actual, round.count);
-	err = score_rounds(&trial, scores, error);
-	free(values);
-	return err;
-}
-
-static int predict_held(struct round *round, const struct ct_model *model,
-			const struct ct_table *test)
+static int predict_held(const struct trial *trial, const struct ct_model *model,
+			const struct ct_table *test, struct ct_round *round, struct ct_error *error)
 {
 	const size_t rows = ct_table_rows(test);
+	double *const predicted = calloc(rows + 1, sizeof(*predicted));
 	struct ct_unseen unseen = { 0 };
 	size_t target;
-	int err = ct_table_match(test, ct_model_target(model), &target, &round->error);
+	int err = predicted ? ct_table_match(test, ct_model_target(model), &target, error)
+			    : ct_no_memory(error);
 
-	round->actual = calloc(rows + 1, sizeof(*round->actual));
-	round->predicted = calloc(rows + 1, sizeof(*round->predicted));
-	if (!round->actual || !round->predicted)
-		return ct_no_memory(&round->error);
 	if (!err)
-		err = ct_model_apply(model, test, round->predicted, &unseen, &round->error);
-	for (size_t row = 0; !err && row < rows; row++) {
-		round->actual[round->count] = ct_table_cells(test, target)[row];
-		round->predicted[round->count] = round->predicted[row];
-		round->count += !isnan(round->actual[round->count]);
-	}
-	round->unseen_cells = unseen.cells;
-	if (unseen.cells) {
-		round->unseen_column = ct_table_find(test, unseen.column);
-		round->unseen_level = ct_table_find_level(test, round->unseen_column, unseen.level);
-	}
+		err = ct_model_apply(model, test, predicted, &unseen, error);
+	if (!err)
+		err = ct_round_keep(round, ct_table_cells(test, target), predicted, rows, error);
+	if (unseen.cells)
+		name_unseen(trial, &unseen, round);
+	free(predicted);
 	return err;
 }
 
-static int play(const struct trial *trial, struct round *round, const struct ct_table *train,
+static int play(const struct trial *trial, size_t index, const struct ct_table *train,
 		const struct ct_table *test)
 {
+	struct ct_round *const round = &trial->rounds[index];
+	struct ct_error *const error = &trial->turns[index].error;
 	struct ct_model *model;
-	int err = ct_model_fit(train, &trial->options, &model, &round->error);
+	int err = ct_model_fit(train, &trial->options, &model, error);
 
 	if (err)
 		return err;
 	ct_model_choice(model, round->choice);
-	err = predict_held(round, model, test);
+	err = predict_held(trial, model, test, round, error);
 	ct_model_free(model);
-	return err ? err
-		   : guess_constants(round, ct_table_cells(train, trial->target),
-				     ct_table_rows(train));
+	if (err)
+		return err;
+	return ct_round_guess(round, ct_table_cells(train, trial->target), ct_table_rows(train),
+			      error);
 }
 
 static bool has_target(const struct trial *trial, size_t row)
@@ -251,15 +99,16 @@ static void mark_held(const struct trial *trial, size_t index, bool *held)
 	for (size_t i = 0; i < trial->column_count; i++) {
 		const double *const cells = ct_table_cells(table, trial->columns[i]);
 		const double level = (double)ct_table_find_level(table, trial->columns[i],
-								 trial->rounds[index].group);
+								 trial->turns[index].group);
 
 		for (size_t row = 0; row < ct_table_rows(table); row++)
 			held[row] |= cells[row] == level;
 	}
 }
 
-static int play_held(const struct trial *trial, struct round *round, const bool *held)
+static int play_held(const struct trial *trial, size_t index, const bool *held)
 {
+	struct turn *const turn = &trial->turns[index];
 	struct ct_table *train = NULL, *test = NULL;
 	size_t tested = 0, learned = 0;
 	int err;
@@ -272,14 +121,14 @@ static int play_held(const struct trial *trial, struct round *round, const bool 
 		return 0;
 	if (!learned)
 		return ct_fail(
-			&round->error, -EINVAL,
+			&turn->error, -EINVAL,
 			"every row names '%s', so leaving it out leaves nothing to learn from",
-			round->group);
-	err = ct_table_subset(trial->table, held, false, &train, &round->error);
+			turn->group);
+	err = ct_table_subset(trial->table, held, false, &train, &turn->error);
 	if (!err)
-		err = ct_table_subset(trial->table, held, true, &test, &round->error);
+		err = ct_table_subset(trial->table, held, true, &test, &turn->error);
 	if (!err)
-		err = play(trial, round, train, test);
+		err = play(trial, index, train, test);
 	ct_table_free(train);
 	ct_table_free(test);
 	return err;
@@ -288,24 +137,25 @@ static int play_held(const struct trial *trial, struct round *round, const bool 
 static int play_round(void *context, size_t index)
 {
 	const struct trial *const trial = context;
-	struct round *const round = &trial->rounds[index];
+	struct turn *const turn = &trial->turns[index];
 	bool *held;
 
 	if (trial->test)
-		return round->err = play(trial, round, trial->table, trial->test);
+		return turn->err = play(trial, index, trial->table, trial->test);
 	held = calloc(ct_table_rows(trial->table), sizeof(*held));
 	if (!held)
-		return round->err = ct_no_memory(&round->error);
+		return turn->err = ct_no_memory(&turn->error);
 	mark_held(trial, index, held);
-	round->err = play_held(trial, round, held);
+	turn->err = play_held(trial, index, held);
 	free(held);
-	return round->err;
+	return turn->err;
 }
 
 static int add_rounds(struct trial *trial, size_t most, struct ct_error *error)
 {
 	trial->rounds = calloc(most + 1, sizeof(*trial->rounds));
-	return trial->rounds ? 0 : ct_no_memory(error);
+	trial->turns = calloc(most + 1, sizeof(*trial->turns));
+	return trial->rounds && trial->turns ? 0 : ct_no_memory(error);
 }
 
 /* Plays the rounds unless err is set, and frees what the trial holds. */
@@ -318,14 +168,17 @@ static int conclude(struct trial *trial, int err, struct ct_scores *scores, stru
 		threads = (unsigned)trial->round_count;
 	if (threads)
 		trial->options.threads /= threads;
-	if (!err) {
+	if (!err)
 		ct_parallel(trial->round_count, threads, play_round, trial);
-		err = score_rounds(trial, scores, error);
-	}
-	for (size_t i = 0; trial->rounds && i < trial->round_count; i++) {
-		free(trial->rounds[i].actual);
-		free(trial->rounds[i].predicted);
-	}
+	for (size_t i = 0; !err && i < trial->round_count; i++)
+		if (trial->turns[i].err)
+			err = ct_fail(error, trial->turns[i].err, "%s",
+				      trial->turns[i].error.message);
+	if (!err)
+		err = ct_score_rounds(trial->rounds, trial->round_count, scores, error);
+	for (size_t i = 0; trial->rounds && i < trial->round_count; i++)
+		ct_round_release(&trial->rounds[i]);
+	free(trial->turns);
 	free(trial->rounds);
 	free(trial->folds);
 	return err;
@@ -414,7 +267,7 @@ int ct_validate_groups(const struct ct_table *table, const size_t *columns, size
 			const char *const name = ct_table_level(table, columns[i], level);
 
 			if (!named_in(table, columns, i, name))
-				trial.rounds[trial.round_count++].group = name;
+				trial.turns[trial.round_count++].group = name;
 		}
 	}
 	return conclude(&trial, err, scores, error);

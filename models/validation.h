@@ -3,36 +3,8 @@
  * do not depend on them. */
 #pragma once
 
-#include "models/choice.h"
 #include "models/options.h"
-
-#define CT_CHOICES_MAX 32
-
-struct ct_choice {
-	char name[CT_CHOICE_SIZE];
-	size_t rounds;
-};
-
-/* What is undefined, such as the correlation of a constant, is NAN. */
-struct ct_scores {
-	size_t rows; /* Predictions scored. */
-	double correlation, mae, rmse;
-	double rrse; /* rmse over that of guessing the training rows' mean. */
-	/* A fault is |actual - predicted| / |actual|. An actual 0 has none. */
-	double mean_fault, median_fault;
-	double baseline_mae; /* Of guessing the training rows' median. */
-	/* Held-out cells with a level that their round had not learned, which count as missing. The
-	 * names are those of the first, and are borrowed from the table. */
-	size_t unseen_cells;
-	const char *unseen_column, *unseen_level;
-	struct ct_choice choices[CT_CHOICES_MAX]; /* Of "auto", the most frequent first. */
-	size_t choice_count;
-};
-
-/* Scores predictions that exist already, leaving out those whose actual value is NAN. The constant
- * guesses are the mean and median of these actual values. */
-int ct_score_predictions(const double *actual, const double *predicted, size_t count,
-			 struct ct_scores *scores, struct ct_error *error);
+#include "models/scores.h"
 
 int ct_validate_test(const struct ct_table *train, const struct ct_table *test,
 		     const struct ct_fit_options *options, struct ct_scores *scores,

@@ -1,3 +1,4 @@
+#include <errno.h>
 #include <stdlib.h>
 
 #include "models/fitted.h"
@@ -138,4 +139,23 @@ Test(auto_learner, holds_rows_out_honestly)
 		mae += fabs(held_out[i] - y[i]) / 100;
 	cr_expect_float_eq(mae, 0.25, 0.04);
 	ct_auto.free(state);
+}
+
+Test(auto_learner, tells_a_newer_choice_from_a_damaged_one)
+{
+	struct ct_table *const table = xy_table(NULL, (double[]){ 1, 2 }, (double[]){ 3, 4 }, 2);
+	struct ct_model *const model = fitted(table, (struct ct_fit_options){ 0 });
+
+	for (int newer = 0; newer < 2; newer++) {
+		json_t *const json = json_pack("{ss s{} so}", "learner", newer ? "oracle" : "auto",
+					       "facts", "state", ct_auto.save(model->state));
+		void *state = NULL;
+
+		cr_expect_eq(ct_auto.load(json, model->columns, &state),
+			     newer ? -ENOTSUP : -EBADMSG);
+		ct_auto.free(state);
+		json_decref(json);
+	}
+	ct_model_free(model);
+	ct_table_free(table);
 }

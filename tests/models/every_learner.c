@@ -9,6 +9,7 @@
 
 #define TABLES 8
 #define MUTATIONS 150
+#define MUTATED_ROWS 40
 #define ROWS_MAX 24
 #define COLUMNS 5
 
@@ -148,7 +149,7 @@ static json_t *mutated(json_t *json, struct ct_random *random)
 /* The checksum would refuse all of these, so they go to the learner directly. */
 Test(every_learner, refuses_or_survives_a_mutated_state)
 {
-	struct ct_table *const table = mixed_table(8, 40, 0);
+	struct ct_table *const table = mixed_table(8, MUTATED_ROWS, 0);
 	struct ct_fit_options options = { 0 };
 	struct ct_random random = { 9 };
 
@@ -166,7 +167,8 @@ Test(every_learner, refuses_or_survives_a_mutated_state)
 			if (model->learner->load(state, model->columns, &altered.state)) {
 				refused++;
 			} else {
-				free(predictions(&altered, table));
+				ct_model_predict(&altered, table, (double[MUTATED_ROWS]){ 0 },
+						 NULL);
 				ct_model_explain(&altered, &explanation, NULL);
 			}
 			free(explanation);

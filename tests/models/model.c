@@ -1,5 +1,6 @@
 /* What holds for every learner. */
 #include <errno.h>
+#include <limits.h>
 #include <stdlib.h>
 
 #include "tests/models/tables.h"
@@ -140,5 +141,59 @@ Test(model, table_refuses_what_it_cannot_hold)
 	cr_expect_eq(ct_table_rows(table), 1);
 	cr_assert_eq(ct_table_add_column(table, "z", CT_KIND_NUMERIC, NULL), 0);
 	cr_expect(isnan(ct_table_cells(table, 2)[0]));
+	ct_table_free(table);
+}
+
+Test(model, takes_no_column_for_another_that_differs_in_case)
+{
+	struct ct_table *const table = xy_table(NULL, (double[]){ 1, 2 }, (double[]){ 3, 4 }, 2);
+	struct ct_table *const fewer = xy_table(NULL, (double[]){ 1 }, (double[]){ 3 }, 1);
+	struct ct_model *model;
+	struct ct_error error;
+	double predicted;
+
+	cr_assert_eq(ct_table_add_column(table, "X", CT_KIND_NUMERIC, NULL), 0);
+	cr_assert_eq(ct_table_add_row(table, (double[]){ 3, 5, 10 }, NULL), 0);
+	cr_assert_eq(ct_table_add_row(table, (double[]){ 4, 9, 20 }, NULL), 0);
+	model = fitted(table, (struct ct_fit_options){ .learner = "linear", .target = "y" });
+	cr_expect_eq(ct_model_predict(model, fewer, &predicted, &error), -ENOENT);
+	cr_expect(strstr(error.message, "'X' is missing"));
+	ct_model_free(model);
+	ct_table_free(fewer);
+	ct_table_free(table);
+}
+
+/* The slope is 1e399, which no double holds. */
+Test(model, says_what_overflows)
+{
+	const double x[] = { 1e-300, 2e-300, 3e-300, 4e-300, 5e-300, 6e-300 };
+	const double y[] = { 1e99, 2e99, 3e99, 4e99, 5e99, 6e99 };
+	struct ct_table *const table = xy_table(NULL, x, y, 6);
+	struct ct_table *const far = xy_table(NULL, (double[]){ 1e-300, 1 }, y, 2);
+
+	for (const char *const *name = STRINGS("linear", "m5p", "auto"); *name; name++) {
+		struct ct_model *const model =
+			fitted(table, (struct ct_fit_options){ .learner = *name });
+		struct ct_error error;
+		double predicted[2];
+		char *json;
+
+		cr_expect_eq(ct_model_predict(model, far, predicted, &error), -ERANGE, "%s", *name);
+		cr_expect(strstr(error.message, "row 2 overflows"));
+		cr_expect_eq(ct_model_explain(model, &json, NULL), -ERANGE, "%s", *name);
+		ct_model_free(model);
+	}
+	ct_table_free(far);
+	ct_table_free(table);
+}
+
+/* A large tree keeps scratch for each thread. */
+Test(model, takes_any_number_of_threads)
+{
+	struct ct_table *const table = mixed_table(1, 5000, 0);
+
+	ct_model_free(fitted(table, (struct ct_fit_options){ .learner = "cart",
+							     .settings = STRINGS("depth=1"),
+							     .threads = UINT_MAX }));
 	ct_table_free(table);
 }

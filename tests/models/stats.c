@@ -13,8 +13,8 @@ Test(stats, describes_a_sample)
 	cr_expect_eq(ct_mean(values, 4), 4);
 	cr_expect_float_eq(ct_variance(values, 4), 20.0 / 3, 1e-12);
 	cr_expect_eq(ct_median(values, 4), 4);
-	cr_expect_eq(ct_quantile(values, 4, 0.25), 2.5);
-	cr_expect_eq(ct_quantile(values, 4, 1), 7);
+	cr_expect_eq(ct_median(values, 3), 3);
+	cr_expect_eq(ct_median((double[]){ INFINITY, 2, 1 }, 3), 2);
 	cr_expect(isnan(ct_median(values, 0)) && isnan(ct_variance(values, 1)));
 }
 

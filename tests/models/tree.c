@@ -247,3 +247,32 @@ Test(tree, large_one_is_true_to_its_rows_on_any_threads)
 	}
 	free(sorted.rows);
 }
+
+/* Each split's left child is a leaf, unless it shares its children with the right one. */
+static int load_chain(int depth, bool shared)
+{
+	struct ct_table *const columns = xy_table(NULL, NULL, NULL, 0);
+	json_t *const nodes = json_array();
+	struct ct_tree tree = { 0 };
+	int err;
+
+	for (int i = 0; i <= 2 * depth; i++) {
+		const bool splits = i < 2 * depth - 1 && (shared || i % 2 == 0);
+
+		json_array_append_new(nodes,
+				      splits ? json_pack("[iiiiib]", 0, 1, 0, 0, i + 1 + i % 2, 0)
+					     : json_pack("[ii]", 0, 1));
+	}
+	err = ct_tree_load(nodes, columns, &tree);
+	ct_tree_release(&tree);
+	json_decref(nodes);
+	ct_table_free(columns);
+	return err;
+}
+
+Test(tree, refuses_shared_nodes_and_too_many_levels)
+{
+	cr_expect_eq(load_chain(CT_DEPTH_MAX, false), 0);
+	cr_expect_eq(load_chain(CT_DEPTH_MAX + 1, false), -EBADMSG);
+	cr_expect_eq(load_chain(2, true), -EBADMSG);
+}

@@ -3,14 +3,8 @@
 #include <math.h>
 #include <stdlib.h>
 
+#include "models/stats.h"
 #include "user/base/memory.h"
-
-static int compare_doubles(const void *left, const void *right)
-{
-	const double a = *(const double *)left, b = *(const double *)right;
-
-	return (a > b) - (a < b);
-}
 
 /*
  * The number of pairwise averages below the true centre is Wilcoxon's W: the sum of the ranks 1..n,
@@ -47,7 +41,7 @@ struct measurement trials_estimate(const struct trials *trials)
 	for (size_t i = 0; i < n; i++)
 		for (size_t j = i; j < n; j++)
 			averages[count++] = (trials->log_ratios[i] + trials->log_ratios[j]) / 2;
-	qsort(averages, count, sizeof(*averages), compare_doubles);
+	ct_sort_doubles(averages, count);
 	result.value = expm1((averages[(count - 1) / 2] + averages[count / 2]) / 2);
 	if (k) {
 		result.low = expm1(averages[k - 1]);

@@ -5,7 +5,7 @@
 #include <string.h>
 #include <strings.h>
 
-#include "models/validation.h"
+#include "models/scores.h"
 #include "user/base/error.h"
 #include "user/base/memory.h"
 #include "user/views/axis.h"
@@ -75,12 +75,14 @@ static int compare(struct report *report, const struct ct_model *model, size_t t
 
 static int explain(struct report *report, const struct ct_model *model)
 {
+	struct ct_error error;
 	char *json;
+	const int err = ct_model_explain(model, &json, &error);
 
-	if (!ct_model_explain(model, &json, NULL)) {
-		report->explanation = json_loads(json, 0, NULL);
-		free(json);
-	}
+	if (err)
+		return fail(err, "%s", error.message);
+	report->explanation = json_loads(json, 0, NULL);
+	free(json);
 	return report->explanation ? 0 : fail(-ENOMEM, "out of memory");
 }
 

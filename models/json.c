@@ -1,21 +1,37 @@
-#include "models/text.h"
+#include "models/json.h"
 
 #include <langinfo.h>
+#include <math.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
-locale_t ct_locale_enter(void)
-{
-	const locale_t plain = newlocale(LC_ALL_MASK, "C", NULL);
+#include "models/c_locale.h"
 
-	return plain ? uselocale(plain) : NULL;
+json_t *ct_json_append(json_t *array, json_t *item)
+{
+	if (!json_array_append_new(array, item))
+		return array;
+	json_decref(array);
+	return NULL;
 }
 
-void ct_locale_leave(locale_t previous)
+json_t *ct_json_save_numbers(const double *numbers, size_t count)
 {
-	if (previous)
-		freelocale(uselocale(previous));
+	json_t *json = json_array();
+
+	for (size_t i = 0; i < count; i++)
+		json = ct_json_append(json,
+				      isnan(numbers[i]) ? json_null() : json_real(numbers[i]));
+	return json;
+}
+
+bool ct_json_load_numbers(const json_t *json, double *numbers, size_t count)
+{
+	for (size_t i = 0; i < count; i++)
+		if (json_unpack(json_array_get(json, i), "F", &numbers[i]))
+			return false;
+	return json_array_size(json) == count;
 }
 
 /* jansson copes with a decimal point of one byte, and aborts on a longer one. It asks localeconv(),
