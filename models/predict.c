@@ -129,7 +129,9 @@ int ct_model_apply(const struct ct_model *model, const struct ct_table *table, d
 int ct_model_predict(const struct ct_model *model, const struct ct_table *table, double *predicted,
 		     struct ct_error *error)
 {
-	if (!model || !table || (!predicted && ct_table_rows(table)))
+	if (!model || !table)
 		return ct_null_argument(error);
+	if (!predicted)
+		return ct_table_rows(table) ? ct_null_argument(error) : 0;
 	return ct_model_apply(model, table, predicted, NULL, error);
 }
