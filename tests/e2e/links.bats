@@ -44,15 +44,15 @@ safe_is_untouched() {
 	echo '{{a}}' >template
 
 	refuses_links import counts --force -o @
-	refuses_links report trace -o @
-	refuses_links check trace --max-wait 5% --junit @
-	refuses_links features --table profiles -o @
-	refuses_links profiles export -o @
+	refuses "could have planted" report trace -o to-file
+	refuses "could have planted" check trace --max-wait 5% --junit to-file
+	refuses "could have planted" features --table profiles -o to-file
+	refuses "could have planted" profiles export -o to-file
 	refuses_links profiles merge profiles.csv --store @
-	refuses_links train profiles.csv --learner linear -o @
-	refuses_links config sample m.uvl -o @
-	refuses_links config tune m.uvl -o @ -- echo '{{a}}'
-	refuses_links config tune m.uvl --template template --render @ -- true
+	refuses "could have planted" train profiles.csv --learner linear -o to-file
+	refuses "could have planted" config sample m.uvl -o to-file
+	refuses "could have planted" config tune m.uvl -o to-file -- echo '{{a}}'
+	refuses "could have planted" config tune m.uvl --template template --render to-folder/file -- true
 	refuses "could have planted" record -d 10ms --force -o to-file
 	refuses "could have planted" serve --listen 127.0.0.1:0 -o to-folder/new
 	refuses "could have planted" profile a --sharing cpu -d 1ms -o to-none -- true
