@@ -36,6 +36,7 @@ BPF_SOURCES := $(wildcard bpf/*.bpf.c)
 SOURCES := $(wildcard models/*.c user/*/*.c)
 TEST_SOURCES := $(wildcard tests/support/*.c tests/models/*.c tests/user/*/*.c)
 CONFORMANCE := $(wildcard tests/conformance/*.bats)
+LIVE_CONFORMANCE := tests/conformance/live.bats tests/conformance/whole_host.bats
 SKELETONS := $(BPF_SOURCES:%.bpf.c=$(BUILD)/%.skel.h)
 OBJECTS := $(SOURCES:%.c=$(BUILD)/%.o)
 TEST_OBJECTS := $(TEST_SOURCES:%.c=$(BUILD)/%.o) $(filter-out $(BUILD)/user/cli/%,$(OBJECTS))
@@ -50,7 +51,8 @@ E2E_FILTER_thread := --filter-tags threads
 
 .DELETE_ON_ERROR:
 .SECONDARY:
-.PHONY: all test-programs test conformance $(CONFORMANCE) format clean help
+.PHONY: all test-programs test format clean help
+.PHONY: conformance conformance-recorded conformance-live $(CONFORMANCE)
 
 all: $(BUILD)/cotenant ## Build build/cotenant
 
@@ -60,7 +62,10 @@ test: test-programs ## Run the tests; those that load BPF need root
 	$(Q)$(WATCH) $(BUILD)/unit-tests --jobs 1 --timeout 120 $(UNIT_FILTER_$(SANITIZE))
 	$(Q)$(BATS) $(E2E_FILTER_$(SANITIZE)) tests/e2e
 
-conformance: $(CONFORMANCE) ## Compare with published results; reads ../shared/data
+conformance: ## Compare with published results; reads ../shared/data
+conformance: conformance-recorded conformance-live
+conformance-recorded: $(filter-out $(LIVE_CONFORMANCE),$(CONFORMANCE))
+conformance-live: $(LIVE_CONFORMANCE)
 
 $(CONFORMANCE): $(BUILD)/cotenant $(BUILD)/identify $(BUILD)/replay
 	$(Q)$(BATS) $@
