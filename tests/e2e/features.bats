@@ -94,6 +94,12 @@ FILES=(features --profiles profiles.csv --pairs pairs.csv)
 		jq -e '[.features[].vcs_csr] == [-0.11, -0.31, 0.11, 0.31]'
 }
 
+@test "a host type in another letter case is the same one, as it is to train" {
+	printf '%s\n' workload,host_type,vcs_a,vci_a a,Xeon,1,2 b,XEON,3,4 >profiles.csv
+	printf '%s\n' victim,aggressor,pd a,b,0.5 >pairs.csv
+	cotenant "${FILES[@]}" --json | jq -e '.features[0] | .vcs_a == 1 and .vci_a == 4'
+}
+
 @test "unknown conditions match anything, but bridge nothing" {
 	sample_files
 	printf '%s\n' workload,metric,vcs_a,vci_a 007,cpi,1,2 b,,3,4 >profiles.csv

@@ -62,11 +62,9 @@ void baselines_free(struct baselines *baselines)
 void baselines_add(struct baselines *baselines, const char *name, struct baseline baseline)
 {
 	struct named *const entry = xcalloc(1, sizeof(*entry));
-	struct named *const *found;
 
 	*entry = (struct named){ xstrdup(name), baseline };
-	found = tsearch(entry, &baselines->tree, compare_names);
-	if (!found || *found != entry)
+	if (xtsearch(entry, &baselines->tree, compare_names) != entry)
 		entry_free(entry);
 }
 

@@ -94,7 +94,7 @@ static double reach_of(struct spread a, struct spread b)
 	return ct_student_quantile(0.975, (size_t)lround(degrees)) * sqrt(variance);
 }
 
-struct change batches_change(const struct batches *before, const struct batches *after)
+struct measurement batches_change(const struct batches *before, const struct batches *after)
 {
 	const double factor = batches_ratio(after) / batches_ratio(before);
 	double reach = NAN;
@@ -102,5 +102,6 @@ struct change batches_change(const struct batches *before, const struct batches 
 	if (!isnan(factor) && before->terms >= BATCHES_TERMS_MIN &&
 	    after->terms >= BATCHES_TERMS_MIN)
 		reach = reach_of(spread_of(before), spread_of(after));
-	return (struct change){ factor - 1, factor * exp(-reach) - 1, factor * exp(reach) - 1 };
+	return (struct measurement){ factor - 1, factor * exp(-reach) - 1,
+				     factor * exp(reach) - 1 };
 }

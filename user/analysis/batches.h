@@ -4,6 +4,8 @@
 
 #include <stddef.h>
 
+#include "user/analysis/measurement.h"
+
 #define BATCHES_MAX 32
 #define BATCHES_TERMS_MIN 6 /* Fewer say nothing about their own spread. */
 
@@ -26,10 +28,6 @@ struct batch batches_total(const struct batches *batches);
 /* All cost over all units; NAN unless both are above zero. */
 double batches_ratio(const struct batches *batches);
 
-struct change {
-	double value, low, high;
-};
-
 /* (after - before) / before of the two ratios, with its 95% interval. The interval is NAN if either
  * series has fewer than BATCHES_TERMS_MIN terms. */
-struct change batches_change(const struct batches *before, const struct batches *after);
+struct measurement batches_change(const struct batches *before, const struct batches *after);

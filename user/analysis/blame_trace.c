@@ -4,6 +4,7 @@
 #include <stdlib.h>
 
 #include "user/analysis/inquiry.h"
+#include "user/base/compare.h"
 #include "user/base/memory.h"
 
 #define NOMINEES_MAX 10
@@ -36,7 +37,7 @@ static int compare_id(const void *key, const void *element)
 {
 	const struct tenant *const a = key, *const b = element;
 
-	return (a->id > b->id) - (a->id < b->id);
+	return COMPARE(a->id, b->id);
 }
 
 static struct file *file_of(const struct docket *docket, const struct tenant *tenant)
@@ -112,15 +113,17 @@ static void hear_victim(const struct docket *docket, struct file *file,
 	}
 }
 
-static void hear_interval(const struct docket *docket, const struct observer *observer, size_t tick)
+static void hear_interval(const struct docket *docket, const struct observer *observer,
+			  const struct interval *interval, size_t tick)
 {
 	size_t count;
 	const struct standing *const standings = observer_standings(observer, &count);
 	struct file **const files = xcalloc(count, sizeof(struct file *));
+	const struct sample *sample = interval->samples; /* In the order of the standings. */
 
 	for (size_t i = 0; i < count; i++) {
 		if (standings[i].sample) {
-			files[i] = file_of(docket, standings[i].tenant);
+			files[i] = &docket->files[sample++->tenant - docket->tenants];
 			files[i]->now = timeline_at(standing_timeline(&standings[i]), tick);
 		}
 	}
@@ -144,7 +147,7 @@ static int read_span(const struct docket *docket, struct trace_reader *reader, s
 	     tick++) {
 		observer_add(observer, interval);
 		if (!nominating)
-			hear_interval(docket, observer, tick);
+			hear_interval(docket, observer, interval, tick);
 		else if ((tick + 1) % (OBSERVER_WINDOW * 3 / 4) == 0) /* Windows overlap. */
 			hear_window(docket, observer);
 	}

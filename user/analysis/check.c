@@ -2,7 +2,6 @@
 
 #include <math.h>
 #include <stdlib.h>
-#include <string.h>
 
 #include "models/parallel.h"
 #include "user/analysis/check_totals.h"
@@ -42,7 +41,7 @@ static struct finding find_obstacle(const struct check_totals *totals, const cha
 
 /* No amount of data decides a degradation that sits on the limit. So an interval around the limit
  * passes, but only if it is narrow enough to rule out twice the limit. */
-static struct finding judge_degradation(struct change change, double limit)
+static struct finding judge_degradation(struct measurement change, double limit)
 {
 	char *const figure = xasprintf("degradation %.1f%% (%.1f%% to %.1f%%)", 100 * change.value,
 				       100 * change.low, 100 * change.high);

@@ -35,7 +35,7 @@ struct finding {
 struct tenant_check {
 	const struct tenant *tenant; /* The baseline's, if the trace lacks it. */
 	double cost, baseline_cost;
-	struct change degradation;
+	struct measurement degradation;
 	double wait; /* Over CPU time. */
 	struct finding on_degradation, on_wait;
 	enum outcome outcome; /* The worse of the two. */

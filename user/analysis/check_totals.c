@@ -4,12 +4,14 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "user/base/compare.h"
 #include "user/base/memory.h"
 
-static void add_sample(struct tenant_totals *totals, const struct sample *sample, bool is_cpi)
+static void add_sample(struct tenant_totals *totals, const struct sample *sample,
+		       enum metric metric)
 {
-	const int64_t cost = sample->counts[is_cpi ? COUNT_CYCLES : COUNT_CPU_NS];
-	const int64_t units = sample->counts[is_cpi ? COUNT_INSTRUCTIONS : COUNT_WORK];
+	const int64_t cost = sample->counts[metric_spent(metric)];
+	const int64_t units = sample->counts[metric_work(metric)];
 
 	totals->tenant = sample->tenant;
 	totals->cpu_ns = count_sum(totals->cpu_ns, sample->counts[COUNT_CPU_NS]);
@@ -25,7 +27,7 @@ static int compare_totals(const void *left, const void *right)
 
 	if (order || a->chosen != b->chosen)
 		return order ? order : b->chosen - a->chosen;
-	return (a->tenant->id > b->tenant->id) - (a->tenant->id < b->tenant->id);
+	return COMPARE(a->tenant->id, b->tenant->id);
 }
 
 static void keep_those_that_ran(struct check_totals *totals, size_t named, const char *glob)
@@ -52,7 +54,7 @@ static double lost_share(const struct check_totals *totals, int64_t lost_ns)
 
 int check_totals_read(struct trace_reader *reader, const char *glob, struct check_totals *totals)
 {
-	const bool is_cpi = trace_legend(reader)->metric == METRIC_CPI;
+	const enum metric metric = trace_legend(reader)->metric;
 	size_t named;
 	const struct tenant *const tenants = trace_tenants(reader, &named);
 	const struct interval *interval;
@@ -65,7 +67,7 @@ int check_totals_read(struct trace_reader *reader, const char *glob, struct chec
 		for (size_t i = 0; i < interval->sample_count; i++) {
 			const struct sample *const sample = &interval->samples[i];
 
-			add_sample(&totals->tenants[sample->tenant - tenants], sample, is_cpi);
+			add_sample(&totals->tenants[sample->tenant - tenants], sample, metric);
 		}
 	}
 	keep_those_that_ran(totals, named, glob);
@@ -85,19 +87,15 @@ static bool is_named(const struct check_totals *totals, size_t position, const c
 	return position < totals->count && !strcmp(totals->tenants[position].tenant->name, name);
 }
 
+static int compare_name(const void *name, const void *totals)
+{
+	return strcmp(name, ((const struct tenant_totals *)totals)->tenant->name);
+}
+
 static size_t position_of(const struct check_totals *totals, const char *name)
 {
-	size_t low = 0, high = totals->count;
-
-	while (low < high) {
-		const size_t middle = low + (high - low) / 2;
-
-		if (strcmp(totals->tenants[middle].tenant->name, name) < 0)
-			low = middle + 1;
-		else
-			high = middle;
-	}
-	return low;
+	return lower_bound(name, totals->tenants, totals->count, sizeof(*totals->tenants),
+			   compare_name);
 }
 
 const struct tenant_totals *check_totals_find(const struct check_totals *totals, const char *name)

@@ -3,6 +3,7 @@
 
 #include "user/analysis/inquiry.h"
 #include "user/analysis/observer_state.h"
+#include "user/base/compare.h"
 #include "user/base/memory.h"
 
 /* Of the neighbours near enough to a victim, only the most prominent are looked into. */
@@ -58,7 +59,7 @@ static int compare_id(const void *key, const void *element)
 	const uint32_t id = *(const uint32_t *)key;
 	const uint32_t other = ((const struct member *)element)->timeline->tenant.id;
 
-	return (id > other) - (id < other);
+	return COMPARE(id, other);
 }
 
 /* NULL if the observer does not know that tenant. */

@@ -7,12 +7,12 @@
 /* New tenants mostly have the highest id so far, so this seldom moves anything. */
 static struct sample *insert(struct interval *total, const struct tenant *tenant)
 {
-	struct sample *place = APPEND(total->samples, total->sample_count);
+	size_t at = total->sample_count;
 
-	for (; place > total->samples && place[-1].tenant->id > tenant->id; place--)
-		place[0] = place[-1];
-	*place = (struct sample){ .tenant = tenant };
-	return place;
+	while (at && total->samples[at - 1].tenant->id > tenant->id)
+		at--;
+	INSERT(total->samples, total->sample_count, at)->tenant = tenant;
+	return &total->samples[at];
 }
 
 struct counted {
@@ -91,13 +91,8 @@ static void add_vcpus(struct sample *total, const struct sample *sample)
 
 		while (at < total->vcpu_count && total->vcpus[at].number < vcpu->number)
 			at++;
-		if (at == total->vcpu_count || total->vcpus[at].number != vcpu->number) {
-			struct vcpu *sum = APPEND(total->vcpus, total->vcpu_count);
-
-			for (; sum > &total->vcpus[at]; sum--)
-				sum[0] = sum[-1];
-			*sum = (struct vcpu){ .number = vcpu->number };
-		}
+		if (at == total->vcpu_count || total->vcpus[at].number != vcpu->number)
+			INSERT(total->vcpus, total->vcpu_count, at)->number = vcpu->number;
 		add_vcpu(&total->vcpus[at], vcpu);
 	}
 }

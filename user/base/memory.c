@@ -1,5 +1,6 @@
 #include "user/base/memory.h"
 
+#include <search.h>
 #include <stdarg.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -24,6 +25,11 @@ void *xreallocarray(void *items, size_t count, size_t size)
 	return checked(reallocarray(items, count ? count : 1, size));
 }
 
+void *xmemdup(const void *items, size_t count, size_t size)
+{
+	return memcpy(xreallocarray(NULL, count, size), items, count * size);
+}
+
 char *xstrdup(const char *text)
 {
 	return text ? checked(strdup(text)) : NULL;
@@ -46,6 +52,11 @@ FILE *xmemstream(char **text, size_t *size)
 	return checked(open_memstream(text, size));
 }
 
+void *xtsearch(void *item, void **tree, int (*compare)(const void *, const void *))
+{
+	return *(void **)checked(tsearch(item, tree, compare));
+}
+
 void *array_extend(void *items, size_t count, size_t size)
 {
 	/* The capacity is implied: it doubles whenever count reaches a power of two. */
@@ -53,4 +64,13 @@ void *array_extend(void *items, size_t count, size_t size)
 		items = xreallocarray(items, 2 * count, size);
 	memset((char *)items + count * size, 0, size);
 	return items;
+}
+
+void *array_insert(void *items, size_t count, size_t size, size_t at)
+{
+	char *const bytes = array_extend(items, count, size), *const place = bytes + at * size;
+
+	memmove(place + size, place, (count - at) * size);
+	memset(place, 0, size);
+	return bytes;
 }

@@ -11,9 +11,19 @@
 #define APPEND(items, count)                                                                       \
 	((items) = array_extend((items), (count), sizeof(*(items))), &(items)[(count)++])
 
+/* The same, but the new element takes a position, from 0 to count, and those after it move up. */
+#define INSERT(items, count, at)                                                                   \
+	((items) = array_insert((items), (count)++, sizeof(*(items)), (at)), &(items)[at])
+
 void *xcalloc(size_t count, size_t size) __attribute__((malloc, returns_nonnull));
 void *xreallocarray(void *items, size_t count, size_t size) __attribute__((returns_nonnull));
+void *xmemdup(const void *items, size_t count, size_t size) __attribute__((returns_nonnull));
 char *xstrdup(const char *text); /* NULL stays NULL. */
 char *xasprintf(const char *format, ...) __attribute__((format(printf, 1, 2), returns_nonnull));
 FILE *xmemstream(char **text, size_t *size) __attribute__((returns_nonnull));
+/* As tsearch(), but gives the item that the tree now holds. */
+void *xtsearch(void *item, void **tree, int (*compare)(const void *, const void *));
+
 void *array_extend(void *items, size_t count, size_t size) __attribute__((returns_nonnull));
+void *array_insert(void *items, size_t count, size_t size, size_t at)
+	__attribute__((returns_nonnull));

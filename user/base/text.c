@@ -1,5 +1,6 @@
 #include "user/base/text.h"
 
+#include <ctype.h>
 #include <math.h>
 #include <stdbool.h>
 #include <stdio.h>
@@ -112,4 +113,38 @@ const char *number_text(double value, char buffer[NUMBER_TEXT_SIZE])
 			break;
 	}
 	return buffer;
+}
+
+bool text_starts(const char *text, const char *prefix)
+{
+	return !strncmp(text, prefix, strlen(prefix));
+}
+
+bool text_starts_any_case(const char *text, const char *prefix)
+{
+	return !strncasecmp(text, prefix, strlen(prefix));
+}
+
+size_t text_bom_length(const char *text)
+{
+	static const char mark[] = "\xef\xbb\xbf";
+
+	return text_starts(text, mark) ? strlen(mark) : 0;
+}
+
+char *text_trim(char *text, const char *blanks)
+{
+	text += strspn(text, blanks);
+	for (size_t length = strlen(text); length && strchr(blanks, text[length - 1]);)
+		text[--length] = '\0';
+	return text;
+}
+
+char *text_lower(const char *text)
+{
+	char *const copy = xstrdup(text);
+
+	for (char *c = copy; c && *c; c++)
+		*c = (char)tolower((unsigned char)*c);
+	return copy;
 }

@@ -1,6 +1,7 @@
 /* Text that came from users, and numbers as text. Needs a UTF-8 LC_CTYPE, which main() sets. */
 #pragma once
 
+#include <stdbool.h>
 #include <stddef.h>
 
 #define NUMBER_TEXT_SIZE 32
@@ -24,3 +25,15 @@ size_t text_width(const char *printable);
 
 /* Writes a short decimal form that reads back as exactly value, and returns buffer. */
 const char *number_text(double value, char buffer[NUMBER_TEXT_SIZE]);
+
+bool text_starts(const char *text, const char *prefix);
+bool text_starts_any_case(const char *text, const char *prefix);
+
+/* The bytes of the byte-order mark that the text starts with, or 0. */
+size_t text_bom_length(const char *text);
+
+/* Cuts these blanks off its end, and returns where it starts without them. */
+char *text_trim(char *text, const char *blanks);
+
+/* A copy with its ASCII letters in lower case; NULL stays NULL. The caller frees it. */
+char *text_lower(const char *text);

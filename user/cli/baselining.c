@@ -4,7 +4,6 @@
 #include <string.h>
 
 #include "user/analysis/check_totals.h"
-#include "user/base/clock.h"
 #include "user/base/error.h"
 #include "user/contention/store_file.h"
 
@@ -64,7 +63,7 @@ static int load_trace(const struct baselining_flags *flags, const struct legend 
 static int add_profiles(struct store *store, const struct conditions *conditions,
 			enum metric metric, struct baselines *baselines)
 {
-	const double unit = metric == METRIC_CPI ? 1 : NS_PER_S; /* A profile counts in seconds. */
+	const double unit = metric_unit(metric);
 	struct profile **profiles;
 	size_t count;
 	const int err = store_profiles(store, conditions, &profiles, &count);

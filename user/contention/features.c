@@ -82,7 +82,7 @@ static void put_labels(struct builder *builder, const struct features_row *row)
 static void put_inputs(struct builder *builder, const struct profile *profile, const char *prefix)
 {
 	for (size_t i = 0; i < profile->probe_count; i++)
-		if (!strncmp(profile->probes[i].name, prefix, strlen(prefix)))
+		if (text_starts(profile->probes[i].name, prefix))
 			put_number(builder, profile->probes[i].name,
 				   profile->probes[i].degradation.value);
 }
@@ -118,7 +118,7 @@ static void put_probes(struct builder *builder, const struct profile *profile, c
 	for (size_t i = 0; i < profile->probe_count; i++) {
 		const struct probe *const probe = &profile->probes[i];
 
-		if (strncmp(probe->name, prefix, strlen(prefix)) != 0)
+		if (!text_starts(probe->name, prefix))
 			continue;
 		put_number(builder, probe->name, probe->degradation.value);
 		put_bound(builder, LOW_PREFIX, probe->name, probe->degradation.low);

@@ -8,56 +8,6 @@
 #include "user/base/memory.h"
 #include "user/contention/model_mixing.h"
 
-static int compare_text(const char *a, const char *b)
-{
-	return strcmp(a ? a : "", b ? b : "");
-}
-
-static int conditions_compare(const struct conditions *a, const struct conditions *b)
-{
-	int order = compare_text(a->metric, b->metric);
-
-	if (!order)
-		order = compare_text(a->host_type, b->host_type);
-	return order ? order : compare_text(a->sharing, b->sharing);
-}
-
-static int compare_profiles(const void *left, const void *right)
-{
-	const struct profile *const a = *(struct profile *const *)left;
-	const struct profile *const b = *(struct profile *const *)right;
-	const int order = strcmp(a->name, b->name);
-
-	return order ? order : conditions_compare(&a->conditions, &b->conditions);
-}
-
-int findings_sort(struct findings *findings)
-{
-	struct profile **const profiles = findings->profiles;
-
-	if (!findings->profile_count)
-		return fail(-ENOENT, "%s: there are no profiles; `cotenant profile` measures one",
-			    findings->profile_source);
-	qsort(profiles, findings->profile_count, sizeof(struct profile *), compare_profiles);
-	for (size_t i = 1; i < findings->profile_count; i++)
-		if (!compare_profiles(&profiles[i - 1], &profiles[i]))
-			return fail(-EEXIST,
-				    "%s: workload '%s' has two rows; keep one, or rename it",
-				    findings->profile_source, profiles[i]->name);
-	return 0;
-}
-
-static bool differ(const char *a, const char *b)
-{
-	return a && b && strcmp(a, b) != 0;
-}
-
-bool conditions_agree(const struct conditions *a, const struct conditions *b)
-{
-	return !differ(a->metric, b->metric) && !differ(a->host_type, b->host_type) &&
-	       !differ(a->sharing, b->sharing);
-}
-
 static void fill_unknown(struct conditions *known, const struct conditions *more)
 {
 	known->metric = known->metric ? known->metric : more->metric;
@@ -69,38 +19,21 @@ static void fill_unknown(struct conditions *known, const struct conditions *more
 static int check_mix(const char *where, const struct conditions *a, const struct conditions *b,
 		     bool mix_host_types)
 {
-	if (differ(a->metric, b->metric))
+	if (condition_differs(a->metric, b->metric))
 		return fail(-EINVAL,
 			    "%s: the metrics '%s' and '%s' do not mix; choose with --metric", where,
 			    a->metric, b->metric);
-	if (differ(a->sharing, b->sharing))
+	if (condition_differs(a->sharing, b->sharing))
 		return fail(-EINVAL,
 			    "%s: the sharings '%s' and '%s' do not mix; choose with --sharing",
 			    where, a->sharing, b->sharing);
-	if (!mix_host_types && differ(a->host_type, b->host_type))
+	if (!mix_host_types && condition_differs(a->host_type, b->host_type))
 		return fail(
 			-EINVAL,
 			"%s: the host types '%s' and '%s' do not mix; choose with --host-type, or "
 			"pass --mix-host-types",
 			where, a->host_type, b->host_type);
 	return 0;
-}
-
-size_t findings_named(const struct findings *findings, const char *name)
-{
-	size_t low = 0, high = findings->profile_count;
-
-	while (low < high) {
-		const size_t middle = low + (high - low) / 2;
-
-		if (strcmp(findings->profiles[middle]->name, name) < 0)
-			low = middle + 1;
-		else
-			high = middle;
-	}
-	return low < findings->profile_count && !strcmp(findings->profiles[low]->name, name)
-		       ? low
-		       : findings->profile_count;
 }
 
 /* The search for the profiles of one pair. */
@@ -140,12 +73,12 @@ static int refuse_profile(const struct join *join, const struct profile *profile
 static int find_profile(struct join *join, const char *name, const struct profile **out)
 {
 	const struct findings *const findings = join->findings;
+	const struct namesakes named = findings_named(findings, name);
 	const struct profile *best = NULL;
 	int best_fitness = -1;
 	bool tied = false;
 
-	for (size_t i = findings_named(findings, name);
-	     i < findings->profile_count && !strcmp(findings->profiles[i]->name, name); i++) {
+	for (size_t i = named.first; i < named.end; i++) {
 		const int fit = fitness(join, &findings->profiles[i]->conditions);
 
 		tied = fit == best_fitness || (tied && fit < best_fitness);
@@ -173,8 +106,7 @@ static int find_profile(struct join *join, const char *name, const struct profil
 /* A workload in a user's table may have the separator in its own name. */
 static bool is_mix(const struct findings *findings, const char *aggressor)
 {
-	return strchr(aggressor, ',') &&
-	       findings_named(findings, aggressor) == findings->profile_count;
+	return strchr(aggressor, ',') && !findings_have(findings, aggressor);
 }
 
 /* Intensities add up, as pressures do in a forecast. What one member lacks is unknown. */

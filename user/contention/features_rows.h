@@ -11,15 +11,6 @@ struct features_row {
 	struct conditions conditions; /* What any of the three knows. */
 };
 
-/* Sorts the profiles by name. Fails if there is none, or one is there twice. */
-int findings_sort(struct findings *findings);
-
-/* Among sorted profiles, the first of this name; their count if there is none. */
-size_t findings_named(const struct findings *findings, const char *name);
-
-/* What is unknown agrees with anything. */
-bool conditions_agree(const struct conditions *a, const struct conditions *b);
-
 /* Gives at least one row. The caller frees *rows, after a failure too. */
 int features_rows(struct findings *findings, const struct features_options *options,
 		  struct features_row **rows, size_t *count);

@@ -5,32 +5,14 @@
 
 #include "user/base/error.h"
 #include "user/base/memory.h"
-#include "user/contention/features.h"
-#include "user/contention/features_rows.h"
+#include "user/contention/findings.h"
 #include "user/contention/model_mixing.h"
-
-static bool has_member(const char *mix, const char *name)
-{
-	const size_t length = strlen(name);
-
-	for (const char *at = mix; length && (at = strstr(at, name)); at++)
-		if ((at == mix || at[-1] == ',') && (!at[length] || at[length] == ','))
-			return true;
-	return false;
-}
-
-bool observation_involves(const struct observation *seen, const struct profile *profile)
-{
-	return (!strcmp(seen->pair.victim, profile->name) ||
-		has_member(seen->pair.aggressor, profile->name)) &&
-	       conditions_agree(&seen->conditions, &profile->conditions);
-}
 
 /* A profile's own name is never taken for a glob. */
 static bool mark(const struct findings *findings, const char *name, const struct conditions *only,
 		 bool *chosen)
 {
-	const bool literal = findings_named(findings, name) < findings->profile_count;
+	const bool literal = findings_have(findings, name);
 	bool found = false;
 
 	for (size_t i = 0; i < findings->profile_count; i++) {
@@ -75,8 +57,9 @@ int findings_choose(struct findings *findings, char *const *names, size_t count,
 static bool has_profile(const struct findings *findings, const char *name,
 			const struct conditions *conditions)
 {
-	for (size_t i = findings_named(findings, name);
-	     i < findings->profile_count && !strcmp(findings->profiles[i]->name, name); i++)
+	const struct namesakes named = findings_named(findings, name);
+
+	for (size_t i = named.first; i < named.end; i++)
 		if (conditions_agree(conditions, &findings->profiles[i]->conditions))
 			return true;
 	return false;
@@ -125,7 +108,7 @@ void findings_prune(struct findings *findings)
 	for (size_t i = 0; i < findings->map.count; i++) {
 		const struct tenant_rule *const rule = &findings->map.rules[i];
 
-		if (findings_named(findings, rule->profile) < findings->profile_count)
+		if (findings_have(findings, rule->profile))
 			tenant_map_add(&map, rule->pattern, rule->profile);
 	}
 	tenant_map_release(&findings->map);

@@ -11,7 +11,6 @@
 #include "user/base/clock.h"
 #include "user/base/error.h"
 #include "user/base/memory.h"
-#include "user/contention/features_rows.h"
 
 #define RAN_CPUS_MIN 0.05 /* A tenant that uses less is idle. */
 #define LOST_CPUS_MAX RAN_CPUS_MIN
@@ -48,7 +47,7 @@ struct survey {
 	struct conditions conditions;
 	struct caches caches;
 	bool by_cpu;                /* Whether neighbours share a CPU, or else a cache. */
-	struct resident *residents; /* By rising id. */
+	struct resident *residents; /* One for each of the trace's tenants. */
 	size_t resident_count;
 	struct spell **spells;
 	size_t spell_count;
@@ -61,11 +60,11 @@ static int find_profile(struct survey *survey, const struct findings *findings,
 			const struct features_options *options, const char *name,
 			const struct profile **out)
 {
+	const struct namesakes named = findings_named(findings, name);
 	const struct conditions trace = { .metric = survey->conditions.metric,
 					  .host_type = survey->conditions.host_type };
 
-	for (size_t i = findings_named(findings, name);
-	     i < findings->profile_count && !strcmp(findings->profiles[i]->name, name); i++) {
+	for (size_t i = named.first; i < named.end; i++) {
 		const struct conditions *const own = &findings->profiles[i]->conditions;
 		const char *const sharing = survey->conditions.sharing;
 
@@ -129,14 +128,6 @@ static int choose_nearness(struct survey *survey)
 	return 0;
 }
 
-static int compare_id(const void *id, const void *resident)
-{
-	const uint32_t a = *(const uint32_t *)id;
-	const uint32_t b = ((const struct resident *)resident)->tenant->id;
-
-	return (a > b) - (a < b);
-}
-
 static int compare_runners(const void *left, const void *right)
 {
 	const struct profile *const a = ((const struct runner *)left)->resident->profile;
@@ -163,11 +154,10 @@ static size_t find_runners(const struct survey *survey, const struct interval *i
 	for (size_t i = 0; i < interval->sample_count; i++) {
 		const struct sample *const sample = &interval->samples[i];
 		const double cpus = sample_activity(sample, interval->duration_ns);
-		struct resident *const resident =
-			bsearch(&sample->tenant->id, survey->residents, survey->resident_count,
-				sizeof(*resident), compare_id);
+		struct resident *const resident = &survey->residents[trace_tenant_index(
+			survey->source->reader, sample->tenant)];
 
-		if (resident && cpus >= RAN_CPUS_MIN)
+		if (cpus >= RAN_CPUS_MIN)
 			runners[count++] =
 				(struct runner){ resident, sample,
 						 sample->places ? sample->places : 1, cpus };
@@ -223,16 +213,14 @@ static struct batches *batches_of(struct survey *survey, struct resident *victim
 	spell = xcalloc(1, sizeof(*spell));
 	*spell = (struct spell){ .victim = victim, .aggressors = xstrdup(aggressors) };
 	*APPEND(survey->spells, survey->spell_count) = spell;
-	tsearch(spell, &survey->spell_tree, compare_spells);
+	xtsearch(spell, &survey->spell_tree, compare_spells);
 	return &spell->cost;
 }
 
 static int add_victim(struct survey *survey, const struct runner *victim, char *aggressors)
 {
 	const enum metric metric = survey->legend->metric;
-	const double units =
-		(double)victim->sample
-			->counts[metric == METRIC_CPI ? COUNT_INSTRUCTIONS : COUNT_WORK];
+	const double units = (double)victim->sample->counts[metric_work(metric)];
 	struct batches *const batches = batches_of(survey, victim->resident, aggressors);
 
 	if (!batches)
@@ -271,14 +259,11 @@ static int add_interval(struct survey *survey, const struct interval *interval)
 /* Against its own intervals alone, which hold for this very tenant, or else against its profile. */
 static struct measurement degradation_of(const struct survey *survey, const struct spell *spell)
 {
-	const double unit = survey->legend->metric == METRIC_CPI ? 1 : NS_PER_S;
-	const double profiled = spell->victim->profile->cost_alone * unit;
+	const double profiled =
+		spell->victim->profile->cost_alone * metric_unit(survey->legend->metric);
 
-	if (spell->victim->alone.terms >= BATCHES_TERMS_MIN) {
-		const struct change change = batches_change(&spell->victim->alone, &spell->cost);
-
-		return (struct measurement){ change.value, change.low, change.high };
-	}
+	if (spell->victim->alone.terms >= BATCHES_TERMS_MIN)
+		return batches_change(&spell->victim->alone, &spell->cost);
 	return (struct measurement){ profiled > 0 ? batches_ratio(&spell->cost) / profiled - 1
 						  : NAN,
 				     NAN, NAN };

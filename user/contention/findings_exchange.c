@@ -8,12 +8,12 @@
 
 #include "user/base/error.h"
 #include "user/base/memory.h"
+#include "user/base/text.h"
 #include "user/formats/rows.h"
 
 #define FORMAT_NAME "cotenant-profiles"
 #define FORMAT_VERSION 1
 #define SQLITE_MAGIC "SQLite format 3"
-#define BYTE_ORDER_MARK "\xef\xbb\xbf"
 
 /* What is unknown is left out. Each packer gives NULL for text that JSON cannot hold. */
 
@@ -280,26 +280,14 @@ static int read_export(const char *path, FILE *stream, struct findings *findings
 	return err;
 }
 
-static int read_store(const char *path, struct findings *findings)
-{
-	struct store *store = NULL;
-	int err = store_open(path, DATABASE_READ, &store);
-
-	if (!err)
-		err = findings_load(findings, store);
-	store_close(store);
-	return err;
-}
-
 static int read_by_content(const char *path, FILE *stream, struct findings *findings)
 {
 	char start[64] = "";
-	size_t skip = 0;
+	size_t skip;
 
 	if (fread(start, 1, sizeof(start) - 1, stream) && !strcmp(start, SQLITE_MAGIC))
-		return read_store(path, findings);
-	if (!strncmp(start, BYTE_ORDER_MARK, strlen(BYTE_ORDER_MARK)))
-		skip = strlen(BYTE_ORDER_MARK);
+		return findings_read_store(findings, path);
+	skip = text_bom_length(start);
 	if (start[skip + strspn(start + skip, " \t\r\n")] != '{')
 		return findings_read_table(findings, path);
 	fseek(stream, (long)skip, SEEK_SET);

@@ -2,7 +2,7 @@
 #include <stdlib.h>
 
 #include "user/base/memory.h"
-#include "user/contention/features.h"
+#include "user/contention/findings.h"
 #include "user/contention/store_query.h"
 
 static int load_profiles(struct findings *findings, struct store *store)
@@ -67,4 +67,15 @@ int findings_load(struct findings *findings, struct store *store)
 	if (!err)
 		err = store_tenant_map(store, &findings->map);
 	return store_end(store, err);
+}
+
+int findings_read_store(struct findings *findings, const char *path)
+{
+	struct store *store = NULL;
+	int err = store_open(path, DATABASE_READ, &store);
+
+	if (!err)
+		err = findings_load(findings, store);
+	store_close(store);
+	return err;
 }

@@ -1,15 +1,13 @@
 /* Gathering findings, from users' files. */
-#include <ctype.h>
 #include <limits.h>
 #include <math.h>
 #include <stdlib.h>
-#include <string.h>
-#include <strings.h>
 
 #include "models/model.h"
 #include "user/base/error.h"
 #include "user/base/memory.h"
-#include "user/contention/features.h"
+#include "user/base/text.h"
+#include "user/contention/findings.h"
 #include "user/formats/sheet.h"
 
 static const char *const labels[] = { "workload",  "victim",  "aggressor", "metric",
@@ -56,12 +54,10 @@ static void find_probes(struct sheet *sheet, const char *prefix, struct probe_co
 		const char *const name = ct_table_name(sheet->table, column);
 		struct probe_columns *probe;
 
-		if (strncasecmp(name, prefix, strlen(prefix)) != 0)
+		if (!text_starts_any_case(name, prefix))
 			continue;
 		probe = APPEND(*probes, *count);
-		probe->name = xstrdup(name);
-		for (char *c = probe->name; *c; c++)
-			*c = (char)tolower((unsigned char)*c);
+		probe->name = text_lower(name);
 		probe->columns =
 			(struct measurement_columns){ (ssize_t)column,
 						      bound_column(sheet, LOW_PREFIX, name),
@@ -178,30 +174,4 @@ int findings_read_pairs(struct findings *findings, const char *path)
 int findings_read_table(struct findings *findings, const char *path)
 {
 	return read_sheet(path, read_either, findings);
-}
-
-void observation_release(struct observation *seen)
-{
-	free(seen->pair.victim);
-	free(seen->pair.aggressor);
-	conditions_release(&seen->conditions);
-}
-
-void findings_drop_pairs(struct findings *findings)
-{
-	while (findings->observation_count)
-		observation_release(&findings->observations[--findings->observation_count]);
-}
-
-void findings_release(struct findings *findings)
-{
-	findings_drop_pairs(findings);
-	free(findings->observations);
-	for (size_t i = 0; i < findings->sizing_count; i++)
-		free(findings->sizings[i].host_type);
-	free(findings->sizings);
-	tenant_map_release(&findings->map);
-	profiles_free(findings->profiles, findings->profile_count);
-	free(findings->profile_source);
-	free(findings->pair_source);
 }

@@ -7,6 +7,7 @@
 
 #include "user/base/error.h"
 #include "user/base/memory.h"
+#include "user/base/text.h"
 #include "user/contention/forecast_catalogue.h"
 #include "user/contention/model_extent.h"
 #include "user/formats/model_file.h"
@@ -40,7 +41,7 @@ struct forecast {
 
 static bool has_role(const char *name, enum forecast_role role)
 {
-	return !strncasecmp(name, role_prefixes[role], strlen(role_prefixes[role]));
+	return text_starts_any_case(name, role_prefixes[role]);
 }
 
 static int read_inputs(struct forecast *forecast)
@@ -71,8 +72,7 @@ static int open_catalogue(struct forecast *forecast, const struct forecast_sourc
 		.sharing = ct_model_label(forecast->model, "sharing"),
 	};
 
-	if (!source->mix_host_types && wanted.host_type && source->host_type &&
-	    strcasecmp(wanted.host_type, source->host_type) != 0)
+	if (!source->mix_host_types && condition_differs(wanted.host_type, source->host_type))
 		return fail(-EINVAL,
 			    "%s: the model is for the host type '%s', not '%s'; train one for each "
 			    "host type",
@@ -138,6 +138,11 @@ void forecast_close(struct forecast *forecast)
 const struct conditions *forecast_conditions(const struct forecast *forecast)
 {
 	return &forecast->catalogue.conditions;
+}
+
+const struct tenant_map *forecast_map(const struct forecast *forecast)
+{
+	return &forecast->catalogue.findings.map;
 }
 
 size_t forecast_profile_count(const struct forecast *forecast)

@@ -8,6 +8,7 @@
 #include <stddef.h>
 
 #include "user/contention/profile.h"
+#include "user/host/tenant_map.h"
 
 struct forecast;
 
@@ -26,6 +27,8 @@ void forecast_close(struct forecast *forecast); /* Accepts NULL. */
 
 /* The model's, completed by the source and by the profiles found so far. */
 const struct conditions *forecast_conditions(const struct forecast *forecast);
+
+const struct tenant_map *forecast_map(const struct forecast *forecast); /* The store's. */
 
 /* Profiles are known by an id below this count. */
 size_t forecast_profile_count(const struct forecast *forecast);

@@ -2,24 +2,9 @@
 
 #include <stdlib.h>
 #include <string.h>
-#include <strings.h>
 
 #include "user/base/error.h"
 #include "user/base/memory.h"
-
-static int load_store(struct catalogue *catalogue, const char *path)
-{
-	struct store *store;
-	int err = store_open(path, DATABASE_READ, &store);
-
-	if (err)
-		return err;
-	err = findings_load(&catalogue->findings, store);
-	if (!err)
-		err = store_tenant_map(store, &catalogue->map);
-	store_close(store);
-	return err;
-}
 
 static int compare_names(const void *a, const void *b)
 {
@@ -29,8 +14,8 @@ static int compare_names(const void *a, const void *b)
 int catalogue_load(struct catalogue *catalogue, const char *table, const char *store)
 {
 	struct findings *const findings = &catalogue->findings;
-	const int err =
-		table ? findings_read_profiles(findings, table) : load_store(catalogue, store);
+	const int err = table ? findings_read_profiles(findings, table)
+			      : findings_read_store(findings, store);
 
 	if (!err && findings->profile_count)
 		qsort(findings->profiles, findings->profile_count, sizeof(struct profile *),
@@ -41,28 +26,8 @@ int catalogue_load(struct catalogue *catalogue, const char *table, const char *s
 void catalogue_release(struct catalogue *catalogue)
 {
 	findings_release(&catalogue->findings);
-	tenant_map_release(&catalogue->map);
+
 	conditions_release(&catalogue->conditions);
-}
-
-static bool differ(const char *a, const char *b)
-{
-	return a && b && strcasecmp(a, b) != 0;
-}
-
-static size_t first_named(const struct catalogue *catalogue, const char *name)
-{
-	size_t low = 0, high = catalogue->findings.profile_count;
-
-	while (low < high) {
-		const size_t middle = low + (high - low) / 2;
-
-		if (strcmp(catalogue->findings.profiles[middle]->name, name) < 0)
-			low = middle + 1;
-		else
-			high = middle;
-	}
-	return low;
 }
 
 /* How well a profile suits the conditions, from worst to best. */
@@ -80,11 +45,11 @@ static enum fit fit_of(const struct catalogue *catalogue, const struct condition
 {
 	const struct conditions *const wanted = &catalogue->conditions;
 
-	if (differ(wanted->metric, offered->metric))
+	if (condition_differs(wanted->metric, offered->metric))
 		return FIT_OTHER_METRIC;
-	if (differ(wanted->sharing, offered->sharing))
+	if (condition_differs(wanted->sharing, offered->sharing))
 		return FIT_OTHER_SHARING;
-	if (differ(wanted->host_type, offered->host_type))
+	if (condition_differs(wanted->host_type, offered->host_type))
 		return catalogue->mix_host_types ? FIT_OTHER_HOST_ALLOWED : FIT_OTHER_HOST;
 	return wanted->host_type && !offered->host_type ? FIT_UNKNOWN_HOST : FIT_FULL;
 }
@@ -97,12 +62,10 @@ struct match {
 
 static struct match best_match(const struct catalogue *catalogue, const char *name)
 {
+	const struct namesakes named = findings_named(&catalogue->findings, name);
 	struct match best = { .fit = FIT_ABSENT };
 
-	for (size_t id = first_named(catalogue, name);
-	     id < catalogue->findings.profile_count &&
-	     !strcmp(catalogue->findings.profiles[id]->name, name);
-	     id++) {
+	for (size_t id = named.first; id < named.end; id++) {
 		const enum fit fit =
 			fit_of(catalogue, &catalogue->findings.profiles[id]->conditions);
 
@@ -117,8 +80,9 @@ static struct match best_match(const struct catalogue *catalogue, const char *na
 static struct match serving_match(const struct catalogue *catalogue, const char *name)
 {
 	const struct match own = best_match(catalogue, name);
-	const char *const mapped =
-		own.fit < FIT_OTHER_HOST_ALLOWED ? tenant_map_find(&catalogue->map, name) : NULL;
+	const char *const mapped = own.fit < FIT_OTHER_HOST_ALLOWED
+					   ? tenant_map_find(&catalogue->findings.map, name)
+					   : NULL;
 	const struct match lent = mapped ? best_match(catalogue, mapped) : own;
 
 	return lent.fit > own.fit ? lent : own;

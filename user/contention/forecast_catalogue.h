@@ -1,14 +1,13 @@
 /* Saved profiles by name, handed out so that all of them agree in their conditions. */
 #pragma once
 
-#include "user/contention/features.h"
+#include "user/contention/findings.h"
 
 /* Starts zeroed but for its first two members, and owns all that it points to. */
 struct catalogue {
 	struct conditions conditions; /* What is unknown is taken from the first profile found. */
 	bool mix_host_types;
 	struct findings findings; /* An id is an index of its profiles. */
-	struct tenant_map map;
 };
 
 /* Reads the table of profiles, or if that is NULL the store. Release after a failure too. */

@@ -19,7 +19,6 @@ struct usable {
 struct forecast_predictor {
 	struct predictor predictor;
 	struct forecast *forecast;
-	struct tenant_map map;
 	struct usable *profiles; /* By name. */
 };
 
@@ -49,7 +48,10 @@ static size_t profile_of(const struct predictor *predictor, const char *tenant)
 	const struct forecast_predictor *const model = model_of(predictor);
 	const size_t own = profile_named(model, tenant);
 
-	return own == NO_PROFILE ? profile_named(model, tenant_map_find(&model->map, tenant)) : own;
+	return own == NO_PROFILE
+		       ? profile_named(model,
+				       tenant_map_find(forecast_map(model->forecast), tenant))
+		       : own;
 }
 
 static double pressure_of(const struct forecast_predictor *model, struct usable *victim,
@@ -96,14 +98,9 @@ static void destroy(struct predictor *predictor)
 	for (size_t i = 0; i < predictor->profile_count; i++)
 		free(model->profiles[i].pressures);
 	free(model->profiles);
-	tenant_map_release(&model->map);
+
 	forecast_close(model->forecast);
 	free(model);
-}
-
-static bool differ(const char *a, const char *b)
-{
-	return a && b && strcasecmp(a, b) != 0;
 }
 
 /* The forecast's profiles are sorted by name, and so then are these. */
@@ -116,7 +113,7 @@ static void find_usable(struct forecast_predictor *model, const char *metric)
 		size_t best;
 		double pressure;
 
-		if (differ(profile->conditions.metric, metric) ||
+		if (condition_differs(profile->conditions.metric, metric) ||
 		    !forecast_has(forecast, profile->name) ||
 		    forecast_find(forecast, profile->name, &best) || best != id ||
 		    forecast_pressures(forecast, &(struct forecast_pair){ id, id }, 1, &pressure))
@@ -135,7 +132,7 @@ static int prepare(struct forecast_predictor *model, const char *path, const cha
 {
 	const struct conditions *const conditions = forecast_conditions(model->forecast);
 
-	if (differ(conditions->metric, metric))
+	if (condition_differs(conditions->metric, metric))
 		return fail(-EINVAL,
 			    "%s predicts %s, but the tenants are measured in %s; train it on "
 			    "profiles of that metric",
@@ -146,24 +143,14 @@ static int prepare(struct forecast_predictor *model, const char *path, const cha
 			    "%s: no profile in the store suits its metric, host type and sharing; "
 			    "`cotenant profiles list` shows theirs",
 			    path);
-	if (conditions->sharing && !differ(conditions->sharing, "core"))
+	if (conditions->sharing && !condition_differs(conditions->sharing, "core"))
 		return fail(-EINVAL,
 			    "%s is for workloads that share a core, which is not measured of "
 			    "running tenants; use a model for a shared cache or CPU",
 			    path);
-	model->predictor.by_cpu = conditions->sharing && !differ(conditions->sharing, "cpu");
+	model->predictor.by_cpu =
+		conditions->sharing && !condition_differs(conditions->sharing, "cpu");
 	return 0;
-}
-
-static int read_map(const char *path, struct tenant_map *map)
-{
-	struct store *store = NULL;
-	int err = store_open(path, DATABASE_READ, &store);
-
-	if (!err)
-		err = store_tenant_map(store, map);
-	store_close(store);
-	return err;
 }
 
 int forecast_predictor_open(const struct forecast_source *source, const char *metric,
@@ -178,8 +165,7 @@ int forecast_predictor_open(const struct forecast_source *source, const char *me
 					       .destroy = destroy };
 	if (!err)
 		err = prepare(model, source->model, metric);
-	if (!err)
-		err = read_map(source->store, &model->map);
+
 	if (err)
 		destroy(&model->predictor);
 	else

@@ -28,15 +28,10 @@ static void say_seating(const struct seating *seating)
 /* Keeps this process's own work out of the caches under test, if it is allowed any other CPU. */
 static void stand_aside(const struct seating *seating)
 {
-	cpu_set_t allowed, taken, spare;
+	cpu_set_t taken = seating->neighbour_cpus;
 
-	if (sched_getaffinity(0, sizeof(allowed), &allowed))
-		return;
-	taken = seating->neighbour_cpus;
 	CPU_SET(seating->victim_cpu, &taken);
-	CPU_XOR(&spare, &allowed, &taken);
-	if (CPU_COUNT(&spare))
-		sched_setaffinity(0, sizeof(spare), &spare);
+	cpu_set_avoid(&taken);
 }
 
 int lab_open(const struct lab_options *options, struct lab *lab)

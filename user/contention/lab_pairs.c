@@ -131,15 +131,6 @@ static int finish_pair(void *context, const struct player pair[2])
 	return 0;
 }
 
-static int first_cpu(const cpu_set_t *cpus)
-{
-	int cpu = 0;
-
-	while (!CPU_ISSET(cpu, cpus))
-		cpu++;
-	return cpu;
-}
-
 /* Measures the next few jobs that have one subject. */
 static int run_jobs(struct corun *corun, size_t *next)
 {
@@ -157,7 +148,7 @@ static int run_jobs(struct corun *corun, size_t *next)
 	       series.neighbour_count < PAIRS_AT_ONCE) {
 		neighbours[series.neighbour_count++] = (struct player){
 			.member = corun->jobs[(*next)++].neighbour->member,
-			.cpu = first_cpu(&lab->seating.neighbour_cpus),
+			.cpu = cpu_set_first(&lab->seating.neighbour_cpus),
 		};
 		series.budget_ns += lab->options.budget_ns;
 	}

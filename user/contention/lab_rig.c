@@ -4,7 +4,6 @@
 #include <stdlib.h>
 
 #include "user/base/clock.h"
-#include "user/base/error.h"
 #include "user/base/interrupt.h"
 #include "user/base/memory.h"
 #include "user/monitor/monitor.h"
@@ -103,7 +102,7 @@ static int add_member(struct rig *rig, const char *name, struct member **out)
 static int start_run(const struct rig *rig, const struct player *player, struct child **run)
 {
 	const struct member *member = player->member;
-	cpu_set_t cpus;
+	const cpu_set_t cpus = cpu_set_of(player->cpu);
 	const struct child_spec spec = {
 		.name = member->tenant.name,
 		.command = member->command,
@@ -112,8 +111,6 @@ static int start_run(const struct rig *rig, const struct player *player, struct 
 		.limit_ns = rig->limit_ns,
 	};
 
-	CPU_ZERO(&cpus);
-	CPU_SET(player->cpu, &cpus);
 	return child_start(member->cell, &spec, run);
 }
 
@@ -136,22 +133,11 @@ int rig_add_workload(struct rig *rig, const char *name, char *const *command, co
 	return err < 0 ? err : 0;
 }
 
-static int serve(void *crew)
-{
-	return crew_serve(crew) ? 2 : 0;
-}
-
 int rig_add_crew(struct rig *rig, const struct crew_plan *plan, struct member **out)
 {
-	struct child_spec spec = { .name = "stressors", .function = serve, .cpus = &plan->cpus };
-	int err = add_member(rig, spec.name, out);
+	const int err = add_member(rig, CREW_NAME, out);
 
-	if (!err)
-		err = crew_create(plan, &rig->crew);
-	spec.argument = rig->crew;
-	if (!err)
-		err = child_start((*out)->cell, &spec, &rig->crew_process);
-	return err ? err : crew_switch(rig->crew, STRESSOR_IDLE);
+	return err ? err : crew_launch(plan, (*out)->cell, &rig->crew, &rig->crew_process);
 }
 
 static bool is_crew(const struct member *member)

@@ -12,6 +12,7 @@
 #include "models/random.h"
 #include "models/stats.h"
 #include "models/table.h"
+#include "user/base/compare.h"
 #include "user/base/memory.h"
 
 #define SEEN_LABEL "row_fingerprints" /* Sorted, in hexadecimal. */
@@ -58,7 +59,7 @@ static int compare_prints(const void *left, const void *right)
 
 	if (a->value != b->value)
 		return a->value < b->value ? -1 : 1;
-	return (a->row > b->row) - (a->row < b->row);
+	return COMPARE(a->row, b->row);
 }
 
 /* Of each row with a target, over the model's inputs and target; sorted. prints has room for all.

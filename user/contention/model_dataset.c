@@ -1,12 +1,11 @@
 #include "user/contention/model_dataset.h"
 
-#include <math.h>
 #include <stdlib.h>
 #include <string.h>
-#include <strings.h>
 
 #include "user/base/error.h"
 #include "user/base/memory.h"
+#include "user/base/text.h"
 #include "user/contention/model_extent.h"
 #include "user/contention/profile.h"
 #include "user/formats/spelling.h"
@@ -27,8 +26,8 @@ static const char *const condition_names[DATASET_CONDITIONS] = {
 
 static bool is_feature(const char *name)
 {
-	return !strncasecmp(name, SENSITIVITY_PREFIX, strlen(SENSITIVITY_PREFIX)) ||
-	       !strncasecmp(name, INTENSITY_PREFIX, strlen(INTENSITY_PREFIX));
+	return text_starts_any_case(name, SENSITIVITY_PREFIX) ||
+	       text_starts_any_case(name, INTENSITY_PREFIX);
 }
 
 bool dataset_may_be_input(const struct dataset *dataset, size_t column)
@@ -39,11 +38,6 @@ bool dataset_may_be_input(const struct dataset *dataset, size_t column)
 static bool may_differ(const struct dataset_rules *rules, size_t condition)
 {
 	return condition == HOST_TYPE && rules->mix_host_types;
-}
-
-static bool differ(const char *a, const char *b)
-{
-	return a && b && strcasecmp(a, b);
 }
 
 static const char *remedy(size_t condition)
@@ -70,14 +64,12 @@ static int read_condition(struct dataset *dataset, const struct dataset_rules *r
 	if (column < 0 || !ct_table_levels(dataset->table, column))
 		return 0;
 	for (size_t row = 0; row < ct_table_rows(dataset->table); row++) {
-		const double cell = ct_table_cells(dataset->table, column)[row];
-		const char *const value =
-			isnan(cell) ? NULL : ct_table_level(dataset->table, column, (size_t)cell);
+		const char *const value = table_text(dataset->table, column, row);
 		const char *const source = !wanted        ? "earlier rows have"
 					   : rules->model ? "the model has"
 							  : "the training rows have";
 
-		if (differ(value, wanted ? wanted : first)) {
+		if (condition_differs(value, wanted ? wanted : first)) {
 			if (may_differ(rules, condition))
 				return 0;
 			return fail(-EINVAL, "%s:%zu: the %s is '%s', but %s '%s'; %s",

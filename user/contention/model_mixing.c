@@ -4,9 +4,9 @@
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
-#include <strings.h>
 
 #include "user/base/memory.h"
+#include "user/base/text.h"
 #include "user/contention/profile.h"
 
 #define MIXES_MIN 10
@@ -33,7 +33,7 @@ struct study {
 	size_t mix_count;
 };
 
-size_t mix_size(const char *members)
+static size_t mix_size(const char *members)
 {
 	size_t size = 1;
 
@@ -44,12 +44,7 @@ size_t mix_size(const char *members)
 
 char *mix_next_name(char **members)
 {
-	char *name = strsep(members, ",");
-
-	name += strspn(name, " ");
-	for (size_t end = strlen(name); end && name[end - 1] == ' '; end--)
-		name[end - 1] = '\0';
-	return name;
+	return text_trim(strsep(members, ","), " ");
 }
 
 double mixing_pressure(double exponent, double pair_degradation)
@@ -114,8 +109,8 @@ static int add_pair(struct study *study, size_t victim_row, size_t aggressor_row
 	int err;
 
 	for (size_t i = 0; i < input_count(study); i++) {
-		const bool of_aggressor = !strncasecmp(ct_table_name(study->inputs, i),
-						       INTENSITY_PREFIX, strlen(INTENSITY_PREFIX));
+		const bool of_aggressor =
+			text_starts_any_case(ct_table_name(study->inputs, i), INTENSITY_PREFIX);
 
 		cells[i] = study->columns[i][of_aggressor ? aggressor_row : victim_row];
 	}

@@ -7,10 +7,8 @@
 #define MIX_EXPONENT_MIN 0.5
 #define MIX_EXPONENT_MAX 8.0
 
-/* A mix is written as its members' names between commas: "B,C". */
-size_t mix_size(const char *members);
-
-/* Cuts off the first name, without the spaces around it. *members becomes NULL after the last. */
+/* A mix is written as its members' names between commas: "B,C". This cuts off the first name,
+ * without the spaces around it. *members becomes NULL after the last. */
 char *mix_next_name(char **members);
 
 struct mixing {

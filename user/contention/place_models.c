@@ -86,7 +86,7 @@ static int check_metrics(const struct place_models *models)
 	for (size_t i = 0; i < models->count; i++) {
 		const char *const metric = forecast_conditions(models->models[i].forecast)->metric;
 
-		if (known && metric && strcasecmp(known, metric) != 0)
+		if (condition_differs(known, metric))
 			return fail(-EINVAL,
 				    "%s has the metric '%s', but %s has '%s'; use models of one "
 				    "metric",

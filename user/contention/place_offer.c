@@ -2,8 +2,6 @@
 
 #include <math.h>
 
-#define TIE 1e-9 /* Energies that differ by a smaller share than this are equal. */
-
 /* The sum of eighth powers is ruled by the worst few. */
 static inline double degradation_energy(const struct aim *aim, double degradation)
 {

@@ -3,6 +3,8 @@
 
 #include "user/contention/place_board.h"
 
+#define TIE 1e-9 /* Energies that differ by a smaller share than this are equal. */
+
 /* What a search is after. Its energy is a smooth stand-in for the objective, which also falls
  * with the steps that lead to an improvement: a sum over the hosts. */
 struct aim {

@@ -3,6 +3,7 @@
 #include <math.h>
 #include <stdlib.h>
 
+#include "user/base/compare.h"
 #include "user/base/memory.h"
 
 /* A greedy pass may cost this much. It compares fewer hosts whenever it is behind. */
@@ -106,7 +107,7 @@ static int compare_difficulty(const void *left, const void *right)
 		return a->memory_gib > b->memory_gib ? -1 : 1;
 	if (a->max_degradation != b->max_degradation)
 		return a->max_degradation < b->max_degradation ? -1 : 1;
-	return (a > b) - (a < b);
+	return COMPARE(a, b);
 }
 
 /* Goes round the hosts from the first one given. Only so many of those in use are weighed; an empty

@@ -5,20 +5,11 @@
 #include <stddef.h>
 #include <stdint.h>
 
+#include "user/analysis/measurement.h"
+#include "user/contention/conditions.h"
+
 #define SENSITIVITY_PREFIX "vcs_"
 #define INTENSITY_PREFIX "vci_"
-
-/* Results are comparable only under the same conditions. NULL is unknown, as in imported data. */
-struct conditions {
-	const char *metric; /* "cpi" or "cpu-time-per-work". */
-	const char *host_type;
-	const char *sharing; /* "cpu", "core" or "cache". */
-};
-
-/* A value with its confidence interval. What is unknown is NAN. */
-struct measurement {
-	double value, low, high;
-};
 
 struct probe {
 	char *name; /* The column: "vcs_csr". */
@@ -55,16 +46,6 @@ const struct measurement *profile_probe(const struct profile *profile, const cha
 
 /* Whether the profile was measured with this command in this directory. */
 bool profile_runs(const struct profile *profile, char *const *command, const char *directory);
-
-/* With the metric and the sharing in lower case, however a file spelled them. */
-struct conditions conditions_copy(const struct conditions *conditions);
-void conditions_release(struct conditions *copy);
-
-/* Whether each of them is unknown, or matches the text or glob in only, where NULL admits all. */
-bool conditions_admit(const struct conditions *only, const struct conditions *conditions);
-
-/* For a message: "metric cpi, host type Xeon and sharing unknown". The caller frees it. */
-char *conditions_text(const struct conditions *conditions);
 
 void profile_free(struct profile *profile); /* Accepts NULL. */
 void profiles_free(struct profile **profiles, size_t count);

@@ -54,8 +54,7 @@ static const struct database_format format = {
 		"CREATE VIEW pairs AS SELECT victim, aggressor, " KEY_SHOWN ", pd, low, high,"
 		" " SAVED_SHOWN " FROM pair;"
 		"CREATE VIEW working_sets AS SELECT host_type, cache_bytes, memory_bytes, "
-		"core_bytes"
-		" FROM working_set;",
+		"core_bytes FROM working_set;",
 };
 
 /* Makes the missing folders of path from an offset on, as the invoker's. A failure shows when

@@ -215,15 +215,13 @@ int crew_create(const struct crew_plan *plan, struct crew **out)
 
 static int start_worker(struct crew *crew, struct worker *worker)
 {
+	const cpu_set_t cpu = cpu_set_of(worker->cpu);
 	pthread_attr_t attributes;
 	sigset_t signals;
-	cpu_set_t cpu;
 	int err = lines_map(lines_mapped(crew), crew->node, &worker->lines);
 
 	if (err)
 		return err;
-	CPU_ZERO(&cpu);
-	CPU_SET(worker->cpu, &cpu);
 	sigfillset(&signals); /* So that Ctrl-C reaches the thread that waits for it. */
 	pthread_attr_init(&attributes);
 	pthread_attr_setaffinity_np(&attributes, sizeof(cpu), &cpu);
@@ -265,6 +263,24 @@ int crew_serve(struct crew *crew)
 		announce(&crew->order, ORDER_QUIT);
 	join_workers(crew);
 	return err;
+}
+
+static int serve(void *crew)
+{
+	return crew_serve(crew) ? 2 : 0;
+}
+
+int crew_launch(const struct crew_plan *plan, struct cell *cell, struct crew **crew,
+		struct child **process)
+{
+	struct child_spec spec = { .name = CREW_NAME, .function = serve, .cpus = &plan->cpus };
+	int err = crew_create(plan, crew);
+
+	if (err)
+		return err;
+	spec.argument = *crew;
+	err = child_start(cell, &spec, process);
+	return err ? err : crew_switch(*crew, STRESSOR_IDLE);
 }
 
 /* Unlike kill(pid, 0), a pidfd also tells of a child that nobody has waited for yet. */

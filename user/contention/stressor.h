@@ -16,6 +16,7 @@
 #include <stdint.h>
 
 #include "user/contention/stressor_working_set.h"
+#include "user/run/child.h"
 
 /* Cache or memory, sequential or random, read or write. */
 enum stressor {
@@ -49,6 +50,13 @@ int crew_create(const struct crew_plan *plan, struct crew **out);
 
 /* Faults in the working set, once, and starts the threads in this process, idle. */
 int crew_start(struct crew *crew);
+
+#define CREW_NAME "stressors" /* As a tenant. */
+
+/* Creates a crew, and has a child in the cell serve it, idle. Stop the one and free the other even
+ * after an error. */
+int crew_launch(const struct crew_plan *plan, struct cell *cell, struct crew **crew,
+		struct child **process);
 
 /* The whole life of a forked child: crew_start(), then waits until the parent's crew_free(). */
 int crew_serve(struct crew *crew);

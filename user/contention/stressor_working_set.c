@@ -100,8 +100,7 @@ int working_sets_find(const struct topology *topology, int cpu, struct working_s
 
 	if (err)
 		return err;
-	CPU_ZERO(&pinned);
-	CPU_SET(cpu, &pinned);
+	pinned = cpu_set_of(cpu);
 	if (sched_getaffinity(0, sizeof(usual), &usual) ||
 	    sched_setaffinity(0, sizeof(pinned), &pinned))
 		return fail(last_error(), "cannot move to CPU %d to measure its caches: %m", cpu);

@@ -61,8 +61,3 @@ double trials_spread(const struct trials *trials)
 			sum += fabs(trials->log_ratios[i] - trials->log_ratios[j]);
 	return n < 2 ? 0 : 2 * sum / (double)(n * (n - 1));
 }
-
-bool differs_from_zero(struct measurement measurement)
-{
-	return measurement.low > 0 || measurement.high < 0;
-}

@@ -23,6 +23,3 @@ struct measurement trials_estimate(const struct trials *trials);
 /* The mean distance between two trials, to which the interval's width is proportional; 0 with
  * fewer than two. */
 double trials_spread(const struct trials *trials);
-
-/* False also where the interval is unknown. */
-bool differs_from_zero(struct measurement measurement);

@@ -4,7 +4,6 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "user/base/clock.h"
 #include "user/base/error.h"
 #include "user/base/memory.h"
 #include "user/contention/stressor.h"
@@ -210,9 +209,8 @@ static int save_profile(struct tally *tally, const char *name)
 		return err;
 	profile = profile_new(name, &setup->conditions);
 	profile->width = setup->width;
-	profile->cost_alone = sample_cost(&tally->subject_alone, tally->metric);
-	if (tally->metric == METRIC_CPU_TIME_PER_WORK)
-		profile->cost_alone /= NS_PER_S;
+	profile->cost_alone =
+		sample_cost(&tally->subject_alone, tally->metric) / metric_unit(tally->metric);
 	if (setup->command)
 		profile_set_command(profile, setup->command, setup->directory);
 	for (enum stressor i = 0; i < STRESSOR_COUNT; i++)

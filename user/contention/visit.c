@@ -108,7 +108,8 @@ int visit_open(const struct visit_options *options, struct visit *visit)
 	int err = precautions_permit(&options->precautions);
 
 	*visit = (struct visit){ .options = *options,
-				 .bystanders = bystanders_new(&options->precautions) };
+				 .bystanders =
+					 bystanders_new(options->precautions.bystander_limit) };
 	interrupt_catch();
 	if (!err)
 		err = topology_load(&visit->topology);
@@ -142,15 +143,11 @@ static void allow_stops(bool allowed)
  * if it can. Where either is refused, phases are merely less even. */
 static void take_charge(const struct visit *visit)
 {
-	const cpu_set_t allowed = topology_allowed_cpus(&visit->topology);
-	cpu_set_t taken = posting_cpus(&visit->posting, visit->posting.near_count), spare;
+	cpu_set_t taken = posting_cpus(&visit->posting, visit->posting.near_count);
 
 	for (size_t i = 0; i < visit->resident_count; i++)
 		CPU_OR(&taken, &taken, &visit->residents[i].where.allowed);
-	CPU_AND(&taken, &taken, &allowed);
-	CPU_XOR(&spare, &allowed, &taken);
-	if (CPU_COUNT(&spare))
-		sched_setaffinity(0, sizeof(spare), &spare);
+	cpu_set_avoid(&taken);
 	sched_setscheduler(0, SCHED_FIFO | SCHED_RESET_ON_FORK, &(struct sched_param){ 1 });
 	allow_stops(false);
 }
@@ -199,11 +196,7 @@ static int require_metric(const struct visit *visit)
 
 static const struct topology_cpu *first_post_cpu(const struct visit *visit)
 {
-	int cpu = 0;
-
-	while (!CPU_ISSET(cpu, &visit->posting.posts[0].cpus))
-		cpu++;
-	return topology_allowed_cpu(&visit->topology, cpu);
+	return topology_allowed_cpu(&visit->topology, cpu_set_first(&visit->posting.posts[0].cpus));
 }
 
 /* Finding the working sets is itself a stress, so until they are saved this goes by their rule. */

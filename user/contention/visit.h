@@ -3,6 +3,7 @@
 #pragma once
 
 #include "user/contention/lab.h"
+#include "user/contention/visit_bystanders.h"
 #include "user/contention/visit_pickets.h"
 #include "user/contention/visit_precautions.h"
 

@@ -22,25 +22,6 @@ struct pickets {
 	bool apart;
 };
 
-static int serve(void *crew)
-{
-	return crew_serve(crew) ? 2 : 0;
-}
-
-static int open_picket(struct pickets *pickets, const struct crew_plan *plan, struct cell *cell,
-		       struct picket *picket)
-{
-	struct child_spec spec = { .name = pickets->tenant.name,
-				   .function = serve,
-				   .cpus = &plan->cpus };
-	int err = crew_create(plan, &picket->crew);
-
-	spec.argument = picket->crew;
-	if (!err)
-		err = child_start(cell, &spec, &picket->process);
-	return err ? err : crew_switch(picket->crew, STRESSOR_IDLE);
-}
-
 int pickets_open(const struct posting *posting, struct working_sets sets, struct sandbox *sandbox,
 		 struct monitor *monitor, struct pickets **out)
 {
@@ -48,7 +29,7 @@ int pickets_open(const struct posting *posting, struct working_sets sets, struct
 	int err = 0;
 
 	pickets->posting = posting;
-	pickets->tenant = (struct tenant){ .name = "stressors", .kind = "other" };
+	pickets->tenant = (struct tenant){ .name = CREW_NAME, .kind = "other" };
 	pickets->idle = monitor_idle_sample(monitor);
 	pickets->idle.tenant = &pickets->tenant;
 	*out = pickets;
@@ -62,7 +43,8 @@ int pickets_open(const struct posting *posting, struct working_sets sets, struct
 			err = monitor_watch(monitor, cell_path(cell), pickets->tenant.name,
 					    &pickets->all[i].tenant_id);
 		if (!err)
-			err = open_picket(pickets, &plan, cell, &pickets->all[i]);
+			err = crew_launch(&plan, cell, &pickets->all[i].crew,
+					  &pickets->all[i].process);
 	}
 	pickets->tenant.id = pickets->all[0].tenant_id;
 	return err;

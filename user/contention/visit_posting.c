@@ -31,10 +31,7 @@ static bool shares_with_any(const struct topology *topology, enum sharing sharin
 
 static struct post post_on(const struct topology_cpu *cpu)
 {
-	struct post post = { .node = cpu->node };
-
-	CPU_SET(cpu->id, &post.cpus);
-	return post;
+	return (struct post){ cpu_set_of(cpu->id), cpu->node };
 }
 
 static int post_on_each_cpu(const struct topology *topology, const struct resident *resident,
@@ -118,7 +115,7 @@ static int post_apart(const struct topology *topology, const struct resident *re
 	const struct whereabouts *where = &resident->where;
 	const enum sharing sharing = posting->sharing;
 	const enum sharing best = sharing == SHARING_CPU ? SHARING_CORE : sharing;
-	const cpu_set_t usual = sharing == SHARING_CACHE ? where->seen : post_on(home).cpus;
+	const cpu_set_t usual = sharing == SHARING_CACHE ? where->seen : cpu_set_of(home->id);
 	const bool has_room =
 		CPU_COUNT(&where->allowed) - (int)posting->width >= busy_cpus(where->demand);
 	struct post post;

@@ -34,15 +34,3 @@ struct disturbance {
  * more than half of the free memory. */
 int precautions_review(const struct precautions *precautions, const struct disturbance *disturbance,
 		       enum format format);
-
-struct bystanders;
-
-struct bystanders *bystanders_new(const struct precautions *precautions);
-void bystanders_free(struct bystanders *bystanders); /* Accepts NULL. */
-
-/* The tenant is part of the experiment, and so no bystander. */
-void bystanders_exempt(struct bystanders *bystanders, uint32_t tenant_id);
-
-/* Takes the intervals of all tenants, each wholly stressed or wholly calm, and some of both every
- * second or so. -ECANCELED: a bystander has suffered past the limit. */
-int bystanders_check(struct bystanders *bystanders, const struct interval *interval, bool stressed);

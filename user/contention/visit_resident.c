@@ -259,7 +259,7 @@ int resident_pause(const struct resident *resident)
 
 int resident_resume(const struct resident *resident)
 {
-	const int err = control_freeze(resident->control, false);
+	const int err = control_resume(resident->control);
 
 	if (err && err != -ENOENT)
 		return fail(err, "cannot resume %s: %s; write 0 to %s/cgroup.freeze",

@@ -16,10 +16,10 @@
 #include "user/base/interrupt.h"
 #include "user/base/memory.h"
 #include "user/base/path.h"
+#include "user/base/text.h"
 #include "user/run/child.h"
 
 #define TAIL_SIZE 4096
-#define BOM "\xef\xbb\xbf"
 #define EXACT_MAX 0x1p53
 #define FILE_REST_NS (2 * NS_PER_MS)
 #define COMMAND_REST_NS (10 * NS_PER_MS)
@@ -88,8 +88,7 @@ static int read_tail(struct work_count *count, int fd)
 		return fail(-EINVAL, "%s: not plain text; write the count in ASCII digits",
 			    count->name);
 	text[length] = '\0';
-	return take_line(count,
-			 last_line(text + (strncmp(text, BOM, strlen(BOM)) ? 0 : strlen(BOM))));
+	return take_line(count, last_line(text + text_bom_length(text)));
 }
 
 static int run_command(const struct work_count *count, int output)

@@ -7,9 +7,9 @@
 
 #include "user/base/memory.h"
 #include "user/base/path.h"
+#include "user/base/text.h"
 
 #define MAX_FILE_BYTES ((off_t)MAX_FILE_GIB << 30)
-#define BYTE_ORDER_MARK "\xef\xbb\xbf"
 
 /* A pipe can be read only once, so it is copied to a file without a name. */
 static int spool(struct lines *lines)
@@ -73,7 +73,6 @@ static int make_room(struct lines *lines)
 
 int lines_next(struct lines *lines)
 {
-	const size_t mark = strlen(BYTE_ORDER_MARK);
 	int c, bits = 0;
 
 	lines->length = 0;
@@ -97,7 +96,9 @@ int lines_next(struct lines *lines)
 		ungetc(c, lines->stream);
 	if (ferror(lines->stream))
 		return fail(last_error(), "%s: %m; name a readable file", lines->name);
-	if (lines->number == 1 && !strncmp(lines->text, BYTE_ORDER_MARK, mark)) {
+	if (lines->number == 1) {
+		const size_t mark = text_bom_length(lines->text);
+
 		lines->length -= mark;
 		memmove(lines->text, lines->text + mark, lines->length + 1);
 	}

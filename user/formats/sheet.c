@@ -28,9 +28,7 @@ static double cell_at(const struct sheet *sheet, ssize_t column)
 
 const char *sheet_text(const struct sheet *sheet, ssize_t column)
 {
-	const double cell = cell_at(sheet, column);
-
-	return isnan(cell) ? NULL : ct_table_level(sheet->table, column, (size_t)cell);
+	return sheet->err || column < 0 ? NULL : table_text(sheet->table, column, sheet->row);
 }
 
 /* One word makes a whole column text, so look for the word. */

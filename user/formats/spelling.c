@@ -6,6 +6,7 @@
 #include <string.h>
 
 #include "user/base/memory.h"
+#include "user/base/text.h"
 
 #define MINUS_SIGN "\u2212"
 
@@ -32,7 +33,7 @@ static size_t space_length(const char *text)
 	static const char *const spaces[] = { " ", "\u00a0", "\u2009", "\u202f" };
 
 	for (size_t i = 0; i < COUNT_OF(spaces); i++)
-		if (*text == *spaces[i] && !strncmp(text, spaces[i], strlen(spaces[i])))
+		if (*text == *spaces[i] && text_starts(text, spaces[i]))
 			return strlen(spaces[i]);
 	return 0;
 }
@@ -80,7 +81,7 @@ bool spelling_number(const char *text, char decimal_mark, char plain[PLAIN_NUMBE
 		return false;
 	if (*text == '+' || *text == '-') {
 		*plain++ = *text++;
-	} else if (!strncmp(text, MINUS_SIGN, strlen(MINUS_SIGN))) {
+	} else if (text_starts(text, MINUS_SIGN)) {
 		*plain++ = '-';
 		text += strlen(MINUS_SIGN);
 	}
@@ -151,16 +152,11 @@ bool spelling_no_number(const char *text)
 
 char *spelling_next_item(char **list, const char *separators)
 {
-	static const char blanks[] = " \t\r\n";
 	char *item;
 
 	while ((item = strsep(list, separators))) {
-		size_t length;
-
-		item += strspn(item, blanks);
-		for (length = strlen(item); length && strchr(blanks, item[length - 1]);)
-			item[--length] = '\0';
-		if (length)
+		item = text_trim(item, " \t\r\n");
+		if (*item)
 			break;
 	}
 	return item;

@@ -111,6 +111,13 @@ int table_file_require(const struct table_file *file, const char *name, size_t *
 		    count > NAMES_IN_MESSAGE ? ", ..." : "");
 }
 
+const char *table_text(const struct ct_table *table, size_t column, size_t row)
+{
+	const double cell = ct_table_cells(table, column)[row];
+
+	return isnan(cell) ? NULL : ct_table_level(table, column, (size_t)cell);
+}
+
 /* A number keeps its digits but takes the notation of the output, as the added columns do. */
 static void print_spelling(struct rows *rows, const struct field *field, const char *cell)
 {

@@ -37,6 +37,9 @@ ssize_t table_file_find(const struct table_file *file, const char *name);
 /* The same, but a missing column is an error that lists those that exist. */
 int table_file_require(const struct table_file *file, const char *name, size_t *column);
 
+/* A cell of a nominal column, or NULL if it is missing. */
+const char *table_text(const struct ct_table *table, size_t column, size_t row);
+
 struct added_column {
 	const char *name;
 	const double *values; /* One for each row. */

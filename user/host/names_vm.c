@@ -7,6 +7,7 @@
 #include "user/base/error.h"
 #include "user/base/file.h"
 #include "user/base/memory.h"
+#include "user/base/text.h"
 #include "user/host/names.h"
 
 #define LIBVIRT_STATE "%s/run/libvirt/qemu"
@@ -39,7 +40,7 @@ static void read_name_option(char *list, struct identity *identity)
 	while (*list) {
 		const char *const setting = cut_value(&list);
 
-		if (!strncmp(setting, "guest=", strlen("guest=")))
+		if (text_starts(setting, "guest="))
 			replace(&identity->name, setting + strlen("guest="));
 	}
 }

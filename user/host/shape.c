@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "user/base/memory.h"
+#include "user/base/text.h"
 
 #define SHORT_ID .shorten_to = 12
 #define POD_NAME .before = "pod ", .shorten_to = 8, .look_up = name_from_kubelet
@@ -81,7 +82,7 @@ static const struct wildcard *wildcard_at(const char *pattern)
 {
 	const struct wildcard *wildcard = wildcards;
 
-	while (strncmp(pattern, wildcard->spelling, strlen(wildcard->spelling)) != 0)
+	while (!text_starts(pattern, wildcard->spelling))
 		wildcard++;
 	return wildcard;
 }

@@ -188,22 +188,6 @@ int topology_require_cpu(const struct topology *topology, int id)
 	return -EINVAL;
 }
 
-char *cpu_list_text(const cpu_set_t *cpus)
-{
-	char *text = xcalloc(CPU_COUNT(cpus) + 1, sizeof(",1023")), *end = text;
-
-	for (int id = 0, left = CPU_COUNT(cpus); left; id++) {
-		if (!CPU_ISSET(id, cpus))
-			continue;
-		left--;
-		if (id == 0 || !CPU_ISSET(id - 1, cpus))
-			end += sprintf(end, "%s%d", end == text ? "" : ",", id);
-		else if (id + 1 == CPU_SETSIZE || !CPU_ISSET(id + 1, cpus))
-			end += sprintf(end, "-%d", id);
-	}
-	return text;
-}
-
 /* Moves *text past a CPU's number and returns it, or returns -1. */
 static int take_cpu(const char **text)
 {

@@ -7,6 +7,8 @@
 #include <stddef.h>
 #include <stdint.h>
 
+#include "user/host/cpu_set.h"
+
 struct topology_cpu {
 	int id;       /* The kernel's number. */
 	bool allowed; /* By this process's affinity and cpuset. Such an id fits a cpu_set_t. */
@@ -37,8 +39,5 @@ int topology_require_cpu(const struct topology *topology, int id);
 
 cpu_set_t topology_allowed_cpus(const struct topology *topology);
 
-/* CPUs in the kernel's notation, "0-3,8". The caller frees it. */
-char *cpu_list_text(const cpu_set_t *cpus);
-
-/* Reads that notation, and refuses a CPU that is not allowed. */
+/* Reads the notation of cpu_list_text(), and refuses a CPU that is not allowed. */
 int cpu_list_parse(const struct topology *topology, const char *text, cpu_set_t *cpus);

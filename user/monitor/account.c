@@ -26,16 +26,13 @@ static void add_slot(struct slot *sums, const struct slot *slot, const struct sl
 
 static struct slot *sums_of_vcpu(struct account *account, uint32_t vcpu)
 {
-	struct slot *place;
+	size_t at = 0;
 
-	for (size_t i = 0; i < account->vcpu_count; i++)
-		if (account->vcpu_sums[i].owner.vcpu == vcpu)
-			return &account->vcpu_sums[i];
-	place = APPEND(account->vcpu_sums, account->vcpu_count);
-	for (; place > account->vcpu_sums && place[-1].owner.vcpu > vcpu; place--)
-		place[0] = place[-1];
-	*place = (struct slot){ .owner.vcpu = vcpu };
-	return place;
+	while (at < account->vcpu_count && account->vcpu_sums[at].owner.vcpu < vcpu)
+		at++;
+	if (at == account->vcpu_count || account->vcpu_sums[at].owner.vcpu != vcpu)
+		INSERT(account->vcpu_sums, account->vcpu_count, at)->owner.vcpu = vcpu;
+	return &account->vcpu_sums[at];
 }
 
 void account_charge(struct account *account, const struct slot *slot, int place,

@@ -3,6 +3,7 @@
 #include <stdlib.h>
 #include <unistd.h>
 
+#include "user/base/compare.h"
 #include "user/base/memory.h"
 
 /* A cgroup in or below which a tenant ran. A quota can sit at any level of a tenant. */
@@ -115,7 +116,7 @@ static int compare_accounts(const void *a, const void *b)
 	const uint32_t left = (*(struct account *const *)a)->tenant.id;
 	const uint32_t right = (*(struct account *const *)b)->tenant.id;
 
-	return (left > right) - (left < right);
+	return COMPARE(left, right);
 }
 
 struct interval ledger_settle(struct ledger *ledger)

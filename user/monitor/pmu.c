@@ -13,6 +13,7 @@
 #include "user/base/error.h"
 #include "user/base/file.h"
 #include "user/base/memory.h"
+#include "user/host/cpu_set.h"
 
 #define TRIES 3
 #define TOLERANCE 0.05
@@ -152,13 +153,12 @@ static struct pmu_trial try_on(int cpu)
 struct pmu_trial pmu_try(void)
 {
 	const int cpu = sched_getcpu();
-	cpu_set_t allowed, here;
+	const cpu_set_t here = cpu_set_of(cpu);
+	cpu_set_t allowed;
 	const bool can_return = !sched_getaffinity(0, sizeof(allowed), &allowed);
 	struct pmu_trial trial;
 	int tries = 0;
 
-	CPU_ZERO(&here);
-	CPU_SET(cpu, &here);
 	if (can_return)
 		sched_setaffinity(0, sizeof(here), &here);
 	do /* A hypervisor's own work can leak into one try. */

@@ -7,6 +7,7 @@
 #include <sys/stat.h>
 
 #include "user/base/clock.h"
+#include "user/base/compare.h"
 #include "user/base/memory.h"
 
 struct registry {
@@ -22,7 +23,7 @@ static int compare_ids(const void *a, const void *b)
 {
 	const uint64_t left = *(const uint64_t *)a, right = *(const uint64_t *)b;
 
-	return (left > right) - (left < right);
+	return COMPARE(left, right);
 }
 
 static struct cgroup *find(const struct registry *registry, uint64_t id)
@@ -62,7 +63,7 @@ static struct cgroup *add(struct registry *registry, uint64_t id, struct cgroup 
 		cgroup->parent = parent;
 		if (parent)
 			parent->children++;
-		tsearch(cgroup, &registry->by_id, compare_ids);
+		xtsearch(cgroup, &registry->by_id, compare_ids);
 	}
 	cgroup->scan = registry->scans;
 	return cgroup;

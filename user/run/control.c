@@ -64,18 +64,16 @@ static int await_event(int folder, const char *line, int64_t patience_ns, void (
 	return result < 0 ? result : 0;
 }
 
-int control_freeze(int folder, bool frozen)
-{
-	const int err = set(folder, "cgroup.freeze", frozen);
-
-	return err || !frozen ? err : await_event(folder, "frozen 1", PATIENCE_NS, NULL);
-}
-
 int control_pause(int folder)
 {
 	const int err = set(folder, "cgroup.freeze", true);
 
 	return err ? err : await_event(folder, "frozen 1", PAUSE_PATIENCE_NS, NULL);
+}
+
+int control_resume(int folder)
+{
+	return set(folder, "cgroup.freeze", false);
 }
 
 int control_thaw(const char *path)
@@ -85,7 +83,7 @@ int control_thaw(const char *path)
 
 	if (folder < 0)
 		return errno == ENOENT ? 0 : last_error();
-	err = control_freeze(folder, false);
+	err = control_resume(folder);
 	close(folder);
 	return err;
 }
@@ -162,7 +160,7 @@ int control_destroy(const char *path)
 	if (folder < 0)
 		return errno == ENOENT ? 0 : last_error();
 	err = control_empty(folder);
-	control_freeze(folder, false);
+	control_resume(folder);
 	walk(folder, remove_cgroup);
 	close(folder);
 	return rmdir(path) ? (err ? err : last_error()) : 0;

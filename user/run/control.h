@@ -3,11 +3,10 @@
 
 #include <stdbool.h>
 
-/* Freezing returns once nothing runs. -ETIMEDOUT, here and below: a task is stuck in the kernel. */
-int control_freeze(int folder, bool frozen);
-
-/* Freezes a tenant, which must not wait long for a task that is stuck. Thaw it even on failure. */
+/* Freezes it, and returns once nothing runs; resume it even after a failure. -ETIMEDOUT, here and
+ * below: a task is stuck in the kernel. */
 int control_pause(int folder);
+int control_resume(int folder);
 
 /* Thaws the cgroup at this path. A missing one is no error. */
 int control_thaw(const char *path);

@@ -15,6 +15,7 @@
 #include "user/base/error.h"
 #include "user/base/file.h"
 #include "user/base/memory.h"
+#include "user/base/text.h"
 #include "user/run/control.h"
 
 #define RECORDS "/run/cotenant"
@@ -32,7 +33,7 @@ static int each_duty(const char *duties, const char *word, int (*act)(const char
 	for (const char *end; (end = strchr(duties, '\n')); duties = end + 1) {
 		char *const line = xasprintf("%.*s", (int)(end - duties), duties);
 
-		if (!strncmp(line, word, strlen(word)))
+		if (text_starts(line, word))
 			failures += act(line + strlen(word), context) != 0;
 		free(line);
 	}
@@ -80,7 +81,7 @@ static void each_orphan(DIR *records, void (*act)(const char *record, void *), v
 		char *record;
 		int fd;
 
-		if (strncmp(entry->d_name, RECORD_PREFIX, strlen(RECORD_PREFIX)) != 0)
+		if (!text_starts(entry->d_name, RECORD_PREFIX))
 			continue;
 		record = xasprintf(RECORDS "/%s", entry->d_name);
 		fd = open(record, O_RDONLY | O_CLOEXEC);

@@ -4,11 +4,11 @@
 #include <limits.h>
 #include <pwd.h>
 #include <stdbool.h>
-#include <string.h>
 #include <unistd.h>
 
 #include "user/base/invoker.h"
 #include "user/base/memory.h"
+#include "user/base/text.h"
 
 struct login {
 	struct invoker person;
@@ -23,7 +23,7 @@ static bool describes_root(const char *variable)
 	static const char *const prefixes[] = { "HOME=", "USER=", "LOGNAME=", "SUDO_" };
 
 	for (size_t i = 0; i < COUNT_OF(prefixes); i++)
-		if (!strncmp(variable, prefixes[i], strlen(prefixes[i])))
+		if (text_starts(variable, prefixes[i]))
 			return true;
 	return false;
 }

@@ -120,16 +120,6 @@ static int report(const struct cell *cell, const char *action, int err)
 	return err ? fail(err, "cannot %s %s: %s", action, cell->path, strerror(-err)) : 0;
 }
 
-int cell_freeze(struct cell *cell)
-{
-	return report(cell, "freeze", control_freeze(cell->folder, true));
-}
-
-int cell_thaw(struct cell *cell)
-{
-	return report(cell, "thaw", control_freeze(cell->folder, false));
-}
-
 int cell_kill(struct cell *cell)
 {
 	return report(cell, "empty", control_empty(cell->folder));
@@ -141,7 +131,8 @@ int cell_fork(struct cell *cell, int *pidfd)
 				   .pidfd = (uintptr_t)pidfd,
 				   .exit_signal = SIGCHLD,
 				   .cgroup = cell->folder };
-	const int err = cell_thaw(cell); /* Born frozen, it would hold the lifeline for ever. */
+	/* Born frozen, it would hold the lifeline for ever. */
+	const int err = report(cell, "thaw", control_resume(cell->folder));
 	pid_t *thread_id = NULL;
 	long pid;
 

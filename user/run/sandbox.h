@@ -21,8 +21,6 @@ int sandbox_promise_thaw(const struct sandbox *sandbox, const char *cgroup);
 /* From the cgroup mount, as monitor_watch() takes it. */
 const char *cell_path(const struct cell *cell);
 
-int cell_freeze(struct cell *cell); /* Returns once nothing in the cell runs. */
-int cell_thaw(struct cell *cell);
 int cell_kill(struct cell *cell); /* Returns once the cell is empty; it can be used again. */
 
 /* For child.c: like fork(), but the new process is born in the cell, which is thawed first.

@@ -87,6 +87,17 @@ char *words_line(char *const *words)
 	return line;
 }
 
+char **words_copy(char *const *words)
+{
+	char **copy = NULL;
+	size_t count = 0;
+
+	do
+		*APPEND(copy, count) = xstrdup(*words);
+	while (*words++);
+	return copy;
+}
+
 void words_free(char **words)
 {
 	for (char **word = words; word && *word; word++)

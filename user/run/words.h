@@ -8,4 +8,5 @@ int words_split(const char *where, const char *line, char ***out);
 /* A line that a shell would split into the same words. The caller frees it. */
 char *words_line(char *const *words);
 
+char **words_copy(char *const *words);
 void words_free(char **words); /* Accepts NULL. */

@@ -5,6 +5,8 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "user/base/clock.h"
+#include "user/base/compare.h"
 #include "user/base/memory.h"
 
 static const char *const metric_names[] = {
@@ -23,6 +25,11 @@ enum metric metric_named(const char *name)
 		if (!strcasecmp(name, metric_names[metric]))
 			return metric;
 	return METRIC_NONE;
+}
+
+double metric_unit(enum metric metric)
+{
+	return metric == METRIC_CPI ? 1 : NS_PER_S;
 }
 
 /* A name such as "dev-disk\x2da" or "job[1]" also matches as it is written. */
@@ -72,9 +79,7 @@ static double ratio(int64_t cost, int64_t units)
 
 double sample_cost(const struct sample *sample, enum metric metric)
 {
-	if (metric == METRIC_CPI)
-		return ratio(sample->counts[COUNT_CYCLES], sample->counts[COUNT_INSTRUCTIONS]);
-	return ratio(sample->counts[COUNT_CPU_NS], sample->counts[COUNT_WORK]);
+	return ratio(sample->counts[metric_spent(metric)], sample->counts[metric_work(metric)]);
 }
 
 double vcpu_cpi(const struct vcpu *vcpu)
@@ -93,10 +98,9 @@ double sample_vcpu_cpi(const struct sample *sample)
 
 static int compare_samples(const void *a, const void *b)
 {
-	const uint32_t left = ((const struct sample *)a)->tenant->id;
-	const uint32_t right = ((const struct sample *)b)->tenant->id;
+	const struct sample *const left = a, *const right = b;
 
-	return (left > right) - (left < right);
+	return COMPARE(left->tenant->id, right->tenant->id);
 }
 
 void samples_sort(struct sample *samples, size_t count)
@@ -109,7 +113,7 @@ static int compare_id(const void *key, const void *element)
 	const uint32_t id = *(const uint32_t *)key;
 	const struct sample *const sample = element;
 
-	return (id > sample->tenant->id) - (id < sample->tenant->id);
+	return COMPARE(id, sample->tenant->id);
 }
 
 struct sample *interval_sample(const struct interval *interval, uint32_t tenant_id)

@@ -75,6 +75,20 @@ const char *metric_name(enum metric metric);
 /* METRIC_NONE for NULL or an unknown name. */
 enum metric metric_named(const char *name);
 
+/* A metric is the ratio of two counts: what was spent, over the work that was done. */
+static inline enum count metric_spent(enum metric metric)
+{
+	return metric == METRIC_CPI ? COUNT_CYCLES : COUNT_CPU_NS;
+}
+
+static inline enum count metric_work(enum metric metric)
+{
+	return metric == METRIC_CPI ? COUNT_INSTRUCTIONS : COUNT_WORK;
+}
+
+/* What a cost is divided by for people and for profiles, which count time in seconds. */
+double metric_unit(enum metric metric);
+
 /* Whether the glob matches its name or its cgroup. NULL matches all. */
 bool tenant_matches(const struct tenant *tenant, const char *glob);
 

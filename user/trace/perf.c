@@ -3,13 +3,13 @@
 
 #include <math.h>
 #include <stdlib.h>
-#include <string.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
 #include "user/base/clock.h"
 #include "user/base/memory.h"
 #include "user/base/output.h"
+#include "user/base/text.h"
 #include "user/trace/perf_sum.h"
 #include "user/trace/perf_survey.h"
 #include "user/trace/trace.h"
@@ -71,13 +71,6 @@ static bool fill_sample(struct import *import, struct sample *sample)
 	return counted;
 }
 
-static int compare_samples(const void *left, const void *right)
-{
-	const struct sample *const a = left, *const b = right;
-
-	return (a->tenant > b->tenant) - (a->tenant < b->tenant);
-}
-
 static bool starts_run(const struct import *import)
 {
 	return import->number == 1 || import->now.headers != import->last.headers ||
@@ -113,7 +106,7 @@ static int close_interval(struct import *import)
 	if (import->end_ns > END_MAX_NS)
 		return fail_at(&import->file.lines, import->file.lines.number,
 			       "the runs add up to centuries; check their times");
-	qsort(import->samples, import->sample_count, sizeof(*import->samples), compare_samples);
+	samples_sort(import->samples, import->sample_count);
 	for (size_t i = 0; i < import->sample_count; i++)
 		if (fill_sample(import, &import->samples[i]))
 			interval.samples[interval.sample_count++] = import->samples[i];
@@ -210,7 +203,7 @@ static int add_intervals(struct import *import)
 			break;
 		if (series)
 			add_row(import, &row, series);
-		else if (!strncmp(row.event, "duration_time", strlen("duration_time")))
+		else if (text_starts(row.event, "duration_time"))
 			import->now.elapsed_ns = fmax(import->now.elapsed_ns, (double)row.count);
 	}
 	if (result)

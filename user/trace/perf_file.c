@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "user/base/clock.h"
+#include "user/base/text.h"
 #include "user/trace/interval.h"
 
 #define RECIPE "perf stat -x, -I 1000 -e cycles,instructions -o FILE"
@@ -125,7 +126,7 @@ int perf_file_next(struct perf_file *file, struct perf_row *row)
 		const char *const text = lines->text + strspn(lines->text, " \t");
 		enum perf_line kind;
 
-		if (!strncmp(text, HEADER, strlen(HEADER)))
+		if (text_starts(text, HEADER))
 			read_header(file, text + strlen(HEADER));
 		if (*text == '#' || !text[strspn(text, file->separator)])
 			continue;

@@ -45,7 +45,7 @@ static struct perf_series *insert(void **index, const struct node *key)
 
 	stpcpy(place, key->place);
 	*node = (struct node){ node->texts, cgroup, place, key->series };
-	tsearch(node, index, compare_nodes);
+	xtsearch(node, index, compare_nodes);
 	return &node->series;
 }
 
@@ -112,7 +112,8 @@ struct perf_series *perf_survey_series(const struct perf_survey *survey, const s
 	return find(&survey->series_index, &key);
 }
 
-bool perf_row_is_of_tool(const struct perf_row *row)
+/* Whether it is of perf's own clocks, such as duration_time, and so of no series. */
+static bool is_of_tool(const struct perf_row *row)
 {
 	const size_t length = strcspn(row->event, ":");
 
@@ -149,7 +150,7 @@ int perf_survey_take(struct perf_file *file, struct perf_survey *survey)
 
 	*survey = (struct perf_survey){ 0 };
 	while ((result = perf_file_next(file, &row)) == 1) {
-		if (perf_row_is_of_tool(&row))
+		if (is_of_tool(&row))
 			continue;
 		/* Half a name, as "cyc", ends a file that was cut short. */
 		if (feof(file->lines.stream) && file->timed && survey->most_rows > 1 &&

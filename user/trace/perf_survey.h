@@ -26,9 +26,6 @@ struct perf_survey {
 int perf_survey_take(struct perf_file *file, struct perf_survey *survey);
 void perf_survey_release(struct perf_survey *survey);
 
-/* Whether it is of perf's own clocks, such as duration_time, and so of no series. */
-bool perf_row_is_of_tool(const struct perf_row *row);
-
 /* NULL if the survey saw no such row. */
 struct perf_series *perf_survey_series(const struct perf_survey *survey,
 				       const struct perf_row *row);

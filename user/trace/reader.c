@@ -200,6 +200,11 @@ const struct tenant *trace_tenants(const struct trace_reader *reader, size_t *co
 	return reader->tenants;
 }
 
+size_t trace_tenant_index(const struct trace_reader *reader, const struct tenant *tenant)
+{
+	return tenant - reader->tenants;
+}
+
 struct span trace_span(const struct trace_reader *reader)
 {
 	return reader->span;

@@ -38,6 +38,9 @@ const char *trace_get(const struct trace_reader *reader, const char *key);
 /* All that the trace names, by rising id. */
 const struct tenant *trace_tenants(const struct trace_reader *reader, size_t *count);
 
+/* The position among them of a tenant that this reader has handed out. */
+size_t trace_tenant_index(const struct trace_reader *reader, const struct tenant *tenant);
+
 #define SECONDS_DATED 1000000000 /* An earlier time is no date: an import may count from 0. */
 
 /* Times since 1970. An interval is within a span if it starts at from_ns or later, before to_ns. */

@@ -2,6 +2,7 @@
 
 #include <stdlib.h>
 
+#include "user/base/compare.h"
 #include "user/base/memory.h"
 
 enum {
@@ -62,7 +63,7 @@ static int compare_id(const void *key, const void *element)
 {
 	const uint32_t id = *(const uint32_t *)key, other = ((const struct tenant *)element)->id;
 
-	return (id > other) - (id < other);
+	return COMPARE(id, other);
 }
 
 /* Looks only past the last one found, so that samples out of order are damage too. */

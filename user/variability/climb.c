@@ -4,6 +4,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "user/base/compare.h"
 #include "user/base/memory.h"
 
 #define BATCH_MIN 256
@@ -29,14 +30,6 @@ static bool *slot(const struct climber *climber, size_t index)
 	return &climber->batch[index * climber->width];
 }
 
-static bool same(const struct feature_model *model, const bool *left, const bool *right)
-{
-	for (size_t i = 0; i < model->feature_count; i++)
-		if (left[i] != right[i] && !model->features[i].abstract)
-			return false;
-	return true;
-}
-
 static void offer(const struct climber *climber, const bool *selected, double score)
 {
 	struct peaks *const peaks = climber->peaks;
@@ -47,15 +40,14 @@ static void offer(const struct climber *climber, const bool *selected, double sc
 	if (isnan(score) || place == climber->room)
 		return;
 	for (size_t i = place; i && peaks->each[i - 1].score == score; i--)
-		if (same(climber->model, peaks->each[i - 1].selected, selected))
+		if (!configurations_differ(climber->model, peaks->each[i - 1].selected, selected))
 			return;
 	if (peaks->count == climber->room)
 		free(peaks->each[--peaks->count].selected);
 	memmove(&peaks->each[place + 1], &peaks->each[place],
 		(peaks->count++ - place) * sizeof(*peaks->each));
-	peaks->each[place] = (struct peak){ memcpy(xcalloc(climber->width, sizeof(bool)), selected,
-						   climber->width),
-					    score, false };
+	peaks->each[place] =
+		(struct peak){ xmemdup(selected, climber->width, sizeof(bool)), score, false };
 }
 
 static int score_batch(struct climber *climber, size_t count)
@@ -101,7 +93,7 @@ static int best_step_first(const void *left, const void *right)
 
 	if (a->score != b->score)
 		return a->score < b->score ? 1 : -1;
-	return (a->feature > b->feature) - (a->feature < b->feature);
+	return COMPARE(a->feature, b->feature);
 }
 
 /* Turns each feature alone. Then it turns those that helped one on top of the other, the best
@@ -109,7 +101,7 @@ static int best_step_first(const void *left, const void *right)
 static int explore(struct climber *climber, const bool *selected, double score)
 {
 	/* A copy, since a peak may be pushed out meanwhile. */
-	bool *const from = memcpy(xcalloc(climber->width, sizeof(bool)), selected, climber->width);
+	bool *const from = xmemdup(selected, climber->width, sizeof(bool));
 	struct step *const steps = xcalloc(climber->width, sizeof(*steps));
 	size_t count = 0, helpful = 0;
 	int err;

@@ -25,14 +25,6 @@ void plainest_configuration(const struct space *space, bool *selected)
 	free(weights);
 }
 
-bool configurations_differ(const struct feature_model *model, const bool *a, const bool *b)
-{
-	for (size_t i = 0; i < model->feature_count; i++)
-		if (!model->features[i].abstract && a[i] != b[i])
-			return true;
-	return false;
-}
-
 static struct measurement estimate_ratio(const double *winner, const double *standard, size_t count)
 {
 	struct trials trials = { .count = count };

@@ -16,9 +16,6 @@ struct comparison {
 /* The default, unless the user names one: the fewest features, and among those the earliest. */
 void plainest_configuration(const struct space *space, bool *selected);
 
-/* Whether a program can tell them apart. */
-bool configurations_differ(const struct feature_model *model, const bool *a, const bool *b);
-
 /* trials is at most TRIALS_MAX. */
 int comparison_run(const struct runner *runner, const bool *winner, const bool *standard,
 		   size_t trials, struct comparison *out);

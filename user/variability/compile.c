@@ -12,6 +12,7 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include "user/base/compare.h"
 #include "user/base/error.h"
 #include "user/base/memory.h"
 #include "user/variability/order.h"
@@ -59,7 +60,7 @@ static int deepest_first(const void *left, const void *right)
 	const struct rule *const a = left, *const b = right;
 	const int rise = top_level(b->bdd) - top_level(a->bdd);
 
-	return rise ? rise : (a->source > b->source) - (a->source < b->source);
+	return rise ? rise : COMPARE(a->source, b->source);
 }
 
 /* within[k]: the operands so far bring a count of k into the range. Counts past the last that
@@ -271,7 +272,7 @@ static int by_source(const void *left, const void *right)
 {
 	const size_t *const a = left, *const b = right;
 
-	return (*a > *b) - (*a < *b);
+	return COMPARE(*a, *b);
 }
 
 static int explain_conflict(const struct feature_model *model, const enum feature_state *forced,
@@ -312,17 +313,12 @@ static int explain_refusal(const struct feature_model *model, int status)
 		    model->name, COMPILE_SECONDS_MAX, out_of_time ? "time" : "memory");
 }
 
-static void *duplicate(const void *items, size_t count, size_t size)
-{
-	return memcpy(xcalloc(count, size), items, count * size);
-}
-
 static void take_over(const struct answer *answer, size_t feature_count, struct compiled *out)
 {
 	const uint32_t whole = answer->whole_count, concrete = answer->concrete_count;
-	struct node *const nodes = duplicate(answer->nodes, whole + concrete, sizeof(*nodes));
+	struct node *const nodes = xmemdup(answer->nodes, whole + concrete, sizeof(*nodes));
 
-	out->order = duplicate(answer->order, feature_count, sizeof(*out->order));
+	out->order = xmemdup(answer->order, feature_count, sizeof(*out->order));
 	out->whole = (struct diagram){ nodes, whole };
 	out->concrete = concrete ? (struct diagram){ nodes + whole, concrete } : out->whole;
 }

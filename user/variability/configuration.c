@@ -24,6 +24,14 @@ const struct constraint *configuration_broken(const struct feature_model *model,
 	return NULL;
 }
 
+bool configurations_differ(const struct feature_model *model, const bool *a, const bool *b)
+{
+	for (size_t i = 0; i < model->feature_count; i++)
+		if (!model->features[i].abstract && a[i] != b[i])
+			return true;
+	return false;
+}
+
 static void follow_tree(const struct partial *partial)
 {
 	const struct feature *const features = partial->model->features;

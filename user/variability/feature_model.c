@@ -57,8 +57,7 @@ size_t feature_model_index(struct feature_model *model, const char *name, size_t
 	entry->feature = feature;
 	if (twin)
 		twin->has_twin = entry->has_twin = true;
-	if (!tsearch(entry, &model->names, compare_names))
-		abort();
+	xtsearch(entry, &model->names, compare_names);
 	return NO_FEATURE;
 }
 

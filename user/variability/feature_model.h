@@ -75,6 +75,9 @@ int feature_model_require(const struct feature_model *model, const char *where, 
 const struct constraint *configuration_broken(const struct feature_model *model,
 					      const bool *selected);
 
+/* Whether a program can tell two configurations apart. */
+bool configurations_differ(const struct feature_model *model, const bool *a, const bool *b);
+
 /* Reads a list such as "wal,cache=64". It also selects what goes without saying: the parents of
  * those named, and mandatory features. The result may be invalid. */
 int configuration_parse(const struct feature_model *model, const char *where, const char *list,

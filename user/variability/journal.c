@@ -28,12 +28,12 @@ const char *outcome_name(enum outcome outcome)
 static void remember(struct journal *journal, const bool *selected, enum outcome outcome,
 		     double value)
 {
-	const size_t size = journal->model->feature_count * sizeof(bool);
 	size_t count = journal->count;
 
 	*APPEND(journal->outcomes, count) = outcome;
 	*APPEND(journal->runs, journal->count) =
-		(struct search_run){ memcpy(xcalloc(size, 1), selected, size), value };
+		(struct search_run){ xmemdup(selected, journal->model->feature_count, sizeof(bool)),
+				     value };
 }
 
 struct reader {

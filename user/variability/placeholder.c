@@ -13,15 +13,6 @@ bool has_placeholder(const char *text)
 	return text && strstr(text, "{{");
 }
 
-static char *trimmed(char *text)
-{
-	size_t length = strlen(text);
-
-	while (length && text[length - 1] == ' ')
-		text[--length] = '\0';
-	return text + strspn(text, " ");
-}
-
 /* Each group has its own "off", which the model must tell apart as journal_off and sync_off. */
 static const char *choice_text(const struct feature *parent, const struct feature *child)
 {
@@ -93,7 +84,7 @@ static void write_all(FILE *stream, const struct feature_model *model, const boo
 static int write_placeholder(FILE *stream, const struct feature_model *model, const bool *selected,
 			     const char *where, char *inside)
 {
-	const char *const name = trimmed(strsep(&inside, "?"));
+	const char *const name = text_trim(strsep(&inside, "?"), " ");
 	const char *const on = strsep(&inside, ":"), *const off = inside ? inside : "";
 	size_t feature;
 	int err;

@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "user/base/error.h"
+#include "user/base/text.h"
 #include "user/formats/spelling.h"
 
 #define BLANKS " \t"
@@ -19,9 +20,7 @@ static int read_number(const char *name, char *text, double *out)
 {
 	double by_point, by_comma, value;
 
-	text += strspn(text, BLANKS);
-	for (size_t length = strlen(text); length && strchr(BLANKS, text[length - 1]);)
-		text[--length] = '\0';
+	text = text_trim(text, BLANKS);
 	by_point = value_with(text, '.');
 	by_comma = value_with(text, ',');
 	value = isnan(by_point) ? by_comma : by_point;

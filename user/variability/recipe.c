@@ -16,15 +16,6 @@
 #define TEMPLATE_MAX_MIB 16
 #define ASIDE_SUFFIX ".before-tune"
 
-static char **words_copy(const char *const *words, size_t count)
-{
-	char **const copy = xcalloc(count + 1, sizeof(*copy));
-
-	for (size_t i = 0; i < count; i++)
-		copy[i] = xstrdup(words[i]);
-	return copy;
-}
-
 static bool any_placeholder(char *const *words)
 {
 	for (; words && *words; words++)
@@ -53,19 +44,20 @@ static int read_template(const struct recipe_options *options, char **out)
 
 int recipe_read(const struct recipe_options *options, struct recipe *out)
 {
-	size_t count = 0;
 	int err = 0;
 
-	while (options->command[count])
-		count++;
 	*out = (struct recipe){
 		.options = options,
-		.command = words_copy((const char *const *)options->command, count),
-		.variables = words_copy(options->variables, options->variable_count),
+		.command = words_copy(options->command),
+		.variables = xcalloc(options->variable_count + 1, sizeof(char *)),
 	};
-	for (char **variable = out->variables; *variable; variable++)
-		if (!strchr(*variable, '=') || **variable == '=')
-			return fail(-EINVAL, "--env %s: expected NAME=TEXT", *variable);
+	for (size_t i = 0; i < options->variable_count; i++) {
+		const char *const variable = options->variables[i];
+
+		if (!strchr(variable, '=') || *variable == '=')
+			return fail(-EINVAL, "--env %s: expected NAME=TEXT", variable);
+		out->variables[i] = xstrdup(variable);
+	}
 	if (!options->template != !options->rendered)
 		return fail(-EINVAL, "--template and --render go together; give both");
 	if (options->before)

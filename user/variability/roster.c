@@ -4,7 +4,6 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "user/base/error.h"
 #include "user/base/memory.h"
 
 #define KEY_BITS 7 /* To a byte, whose last bit keeps it from ending the string. */
@@ -49,16 +48,11 @@ bool roster_has(const struct roster *roster, const bool *selected)
 
 bool roster_add(struct roster *roster, const bool *selected)
 {
-	const size_t width = width_of(roster);
-
 	if (roster_has(roster, selected))
 		return false;
-	if (!tsearch(key_of(roster, selected), &roster->index, compare_keys)) {
-		say("cotenant: out of memory");
-		exit(2);
-	}
+	xtsearch(key_of(roster, selected), &roster->index, compare_keys);
 	*APPEND(roster->configurations, roster->count) =
-		memcpy(xcalloc(width, sizeof(*selected)), selected, width * sizeof(*selected));
+		xmemdup(selected, width_of(roster), sizeof(*selected));
 	roster->contained += space_contains(roster->space, selected);
 	return true;
 }

@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "user/base/memory.h"
+#include "user/base/text.h"
 
 #define TAB_WIDTH 8 /* As in UVL's own parser. */
 #define DIGITS "0123456789"
@@ -98,7 +99,7 @@ static void scan_sign(struct tokens *tokens)
 	tokens->kind = TOKEN_SIGN;
 	tokens->end = at + 1;
 	for (size_t i = 0; i < COUNT_OF(long_signs) && tokens->end == at + 1; i++)
-		if (!strncmp(at, long_signs[i], strlen(long_signs[i])))
+		if (text_starts(at, long_signs[i]))
 			tokens->end = at + strlen(long_signs[i]);
 	if (strchr("([{", *at) && tokens->open_brackets++ == MAX_NESTING)
 		tokens_fail(tokens, "brackets pass the limit of %d levels; simplify them",

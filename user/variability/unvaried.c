@@ -1,7 +1,6 @@
 #include "user/variability/unvaried.h"
 
 #include <stdlib.h>
-#include <string.h>
 
 #include "user/base/error.h"
 #include "user/base/memory.h"
@@ -125,8 +124,7 @@ static int warn_of_absent(const struct feature_model *features, const struct ct_
 			continue;
 		json_array_append_new(names, json_text(feature->name));
 		say("Training never varied %s, or left it out. The prediction ignores it; measure "
-		    "at "
-		    "least two configurations each way, and train again.",
+		    "at least two configurations each way, and train again.",
 		    feature->name);
 	}
 	free(absent);

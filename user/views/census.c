@@ -3,8 +3,8 @@
 #include <math.h>
 #include <search.h>
 #include <stdlib.h>
-#include <string.h>
 
+#include "user/base/compare.h"
 #include "user/base/interrupt.h"
 #include "user/base/memory.h"
 #include "user/base/text.h"
@@ -39,22 +39,16 @@ void census_free(struct census *census)
 	free(census);
 }
 
-/* To Prometheus, an empty label is a missing one. */
-static int compare_text(const char *a, const char *b)
-{
-	return strcmp(a ? a : "", b ? b : "");
-}
-
-/* Of tenants, or of members, which start with one. */
+/* Of tenants, or of members, which start with one. To Prometheus, an empty label is none. */
 static int compare_names(const void *left, const void *right)
 {
 	const struct tenant *const a = left, *const b = right;
-	int order = compare_text(a->name, b->name);
+	int order = compare_texts(a->name, b->name);
 
-	order = order ? order : compare_text(a->cgroup, b->cgroup);
-	order = order ? order : compare_text(a->uuid, b->uuid);
-	order = order ? order : compare_text(a->namespace, b->namespace);
-	return order ? order : compare_text(a->kind, b->kind);
+	order = order ? order : compare_texts(a->cgroup, b->cgroup);
+	order = order ? order : compare_texts(a->uuid, b->uuid);
+	order = order ? order : compare_texts(a->namespace, b->namespace);
+	return order ? order : compare_texts(a->kind, b->kind);
 }
 
 static char *inert_copy(const char *text)
@@ -103,7 +97,7 @@ static struct member *member_of(struct census *census, const struct tenant *tena
 		return known;
 	}
 	member->tenant.id = ++census->last_id;
-	tsearch(member, &census->by_names, compare_names);
+	xtsearch(member, &census->by_names, compare_names);
 	return *APPEND(census->members, census->member_count) = member;
 }
 
@@ -128,12 +122,9 @@ static void count_vcpus(struct member *member, const struct sample *sample)
 			accumulate(&member->vcpus[at].wait_ns, vcpu->wait_ns);
 			accumulate(&member->vcpus[at].cycles, vcpu->cycles);
 			accumulate(&member->vcpus[at].instructions, vcpu->instructions);
-			continue;
+		} else {
+			*INSERT(member->vcpus, member->vcpu_count, at) = *vcpu;
 		}
-		member->vcpus = array_extend(member->vcpus, member->vcpu_count, sizeof(*vcpu));
-		memmove(&member->vcpus[at + 1], &member->vcpus[at],
-			(member->vcpu_count++ - at) * sizeof(*vcpu));
-		member->vcpus[at] = *vcpu;
 	}
 }
 

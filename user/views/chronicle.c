@@ -6,6 +6,7 @@
 #include "user/analysis/observer.h"
 #include "user/analysis/summary.h"
 #include "user/base/clock.h"
+#include "user/base/compare.h"
 #include "user/base/memory.h"
 
 /* Finds a story by its tenant's id. */
@@ -26,7 +27,7 @@ static int by_id(const void *a, const void *b)
 {
 	const struct key *const j = a, *const k = b;
 
-	return (j->id > k->id) - (j->id < k->id);
+	return COMPARE(j->id, k->id);
 }
 
 static double seconds_or_nan(int64_t ns)
@@ -77,14 +78,12 @@ static void follow_tenant(const struct pass *pass, size_t index, const struct st
 	struct story *const story = &chronicle->stories[index];
 	const struct reading *const now = &standing->now;
 	const double seconds = seconds_of(pass->interval->duration_ns);
-	const double spent =
-		standing->sample->counts[pass->metric == METRIC_CPI ? COUNT_CYCLES : COUNT_CPU_NS];
+	const double spent = standing->sample->counts[metric_spent(pass->metric)];
 	const struct weighted items[TRACK_KINDS] = {
 		[TRACK_DEGRADATION] = { now->degradation, spent / (1 + now->degradation) },
 		[TRACK_WAIT_SLOWDOWN] = { now->wait_slowdown, now->cpus * seconds },
 		[TRACK_THROTTLED] = { now->throttled, seconds },
-		[TRACK_COST] = { now->cost / (pass->metric == METRIC_CPI ? 1 : NS_PER_S),
-				 spent / now->cost },
+		[TRACK_COST] = { now->cost / metric_unit(pass->metric), spent / now->cost },
 		[TRACK_CPUS] = { now->cpus, seconds },
 	};
 
@@ -151,7 +150,7 @@ static int by_interest(const void *a, const void *b)
 	if (s->blame->verdict == VERDICT_UNHARMED && t->blame->verdict == VERDICT_UNHARMED &&
 	    s->cpu_ns != t->cpu_ns)
 		return s->cpu_ns < t->cpu_ns ? 1 : -1;
-	return (s->blame > t->blame) - (s->blame < t->blame);
+	return COMPARE(s->blame, t->blame);
 }
 
 /* Only the first get plots, so their order has to be known before the replay. */

@@ -29,8 +29,7 @@ static double mean_probe(const struct profile *profile, const char *prefix)
 	for (size_t i = 0; i < profile->probe_count; i++) {
 		const struct probe *const probe = &profile->probes[i];
 
-		if (!strncmp(probe->name, prefix, strlen(prefix)) &&
-		    !isnan(probe->degradation.value)) {
+		if (text_starts(probe->name, prefix) && !isnan(probe->degradation.value)) {
 			sum += probe->degradation.value;
 			count++;
 		}

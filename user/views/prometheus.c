@@ -6,6 +6,7 @@
 #include <string.h>
 
 #include "user/base/clock.h"
+#include "user/base/compare.h"
 #include "user/base/memory.h"
 
 /* Blaming takes a pass over the neighbours, so on a swamped host only the worst off get it. */
@@ -284,7 +285,7 @@ static double time_lost(const struct row *row)
 
 static int worst_first(const void *a, const void *b)
 {
-	return (time_lost(a) < time_lost(b)) - (time_lost(a) > time_lost(b));
+	return COMPARE(time_lost(b), time_lost(a));
 }
 
 /* Reorders the rows. */

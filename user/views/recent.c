@@ -98,13 +98,13 @@ void recent_add(struct recent *recent, const struct interval *interval)
 	copy.samples = xcalloc(copy.sample_count, sizeof(*copy.samples));
 	for (size_t i = 0; i < copy.sample_count; i++) {
 		const struct sample *const sample = &interval->samples[i];
-		const size_t vcpu_bytes = sample->vcpu_count * sizeof(*sample->vcpus);
 
 		copy.samples[i] = *sample;
 		copy.samples[i].tenant = share_tenant(recent, sample->tenant);
 		copy.samples[i].vcpus =
-			vcpu_bytes ? memcpy(xcalloc(1, vcpu_bytes), sample->vcpus, vcpu_bytes)
-				   : NULL;
+			sample->vcpu_count
+				? xmemdup(sample->vcpus, sample->vcpu_count, sizeof(struct vcpu))
+				: NULL;
 		recent->bytes += sample_bytes(sample);
 	}
 	while (recent->count == INTERVALS_MAX ||

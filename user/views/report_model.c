@@ -6,6 +6,7 @@
 #include <strings.h>
 
 #include "models/scores.h"
+#include "user/base/compare.h"
 #include "user/base/error.h"
 #include "user/base/memory.h"
 #include "user/views/axis.h"
@@ -49,7 +50,7 @@ static int by_falling_error(const void *a, const void *b)
 	const struct point *const p = a, *const q = b;
 	const double x = fabs(error_of(p)), y = fabs(error_of(q));
 
-	return x != y ? (x < y) - (x > y) : (p->row > q->row) - (p->row < q->row);
+	return x != y ? COMPARE(y, x) : COMPARE(p->row, q->row);
 }
 
 static int compare(struct report *report, const struct ct_model *model, size_t target)
@@ -128,9 +129,7 @@ static void put_summary(const struct report *report, const struct ct_model *mode
 
 static const char *name_in(const struct report *report, size_t column, const struct point *point)
 {
-	const double cell = ct_table_cells(report->data->table, column)[point->row];
-
-	return isnan(cell) ? NULL : ct_table_level(report->data->table, column, (size_t)cell);
+	return table_text(report->data->table, column, point->row);
 }
 
 static void put_row_name(const struct report *report, const struct point *point)

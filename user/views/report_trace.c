@@ -181,8 +181,7 @@ static void put_suspects(const struct report *report, const struct blame *blame)
 	page_table_end(page);
 	if (blame->suspects[0].steady)
 		fputs("<p class='note'>The harm hardly ceased, so timing says little. The first "
-		      "score "
-		      "is that neighbour's share of the activity nearby.</p>\n",
+		      "score is that neighbour's share of the activity nearby.</p>\n",
 		      page);
 }
 
@@ -257,8 +256,7 @@ void report_trace(FILE *page, const char *name, const char *glob, const struct l
 		put_host(&report);
 		fputs("<h2>Timelines and blame</h2>\n<p class='note'>A line is the mean, and the "
 		      "shading reaches the highest single interval. A gap is unknown. A score, "
-		      "from "
-		      "-1 to 1, is how well a neighbour's activity explains the harm.</p>\n",
+		      "from -1 to 1, is how well a neighbour's activity explains the harm.</p>\n",
 		      page);
 	} else {
 		fputs("<p class='warning'>No such tenant ran in this time.</p>\n", page);

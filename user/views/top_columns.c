@@ -4,6 +4,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "user/base/compare.h"
 #include "user/base/memory.h"
 #include "user/views/top_text.h"
 
@@ -216,7 +217,7 @@ static int compare_numbers(double a, double b, bool reversed)
 {
 	if (isnan(a) || isnan(b))
 		return !isnan(b) - !isnan(a);
-	return ((a < b) - (a > b)) * (reversed ? -1 : 1);
+	return reversed ? COMPARE(a, b) : COMPARE(b, a);
 }
 
 static int compare_rows(const void *left, const void *right, void *context)

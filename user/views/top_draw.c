@@ -3,6 +3,7 @@
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/param.h>
 
 #include "user/base/memory.h"
 #include "user/base/text.h"
@@ -136,11 +137,6 @@ static void draw_row(const struct top_state *state, size_t position, const unsig
 	}
 }
 
-static size_t least(size_t a, size_t b)
-{
-	return a < b ? a : b;
-}
-
 static size_t excess(size_t count, size_t room)
 {
 	return count > room ? count - room : 0;
@@ -152,11 +148,11 @@ static void draw_list(struct top_state *state, size_t height)
 	const size_t rows = state->body_height = height - 1;
 
 	state->list_scroll =
-		least(least(state->list_scroll, state->cursor), excess(state->row_count, rows));
+		MIN(MIN(state->list_scroll, state->cursor), excess(state->row_count, rows));
 	state->list_scroll += excess(state->cursor + 1, state->list_scroll + rows);
 	lay_out(state, widths);
 	draw_headings(state, widths);
-	for (size_t i = state->list_scroll; i < least(state->row_count, state->list_scroll + rows);
+	for (size_t i = state->list_scroll; i < MIN(state->row_count, state->list_scroll + rows);
 	     i++)
 		draw_row(state, i, widths);
 	if (!state->row_count)
@@ -176,8 +172,8 @@ static bool draw_page(struct top_state *state, size_t height)
 	const size_t scroll_max = excess(sheet.count, height);
 
 	state->body_height = height;
-	state->page_scroll = least(state->page_scroll, scroll_max);
-	for (size_t i = 0; i < least(sheet.count, height); i++) {
+	state->page_scroll = MIN(state->page_scroll, scroll_max);
+	for (size_t i = 0; i < MIN(sheet.count, height); i++) {
 		const struct top_sheet_line *const line = &sheet.lines[state->page_scroll + i];
 
 		terminal_line(HEADER_LINES + i, line->style, xstrdup(line->text));
@@ -198,7 +194,7 @@ static void draw_prompt(const struct top_state *state)
 	const size_t width = text_width(text);
 
 	terminal_line(LINES - 1, STYLE_STRONG, text);
-	move(LINES - 1, least(width, COLS - 1));
+	move(LINES - 1, MIN(width, (size_t)COLS - 1));
 }
 
 /* As many as fit before the limit. */

@@ -4,6 +4,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "user/base/compare.h"
 #include "user/base/memory.h"
 #include "user/base/text.h"
 #include "user/views/top_text.h"
@@ -160,7 +161,7 @@ static int compare_neighbours(const void *left, const void *right)
 		return (int)(a->suspect - b->suspect);
 	if (a->suspect || b->suspect)
 		return a->suspect ? -1 : 1;
-	return x != y ? (x < y) - (x > y) : (int)(a->standing - b->standing);
+	return x != y ? COMPARE(y, x) : (int)(a->standing - b->standing);
 }
 
 static void add_neighbour(struct top_sheet *sheet, const struct neighbour *neighbour)

@@ -14,7 +14,7 @@ Test(batches, without_correlation_the_interval_is_students)
 {
 	const double reach = 2.5706 * sqrt(20) / 100;
 	struct batches before = { 0 }, after = { 0 };
-	struct change change;
+	struct measurement change;
 
 	for (int i = 0; i < 6; i++) {
 		cr_expect(isnan(batches_change(&before, &after).low));
@@ -87,7 +87,7 @@ Test(batches, the_interval_covers_the_truth_and_is_not_needlessly_wide)
 		for (int trial = 0; trial < TRIALS; trial++) {
 			struct batches before = wander(&random, cases[i], 2);
 			struct batches after = wander(&random, cases[i], 2.4);
-			const struct change change = batches_change(&before, &after);
+			const struct measurement change = batches_change(&before, &after);
 
 			covered += (change.low <= 0.2 && 0.2 <= change.high) / (double)TRIALS;
 			width += log((1 + change.high) / (1 + change.low)) / TRIALS;

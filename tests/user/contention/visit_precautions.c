@@ -5,6 +5,7 @@
 
 #include "tests/support/support.h"
 #include "user/base/clock.h"
+#include "user/contention/visit_bystanders.h"
 
 TestSuite(precautions, .init = capture_messages);
 
@@ -34,7 +35,8 @@ static int second(struct bystanders *bystanders, struct usage usage, bool stress
 /* The round in which the experiment is stopped, or 0. It is stressed in every so many rounds. */
 static int stopped_in(struct usage calm, struct usage stressed, int every, uint32_t exempt)
 {
-	struct bystanders *bystanders = bystanders_new(&(struct precautions)PRECAUTION_DEFAULTS);
+	const struct precautions defaults = PRECAUTION_DEFAULTS;
+	struct bystanders *bystanders = bystanders_new(defaults.bystander_limit);
 	int stopped = 0;
 
 	bystanders_exempt(bystanders, exempt);

@@ -11,6 +11,7 @@
 #include <unistd.h>
 
 #include "tests/support/support.h"
+#include "tests/user/run/freezer.h"
 #include "user/base/clock.h"
 #include "user/base/error.h"
 #include "user/base/file.h"
@@ -210,10 +211,10 @@ Test(child, a_frozen_function_stands_still)
 	open_cell();
 	cr_assert_eq(child_start(cell, &spec, &child), 0);
 	for (int i = 0; i < 3; i++) {
-		cr_assert_eq(cell_thaw(cell), 0);
+		cr_assert_eq(set_frozen(cell, false), 0);
 		while (*counter == seen)
 			cr_assert_eq(child_wait(&child, 1, monotonic_ns() + NS_PER_MS), 0);
-		cr_assert_eq(cell_freeze(cell), 0);
+		cr_assert_eq(set_frozen(cell, true), 0);
 		seen = *counter;
 		usleep(10000);
 		cr_expect_eq(*counter, seen);

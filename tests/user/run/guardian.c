@@ -7,6 +7,7 @@
 #include <unistd.h>
 
 #include "tests/support/support.h"
+#include "tests/user/run/freezer.h"
 #include "user/base/file.h"
 #include "user/base/memory.h"
 #include "user/host/cgroup.h"
@@ -31,12 +32,12 @@ static _Noreturn void experiment(bool stand_still)
 
 	while (!sandbox_open(&sandbox) && !sandbox_add(sandbox, "a", &cells[0]) &&
 	       !sandbox_add(sandbox, "b", &cells[1]) &&
-	       !child_start(cells[0], &function, &children[0]) && !cell_freeze(cells[0]) &&
+	       !child_start(cells[0], &function, &children[0]) && !set_frozen(cells[0], true) &&
 	       !child_start(cells[1], &command, &children[1])) {
 		siginfo_t end;
 
 		if (stand_still && !waitid(P_ALL, 0, &end, WEXITED | WNOWAIT) &&
-		    !cell_freeze(cells[1]))
+		    !set_frozen(cells[1], true))
 			kill(getpid(), SIGSTOP);
 		if (child_wait(children, 2, INT64_MAX) != 1 || child_stop(children[0]))
 			break;

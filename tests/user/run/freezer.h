@@ -1,0 +1,31 @@
+/* Freezes and thaws a cell from outside, as its owner never does. */
+#pragma once
+
+#include <errno.h>
+#include <fcntl.h>
+#include <stdbool.h>
+#include <stdlib.h>
+#include <unistd.h>
+
+#include "user/base/memory.h"
+#include "user/host/cgroup.h"
+#include "user/run/control.h"
+#include "user/run/sandbox.h"
+
+static inline int set_frozen(const struct cell *cell, bool frozen)
+{
+	char *mount, *path;
+	int folder, err = cgroup_mount(&mount);
+
+	if (err)
+		return err;
+	path = xasprintf("%s%s", mount, cell_path(cell));
+	folder = open(path, O_DIRECTORY | O_CLOEXEC);
+	do /* A busy host may take longer than a tenant is given. */
+		err = frozen ? control_pause(folder) : control_resume(folder);
+	while (err == -ETIMEDOUT);
+	close(folder);
+	free(path);
+	free(mount);
+	return err;
+}
