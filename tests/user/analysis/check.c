@@ -175,7 +175,7 @@ Test(check, metrics_and_host_types_do_not_mix)
 	cr_expect_eq(judge(before, after), OUTCOME_PASSED);
 	after.legend.host_type = "new";
 	cr_expect_eq(judge(before, after), -EINVAL);
-	expect_message("'new' and the baseline from 'old'");
+	expect_message("'new' and the baseline's is 'old'");
 	request.mix_host_types = true;
 	cr_expect_eq(judge(before, after), OUTCOME_PASSED);
 	after.legend.metric = METRIC_CPU_TIME_PER_WORK;
