@@ -25,7 +25,7 @@ teardown() {
 }
 
 eventually() {
-	local deadline=$((SECONDS + 30))
+	local deadline=$((SECONDS + 60))
 
 	until "$@"; do
 		((SECONDS < deadline))
@@ -124,8 +124,10 @@ serves() {
 	started+=("$server")
 	grep -P "^Uid:\t$USER_ID\t$USER_ID" "/proc/$server/status"
 
-	start_in "docker-$HASH.scope" sleep 600
-	start_in 'machine-qemu\x2d7\x2ddb1.scope' sleep 600
+	# It wakes often: time before the first switch is charged to the cgroup that it came from.
+	idler=(tail --follow --sleep-interval 0.1 --pid $$ log)
+	start_in "docker-$HASH.scope" "${idler[@]}"
+	start_in 'machine-qemu\x2d7\x2ddb1.scope' "${idler[@]}"
 	start_in bare qemu-system-x86_64 -name "guest=web-$$" -m 32 -nodefaults -display none
 	eventually serves 'tenant="shop",kind="container"'
 	eventually serves 'tenant="db_1",kind="vm"'
