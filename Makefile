@@ -73,6 +73,7 @@ $(CONFORMANCE): $(BUILD)/cotenant $(BUILD)/identify $(BUILD)/replay
 include models/library.mk
 include tools/package/install.mk
 include tools/bench/bench.mk
+include tests/fuzz/fuzz.mk
 include tools/lint.mk
 include tools/guest/guest.mk
 include tests/docs/docs.mk

@@ -2,7 +2,8 @@
 
 C_FILES = $(shell find bpf examples models user tests tools -name '*.[ch]')
 SCRIPTS = $(shell grep -rlE '^\#!.*(sh|bats)$$|^\# shellcheck shell' $(wildcard .ci tools tests examples))
-TIDIED := $(patsubst %.c,$(BUILD)/%.tidy,$(SOURCES) $(TEST_SOURCES) $(BENCH_SOURCES) $(BPF_SOURCES))
+TIDIED := $(patsubst %.c,$(BUILD)/%.tidy,$(SOURCES) $(TEST_SOURCES) $(BENCH_SOURCES) $(BPF_SOURCES) \
+	$(FUZZ_SOURCES))
 
 # The steps that the analyzer may take in one function. It tries unvisited code first, and with its
 # own default, 225000, takes about four times as long.

@@ -1,0 +1,8 @@
+/* SPL Conqueror's two XML formats for models. The seeds choose the format. */
+#include "tests/fuzz/feature_models.h"
+#include "tests/fuzz/harness.h"
+
+void fuzz(void)
+{
+	fuzz_feature_model();
+}

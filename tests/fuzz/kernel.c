@@ -1,0 +1,42 @@
+/* The text files of /proc and /sys. The parts are /proc/PID/cgroup, and then these files. */
+#include "tests/fuzz/harness.h"
+#include "user/host/cgroup.h"
+#include "user/monitor/doctor.h"
+#include "user/monitor/gauge.h"
+
+static const char *const files[] = {
+	"proc/self/mountinfo", "proc/self/status",          "proc/self/limits",
+	"proc/self/schedstat", "cgroup/cgroup.controllers", "cgroup/cpu.stat",
+	"cgroup/io.pressure",
+};
+
+static void read_gauge(const char *root, enum count kind)
+{
+	struct gauge gauge = { 0 };
+	const int64_t first_ns = gauge_take(&gauge, kind, root, "cgroup");
+
+	require(first_ns >= UNKNOWN);
+	require(first_ns == UNKNOWN || gauge_take(&gauge, kind, root, "cgroup") == 0);
+	gauge_close(&gauge);
+}
+
+void fuzz(void)
+{
+	char *const path = cgroup_path_in(next_part());
+	const char *const root = fuzz_path("");
+	struct finding findings[DOCTOR_CHECKS];
+
+	require(!path || (*path == '/' && !strchr(path, '\n')));
+	free(path);
+	for (size_t i = 0; i < COUNT_OF(files); i++) {
+		const char *const text = next_part();
+
+		if (*text && !strstr(text, ".."))
+			fuzz_text_file(files[i], text);
+	}
+	doctor_examine(root, &(struct probes){ 0 }, findings);
+	for (size_t i = 0; i < DOCTOR_CHECKS; i++)
+		require(*findings[i].detail);
+	read_gauge(root, COUNT_THROTTLED_NS);
+	read_gauge(root, COUNT_IO_PRESSURE_NS);
+}

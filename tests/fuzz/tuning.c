@@ -1,0 +1,79 @@
+/* What `config tune` reads: a list of features, a template, a command's output and a journal. */
+#include <math.h>
+#include <sys/file.h>
+
+#include "tests/fuzz/feature_models.h"
+#include "tests/fuzz/harness.h"
+#include "user/run/words.h"
+#include "user/variability/journal.h"
+#include "user/variability/placeholder.h"
+#include "user/variability/printed.h"
+
+static void read_list(const char *list, bool *selected)
+{
+	const struct feature_model *const model = database_model();
+	bool again[DATABASE_FEATURES];
+	char *text;
+
+	if (!accepted(configuration_parse(model, "list", list, selected)) ||
+	    configuration_broken(model, selected))
+		return;
+	text = configuration_text(model, selected);
+	require(!configuration_parse(model, "list", text, again));
+	require(!memcmp(selected, again, sizeof(again)));
+	free(text);
+}
+
+static void fill(char *template, const bool *selected)
+{
+	char *filled, **words;
+
+	if (!accepted(placeholders_fill(database_model(), selected, "file", template, &filled)))
+		return;
+	require(has_placeholder(template) || !strcmp(filled, template));
+	require(!placeholders_fill_words(database_model(), selected, "command",
+					 (char *[]){ template, NULL }, &words));
+	words_free(words);
+	free(filled);
+}
+
+static void read_output(char *output)
+{
+	double value;
+
+	if (accepted(printed_number("command", output, NULL, &value)))
+		require(isfinite(value));
+}
+
+/* Adding a run writes the whole journal again, and none of the others may change. */
+static void read_journal(const char *text)
+{
+	struct journal journal = { fuzz_text_file("journal", text), database_model(), "seconds",
+				   .setup = "f00d" };
+	struct journal copy = journal;
+
+	if (accepted(journal_read(&journal)) && journal.count) {
+		require(!journal_add(&journal, journal.runs[0].selected, OUTCOME_OK, 1));
+		require(!flock(journal.lock, LOCK_UN) && !journal_read(&copy));
+		require(copy.count == journal.count);
+	}
+	for (size_t i = 0; i < copy.count; i++) {
+		require(copy.outcomes[i] == journal.outcomes[i]);
+		require(copy.outcomes[i] != OUTCOME_OK ||
+			copy.runs[i].value == journal.runs[i].value);
+		require(!memcmp(copy.runs[i].selected, journal.runs[i].selected,
+				DATABASE_FEATURES));
+	}
+	journal_close(&journal);
+	journal_close(&copy);
+}
+
+void fuzz(void)
+{
+	bool selected[DATABASE_FEATURES];
+
+	read_list(next_part(), selected);
+	fill(next_part(), selected);
+	read_output(next_part());
+	read_journal(next_part());
+}
