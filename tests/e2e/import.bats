@@ -134,6 +134,36 @@ column() {
 	refuses "unedited file" import bad.csv -o trace --force
 }
 
+@test "an event that one row spells otherwise is the same event, or is refused" {
+	local first=('1.000000000,6,,cycles:u' '1.000000000,3,,instructions:u')
+	for event in Cycles:u CYCLES:u $'cycles:u\xc2\xa0'; do
+		rows "${first[@]}" "2.000000000,9,,$event" '2.000000000,3,,instructions:u'
+		[[ ! -s said && $(column cpi) == '2 3' ]]
+	done
+	for event in cylces:u cpu-cycles:u cycles; do
+		printf '%s\n' "${first[@]}" "2.000000000,9,,$event" >bad.csv
+		refuses "bad.csv:3: the first interval has no row of '$event'" import bad.csv -o bad
+	done
+	printf '%s\n' 1.000000000,6,,cycles,web,5,100.00,, 2.000000000,6,,cycles,Web,5,100.00,, >bad.csv
+	refuses "no row of 'cycles' in Web" import bad.csv -o bad
+	rows CPU0,6,,cycles CPU1,6,,cycles CPU2,6,,cylces
+	grep "perf.csv:3: only this row has 'cylces', and 2 have 'cycles'" said
+	rows '1,,cycles:h' '2,,cycles:H'
+	[[ $(column cycles) == 1 && $(column cycles:H) == 2 ]]
+	rows 1.000000000,a-7,6,,cycles 2.000000000,b-8,5,,cycles
+	[[ $(column cycles) == '6 5' ]]
+}
+
+@test "blanks of any kind leave a guessed run length alone, and the guess names its source" {
+	for metric in $'0.250,CPUs\xc2\xa0utilized' $'0.250\xe2\x80\xaf, CPUs utilized'; do
+		rows "500.00,msec,task-clock,500000000,100.00,$metric"
+		[[ $(column seconds) == 2 ]]
+		grep 'a guess from CPUs utilized' said
+	done
+	rows '500.00,msec,task-clock,500000000,100.00,0.250,CPUs used'
+	grep "a guess from the counters' run time" said
+}
+
 @test "bad input is refused by file and line, and the old trace stays" {
 	rows '1.000000000,6,,cycles'
 	cp trace before

@@ -53,8 +53,3 @@ train() {
 	refuses "Is a directory" train . -o model.json
 	[[ ! -e model.json ]]
 }
-
-@test "a file past the size limit is refused without being read" {
-	truncate -s 5G huge.csv
-	refuses "limit of 4 GiB" train huge.csv -o model.json
-}

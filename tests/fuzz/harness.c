@@ -8,7 +8,7 @@
 
 #define PART_END "\n====\n"
 
-int LLVMFuzzerInitialize(int *argc, char ***argv);
+int LLVMFuzzerInitialize(const int *argc, char ***argv);
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
 
 static char *folder;
@@ -127,7 +127,7 @@ static void remove_folder(void)
 }
 
 /* libFuzzer and the sanitizers go on reporting to the real stderr. */
-int LLVMFuzzerInitialize(int *argc, char ***argv)
+int LLVMFuzzerInitialize(const int *argc, char ***argv)
 {
 	(void)argc;
 	(void)argv;

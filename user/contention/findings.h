@@ -8,6 +8,8 @@
 #define LOW_PREFIX "low_"
 #define HIGH_PREFIX "high_"
 
+#define PROBES_MAX 1000 /* Of a profile that is read from a file. */
+
 struct observation {
 	struct pair pair;
 	struct conditions conditions;

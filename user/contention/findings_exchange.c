@@ -9,10 +9,12 @@
 #include "user/base/error.h"
 #include "user/base/memory.h"
 #include "user/base/text.h"
+#include "user/formats/lines.h"
 #include "user/formats/rows.h"
 
 #define FORMAT_NAME "cotenant-profiles"
 #define FORMAT_VERSION 1
+#define EXPORT_MAX_MIB 256 /* About a million pairs. */
 #define SQLITE_MAGIC "SQLite format 3"
 
 /* What is unknown is left out. Each packer gives NULL for text that JSON cannot hold. */
@@ -168,6 +170,11 @@ static int unpack_profile(json_t *item, struct findings *findings, json_error_t 
 		return -1;
 	if (!*name || width < 0 || width > INT_MAX || !json_object_size(probes))
 		return refuse(error, "it lacks a name, a width or probes");
+	if (json_object_size(probes) > PROBES_MAX) {
+		snprintf(error->text, sizeof(error->text), "more than the limit of %d probes",
+			 PROBES_MAX);
+		return -1;
+	}
 	profile = profile_new(name, &conditions);
 	*APPEND(findings->profiles, findings->profile_count) = profile;
 	profile->width = (unsigned)width;
@@ -267,16 +274,32 @@ static int unpack_all(const char *path, json_t *root, struct findings *findings)
 	return 0;
 }
 
-static int read_export(const char *path, FILE *stream, struct findings *findings)
+static int parse_export(const struct lines *file, struct findings *findings)
 {
+	const struct line_mark top = lines_mark(file);
+	char start[4];
 	json_error_t error;
-	json_t *const root = json_loadf(stream, JSON_REJECT_DUPLICATES, &error);
-	const int err =
-		root ? unpack_all(path, root, findings)
-		     : fail(-EBADMSG, "%s:%d: %s; expected a file from `cotenant profiles export`",
-			    path, error.line, error.text);
+	json_t *root;
+	int err;
 
+	if (!fgets(start, sizeof(start), file->stream) || !text_bom_length(start))
+		fseeko(file->stream, top.offset, SEEK_SET);
+	root = json_loadf(file->stream, JSON_REJECT_DUPLICATES, &error);
+	err = root ? unpack_all(file->name, root, findings)
+		   : fail_at(file, error.line,
+			     "%s; expected a file from `cotenant profiles export`", error.text);
 	json_decref(root);
+	return err;
+}
+
+static int read_export(const char *path, struct findings *findings)
+{
+	struct lines file;
+	int err = lines_open(path, EXPORT_MAX_MIB, &file);
+
+	if (!err)
+		err = parse_export(&file, findings);
+	lines_close(&file);
 	return err;
 }
 
@@ -290,8 +313,7 @@ static int read_by_content(const char *path, FILE *stream, struct findings *find
 	skip = text_bom_length(start);
 	if (start[skip + strspn(start + skip, " \t\r\n")] != '{')
 		return findings_read_table(findings, path);
-	fseek(stream, (long)skip, SEEK_SET);
-	return read_export(path, stream, findings);
+	return read_export(path, findings);
 }
 
 int exchange_read(const char *path, struct findings *findings)
@@ -300,15 +322,12 @@ int exchange_read(const char *path, struct findings *findings)
 	FILE *stream;
 	int err;
 
-	if (!strcmp(path, "-"))
-		return read_export("standard input", stdin, findings);
+	if (!strcmp(path, "-") || (!stat(path, &status) && S_ISFIFO(status.st_mode)))
+		return read_export(path, findings);
 	stream = fopen(path, "re");
 	if (!stream)
 		return fail(last_error(), "%s: %m; check the path", path);
-	if (!fstat(fileno(stream), &status) && S_ISFIFO(status.st_mode))
-		err = read_export(path, stream, findings);
-	else
-		err = read_by_content(path, stream, findings);
+	err = read_by_content(path, stream, findings);
 	fclose(stream);
 	return err;
 }

@@ -50,7 +50,7 @@ static void find_probes(struct sheet *sheet, const char *prefix, struct probe_co
 {
 	const size_t before = *count;
 
-	for (size_t column = 0; column < ct_table_columns(sheet->table); column++) {
+	for (size_t column = 0; !sheet->err && column < ct_table_columns(sheet->table); column++) {
 		const char *const name = ct_table_name(sheet->table, column);
 		struct probe_columns *probe;
 
@@ -62,6 +62,9 @@ static void find_probes(struct sheet *sheet, const char *prefix, struct probe_co
 			(struct measurement_columns){ (ssize_t)column,
 						      bound_column(sheet, LOW_PREFIX, name),
 						      bound_column(sheet, HIGH_PREFIX, name) };
+		if (*count > PROBES_MAX)
+			sheet->err = fail(-E2BIG, "%s: more than the limit of %d probes; use fewer",
+					  table_file_name(sheet->file), PROBES_MAX);
 	}
 	if (!sheet->err && *count == before)
 		sheet->err =

@@ -163,8 +163,8 @@ static int read_date_pattern(struct scanner *scanner, struct field *field)
 	if (!field->date_format)
 		return syntax_error(scanner,
 				    "the date pattern '%.80s' is not supported; use the letters "
-				    "y M d D E H h a m s S X Z",
-				    scanner->text);
+				    "y M d D E H h a m s S X Z, and at most %d bytes",
+				    scanner->text, MAX_PATTERN);
 	field->zero = date_zero(field->date_format);
 	if (at_value(scanner))
 		advance(scanner);

@@ -7,8 +7,6 @@
 
 #include "user/base/memory.h"
 
-#define MAX_PATTERN 64
-
 /* strptime() knows no milliseconds, so a format is what comes before them and what comes after. */
 struct date_format {
 	char before[2 * MAX_PATTERN + 1], after[2 * MAX_PATTERN + 1];

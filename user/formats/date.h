@@ -3,9 +3,11 @@
 
 #include <stdbool.h>
 
+#define MAX_PATTERN 64
+
 struct date_format;
 
-/* NULL if the pattern uses a letter that is not supported. The caller frees it. */
+/* NULL if the pattern is too long, or has an unsupported letter. The caller frees it. */
 struct date_format *date_format_new(const char *pattern);
 
 /* Milliseconds since 1970, as Weka counts. A time without a zone is UTC. */

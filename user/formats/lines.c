@@ -8,18 +8,17 @@
 #include "user/base/memory.h"
 #include "user/base/path.h"
 #include "user/base/text.h"
-
-#define MAX_FILE_BYTES ((off_t)MAX_FILE_GIB << 30)
+#include "user/formats/spelling.h"
 
 /* A pipe can be read only once, so it is copied to a file without a name. */
-static int spool(struct lines *lines)
+static int spool(struct lines *lines, off_t limit_bytes)
 {
 	FILE *const source = lines->stream, *const copy = path_scratch_file();
 	char block[BUFSIZ];
 	size_t length;
 	int err = 0;
 
-	while (copy && !ferror(copy) && ftello(copy) <= MAX_FILE_BYTES &&
+	while (copy && !ferror(copy) && ftello(copy) <= limit_bytes &&
 	       (length = fread(block, 1, sizeof(block), source)))
 		fwrite(block, 1, length, copy);
 	if (!copy || ferror(source) || ferror(copy) || fseeko(copy, 0, SEEK_SET))
@@ -32,8 +31,10 @@ static int spool(struct lines *lines)
 	return err;
 }
 
-int lines_open(const char *path, struct lines *lines)
+int lines_open(const char *path, int limit_mib, struct lines *lines)
 {
+	const off_t limit_bytes = (off_t)limit_mib << 20;
+	const bool in_gib = limit_mib % 1024 == 0;
 	const bool standard = strcmp(path, "-") == 0;
 	struct stat status;
 	int err;
@@ -44,10 +45,13 @@ int lines_open(const char *path, struct lines *lines)
 	lines->stream = standard ? stdin : fopen(path, "re");
 	if (!lines->stream)
 		return fail(last_error(), "%s: %m; check the path", path);
-	err = ftello(lines->stream) < 0 ? spool(lines) : 0;
-	if (!err && !fstat(fileno(lines->stream), &status) && status.st_size > MAX_FILE_BYTES)
-		err = fail(-EFBIG, "%s: larger than the limit of %d GiB; use a sample of its rows",
-			   lines->name, MAX_FILE_GIB);
+	err = ftello(lines->stream) < 0 ? spool(lines, limit_bytes) : 0;
+	if (!err && !fstat(fileno(lines->stream), &status) && status.st_size > limit_bytes)
+		err = fail(-EFBIG,
+			   "%s: larger than the limit of %d %s; check that this is the right file, "
+			   "or use a part of its data",
+			   lines->name, in_gib ? limit_mib / 1024 : limit_mib,
+			   in_gib ? "GiB" : "MiB");
 	return err;
 }
 
@@ -103,6 +107,20 @@ int lines_next(struct lines *lines)
 		memmove(lines->text, lines->text + mark, lines->length + 1);
 	}
 	return c != EOF || lines->length;
+}
+
+void lines_plain_spaces(struct lines *lines)
+{
+	char *kept = lines->text;
+
+	for (const char *at = lines->text; *at;) {
+		const size_t space = *at & 0x80 ? spelling_space_length(at) : 0;
+
+		*kept++ = space ? ' ' : *at;
+		at += space ? space : 1;
+	}
+	*kept = '\0';
+	lines->length = kept - lines->text;
 }
 
 struct line_mark lines_mark(const struct lines *lines)

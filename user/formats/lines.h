@@ -7,7 +7,7 @@
 #include "user/base/error.h"
 
 #define MAX_LINE_MIB 16
-#define MAX_FILE_GIB 4
+#define MAX_FILE_MIB 4096 /* Of a file whose format has no lower limit. */
 
 struct line_mark {
 	off_t offset;
@@ -22,11 +22,15 @@ struct lines {
 };
 
 /* "-" is stdin. Call lines_close() after a failure too. */
-int lines_open(const char *path, struct lines *lines);
+int lines_open(const char *path, int limit_mib, struct lines *lines);
 void lines_close(struct lines *lines);
 
 /* Returns 1 for a line, 0 at the end, or an error. */
 int lines_next(struct lines *lines);
+
+/* Turns the no-break and thin spaces of web pages and spreadsheets into plain ones, in the current
+ * line. */
+void lines_plain_spaces(struct lines *lines);
 
 /* The place after the current line, and going back to it. */
 struct line_mark lines_mark(const struct lines *lines);

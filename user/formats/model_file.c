@@ -1,24 +1,44 @@
 #include "user/formats/model_file.h"
 
 #include <stdlib.h>
-#include <string.h>
+#include <sys/stat.h>
 
 #include "user/base/error.h"
-#include "user/base/file.h"
+#include "user/base/memory.h"
 #include "user/base/output.h"
 #include "user/base/text.h"
+#include "user/formats/lines.h"
+
+static int read_model(const struct lines *file, struct ct_model **out)
+{
+	struct ct_error error;
+	struct stat status;
+	size_t size;
+	char *json;
+	int err;
+
+	if (fstat(fileno(file->stream), &status))
+		return fail(last_error(), "%s: %m; name a readable file", file->name);
+	json = xcalloc(status.st_size, 1);
+	size = fread(json, 1, status.st_size, file->stream);
+	if (ferror(file->stream))
+		err = fail(last_error(), "%s: %m; expected a model from `cotenant train`",
+			   file->name);
+	else if ((err = ct_model_from_json(json, size, out, &error)))
+		fail(err, "%s: %s", file->name, error.message);
+	free(json);
+	return err;
+}
 
 int model_file_read(const char *path, struct ct_model **out)
 {
-	char *const json = file_text("%s", path);
-	struct ct_error error;
-	int err;
+	struct lines file;
+	int err = lines_open(path, MAX_FILE_MIB, &file);
 
-	if (!json)
-		return fail(last_error(), "%s: %m; expected a model from `cotenant train`", path);
-	err = ct_model_from_json(json, strlen(json), out, &error);
-	free(json);
-	return err ? fail(err, "%s: %s", path, error.message) : 0;
+	if (!err)
+		err = read_model(&file, out);
+	lines_close(&file);
+	return err;
 }
 
 int model_file_write(const char *path, const struct ct_model *model)

@@ -28,7 +28,7 @@ static size_t copy_digits(const char **text, char **plain)
 	return count;
 }
 
-static size_t space_length(const char *text)
+size_t spelling_space_length(const char *text)
 {
 	static const char *const spaces[] = { " ", "\u00a0", "\u2009", "\u202f" };
 
@@ -42,7 +42,7 @@ static size_t group_mark_length(const char *text, char decimal_mark)
 {
 	if (*text == (decimal_mark == '.' ? ',' : '.') || *text == '\'')
 		return 1;
-	return strncmp(text, "\u2019", 3) ? space_length(text) : 3;
+	return strncmp(text, "\u2019", 3) ? spelling_space_length(text) : 3;
 }
 
 /* Groups of exactly three digits, each after the same mark. */
@@ -65,8 +65,8 @@ static bool copy_suffix(const char *text, char *plain)
 			*plain++ = *text++;
 		if (!copy_digits(&text, &plain))
 			return false;
-	} else if (*text && text[space_length(text)] == '%') {
-		text += space_length(text);
+	} else if (*text && text[spelling_space_length(text)] == '%') {
+		text += spelling_space_length(text);
 		*plain++ = *text++;
 	}
 	*plain = '\0';

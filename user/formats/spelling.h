@@ -2,6 +2,7 @@
 #pragma once
 
 #include <stdbool.h>
+#include <stddef.h>
 
 #define PLAIN_NUMBER_SIZE 400 /* Holds DBL_MAX as %f prints it. */
 
@@ -15,6 +16,9 @@ double spelling_value(const char *plain);
 
 /* A finite number whose decimal mark is a comma if it has one, or else NAN. */
 double spelling_real(const char *text);
+
+/* The bytes of the plain, no-break or thin space at the start of text, or 0. */
+size_t spelling_space_length(const char *text);
 
 /* 1 for yes, 0 for no and -1 for anything else. */
 int spelling_yes_no(const char *text);

@@ -21,7 +21,7 @@ struct table_file {
 int table_file_read(const char *path, const char *const *text_columns, struct table_file **out)
 {
 	struct lines lines;
-	const int err = lines_open(path, &lines);
+	const int err = lines_open(path, MAX_FILE_MIB, &lines);
 
 	if (!err)
 		return table_file_read_lines(&lines, text_columns, out);

@@ -24,12 +24,14 @@ static int64_t read_total_us(int fd, const char *key)
 	char text[1024];
 	const ssize_t length = pread(fd, text, sizeof(text) - 1, 0);
 	const char *found;
+	int64_t total_us;
 
 	if (length < 0)
 		return UNKNOWN;
 	text[length] = '\0';
 	found = strstr(text, key);
-	return found ? strtoll(found + strlen(key), NULL, 10) : UNKNOWN;
+	total_us = found ? strtoll(found + strlen(key), NULL, 10) : UNKNOWN;
+	return total_us < 0 || total_us > INT64_MAX / NS_PER_US ? UNKNOWN : total_us;
 }
 
 int64_t gauge_take(struct gauge *gauge, enum count kind, const char *mount, const char *cgroup)

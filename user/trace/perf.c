@@ -46,7 +46,7 @@ struct import {
 
 	size_t first_repeat; /* A line. */
 	size_t gaps;         /* Samples in which a counter was starved. */
-	bool estimated;
+	const char *guess;   /* What a run's length was taken from, for want of the time itself. */
 };
 
 /* Returns false if the tenant counted nothing. */
@@ -86,7 +86,10 @@ static int64_t duration_ns(struct import *import)
 		ns = (double)(now->time_ns - (starts_run(import) ? 0 : import->last.time_ns));
 	} else {
 		ns = now->elapsed_ns ?: now->implied_ns ?: now->running_ns ?: NS_PER_S;
-		import->estimated |= !now->elapsed_ns;
+		if (!now->elapsed_ns)
+			import->guess = now->implied_ns   ? "from CPUs utilized"
+					: now->running_ns ? "from the counters' run time"
+							  : "of 1 s";
 	}
 	return llround(fmin(fmax(ns, 1), RUN_MAX_NS));
 }
@@ -184,10 +187,10 @@ static void say_doubts(const struct import *import)
 		say("cotenant: %s: an event had no counter in %zu of the samples, and is unknown "
 		    "there; count fewer events at once",
 		    name, import->gaps);
-	if (import->estimated)
-		say("cotenant: %s: the run's length is a guess; perf writes it with -I or "
+	if (import->guess)
+		say("cotenant: %s: the run's length is a guess %s; perf writes it with -I or "
 		    "-e duration_time",
-		    name);
+		    name, import->guess);
 }
 
 static int add_intervals(struct import *import)
@@ -203,7 +206,7 @@ static int add_intervals(struct import *import)
 			break;
 		if (series)
 			add_row(import, &row, series);
-		else if (text_starts(row.event, "duration_time"))
+		else if (text_starts_any_case(row.event, "duration_time"))
 			import->now.elapsed_ns = fmax(import->now.elapsed_ns, (double)row.count);
 	}
 	if (result)

@@ -90,6 +90,23 @@ static struct spelling spelling_of(const char *name)
 	return spelling;
 }
 
+static size_t length_before_modifiers(const char *name)
+{
+	const size_t whole = strlen(name);
+	size_t length = whole;
+
+	while (length && strchr(PERF_MODIFIERS, name[length - 1]))
+		length--;
+	return length && strchr(":/", name[length - 1]) ? length : whole;
+}
+
+int perf_event_compare(const char *a, const char *b)
+{
+	const int order = strcasecmp(a, b);
+
+	return order ?: strcmp(a + length_before_modifiers(a), b + length_before_modifiers(b));
+}
+
 enum count perf_event_count(const char *name)
 {
 	const struct alias *const alias = spelling_of(name).alias;

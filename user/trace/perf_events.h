@@ -6,12 +6,16 @@
 #define PERF_MODIFIERS "ukhpPGHSDIWebR"
 
 struct perf_event {
-	char *name;       /* As perf spells it. */
-	bool counted;     /* In any row, as a whole number. */
-	bool fractional;  /* In Joules, MiB or the like. */
-	enum count count; /* Where it is added; COUNT_KINDS for nowhere. */
-	bool hybrid;      /* It is one kind of core's part of its count. */
+	char *name;        /* As perf spells it. */
+	size_t rows, line; /* The first that names it. */
+	bool counted;      /* In any row, as a whole number. */
+	bool fractional;   /* In Joules, MiB or the like. */
+	enum count count;  /* Where it is added; COUNT_KINDS for nowhere. */
+	bool hybrid;       /* It is one kind of core's part of its count. */
 };
+
+/* Orders names. Letter case matters only in their modifiers. */
+int perf_event_compare(const char *a, const char *b);
 
 /* The count that this name can stand for; COUNT_EVENT if it has none of its own. */
 enum count perf_event_count(const char *name);

@@ -24,8 +24,11 @@ static int next_line(struct lines *lines)
 	char *kept = lines->text;
 	bool quoted = false;
 
-	if (result != 1 || strstr(lines->text, "-value\""))
+	if (result != 1)
 		return result;
+	lines_plain_spaces(lines);
+	if (strstr(lines->text, "-value\""))
+		return 1;
 	for (const char *at = lines->text; *at; at++) {
 		if (*at == '"')
 			quoted = !quoted;
@@ -68,7 +71,7 @@ int perf_file_open(const char *path, struct perf_file *file)
 	int err;
 
 	*file = (struct perf_file){ 0 };
-	err = lines_open(path, &file->lines);
+	err = lines_open(path, MAX_FILE_MIB, &file->lines);
 	if (err)
 		return err;
 	file->start = lines_mark(&file->lines);
@@ -130,6 +133,11 @@ int perf_file_next(struct perf_file *file, struct perf_row *row)
 			read_header(file, text + strlen(HEADER));
 		if (*text == '#' || !text[strspn(text, file->separator)])
 			continue;
+		if (strlen(lines->text) > PERF_LINE_MAX)
+			return fail_at(lines, lines->number,
+				       "the line is past the limit of %d bytes; use the file as "
+				       "perf stat -o FILE wrote it",
+				       PERF_LINE_MAX);
 		kind = parse(file, row);
 		if (kind == PERF_LINE_ROW && !(row->count < INT64_MAX))
 			return fail_at(lines, lines->number,

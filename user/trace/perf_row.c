@@ -18,7 +18,6 @@
 #define DIGITS "0123456789"
 #define LETTERS "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ"
 #define BLANKS " \t"
-#define ROW_LENGTH_MAX 8192
 #define PLACE_LENGTH_MAX 64
 #define SECONDS_MAX 1e9
 #define NS_DIGITS 9
@@ -40,6 +39,11 @@ static const char *literal(const char *text, const char *word)
 	const size_t length = strlen(word);
 
 	return text && !strncasecmp(text, word, length) ? text + length : NULL;
+}
+
+static const char *blanks(const char *text)
+{
+	return text ? text + strspn(text, " ") : NULL;
 }
 
 static const char *digits(const char *text)
@@ -93,6 +97,16 @@ static const char *timestamp(const char *text, const char *separator, struct sli
 	return take(start, end, separator, field);
 }
 
+/* The metric is optional, so one that a stray blank hid would go unnoticed. */
+static void match_metric(const char *text, const char *separator, struct fields *fields)
+{
+	const char *const end = number(text);
+	const char *const unit = literal(end, separator) ?: literal(blanks(end), separator);
+
+	if (literal(blanks(literal(blanks(unit), "CPUs")), "utilized"))
+		fields->metric = (struct slice){ text, end - text };
+}
+
 /* perf writes two decimals. Only if they are nowhere is a spreadsheet's "100" a share. */
 static bool match_tail(const char *text, const char *separator, bool strict, struct fields *fields)
 {
@@ -114,8 +128,7 @@ static bool match_tail(const char *text, const char *separator, bool strict, str
 		return false;
 	fields->run = run;
 	fields->share = share;
-	if (literal(literal(fraction(text), separator), "CPUs utilized"))
-		take(text, fraction(text), separator, &fields->metric);
+	match_metric(blanks(text), separator, fields);
 	return true;
 }
 
@@ -274,7 +287,7 @@ static enum perf_line match_json(const char *line, struct fields *fields)
 	};
 	for (size_t i = 0; places[i] && !fields->place.text; i++)
 		fields->place = json_value(line, places[i]);
-	if (strstr(line, "\"CPUs utilized\""))
+	if (strcasestr(line, "CPUs utilized"))
 		fields->metric = json_value(line, "\"metric-value\"");
 	if (!fields->event.length || !fields->count.length ||
 	    count(fields->count.text) != fields->count.text + fields->count.length)
@@ -299,7 +312,7 @@ static bool is_surely_row(const char *line, const char *separator)
 bool perf_row_separator(const char *line, char separator[PERF_SEPARATOR_SIZE])
 {
 	*separator = '\0';
-	if (strlen(line) > ROW_LENGTH_MAX)
+	if (strlen(line) > PERF_LINE_MAX)
 		return false;
 	if (strstr(line, "\"counter-value\""))
 		return true;
@@ -356,8 +369,9 @@ static void read_count(const struct fields *fields, bool json, struct perf_row *
 {
 	const struct slice unit = fields->unit, value = fields->count;
 	/* Until 2018 the clocks had no unit, and only their decimals showed milliseconds. */
-	const bool ms = unit.length ? literal(unit.text, "msec") != NULL
-				    : !json && has_decimals(value) && strstr(row->event, "-clock");
+	const bool ms = unit.length
+				? literal(unit.text, "msec") != NULL
+				: !json && has_decimals(value) && strcasestr(row->event, "-clock");
 
 	if (*value.text == '<')
 		row->state = literal(value.text, "<not c") ? PERF_NOT_COUNTED : PERF_NOT_SUPPORTED;
@@ -372,8 +386,6 @@ enum perf_line perf_row_parse(char *line, const char *separator, struct perf_row
 	long double seconds, run_ns;
 	enum perf_line kind;
 
-	if (strlen(line) > ROW_LENGTH_MAX)
-		return PERF_LINE_DAMAGED;
 	kind = *separator ? match_separated(line, separator, &fields) : match_json(line, &fields);
 	if (kind != PERF_LINE_ROW)
 		return kind;

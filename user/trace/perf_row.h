@@ -5,6 +5,7 @@
 #include <stdint.h>
 
 #define PERF_SEPARATOR_SIZE 9
+#define PERF_LINE_MAX 8192
 
 enum perf_state {
 	PERF_COUNTED,
@@ -35,5 +36,5 @@ enum perf_line {
 /* Whether the line is surely a row. If so, gives its separator, which is "" for JSON. */
 bool perf_row_separator(const char *line, char separator[PERF_SEPARATOR_SIZE]);
 
-/* A row's texts are cut out of the line. */
+/* A row's texts are cut out of the line, which has at most PERF_LINE_MAX bytes. */
 enum perf_line perf_row_parse(char *line, const char *separator, struct perf_row *row);

@@ -1,5 +1,6 @@
 #include "user/trace/perf_survey.h"
 
+#include <ctype.h>
 #include <search.h>
 #include <stdlib.h>
 #include <string.h>
@@ -26,7 +27,7 @@ static int compare_nodes(const void *left, const void *right)
 {
 	const struct node *const a = left, *const b = right;
 
-	return strcmp(a->place, b->place) ?: strcmp(a->event, b->event) ?: strcmp(a->cgroup, b->cgroup);
+	return strcmp(a->place, b->place) ?: perf_event_compare(a->event, b->event) ?: strcmp(a->cgroup, b->cgroup);
 }
 
 static struct perf_series *find(void *const *index, const struct node *key)
@@ -117,12 +118,12 @@ static bool is_of_tool(const struct perf_row *row)
 {
 	const size_t length = strcspn(row->event, ":");
 
-	return length > strlen("_time") && (!strncmp(row->event, "duration_time", length) ||
-					    !strncmp(row->event, "user_time", length) ||
-					    !strncmp(row->event, "system_time", length));
+	return length > strlen("_time") && (!strncasecmp(row->event, "duration_time", length) ||
+					    !strncasecmp(row->event, "user_time", length) ||
+					    !strncasecmp(row->event, "system_time", length));
 }
 
-static void add_row(struct perf_survey *survey, const struct perf_row *row)
+static void add_row(struct perf_survey *survey, const struct perf_row *row, size_t line)
 {
 	struct perf_series *series = perf_survey_series(survey, row);
 
@@ -134,6 +135,8 @@ static void add_row(struct perf_survey *survey, const struct perf_row *row)
 		series = insert(&survey->series_index, &key);
 		survey->series_count++;
 	}
+	if (!survey->events[series->event].rows++)
+		survey->events[series->event].line = line;
 	survey->rows++;
 	if (++series->rows > survey->most_rows)
 		survey->most_rows = series->rows;
@@ -143,20 +146,74 @@ static void add_row(struct perf_survey *survey, const struct perf_row *row)
 	}
 }
 
+/* A thread is NAME-ID. */
+static bool is_thread(const char *place)
+{
+	const char *const dash = strrchr(place, '-');
+
+	return dash && isdigit((unsigned char)dash[1]);
+}
+
+/* Where a row stands in its run. */
+struct progress {
+	size_t headers;
+	int64_t first_ns, latest_ns;
+};
+
+static bool is_past_first_interval(struct progress *run, const struct perf_file *file,
+				   const struct perf_row *row)
+{
+	if (file->headers != run->headers || row->time_ns < run->latest_ns)
+		*run = (struct progress){ file->headers, .first_ns = row->time_ns };
+	run->latest_ns = row->time_ns;
+	return row->time_ns > run->first_ns;
+}
+
+static int refuse_newcomer(const struct lines *lines, const struct perf_row *row)
+{
+	return fail_at(lines, lines->number,
+		       "the first interval has no row of '%.80s'%s%.200s%s%s, though perf repeats "
+		       "its rows; correct the spelling here or there, or remove that interval",
+		       row->event, row->cgroup ? " in " : "", row->cgroup ?: "",
+		       *row->place ? " on " : "", row->place);
+}
+
+/* Those with a slash may be of a PMU that exists only once. */
+static void say_lone_events(const struct lines *lines, const struct perf_survey *survey)
+{
+	const struct perf_event *commonest = survey->events;
+
+	for (size_t i = 0; i < survey->event_count; i++)
+		if (survey->events[i].rows > commonest->rows)
+			commonest = &survey->events[i];
+	for (size_t i = 0; i < survey->event_count && commonest->rows > 1; i++)
+		if (survey->events[i].rows == 1 && !strchr(survey->events[i].name, '/'))
+			say("cotenant: %s:%zu: only this row has '%.80s', and %zu have '%.80s'; "
+			    "check its spelling",
+			    lines->name, survey->events[i].line, survey->events[i].name,
+			    commonest->rows, commonest->name);
+}
+
 int perf_survey_take(struct perf_file *file, struct perf_survey *survey)
 {
+	struct progress run = { .latest_ns = INT64_MAX };
 	struct perf_row row;
 	int result;
 
 	*survey = (struct perf_survey){ 0 };
 	while ((result = perf_file_next(file, &row)) == 1) {
+		const bool late = is_past_first_interval(&run, file, &row);
+
 		if (is_of_tool(&row))
 			continue;
-		/* Half a name, as "cyc", ends a file that was cut short. */
-		if (feof(file->lines.stream) && file->timed && survey->most_rows > 1 &&
-		    !perf_survey_series(survey, &row))
-			continue;
-		add_row(survey, &row);
+		if (late && !perf_survey_series(survey, &row)) {
+			/* Half a name, as "cyc", ends a file that was cut short. */
+			if (feof(file->lines.stream))
+				continue;
+			if (!is_thread(row.place)) /* Only the rows of threads come and go. */
+				return refuse_newcomer(&file->lines, &row);
+		}
+		add_row(survey, &row, file->lines.number);
 		if (survey->event_count > EVENTS_MAX || survey->tenant_count > TENANTS_MAX ||
 		    survey->series_count > SERIES_MAX)
 			return fail_at(&file->lines, file->lines.number,
@@ -164,6 +221,8 @@ int perf_survey_take(struct perf_file *file, struct perf_survey *survey)
 				       "count fewer",
 				       EVENTS_MAX, TENANTS_MAX, SERIES_MAX);
 	}
+	if (!result)
+		say_lone_events(&file->lines, survey);
 	return result;
 }
 

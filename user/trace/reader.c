@@ -50,6 +50,8 @@ static int take_tenant(struct trace_reader *reader, sqlite3_stmt *row)
 				       .namespace = xstrdup(database_text(row, 5)) };
 
 	*APPEND(reader->tenants, reader->tenant_count) = tenant;
+	if (!tenant.id || tenant.id != sqlite3_column_int64(row, 0))
+		return damaged(reader, "a tenant has no id");
 	return tenant.name && tenant.kind ? 0 : damaged(reader, "a tenant has no name");
 }
 

@@ -119,6 +119,8 @@ static const char *take_vcpu(struct unpacker *unpacker, const int64_t *row)
 
 	if (!sample)
 		return "a vCPU has no sample";
+	if ((uint64_t)row[1] > UINT32_MAX)
+		return "a vCPU has no number";
 	sample->vcpu_count++;
 	*APPEND(unpacker->vcpus, unpacker->vcpu_count) =
 		(struct vcpu){ row[1], count_of(row[2]), count_of(row[3]), count_of(row[4]),
@@ -224,7 +226,8 @@ int unpack(struct unpacker *unpacker, sqlite3_stmt *row, const struct interval *
 	interval->duration_ns = integer_of(sqlite3_column_value(row, INTERVAL_DURATION));
 	interval->lost_ns = integer_of(sqlite3_column_value(row, INTERVAL_LOST));
 	interval->phase = database_text(row, INTERVAL_PHASE);
-	if (interval->start_ns < 0 || interval->duration_ns < 0)
+	if (interval->start_ns < 0 || interval->duration_ns < 0 ||
+	    interval->duration_ns > INT64_MAX - interval->start_ns)
 		return damaged(row, "no time");
 	unpacker->checksum = interval_checksum(interval);
 	unpacker->damage = NULL;

@@ -69,7 +69,8 @@ void conqueror_add_requirement(struct builder *builder, size_t feature, struct f
 {
 	builder_add_constraint(
 		builder, formula_implies(formula_feature(feature), required),
-		xasprintf("%s requires %s", builder->model->features[feature].name, names), line);
+		xasprintf("%.80s requires %s", builder->model->features[feature].name, names),
+		line);
 }
 
 static void add_group(struct conqueror *reader, size_t first, enum relation relation)
@@ -106,12 +107,12 @@ static void add_exclusions(struct conqueror *reader, size_t feature)
 
 		if (features[feature].alternative && option->group == reader->options[other].group)
 			continue;
-		builder_add_constraint(
-			reader->builder,
-			formula_implies(formula_feature(feature),
-					formula_not(formula_feature(other))),
-			xasprintf("%s excludes %s", features[feature].name, features[other].name),
-			features[feature].line);
+		builder_add_constraint(reader->builder,
+				       formula_implies(formula_feature(feature),
+						       formula_not(formula_feature(other))),
+				       xasprintf("%.80s excludes %.80s", features[feature].name,
+						 features[other].name),
+				       features[feature].line);
 	}
 }
 

@@ -24,6 +24,7 @@ struct conqueror {
 	struct builder *builder;
 	struct conqueror_option *options; /* One for each feature. */
 	size_t count;
+	size_t listed;             /* Names in the lists of a <vm>. */
 	struct feature_model *ids; /* Only its index, from the ids of <plm> to features. */
 };
 

@@ -10,6 +10,8 @@
 #include "user/variability/expression.h"
 #include "user/variability/formula.h"
 
+#define MAX_LISTED 4000000
+
 static int read_number(const struct builder *builder, const char *text, size_t line, double *number)
 {
 	*number = spelling_real(text);
@@ -88,6 +90,11 @@ static int read_vm_list(struct conqueror *reader, size_t feature, const struct x
 
 	while (!err && (name = spelling_next_item(&rest, "|"))) {
 		err = builder_find(reader->builder, name, list->line, &other);
+		if (!err && reader->listed++ == MAX_LISTED)
+			err = fail_at(
+				&reader->builder->lines, list->line,
+				"more than the limit of %d implied and excluded options; use fewer",
+				MAX_LISTED);
 		if (excludes)
 			conqueror_relate(reader, feature, EXCLUDES, other);
 		else

@@ -4,7 +4,6 @@
 #include <search.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/stat.h>
 
 #include "user/base/memory.h"
 #include "user/formats/spelling.h"
@@ -13,7 +12,6 @@
 #include "user/variability/formula.h"
 
 #define NAMES_IN_MESSAGE 20
-#define NO_BREAK_SPACE "\u00a0"
 
 struct name {
 	const char *text;
@@ -158,12 +156,8 @@ static int read_text(struct lines *lines, char **text)
 	int result;
 
 	while ((result = lines_next(lines)) > 0) {
-		const char *rest = lines->text;
-
-		for (const char *at; (at = strstr(rest, NO_BREAK_SPACE));
-		     rest = at + strlen(NO_BREAK_SPACE))
-			fprintf(stream, "%.*s ", (int)(at - rest), rest);
-		fprintf(stream, "%s\n", rest);
+		lines_plain_spaces(lines);
+		fprintf(stream, "%s\n", lines->text);
 	}
 	fclose(stream);
 	return result;
@@ -171,13 +165,9 @@ static int read_text(struct lines *lines, char **text)
 
 static int read_any_format(struct builder *builder)
 {
-	struct stat status;
 	char *text;
 	int err;
 
-	if (!fstat(fileno(builder->lines.stream), &status) && status.st_size > MAX_MODEL_MIB << 20)
-		return fail(-EFBIG, "%s: larger than the limit of %d MiB; name a feature model",
-			    builder->lines.name, MAX_MODEL_MIB);
 	if (xml_detect(&builder->lines))
 		return conqueror_read(builder);
 	err = read_text(&builder->lines, &text);
@@ -190,7 +180,7 @@ static int read_any_format(struct builder *builder)
 int feature_model_read(const char *path, struct feature_model **out)
 {
 	struct builder builder = { .model = xcalloc(1, sizeof(*builder.model)) };
-	int err = lines_open(path, &builder.lines);
+	int err = lines_open(path, MAX_MODEL_MIB, &builder.lines);
 
 	builder.model->name = xstrdup(builder.lines.name);
 	if (!err)

@@ -289,7 +289,7 @@ int measurements_read(const char *path, const char *const *text_columns,
 	struct results results = { .model = model };
 	struct lines *const lines = &results.builder.lines;
 	struct xml root = { 0 };
-	int err = lines_open(path, lines);
+	int err = lines_open(path, MAX_FILE_MIB, lines);
 
 	if (!err && xml_detect(lines)) {
 		results.builder.model = xcalloc(1, sizeof(*results.builder.model));

@@ -14,6 +14,7 @@
 #include "user/variability/printed.h"
 
 #define TICK_NS (50 * NS_PER_MS)
+#define PATTERN_MAX 1000      /* regcomp() recurses for each parenthesis. */
 #define OUTPUT_KEPT (1 << 20) /* Bytes, at its end. */
 
 struct meter {
@@ -52,9 +53,13 @@ static int open_monitor(struct meter *meter)
 
 static int compile_pattern(struct meter *meter)
 {
-	const int code = regcomp(&meter->compiled, meter->options.pattern, REG_EXTENDED);
 	char cause[128];
+	int code;
 
+	if (strlen(meter->options.pattern) > PATTERN_MAX)
+		return fail(-E2BIG, "--pattern: longer than the limit of %d bytes; shorten it",
+			    PATTERN_MAX);
+	code = regcomp(&meter->compiled, meter->options.pattern, REG_EXTENDED);
 	if (!code) {
 		meter->pattern = &meter->compiled;
 		return 0;

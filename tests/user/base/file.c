@@ -2,6 +2,7 @@
 
 #include <errno.h>
 #include <stdlib.h>
+#include <unistd.h>
 
 #include "tests/support/support.h"
 
@@ -29,4 +30,7 @@ Test(file, errno_tells_why_there_is_none)
 	cr_expect_eq(errno, EISDIR);
 	cr_expect_null(file_text("%9000s", "x"));
 	cr_expect_eq(errno, ENAMETOOLONG);
+	cr_assert_eq(truncate(scratch_file("huge", "text"), (64 << 20) + 1), 0);
+	cr_expect_null(file_text("%s/huge", folder));
+	cr_expect_eq(errno, EFBIG);
 }

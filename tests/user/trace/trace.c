@@ -10,6 +10,7 @@
 
 #include "tests/support/support.h"
 #include "user/analysis/summary.h"
+#include "user/base/memory.h"
 
 #define TENANTS 5
 
@@ -171,6 +172,37 @@ Test(trace, names_damage)
 	expect_message("damaged (a sample has no tenant, in interval");
 	summary_release(&total);
 	trace_close(reader);
+}
+
+/* Without checksums, as in the first traces, nothing else would notice these. */
+Test(trace, a_number_out_of_range_is_damage)
+{
+	static const char *const damages[][2] = {
+		{ "UPDATE tenant SET id = id + (1 << 32) WHERE id = 7", "a tenant has no id" },
+		{ "UPDATE interval SET duration_ns = ~(1 << 63) WHERE id = 2",
+		  "no time, in interval 2" },
+		{ "UPDATE vcpu_sample SET vcpu = vcpu + (1 << 32)", "a vCPU has no number" },
+	};
+
+	for (size_t i = 0; i < COUNT_OF(damages); i++) {
+		struct trace_reader *reader = NULL;
+		struct interval total = { 0 };
+		sqlite3 *db;
+
+		remove(scratch_path("t"));
+		cr_assert_eq(trace_finish(write_random(scratch_path("t"), 5)), 0);
+		sqlite3_open(scratch_path("t"), &db);
+		cr_assert_eq(sqlite3_exec(db, damages[i][0], NULL, NULL, NULL), 0);
+		cr_assert_eq(
+			sqlite3_exec(db, "ALTER TABLE interval DROP checksum", NULL, NULL, NULL),
+			0);
+		sqlite3_close(db);
+		cr_expect_eq(trace_open(scratch_path("t"), &reader) ?: summary_read(reader, &total),
+			     -EBADMSG);
+		expect_message(damages[i][1]);
+		summary_release(&total);
+		trace_close(reader);
+	}
 }
 
 /* Returns 0 if the trace gives all that write_random() wrote, or the error that stopped it. */
