@@ -90,6 +90,17 @@ start_vm() {
 	[[ $(tenants t | cut -d '|' -f 3 | xargs) == "queue.service/a queue.service/b" ]]
 }
 
+@test "--leaves with --cgroup takes each cgroup below that one, and no other" {
+	make_top
+	mkdir "$top/queue.service"
+	start_recording t --leaves --cgroup "$top/queue.service"
+	work_in queue.service/a
+	work_in queue.service/b
+	work_in other.service
+	stop_recording
+	[[ $(tenants t | cut -d '|' -f 3 | xargs) == "queue.service/a queue.service/b" ]]
+}
+
 @test "a path that is used again is a new tenant" {
 	make_top
 	start_recording t

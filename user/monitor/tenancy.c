@@ -186,9 +186,9 @@ struct account *tenancy_account(struct tenancy *tenancy, struct cgroup *cgroup,
 	*home = cgroup;
 	while (!(*home)->watched && (*home)->parent)
 		*home = (*home)->parent;
-	if ((*home)->watched)
+	if ((*home)->watched && !tenancy->leaves)
 		return (*home)->account;
-	if (tenancy->watched_only)
+	if (!(*home)->watched && tenancy->watched_only)
 		return NULL;
 	*home = home_of(tenancy, cgroup);
 	if (!owner->vm_pid || tenancy->leaves || !hosts_strangers((*home)->account))
