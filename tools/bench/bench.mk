@@ -1,7 +1,8 @@
 # Every executable file in tools/bench is a benchmark.
 
 BENCHMARKS = $(sort $(notdir $(shell find tools/bench -maxdepth 1 -type f -perm -u+x)))
-BENCH ?= $(BENCHMARKS)
+# The soak takes an hour, so it runs only when it is named.
+BENCH ?= $(filter-out soak,$(BENCHMARKS))
 BENCH_SOURCES := $(wildcard tools/bench/lib/*.c)
 BENCH_HELPERS := $(BENCH_SOURCES:%.c=$(BUILD)/%)
 

@@ -1,3 +1,4 @@
+#include <malloc.h>
 #include <math.h>
 
 #include "user/base/clock.h"
@@ -11,6 +12,7 @@
 #define DEFAULT_ADDRESS "127.0.0.1:9763"
 #define DEFAULT_KEEP_NS (48 * 3600 * NS_PER_S)
 #define RECALLED_INTERVALS 3600
+#define LARGE_BLOCK_BYTES (64 * 1024)
 
 struct serve_flags {
 	const char *address, *path;
@@ -149,6 +151,9 @@ int cmd_serve(int argc, char **argv)
 	options_parse(&usage, argc, argv);
 	if (flags.keep_ns && !flags.path)
 		return fail(-EINVAL, "--keep is for a trace; name one with -o");
+	/* Left to itself, glibc moves large blocks into the heap, which each page then fragments.
+	 */
+	mallopt(M_MMAP_THRESHOLD, LARGE_BLOCK_BYTES);
 	interrupt_catch();
 	err = start(&service, &flags);
 	if (!err)

@@ -37,6 +37,21 @@ start_monitor() {
 	start_recording "${event_options[@]}"
 }
 
+# start_server OPTION...: as process $monitor, at $url.
+start_server() {
+	: >log
+	spawn "$cgroup/tools" "$cotenant" serve --listen 0 "${event_options[@]}" "$@" 2>>log &
+	monitor=$!
+	until url=$(grep -o 'http://.*/metrics' log); do
+		[[ -d /proc/$monitor ]] || die "$(<log)"
+		sleep 0.01
+	done
+}
+
+scrape_ms() {
+	curl --silent --show-error --fail --noproxy '*' -o page -w '%{time_total} * 1000' "$url"
+}
+
 stop_monitor() {
 	kill "$monitor"
 	wait "$monitor" || die "$(<log)"
@@ -49,10 +64,9 @@ monitor_status() {
 
 # monitor_objects prog|map: bpftool's JSON for those that the monitor holds.
 monitor_objects() {
-	local ids
-
-	ids=$(awk -v key="$1_id:" '$1 == key { print $2 }' "/proc/$monitor/fdinfo/"* | paste -sd ,)
-	"${BPFTOOL:-bpftool}" --json "$1" show | jq "map(select(.id | IN($ids)))"
+	# Descriptors of cgroups may close meanwhile.
+	{ grep -sh "^$1_id:" "/proc/$monitor/fdinfo/"* || true; } | cut -f 2 | sort -u |
+		xargs -n 1 "${BPFTOOL:-bpftool}" --json "$1" show id | jq --slurp .
 }
 
 # start_tenants MODE COUNT [RATE]: see load.c. They run below $tenants.
