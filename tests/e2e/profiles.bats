@@ -69,6 +69,15 @@ MIX="INSERT INTO pair VALUES ('cpi', 'Xeon', 'cache', 'db', 'db,zip', 0.7, NULL,
 	[[ $output == *"'db' no longer serves 'db-*'" && -z $(ask 'SELECT * FROM probes') ]]
 }
 
+@test "a mix typed with spaces is the same mix, and goes with its last member" {
+	sample "$COTENANT_STORE"
+	printf '%s\n' victim,aggressor,metric,host_type,sharing,pd 'db,"db , zip",cpi,Xeon,cache,0.7' >mix.csv
+	cotenant profiles merge mix.csv
+	[[ $(ask 'SELECT aggressor FROM pairs WHERE pd = 0.7') == db,zip ]]
+	cotenant profiles remove zip
+	[[ -z $(ask 'SELECT aggressor FROM pairs WHERE pd = 0.7') ]]
+}
+
 @test "a store, its export and a pipe all merge without loss, and twice is once" {
 	sample other.db "$MIX" 'UPDATE probe SET value = value / 3, low = NULL'
 	cotenant profiles export --store other.db -o other.json

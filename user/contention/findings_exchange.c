@@ -9,6 +9,7 @@
 #include "user/base/error.h"
 #include "user/base/memory.h"
 #include "user/base/text.h"
+#include "user/contention/model_mixing.h"
 #include "user/formats/lines.h"
 #include "user/formats/rows.h"
 
@@ -204,7 +205,7 @@ static int unpack_pair(json_t *item, struct findings *findings, json_error_t *er
 		   "high", &pd.high))
 		return -1;
 	*APPEND(findings->observations, findings->observation_count) =
-		(struct observation){ .pair = { xstrdup(victim), xstrdup(aggressor), pd },
+		(struct observation){ .pair = { xstrdup(victim), mix_spelling(aggressor), pd },
 				      .conditions = conditions_copy(&conditions),
 				      .saved_at = saved_at };
 	return 0;

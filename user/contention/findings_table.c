@@ -8,6 +8,7 @@
 #include "user/base/memory.h"
 #include "user/base/text.h"
 #include "user/contention/findings.h"
+#include "user/contention/model_mixing.h"
 #include "user/formats/sheet.h"
 
 static const char *const labels[] = { "workload",  "victim",  "aggressor", "metric",
@@ -138,7 +139,7 @@ static void read_pairs(struct sheet *sheet, struct findings *findings)
 		seen->line = table_file_line(sheet->file, sheet->row);
 		seen->conditions = conditions_copy(&conditions);
 		seen->pair.victim = xstrdup(sheet_text(sheet, victim));
-		seen->pair.aggressor = xstrdup(sheet_text(sheet, aggressor));
+		seen->pair.aggressor = mix_spelling(sheet_text(sheet, aggressor));
 		seen->pair.pd = measurement_at(sheet, pd);
 	}
 }

@@ -11,6 +11,9 @@
  * without the spaces around it. *members becomes NULL after the last. */
 char *mix_next_name(char **members);
 
+/* A copy without those spaces, as the store keeps and searches it. The caller frees it. */
+char *mix_spelling(const char *typed);
+
 struct mixing {
 	size_t largest;  /* The most aggressors in a training row. */
 	double exponent; /* p */
