@@ -200,13 +200,6 @@ static int take_samples(struct unpacker *unpacker, int64_t interval_id)
 	return 0;
 }
 
-/* The first traces had no checksums. */
-static bool matches_checksum(const struct unpacker *unpacker, sqlite3_stmt *row)
-{
-	return sqlite3_column_count(row) <= INTERVAL_CHECKSUM ||
-	       (uint64_t)sqlite3_column_int64(row, INTERVAL_CHECKSUM) == unpacker->checksum;
-}
-
 static int damaged(sqlite3_stmt *row, const char *sign)
 {
 	char *const text =
@@ -237,7 +230,7 @@ int unpack(struct unpacker *unpacker, sqlite3_stmt *row, const struct interval *
 		return err;
 	if (unpacker->damage)
 		return damaged(row, unpacker->damage);
-	if (!matches_checksum(unpacker, row))
+	if ((uint64_t)sqlite3_column_int64(row, INTERVAL_CHECKSUM) != unpacker->checksum)
 		return damaged(row, "a wrong checksum");
 	*out = interval;
 	return 0;
