@@ -90,7 +90,7 @@ int cmd_check(int argc, char **argv)
 		{ "max-degradation", 0, "SHARE",
 		  "Limit the cost over the baseline's (default: 10%)",
 		  .fraction = &request.limits.degradation },
-		{ "max-wait", 0, "SHARE", "Limit a tenant's wait for a CPU, over its CPU time",
+		{ "max-wait", 0, "SHARE", "Limit a tenant's wait and throttling, over its CPU time",
 		  .fraction = &request.limits.wait },
 		{ "max-lost", 0, "SHARE", "Limit the CPU time that the monitor lost",
 		  .fraction = &request.limits.lost },

@@ -90,7 +90,8 @@ static int add_jobs(struct renewal *renewal, const struct conditions *conditions
 	if (sharing == SHARING_DEFAULT)
 		sharing = wanted;
 	if ((wanted != SHARING_DEFAULT && sharing != wanted) ||
-	    (conditions->host_type && strcmp(conditions->host_type, renewal->topology.host_type)))
+	    (conditions->host_type &&
+	     strcasecmp(conditions->host_type, renewal->topology.host_type)))
 		return 0;
 	for (size_t i = 0; !err && i < renewal->drifter_count; i++) {
 		const char *tenant = renewal->drifters[i].tenant->name;

@@ -82,7 +82,7 @@ static bool has_host_type(const struct findings *findings, const char *host_type
 	for (size_t i = 0; i < findings->profile_count; i++) {
 		const char *const own = findings->profiles[i]->conditions.host_type;
 
-		if (own && !strcmp(own, host_type))
+		if (own && !strcasecmp(own, host_type))
 			return true;
 	}
 	return false;

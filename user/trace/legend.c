@@ -55,7 +55,7 @@ char *legend_cpus_text(const struct legend *legend, uint64_t places)
 
 bool legend_fits_host_type(const struct legend *legend, const char *host_type)
 {
-	return !legend->host_type || !host_type || !strcmp(legend->host_type, host_type);
+	return !legend->host_type || !host_type || !strcasecmp(legend->host_type, host_type);
 }
 
 int legend_require_comparable(const struct legend *legend, const struct legend *baseline,

@@ -118,7 +118,7 @@ const struct top_column top_columns[] = {
 	  .text = kind, .width = 9, .importance = 1, .sortable = true },
 	{ { "cpu_usage", "CPU", COLUMN_PERCENT, 1 }, "Time on CPUs; 100% is one whole CPU",
 	  .number = cpus, .width = 5, .importance = 8, .sortable = true },
-	{ { "wait_slowdown", "WAIT", COLUMN_PERCENT, 1 }, "Waiting for a CPU, over its CPU time",
+	{ { "wait_slowdown", "WAIT", COLUMN_PERCENT, 1 }, "Waiting for a CPU, less THROT, over its CPU time",
 	  .number = wait_slowdown, .width = 5, .importance = 9, .warning = 0.1, .sortable = true,
 	  .per_work = true },
 	{ { "throttled", "THROT", COLUMN_PERCENT, 1 }, "Time held back by its own CPU limit",

@@ -1,9 +1,11 @@
+#include <float.h>
 #include <stdlib.h>
 
 #include "user/base/clock.h"
 #include "user/base/error.h"
 #include "user/base/interrupt.h"
 #include "user/base/memory.h"
+#include "user/base/text.h"
 #include "user/views/top_state.h"
 #include "user/views/top_text.h"
 
@@ -20,6 +22,15 @@ static bool is_printed(const struct top_column *column, const struct feed *feed)
 	       (column->need == NEEDS_METRIC || top_column_applies(column, feed));
 }
 
+/* The observer keeps floats, whose further digits are noise. */
+static double significant(double value)
+{
+	char text[NUMBER_TEXT_SIZE];
+
+	snprintf(text, sizeof(text), "%.*g", FLT_DIG, value);
+	return strtod(text, NULL);
+}
+
 static void print_row(struct rows *rows, const struct feed *feed, struct top_row *row,
 		      const char *local_time)
 {
@@ -33,7 +44,7 @@ static void print_row(struct rows *rows, const struct feed *feed, struct top_row
 		if (!is_printed(c, feed))
 			continue;
 		if (c->number)
-			rows_real(rows, c->number(row));
+			rows_real(rows, significant(c->number(row)));
 		else
 			rows_text(rows, c->text(row));
 	}
