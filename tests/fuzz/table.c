@@ -2,6 +2,7 @@
 #include <math.h>
 
 #include "tests/fuzz/harness.h"
+#include "user/base/text.h"
 #include "user/formats/spelling.h"
 #include "user/formats/table_file.h"
 
@@ -21,6 +22,28 @@ static void require_same_cell(const struct ct_table *a, const struct ct_table *b
 	else
 		require(!strcmp(ct_table_level(a, column, (size_t)before),
 				ct_table_level(b, column, (size_t)after)));
+}
+
+static bool is_inert(const char *text)
+{
+	char *const inert = text_inert(text);
+	const bool same = !strcmp(inert, text);
+
+	free(inert);
+	return same;
+}
+
+/* Control characters are written as escapes, on purpose. */
+static bool is_all_inert(const struct ct_table *table)
+{
+	bool inert = true;
+
+	for (size_t column = 0; column < ct_table_columns(table); column++) {
+		inert &= is_inert(ct_table_name(table, column));
+		for (size_t i = 0; i < ct_table_levels(table, column); i++)
+			inert &= is_inert(ct_table_level(table, column, i));
+	}
+	return inert;
 }
 
 static void require_round_trip(const struct ct_table *table)
@@ -67,7 +90,8 @@ void fuzz(void)
 
 	if (!accepted(table_file_read(input_file(), text_columns, &file)))
 		return;
-	require_round_trip(table_file_table(file));
+	if (is_all_inert(table_file_table(file)))
+		require_round_trip(table_file_table(file));
 	require_valid_json(file);
 	require(!table_file_print(file, stdout, FORMAT_CSV, NULL, 0));
 	table_file_free(file);

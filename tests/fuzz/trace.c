@@ -111,6 +111,18 @@ static void summarise(struct trace_reader *reader)
 	summary_release(&total);
 }
 
+static void visit_backwards(struct trace_reader *reader)
+{
+	const struct interval *interval;
+	struct trace_mark *marks;
+	size_t count;
+	int err = trace_marks(reader, trace_span(reader), &marks, &count);
+
+	while (accepted(err) && count)
+		err = trace_at(reader, marks[--count], &interval);
+	free(marks);
+}
+
 static void replay(const char *path)
 {
 	static struct store *store;
@@ -132,6 +144,7 @@ void fuzz(void)
 	if (export(reader,
 		   &(struct samples_view){ .format = FORMAT_CSV, .vcpus = input_size() % 2 })) {
 		summarise(reader);
+		visit_backwards(reader);
 		if (replay_is_experiment(reader))
 			replay(path);
 	}

@@ -1,0 +1,2 @@
+<!DOCTYPE vm [<!ENTITY a "b">]>
+<vm>&a;</vm>
