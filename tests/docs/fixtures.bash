@@ -33,7 +33,6 @@ service() {
 }
 
 fixture:web-1() { service web-1; }
-fixture:db-1() { service db-1; }
 
 # counted TRACE AGGRESSION: half an hour with CPI. batch-1 runs for two minutes in every four, and
 # then raises the others' CPI by that share.
