@@ -10,6 +10,7 @@
 #include "user/base/text.h"
 #include "user/contention/forecast_catalogue.h"
 #include "user/contention/model_extent.h"
+#include "user/formats/matrix.h"
 #include "user/formats/model_file.h"
 
 #define BATCH_ROWS 4096
@@ -195,26 +196,21 @@ static int check_role(const struct forecast *forecast, size_t id, enum forecast_
 static int predict_batch(const struct forecast *forecast, const struct forecast_pair *pairs,
 			 size_t count, double *predicted)
 {
-	struct ct_table *const table = ct_table_new();
-	double *const cells = xcalloc(forecast->input_count, sizeof(*cells));
-	struct ct_error error = { "out of memory" };
-	int err = table ? 0 : -ENOMEM;
+	const size_t width = forecast->input_count;
+	double *const cells = xcalloc(count * width, sizeof(*cells));
+	struct ct_error error;
+	int err;
 
-	for (size_t i = 0; !err && i < forecast->input_count; i++)
-		err = ct_table_add_column(table, forecast->inputs[i].name, CT_KIND_NUMERIC, &error);
-	for (size_t row = 0; !err && row < count; row++) {
+	for (size_t row = 0; row < count; row++) {
 		const double *const by_role[] = {
 			[ROLE_VICTIM] = values_of(forecast, pairs[row].victim),
 			[ROLE_AGGRESSOR] = values_of(forecast, pairs[row].aggressor),
 		};
 
-		for (size_t i = 0; i < forecast->input_count; i++)
-			cells[i] = by_role[forecast->inputs[i].role][i];
-		err = ct_table_add_row(table, cells, &error);
+		for (size_t i = 0; i < width; i++)
+			cells[row * width + i] = by_role[forecast->inputs[i].role][i];
 	}
-	if (!err)
-		err = ct_model_predict(forecast->model, table, predicted, &error);
-	ct_table_free(table);
+	err = matrix_predict(forecast->model, cells, count, predicted, &error);
 	free(cells);
 	return err ? fail(err, "%s: %s", forecast->model_path, error.message) : 0;
 }

@@ -8,6 +8,7 @@
 #include "user/base/memory.h"
 #include "user/base/text.h"
 #include "user/contention/profile.h"
+#include "user/formats/matrix.h"
 
 #define MIXES_MIN 10
 #define STEPS_PER_DOUBLING 8
@@ -28,7 +29,8 @@ struct study {
 	struct aggressor *aggressors; /* Of every row, sorted by name. */
 	size_t aggressor_count;
 	const double **columns; /* By input. */
-	struct ct_table *pairs;
+	double *cells;          /* The inputs of each victim beside each member of its mix. */
+	size_t cell_count, pair_count;
 	struct measured_mix *mixes;
 	size_t mix_count;
 };
@@ -96,53 +98,37 @@ static void list_aggressors(struct study *study, size_t column, const double *ta
 	      compare_aggressors);
 }
 
-static int declare_pairs(struct study *study, struct ct_error *error)
+static void find_columns(struct study *study)
 {
-	int err = 0;
-
 	study->columns = xcalloc(input_count(study), sizeof(*study->columns));
-	study->pairs = ct_table_new();
-	if (!study->pairs) {
-		*error = (struct ct_error){ "out of memory" };
-		return -ENOMEM;
-	}
-	for (size_t i = 0; !err && i < input_count(study); i++) {
+	for (size_t i = 0; i < input_count(study); i++) {
 		const char *const name = ct_table_name(study->inputs, i);
 
 		study->columns[i] = ct_table_cells(study->table, ct_table_find(study->table, name));
-		err = ct_table_add_column(study->pairs, name, CT_KIND_NUMERIC, error);
 	}
-	return err;
 }
 
-static int add_pair(struct study *study, size_t victim_row, size_t aggressor_row,
-		    struct ct_error *error)
+static void add_pair(struct study *study, size_t victim_row, size_t aggressor_row)
 {
-	double *const cells = xcalloc(input_count(study), sizeof(*cells));
-	int err;
-
 	for (size_t i = 0; i < input_count(study); i++) {
 		const bool of_aggressor =
 			text_starts_any_case(ct_table_name(study->inputs, i), INTENSITY_PREFIX);
 
-		cells[i] = study->columns[i][of_aggressor ? aggressor_row : victim_row];
+		*APPEND(study->cells, study->cell_count) =
+			study->columns[i][of_aggressor ? aggressor_row : victim_row];
 	}
-	err = ct_table_add_row(study->pairs, cells, error);
-	free(cells);
-	return err;
+	study->pair_count++;
 }
 
 /* A mix is of use only if each of its members is also the sole aggressor of some row, which gives
  * that member's own intensity. */
-static int add_mix(struct study *study, size_t row, const char *members, double degradation,
-		   struct ct_error *error)
+static void add_mix(struct study *study, size_t row, const char *members, double degradation)
 {
-	struct measured_mix mix = { ct_table_rows(study->pairs), 0, degradation };
+	struct measured_mix mix = { study->pair_count, 0, degradation };
 	char *const names = xstrdup(members), *rest = names;
 	bool known = true;
-	int err = 0;
 
-	for (; !err && known && rest; mix.count++) {
+	for (; known && rest; mix.count++) {
 		const struct aggressor member = { .name = mix_next_name(&rest) };
 		const struct aggressor *const alone =
 			bsearch(&member, study->aggressors, study->aggressor_count, sizeof(member),
@@ -150,12 +136,11 @@ static int add_mix(struct study *study, size_t row, const char *members, double 
 
 		known = alone != NULL;
 		if (known)
-			err = add_pair(study, row, alone->row, error);
+			add_pair(study, row, alone->row);
 	}
 	if (known)
 		*APPEND(study->mixes, study->mix_count) = mix;
 	free(names);
-	return err;
 }
 
 static double total_error(const struct study *study, const double *predicted, double exponent)
@@ -178,8 +163,8 @@ static int choose_exponent(const struct study *study, const struct ct_model *mod
 			   double *exponent, struct ct_error *error)
 {
 	const int steps = STEPS_PER_DOUBLING * (int)log2(MIX_EXPONENT_MAX / MIX_EXPONENT_MIN);
-	double *const predicted = xcalloc(ct_table_rows(study->pairs), sizeof(*predicted));
-	const int err = ct_model_predict(model, study->pairs, predicted, error);
+	double *const predicted = xcalloc(study->pair_count, sizeof(*predicted));
+	const int err = matrix_predict(model, study->cells, study->pair_count, predicted, error);
 	double least = total_error(study, predicted, *exponent);
 
 	for (int step = 0; !err && step <= steps; step++) {
@@ -211,26 +196,26 @@ int mixing_fit(const struct dataset *dataset, const struct ct_model *model, stru
 	const double *const targets =
 		ct_table_cells(table, ct_table_find(table, ct_model_target(model)));
 	struct study study = { .table = table, .inputs = ct_model_columns(model) };
-	int err;
+	int err = 0;
 
 	*mixing = (struct mixing){ .largest = 1, .exponent = 1 };
 	if (aggressor < 0 || !ct_table_levels(table, (size_t)aggressor) ||
 	    !is_numeric(study.inputs))
 		return 0;
 	list_aggressors(&study, (size_t)aggressor, targets);
-	err = declare_pairs(&study, error);
-	for (size_t i = 0; !err && i < study.aggressor_count; i++) {
+	find_columns(&study);
+	for (size_t i = 0; i < study.aggressor_count; i++) {
 		const struct aggressor *const mix = &study.aggressors[i];
 		const size_t size = mix_size(mix->name);
 
 		if (size > mixing->largest)
 			mixing->largest = size;
 		if (size > 1)
-			err = add_mix(&study, mix->row, mix->name, targets[mix->row], error);
+			add_mix(&study, mix->row, mix->name, targets[mix->row]);
 	}
-	if (!err && study.mix_count >= MIXES_MIN)
+	if (study.mix_count >= MIXES_MIN)
 		err = choose_exponent(&study, model, &mixing->exponent, error);
-	ct_table_free(study.pairs);
+	free(study.cells);
 	free(study.aggressors);
 	free(study.columns);
 	free(study.mixes);

@@ -4,6 +4,7 @@
 
 #include "user/base/error.h"
 #include "user/base/memory.h"
+#include "user/formats/matrix.h"
 
 int prediction_inputs(const struct feature_model *features, const struct ct_model *model,
 		      size_t *inputs)
@@ -32,32 +33,17 @@ int prediction_inputs(const struct feature_model *features, const struct ct_mode
 int configurations_predict(const struct feature_model *features, const struct ct_model *model,
 			   const bool *selected, size_t count, double *predicted)
 {
-	const struct ct_table *const columns = ct_model_columns(model);
-	const size_t width = ct_table_columns(columns) - 1;
-	size_t *const inputs = xcalloc(width + 1, sizeof(*inputs));
-	double *const cells = xcalloc(width + 1, sizeof(*cells));
-	struct ct_error error = { "out of memory" };
-	struct ct_table *table = NULL;
+	const size_t width = ct_table_columns(ct_model_columns(model)) - 1;
+	size_t *const inputs = xcalloc(width, sizeof(*inputs));
+	double *const cells = xcalloc(count * width, sizeof(*cells));
+	struct ct_error error;
 	int err = prediction_inputs(features, model, inputs);
 
-	if (err)
-		goto out;
-	table = ct_table_new();
-	err = table ? 0 : -ENOMEM;
-	for (size_t i = 0; !err && i < width; i++)
-		err = ct_table_add_column(table, ct_table_name(columns, i), CT_KIND_NUMERIC,
-					  &error);
-	for (size_t row = 0; !err && row < count; row++, selected += features->feature_count) {
+	for (size_t row = 0; !err && row < count; row++, selected += features->feature_count)
 		for (size_t i = 0; i < width; i++)
-			cells[i] = configuration_cell(features, selected, inputs[i]);
-		err = ct_table_add_row(table, cells, &error);
-	}
-	if (!err)
-		err = ct_model_predict(model, table, predicted, &error);
-	if (err)
+			cells[row * width + i] = configuration_cell(features, selected, inputs[i]);
+	if (!err && (err = matrix_predict(model, cells, count, predicted, &error)))
 		err = fail(err, "%s: %s", features->name, error.message);
-out:
-	ct_table_free(table);
 	free(cells);
 	free(inputs);
 	return err;

@@ -7,7 +7,7 @@
 #include "user/base/error.h"
 #include "user/base/memory.h"
 #include "user/base/output.h"
-#include "user/base/text.h"
+#include "user/views/page.h"
 
 static const char *const outcome_names[] = {
 	[OUTCOME_PASSED] = "passed",
@@ -127,35 +127,21 @@ void check_result_print(const struct check *check, enum format format)
 	free(cases);
 }
 
-/* What a terminal cannot show, XML cannot hold either. */
-static void put_xml(FILE *stream, const char *text)
-{
-	char *const printable = text_printable(text);
-
-	for (const char *c = printable; *c; c++) {
-		if (*c == '&' || *c == '<' || *c == '>' || *c == '"')
-			fprintf(stream, "&#%d;", *c);
-		else
-			fputc(*c, stream);
-	}
-	free(printable);
-}
-
 static void put_case(FILE *stream, const struct test_case *test)
 {
 	const enum outcome outcome = test->finding.outcome;
 
 	fprintf(stream, "    <testcase classname=\"cotenant.%s\" name=\"", test->limit);
-	put_xml(stream, test->subject);
+	page_whole_text(stream, test->subject);
 	fputs("\">\n", stream);
 	if (outcome != OUTCOME_PASSED) {
 		fprintf(stream, "      <%s type=\"%s\" message=\"",
 			outcome == OUTCOME_FAILED ? "failure" : "error", test->limit);
-		put_xml(stream, test->finding.reason);
+		page_whole_text(stream, test->finding.reason);
 		fputs("\"/>\n", stream);
 	}
 	fputs("      <system-out>", stream);
-	put_xml(stream, test->finding.reason);
+	page_whole_text(stream, test->finding.reason);
 	fputs("</system-out>\n    </testcase>\n", stream);
 }
 

@@ -2,6 +2,8 @@
 
 #include <math.h>
 #include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -78,12 +80,12 @@ static bool continues_character(char byte)
 	return (byte & 0xc0) == 0x80;
 }
 
-void page_text(FILE *page, const char *text)
+static void put_text(FILE *page, const char *text, ptrdiff_t bytes_max)
 {
 	char *const printable = text_printable(text ? text : "-");
 
 	for (const char *c = printable; *c; c++) {
-		if (c - printable >= TEXT_BYTES_MAX && !continues_character(*c)) {
+		if (c - printable >= bytes_max && !continues_character(*c)) {
 			fputs("…", page);
 			break;
 		}
@@ -93,6 +95,16 @@ void page_text(FILE *page, const char *text)
 			putc(*c, page);
 	}
 	free(printable);
+}
+
+void page_text(FILE *page, const char *text)
+{
+	put_text(page, text, TEXT_BYTES_MAX);
+}
+
+void page_whole_text(FILE *page, const char *text)
+{
+	put_text(page, text, PTRDIFF_MAX);
 }
 
 void page_element(FILE *page, const char *tag, const char *text)

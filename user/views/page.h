@@ -17,6 +17,8 @@ void page_end(FILE *page);
 
 /* Any bytes, in an element or a quoted attribute. A very long text is cut, and NULL is "-". */
 void page_text(FILE *page, const char *text);
+/* The same, uncut. It suits XML too. */
+void page_whole_text(FILE *page, const char *text);
 void page_element(FILE *page, const char *tag, const char *text);
 
 /* About three digits, or "-" if the value is not finite. */

@@ -1,0 +1,21 @@
+#include "user/formats/matrix.h"
+
+#include "models/error.h"
+
+int matrix_predict(const struct ct_model *model, const double *cells, size_t rows,
+		   double *predicted, struct ct_error *error)
+{
+	const struct ct_table *const columns = ct_model_columns(model);
+	const size_t width = ct_table_columns(columns) - 1;
+	struct ct_table *const table = ct_table_new();
+	int err = table ? 0 : ct_no_memory(error);
+
+	for (size_t i = 0; !err && i < width; i++)
+		err = ct_table_add_column(table, ct_table_name(columns, i), CT_KIND_NUMERIC, error);
+	for (size_t row = 0; !err && row < rows; row++)
+		err = ct_table_add_row(table, &cells[row * width], error);
+	if (!err)
+		err = ct_model_predict(model, table, predicted, error);
+	ct_table_free(table);
+	return err;
+}
