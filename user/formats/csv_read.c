@@ -124,8 +124,9 @@ static int next_record(struct records *records)
 	if (result != BAD_QUOTES)
 		return result;
 	return fail_at(&records->lines, records->record.line,
-		       "a quote is misplaced or never closed; put quotes around the whole value, "
-		       "and double those inside it");
+		       "a quote is misplaced, or not closed within the limit of %d MiB; put quotes "
+		       "around the whole value, and double those inside it",
+		       MAX_LINE_MIB);
 }
 
 static bool is_number(const char *cell)

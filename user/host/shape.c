@@ -1,5 +1,6 @@
 #include "user/host/shape.h"
 
+#include <limits.h>
 #include <string.h>
 
 #include "user/base/memory.h"
@@ -121,6 +122,9 @@ static bool matches(const char *pattern, const char *path, size_t at, struct mat
 
 static struct match match_folder(const char *path, size_t slash)
 {
+	/* No runtime makes such a name, and two wildcards in it would take quadratic time. */
+	if (strcspn(path + slash + 1, "/") > NAME_MAX)
+		return (struct match){ 0 };
 	for (const struct shape *shape = shapes; shape < shapes + COUNT_OF(shapes); shape++) {
 		struct match match = { .shape = shape, .name.start = "", .id.start = "" };
 		const bool anchored = *shape->pattern == '/';

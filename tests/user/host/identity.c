@@ -262,3 +262,16 @@ Test(identity, without_permission_the_paths_name_is_final)
 	cr_assert_eq(chmod(scratch_path(""), 0700), 0);
 	cr_expect_str_empty(messages());
 }
+
+Test(identity, a_folder_longer_than_a_file_name_has_no_shape)
+{
+	char *const longest = xasprintf("/%0247d.service", 0);
+	char *const longer = xasprintf("/%0248d.service", 0);
+	char *const name = xasprintf("%0247d", 0);
+
+	expect(of(longest), name);
+	expect(of(longer), longer);
+	free(longest);
+	free(longer);
+	free(name);
+}
