@@ -11,60 +11,108 @@
 #include "user/views/samples.h"
 
 #define SQLITE_MAGIC "SQLite format 3"
+#define SEALED_MAX 32 /* Intervals with higher ids get no checksum. */
 
-static const char *const tables[][2] = {
-	{ "property", "?,?" },       { "event", "?,?" },
-	{ "cpu", "?,?,?" },          { "tenant", "?,?,?,?,?,?" },
-	{ "interval", "?,?,?,?,?" }, { "sample", "?," COUNT_PARAMETERS ",?,?" },
-	{ "event_sample", "?,?,?" }, { "vcpu_sample", "?,?,?,?,?,?" },
+static const struct table {
+	const char *name, *values;
+	enum {
+		UNSEALED,
+		INTERVALS,
+		SAMPLES
+	} role;
+} tables[] = {
+	{ "property", "?,?", UNSEALED },
+	{ "event", "?,?", UNSEALED },
+	{ "cpu", "?,?,?", UNSEALED },
+	{ "tenant", "?,?,?,?,?,?", UNSEALED },
+	{ "interval", "?,?,?,?,?,0", INTERVALS },
+	{ "sample", "?," COUNT_PARAMETERS ",?,?", SAMPLES },
+	{ "event_sample", "?,?,?", SAMPLES },
+	{ "vcpu_sample", "?,?,?,?,?,?", SAMPLES },
 };
 
-/* SQLite may refuse the row. */
-static void insert(sqlite3_stmt *statement, char *cells)
-{
-	for (int column = 1; cells; column++) {
-		char *const cell = strsep(&cells, "|"), *end;
-		const int64_t integer = strtoll(cell, &end, 0);
+static sqlite3 *db;
+static sqlite3_stmt *inserts[COUNT_OF(tables)], *seal;
 
-		if (*end)
-			sqlite3_bind_text(statement, column, cell, -1, SQLITE_STATIC);
-		else if (*cell)
-			sqlite3_bind_int64(statement, column, integer);
+/* Without the views, which the reader never uses, a file opens twice as fast. */
+static void open_empty_trace(void)
+{
+	require(!database_open(NULL, &trace_format, DATABASE_WRITE, &db));
+	require(!database_run(db, "PRAGMA writable_schema = ON;"
+				  "DELETE FROM sqlite_schema WHERE type = 'view'"));
+	require(!database_prepare(db, "UPDATE interval SET checksum = ? WHERE id = ?", &seal));
+	for (size_t i = 0; i < COUNT_OF(tables); i++) {
+		char *const sql =
+			xasprintf("INSERT INTO %s VALUES (%s)", tables[i].name, tables[i].values);
+
+		require(!database_prepare(db, sql, &inserts[i]));
+		free(sql);
 	}
-	sqlite3_step(statement);
+}
+
+static uint64_t checksum_of(const struct table *table, const int64_t *row, int width,
+			    const char *last)
+{
+	uint64_t checksum = 0;
+
+	if (table->role == INTERVALS)
+		return interval_checksum(
+			&(struct interval){ row[1], row[2], row[3], .phase = last });
+	for (int i = 0; i < width; i++)
+		checksum = checksum_step(checksum, row[i]);
+	return checksum;
+}
+
+/* SQLite may refuse the row. */
+static void insert(const struct table *table, char *cells, uint64_t checksums[SEALED_MAX])
+{
+	sqlite3_stmt *const statement = inserts[table - tables];
+	const int width = sqlite3_bind_parameter_count(statement);
+	int64_t row[SAMPLE_WIDTH] = { 0 };
+	const char *cell = NULL;
+	uint64_t id;
+
+	for (int i = 0; i < width; i++) {
+		char *end;
+
+		cell = strsep(&cells, "|") ?: "";
+		row[i] = strtoll(cell, &end, 0);
+		if (*end)
+			sqlite3_bind_text(statement, i + 1, cell, -1, SQLITE_STATIC);
+		else if (*cell)
+			sqlite3_bind_int64(statement, i + 1, row[i]);
+		if (*end || !*cell)
+			row[i] = UNKNOWN;
+	}
+	id = (uint64_t)row[0] >> (table->role == SAMPLES ? 32 : 0);
+	if (sqlite3_step(statement) == SQLITE_DONE && table->role != UNSEALED && id < SEALED_MAX)
+		checksums[id] += checksum_of(table, row, width, cell);
 	sqlite3_reset(statement);
 	sqlite3_clear_bindings(statement);
 }
 
 static const char *file_of_rows(char *rows)
 {
-	static sqlite3_stmt *inserts[COUNT_OF(tables)];
-	static sqlite3 *db;
+	uint64_t checksums[SEALED_MAX] = { 0 };
 	unsigned char *bytes;
 	sqlite3_int64 size;
 	const char *path;
 
-	if (!db) {
-		require(!database_open(NULL, &trace_format, DATABASE_WRITE, &db));
-		require(!database_run(db, "ALTER TABLE interval DROP COLUMN checksum;"
-					  "PRAGMA writable_schema = ON;"
-					  "DELETE FROM sqlite_schema WHERE type = 'view'"));
-		for (size_t i = 0; i < COUNT_OF(tables); i++) {
-			char *const sql =
-				xasprintf("INSERT INTO %s VALUES (%s)", tables[i][0], tables[i][1]);
-
-			require(!database_prepare(db, sql, &inserts[i]));
-			free(sql);
-		}
-	}
+	if (!db)
+		open_empty_trace();
 	require(!database_run(db, "BEGIN"));
 	while (rows) {
 		char *cells = strsep(&rows, "\n");
-		const char *const table = strsep(&cells, "|");
+		const char *const name = strsep(&cells, "|");
 
 		for (size_t i = 0; i < COUNT_OF(tables); i++)
-			if (!strcmp(table, tables[i][0]))
-				insert(inserts[i], cells);
+			if (!strcmp(name, tables[i].name))
+				insert(&tables[i], cells, checksums);
+	}
+	for (int id = 0; id < SEALED_MAX; id++) {
+		sqlite3_bind_int64(seal, 1, (int64_t)checksums[id]);
+		sqlite3_bind_int(seal, 2, id);
+		require(!checksums[id] || !database_step(seal));
 	}
 	bytes = sqlite3_serialize(db, "main", &size, 0);
 	require(!database_run(db, "ROLLBACK"));

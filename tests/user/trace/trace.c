@@ -174,7 +174,6 @@ Test(trace, names_damage)
 	trace_close(reader);
 }
 
-/* Without checksums, as in the first traces, nothing else would notice these. */
 Test(trace, a_number_out_of_range_is_damage)
 {
 	static const char *const damages[][2] = {
@@ -193,9 +192,6 @@ Test(trace, a_number_out_of_range_is_damage)
 		cr_assert_eq(trace_finish(write_random(scratch_path("t"), 5)), 0);
 		sqlite3_open(scratch_path("t"), &db);
 		cr_assert_eq(sqlite3_exec(db, damages[i][0], NULL, NULL, NULL), 0);
-		cr_assert_eq(
-			sqlite3_exec(db, "ALTER TABLE interval DROP checksum", NULL, NULL, NULL),
-			0);
 		sqlite3_close(db);
 		cr_expect_eq(trace_open(scratch_path("t"), &reader) ?: summary_read(reader, &total),
 			     -EBADMSG);
