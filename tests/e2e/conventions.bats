@@ -169,6 +169,21 @@ with_files() {
 	cksum ./* | cmp - "$BATS_FILE_TMPDIR/sums"
 }
 
+@test "an output's extension sets its format, and - is never a file" {
+	with_files
+	cotenant features -o table.ARFF
+	cotenant features --format arff | cmp - table.ARFF
+	cotenant features --format csv -o table.json
+	cmp table.csv table.json
+	cotenant config sample pragmas.uvl -n 2 -o sample.json
+	jq -e 'type == "object"' sample.json
+	cotenant features -o - | cmp - table.csv
+	refuses "--output takes the name of a file" train table.csv -o -
+	refuses "--output takes the name of a file" record -o -
+	refuses "--junit takes the name of a file" check t.trace --max-wait 5% --junit -
+	[[ ! -e ./- ]]
+}
+
 @test "output that cannot be written is an error, and a closed pipe ends it quietly" {
 	cp "$BATS_TEST_DIRNAME/../samples/trace-v1.trace" t.trace
 	for command in --help "top --help" "export t.trace"; do

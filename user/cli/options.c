@@ -69,6 +69,11 @@ static bool parse_fraction(const char *text, double *fraction)
 	return end != text && amount >= 0 && (percent ? isfinite(amount) : !*end && amount <= 1);
 }
 
+static bool names_output(const struct option_spec *option)
+{
+	return find_choice("output|junit|render", option->name) >= 0;
+}
+
 static void take_value(const char *command, const struct option_spec *option, const char *text)
 {
 	const char *const name = option->name;
@@ -81,6 +86,10 @@ static void take_value(const char *command, const struct option_spec *option, co
 		*option->flag = true;
 	} else if (!text || !*text) {
 		refuse(command, "--%s needs a value", name);
+	} else if (names_output(option) && !strcmp(text, "-")) {
+		if (!option->replaces_stdout)
+			refuse(command, "--%s takes the name of a file, not '-'", name);
+		*option->text = NULL;
 	} else if (option->text) {
 		*option->text = text;
 	} else if (option->list) {
@@ -185,6 +194,19 @@ static void check_arguments(const char *command, const struct usage *usage,
 			refuse(command, "--%s %s is required", options[i].name, options[i].value);
 }
 
+static void take_extension(const char *command, const struct option_spec *options, uint64_t given)
+{
+	const char *dot = NULL;
+
+	for (size_t i = 0; options[i].name; i++)
+		if (options[i].replaces_stdout && *options[i].text)
+			dot = strrchr(*options[i].text, '.');
+	for (size_t i = 0; dot && options[i].name; i++)
+		if (options[i].format && !(given >> i & 1) &&
+		    find_choice(options[i].value, dot + 1) >= 0)
+			take_value(command, &options[i], dot + 1);
+}
+
 struct arguments options_parse(const struct usage *usage, int argc, char **argv)
 {
 	struct arguments arguments = { .operands = &argv[1] }; /* Gathered in place. */
@@ -216,6 +238,7 @@ struct arguments options_parse(const struct usage *usage, int argc, char **argv)
 	while (!usage->takes_command && ++i < argc)
 		arguments.operands[arguments.operand_count++] = argv[i];
 	check_arguments(argv[0], usage, &arguments, given);
+	take_extension(argv[0], usage->options, given);
 	return arguments;
 }
 

@@ -21,7 +21,8 @@ struct option_spec {
 	const char *value; /* As --help shows it: "FILE", or the choices "a|b". NULL for a flag. */
 	const char *help;
 	bool required;
-	bool *given; /* Set if the option is given; may be NULL, or shared by several. */
+	bool replaces_stdout; /* So "-" is stdout, and the extension sets the default format. */
+	bool *given;          /* Set if the option is given; may be NULL, or shared by several. */
 
 	/* Exactly one of these is set. It holds the default, and receives the value. */
 	bool *flag;
@@ -43,7 +44,8 @@ struct option_spec {
 #define OPTION_SEED(target) \
 	{ "seed", 0, "N", "The seed of all random choices (default: 1)", .number = (target) }
 #define OPTION_OUTPUT(target) \
-	{ "output", 'o', "FILE", "Write here instead of to stdout", .text = (target) }
+	{ "output", 'o', "FILE", "Write here, not to stdout; the extension sets the default format", \
+	  .replaces_stdout = true, .text = (target) }
 #define OPTION_STORE(target) \
 	{ "store", 0, "FILE", "The profile store (default: $COTENANT_STORE, or the user's)", \
 	  .text = (target) }
