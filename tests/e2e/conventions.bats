@@ -117,6 +117,9 @@ with_files() {
 	refuses "a duration such as" record -o t -d 10
 	refuses "--interval is at least 1ms" record -ot -i0.5ms
 	refuses "is required" record
+	refuses "'gzip' is one argument too many; a command to run goes after --" profile z gzip -c f
+	refuses "'sort' is one argument too many; a command to run goes after --" record -o t sort -o f
+	refuses "redirect it with >" export t -o out.csv
 	refuses "expected: cotenant export TRACE" export
 	refuses "-t: No such file" export -- -t
 }

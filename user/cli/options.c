@@ -151,6 +151,8 @@ static _Noreturn void refuse_unknown(const char *command, const struct option_sp
 		if (brings_json(option))
 			typo_consider(&typo, "json");
 	}
+	if (!typo.meant && (!strcmp(word, "-o") || !strcmp(word, "--output")))
+		refuse(command, "no option %s; to save what is printed, redirect it with >", word);
 	if (!typo.meant)
 		refuse(command, "no option %s", word);
 	exit(fail(2, "no option %s; did you mean --%s?", word, typo.meant));
@@ -219,6 +221,12 @@ struct arguments options_parse(const struct usage *usage, int argc, char **argv)
 		const char *value;
 
 		if (word[0] != '-' || !word[1]) {
+			/* At once, or the command's own options would be taken for ours. */
+			if (usage->takes_command && arguments.operand_count == usage->max_operands)
+				refuse(argv[0],
+				       "'%s' is one argument too many; a command to run goes after "
+				       "--",
+				       word);
 			arguments.operands[arguments.operand_count++] = word;
 			continue;
 		}
