@@ -40,7 +40,8 @@ has_ended() {
 
 @test "tune finds the best, and measures it against the default in alternation" {
 	model
-	tune --runs 50 --trials 6 -- "${COST[@]}" >out.json
+	tune --runs 50 --trials 6 -- "${COST[@]}" >out.json 2>said
+	[[ $(<said) == *" 12/50 "*"model off by "* && $(<said) != *error* ]]
 	jq -e '.runs == 12 and .stopped == "exhausted" and .value == 50 and .curve[-1].best == 50 and
 		(.comparison | .default == 100 and ([.change, .low, .high] | all(. + 0.5 | fabs < 1e-9)))' \
 		out.json

@@ -81,9 +81,10 @@ static void say_run(const struct tuning *tuning, double error)
 	char *const value = isnan(run->value)
 				    ? xstrdup(outcome_name(journal->outcomes[journal->count - 1]))
 				    : xasprintf("%.4g", run->value);
-	char *const fault = isnan(error) ? xstrdup("-") : xasprintf("%.1f%%", 100 * error);
+	char *const fault =
+		isnan(error) ? xstrdup("") : xasprintf("model off by %.1f%%", 100 * error);
 
-	say("%3zu/%zu %9s %-4s  error %6s  %s", journal->count, tuning->runs, value,
+	say("%3zu/%zu %9s %-4s  %-19s  %s", journal->count, tuning->runs, value,
 	    best_of(tuning, journal->count) == run ? "best" : "", fault, configuration);
 	free(fault);
 	free(value);
