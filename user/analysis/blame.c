@@ -64,7 +64,7 @@ static char *cause_text(const struct blame *blame)
 	if (blame->harm == HARM_QUEUE)
 		return xasprintf(
 			"no clear culprit: it waits longer than its neighbours run, as when "
-			"its own threads queue");
+			"its own threads queue or not all tenants are watched");
 	return xasprintf("no clear culprit");
 }
 

@@ -155,7 +155,7 @@ static void own_threads(int tick, struct part parts[ACTORS])
 
 Test(blame, threads_that_queue_behind_each_other_accuse_nobody)
 {
-	expect(own_threads, NULL, VERDICT_UNCLEAR, "its own threads");
+	expect(own_threads, NULL, VERDICT_UNCLEAR, "its own threads queue or not all tenants");
 }
 
 static void own_phases(int tick, struct part parts[ACTORS])
