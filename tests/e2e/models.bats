@@ -115,3 +115,12 @@ colours() {
 	refuses "10 folds of 4 rows" eval data.csv --folds 10
 	jq -e '.target == "size" and [.inputs[].name] == ["time"]' model.json
 }
+
+@test "values that differ only in letter case get a note" {
+	printf '%s\n' disk,ms ssd,1 hdd,9 ssd,2 hdd,8 >clean.csv
+	run -0 cotenant train clean.csv -o model.json --learner linear
+	[[ $output != *"two values"* ]]
+	sed 2s/ssd/SSD/ clean.csv >slip.csv
+	run -0 cotenant train slip.csv -o model.json --learner linear
+	[[ ${output,,} == *"taking 'ssd' and 'ssd' in column 'disk' for two values"* ]]
+}

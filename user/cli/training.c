@@ -78,6 +78,30 @@ static bool is_identifier(const struct ct_table *table, size_t column)
 	return known >= IDENTIFIER_ROWS_MIN && 10 * unique >= 9 * known;
 }
 
+static int compare_any_case(const void *a, const void *b)
+{
+	return strcasecmp(*(const char *const *)a, *(const char *const *)b);
+}
+
+/* Letter case may matter, as in a program's flags, but more often it is a slip. */
+static void say_near_levels(const struct dataset *data, size_t column)
+{
+	const size_t count = ct_table_levels(data->table, column);
+	const char **const levels = xcalloc(count + 1, sizeof(*levels));
+	size_t i;
+
+	for (i = 0; i < count; i++)
+		levels[i] = ct_table_level(data->table, column, i);
+	qsort(levels, count, sizeof(*levels), compare_any_case);
+	for (i = 1; i < count && strcasecmp(levels[i - 1], levels[i]) != 0;)
+		i++;
+	if (i < count)
+		say("%s: taking '%s' and '%s' in column '%s' for two values; if they are one, "
+		    "spell them alike",
+		    data->name, levels[i - 1], levels[i], ct_table_name(data->table, column));
+	free(levels);
+}
+
 /* Whether a feature model, if there is one, lets a column be an input. */
 static bool is_relevant(const struct training *training, const char *name)
 {
@@ -148,11 +172,13 @@ static int pick_inputs(struct training *training, size_t target)
 		if (i == target || ignored[i] || !dataset_may_be_input(data, i) ||
 		    !is_relevant(training, name))
 			continue;
-		if (is_identifier(data->table, i))
+		if (is_identifier(data->table, i)) {
 			say("%s: leaving out '%s', whose text hardly ever repeats", data->name,
 			    name);
-		else
-			training->inputs[training->input_count++] = name;
+			continue;
+		}
+		say_near_levels(data, i);
+		training->inputs[training->input_count++] = name;
 	}
 	if (!err && ignored[target])
 		err = fail(-EINVAL,
