@@ -134,3 +134,13 @@ FILES=(features --profiles profiles.csv --pairs pairs.csv)
 	sqlite3 "$COTENANT_STORE" 'PRAGMA user_version = 99'
 	refuses "format version 99" features
 }
+
+@test "degradations that look like percentages without their sign get a note" {
+	sample_files
+	printf '%s\n' victim,aggressor,pd 007,b,12% b,007,1.5 b,b,7% >pairs.csv
+	run -0 cotenant "${FILES[@]}"
+	[[ $output != *percentages* ]]
+	sed -i s/%// pairs.csv
+	run -0 cotenant "${FILES[@]}"
+	[[ $output == *"pairs.csv: most of pd is beyond 100%; if it holds percentages"* ]]
+}

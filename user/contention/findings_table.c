@@ -121,6 +121,7 @@ static void read_pairs(struct sheet *sheet, struct findings *findings)
 {
 	struct measurement_columns pd;
 	ssize_t victim, aggressor;
+	size_t doubled = 0;
 
 	findings->pair_source = xstrdup(table_file_name(sheet->file));
 	victim = sheet_required_column(sheet, "victim");
@@ -141,7 +142,12 @@ static void read_pairs(struct sheet *sheet, struct findings *findings)
 		seen->pair.victim = xstrdup(sheet_text(sheet, victim));
 		seen->pair.aggressor = mix_spelling(sheet_text(sheet, aggressor));
 		seen->pair.pd = measurement_at(sheet, pd);
+		doubled += fabs(seen->pair.pd.value) > 1;
 	}
+	if (!sheet->err && 2 * doubled > sheet->row)
+		say("%s: most of pd is beyond 100%%; if it holds percentages, write 12 as 12%% or "
+		    "0.12",
+		    table_file_name(sheet->file));
 }
 
 static void read_either(struct sheet *sheet, struct findings *findings)
