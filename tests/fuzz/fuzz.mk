@@ -29,7 +29,7 @@ $(FUZZERS:%=fuzz-%): fuzz-%: $(BUILD)/fuzzers/%
 
 $(FUZZERS:%=test-fuzz-%): test-fuzz-%: $(BUILD)/fuzzers/%
 	$(Q)$< $(FUZZ_FLAGS) tests/fuzz/seeds/$*/* 2>$<.log || { cat $<.log; exit 1; }
-	@echo "ok $*: $$(grep -c ^Executed $<.log) seeds"
+	@echo "ok $*"
 
 $(FUZZERS:%=$(BUILD)/fuzzers/%): $(BUILD)/fuzzers/%: $(BUILD)/tests/fuzz/%.o $(BUILD)/fuzzers/all.a
 	$(call step,LINK)
