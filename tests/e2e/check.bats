@@ -52,6 +52,8 @@ xpath() {
 	[[ $(xpath 'concat(//@tests, //@failures, //@errors)') == 211 ]]
 	[[ $(xpath 'string(//testcase[failure]/@name)') == '<a href="x">&\x1b[2J\xff'* ]]
 	[[ $(xpath 'string(//error/@message)') == "wait was not measured"* ]]
+	cotenant check new --max-wait 5% --json >got || true
+	jq -e '[.result, .tenants[0].result] == ["undecided", "undecided"]' got
 	refuses "No such file" check missing --max-wait 5% --junit check.xml
 	[[ $(xpath 'concat(//@tests, //@failures, //@errors)') == 101 ]]
 }

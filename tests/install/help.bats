@@ -51,6 +51,7 @@ completes() {
 		"source '$prefix/share/bash-completion/completions/cotenant'"; do
 		export XDG_DATA_DIRS=$prefix/share
 		completes 'cotenant expo' 'cotenant export '
+		completes 'cotenant help config sa' 'cotenant help config sample '
 		completes 'cotenant config sa' 'cotenant config sample '
 		completes 'cotenant profiles merge --sto' 'cotenant profiles merge --store '
 		completes 'cotenant config sample --strategy pa' 'cotenant config sample --strategy pair-wise '

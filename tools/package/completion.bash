@@ -48,7 +48,9 @@ _cotenant() {
 	done
 
 	# Only words that a menu lists are passed on, so nothing but the help is ever run.
-	for ((i = 1; ; i++)); do
+	i=1
+	[[ ${COMP_WORDS[1]} != help || $COMP_CWORD -eq 1 ]] || i=2
+	for (( ; ; i++)); do
 		help=$("${program[@]}" --help 2>/dev/null) || return
 		commands=$(_cotenant_commands)
 		[[ $commands && $i -lt $COMP_CWORD ]] || break

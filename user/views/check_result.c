@@ -12,7 +12,7 @@
 static const char *const outcome_names[] = {
 	[OUTCOME_PASSED] = "passed",
 	[OUTCOME_FAILED] = "failed",
-	[OUTCOME_ERROR] = "error",
+	[OUTCOME_ERROR] = "undecided",
 };
 
 /* One limit on one subject. */
