@@ -78,6 +78,12 @@ MIX="INSERT INTO pair VALUES ('cpi', 'Xeon', 'cache', 'db', 'db,zip', 0.7, NULL,
 	[[ -z $(ask 'SELECT aggressor FROM pairs WHERE pd = 0.7') ]]
 }
 
+@test "a version 1 export holds all of the version 1 store" {
+	sample other.db
+	cotenant profiles merge "$BATS_TEST_DIRNAME/../samples/profiles-v1.json"
+	diff <(views other.db) <(views "$COTENANT_STORE")
+}
+
 @test "a store, its export and a pipe all merge without loss, and twice is once" {
 	sample other.db "$MIX" 'UPDATE probe SET value = value / 3, low = NULL'
 	cotenant profiles export --store other.db -o other.json

@@ -52,6 +52,15 @@ has_ended() {
 	[[ $output == *"is 50.00 against the default's 60.00"*"-16.7%"*"The winner is better"* ]]
 }
 
+@test "a journal of the first release is continued" {
+	local sample=$BATS_TEST_DIRNAME/../samples/journal-v1.csv
+	model
+	cat "$sample" >tune.csv
+	tune --runs 4 --trials 0 -- "${COST[@]}" | jq -e '.runs == 4'
+	[[ $(wc -l <calls) == 1 ]]
+	head -n 4 tune.csv | diff "$sample" -
+}
+
 @test "a run that was only lucky does not win" {
 	model
 	tune --on wal --off zip --trials 6 -- sh -c \
