@@ -76,6 +76,15 @@ void needs_root(void)
 	cr_skip_test("BPF and cgroups need root");
 }
 
+struct topology imagined_host(const char *description)
+{
+	struct topology topology;
+
+	setenv("HWLOC_SYNTHETIC", description, 1);
+	cr_assert_eq(topology_load(&topology), 0);
+	return topology;
+}
+
 uint64_t draw(uint64_t *seed, uint64_t bound)
 {
 	*seed = *seed * 6364136223846793005u + 1442695040888963407u;

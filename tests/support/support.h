@@ -5,6 +5,8 @@
 #include <stdint.h>
 #include <string.h>
 
+#include "user/host/topology.h"
+
 /* A path in this test's own folder, which is removed when the test ends. Not to be freed. */
 const char *scratch_path(const char *name);
 const char *scratch_file(const char *name, const char *text);
@@ -18,6 +20,9 @@ const char *messages(void);
 
 /* Skips the test unless it runs as root; in CI, fails it. */
 void needs_root(void);
+
+/* The host of this synthetic description of hwloc's. Free it with topology_free(). */
+struct topology imagined_host(const char *description);
 
 /* A seeded stream for property tests: a number below bound. */
 uint64_t draw(uint64_t *seed, uint64_t bound);

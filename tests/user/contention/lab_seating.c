@@ -20,12 +20,6 @@ static void forget_host(void)
 
 TestSuite(seating, .init = capture_messages, .fini = forget_host);
 
-static void imagine(const char *description)
-{
-	setenv("HWLOC_SYNTHETIC", description, 1);
-	cr_assert_eq(topology_load(&host), 0);
-}
-
 static int choose(enum sharing sharing, int victim_cpu, unsigned width)
 {
 	return seating_choose(&host, &(struct seating_request){ sharing, victim_cpu, width },
@@ -51,7 +45,7 @@ static void expect_seats(enum sharing sharing, int victim_cpu, const char *neigh
 
 Test(seating, two_sockets_with_smt)
 {
-	imagine(TWO_SOCKETS);
+	host = imagined_host(TWO_SOCKETS);
 	cr_assert_eq(choose(SHARING_DEFAULT, SEATING_ANY_CPU, 0), 0);
 	expect_seats(SHARING_CACHE, 1, "0,2-27", 0);
 	cr_expect_not_null(seating.reason);
@@ -67,7 +61,7 @@ Test(seating, two_sockets_with_smt)
 
 Test(seating, several_caches_in_a_package_without_smt)
 {
-	imagine(CHIPLETS);
+	host = imagined_host(CHIPLETS);
 	cr_assert_eq(choose(SHARING_DEFAULT, 20, 0), 0);
 	expect_seats(SHARING_CACHE, 20, "16-19,21-23", -1);
 	cr_expect_lt(choose(SHARING_CORE, SEATING_ANY_CPU, 0), 0);
@@ -76,7 +70,7 @@ Test(seating, several_caches_in_a_package_without_smt)
 
 Test(seating, uses_only_allowed_cpus)
 {
-	imagine(CHIPLETS);
+	host = imagined_host(CHIPLETS);
 	for (size_t i = 0; i < host.cpu_count; i++)
 		host.cpus[i].allowed = i >= 6 && i <= 12;
 	cr_assert_eq(choose(SHARING_DEFAULT, SEATING_ANY_CPU, 0), 0);
@@ -87,7 +81,7 @@ Test(seating, uses_only_allowed_cpus)
 
 Test(seating, no_l3)
 {
-	imagine("pack:1 l2:8 core:1 pu:1");
+	host = imagined_host("pack:1 l2:8 core:1 pu:1");
 	cr_assert_eq(choose(SHARING_DEFAULT, SEATING_ANY_CPU, 0), 0);
 	expect_seats(SHARING_CPU, 1, "1", -1);
 	cr_expect_lt(choose(SHARING_CACHE, SEATING_ANY_CPU, 0), 0);
@@ -96,14 +90,14 @@ Test(seating, no_l3)
 
 Test(seating, one_cpu)
 {
-	imagine("pu:1");
+	host = imagined_host("pu:1");
 	cr_assert_eq(choose(SHARING_DEFAULT, SEATING_ANY_CPU, 0), 0);
 	expect_seats(SHARING_CPU, 0, "0", -1);
 }
 
 Test(seating, a_small_vm_is_not_trusted)
 {
-	imagine("l3:1 core:4 pu:1");
+	host = imagined_host("l3:1 core:4 pu:1");
 	cr_assert_eq(choose(SHARING_DEFAULT, 2, 0), 0);
 	expect_seats(SHARING_CACHE, 2, "0-1,3", -1);
 	host.virtual_machine = true;
@@ -116,7 +110,7 @@ Test(seating, spreads_over_cores_before_threads)
 	cpu_set_t cpus;
 	int node;
 
-	imagine(TWO_SOCKETS);
+	host = imagined_host(TWO_SOCKETS);
 	cr_assert_eq(cpu_list_parse(&host, "28-30,84-86", &cpus), 0);
 	cr_assert_eq(seating_spread(&host, 4, &cpus, &node), 0);
 	expect_cpus(&cpus, "28-30,84");

@@ -19,12 +19,6 @@ static void forget_host(void)
 
 TestSuite(posting, .init = capture_messages, .fini = forget_host);
 
-static void imagine(const char *description)
-{
-	setenv("HWLOC_SYNTHETIC", description, 1);
-	cr_assert_eq(topology_load(&host), 0);
-}
-
 static struct resident tenant(const char *allowed, int home, double demand)
 {
 	struct resident resident = { .tenant.name = "web",
@@ -54,7 +48,7 @@ static void expect_posts(const char *near, const char *apart)
 
 Test(posting, a_pinned_tenant_is_met_as_closely_as_asked_and_no_closer)
 {
-	imagine(TWO_CACHES);
+	host = imagined_host(TWO_CACHES);
 	cr_assert_eq(choose(SHARING_CACHE, tenant("0,2", 0, 2), false), 0);
 	expect_posts("4,6", "8,10");
 	cr_assert_eq(choose(SHARING_CORE, tenant("0,2", 2, 2), false), 0);
@@ -66,7 +60,7 @@ Test(posting, a_pinned_tenant_is_met_as_closely_as_asked_and_no_closer)
 
 Test(posting, a_free_tenant_keeps_the_cores_that_it_needs)
 {
-	imagine(TWO_CACHES);
+	host = imagined_host(TWO_CACHES);
 	cr_assert_eq(choose(SHARING_CACHE, tenant("0-15", 8, 2.1), false), 0);
 	expect_posts("10,12", "0,2");
 	cr_expect_neq(choose(SHARING_CACHE, tenant("0-15", 8, 4), true), 0);
@@ -75,7 +69,7 @@ Test(posting, a_free_tenant_keeps_the_cores_that_it_needs)
 
 Test(posting, with_no_place_apart_the_tenant_must_be_paused)
 {
-	imagine(ONE_CACHE);
+	host = imagined_host(ONE_CACHE);
 	cr_expect_neq(choose(SHARING_CACHE, tenant("1", 1, 1), false), 0);
 	cr_expect_eq(choose(SHARING_CACHE, tenant("1", 1, 1), true), 0);
 	cr_expect_neq(choose(SHARING_CPU, tenant("0-3", 0, 4), false), 0);
@@ -86,7 +80,7 @@ Test(posting, with_no_place_apart_the_tenant_must_be_paused)
 
 Test(posting, a_pair_must_be_able_to_share)
 {
-	imagine(TWO_CACHES);
+	host = imagined_host(TWO_CACHES);
 
 	const struct resident a = tenant("0", 0, 1), near = tenant("2", 2, 1),
 			      far = tenant("8", 8, 1);

@@ -4,19 +4,10 @@
 
 #include "tests/support/support.h"
 
-static struct topology imagine(const char *description)
-{
-	struct topology topology;
-
-	setenv("HWLOC_SYNTHETIC", description, 1);
-	cr_assert_eq(topology_load(&topology), 0);
-	return topology;
-}
-
 /* By hand from the description: CPUs 8 to 15 are the second package, and 10 and 11 one core. */
 Test(topology, reads_what_each_cpu_shares)
 {
-	struct topology host = imagine(
+	struct topology host = imagined_host(
 		"pack:2 [numa(memory=1GB)] l3:1(size=33554432) l2:4(size=524288) core:1 pu:2");
 	const struct topology_cpu *cpus = host.cpus;
 
@@ -52,7 +43,7 @@ Test(topology, cpu_lists_read_back_and_bad_ones_are_refused)
 	static const char *const bad[] = {
 		"", "3-1", "0;1", "1,", "-1", "0-", "64", "0-99999999999"
 	};
-	struct topology host = imagine("core:64 pu:1");
+	struct topology host = imagined_host("core:64 pu:1");
 	uint64_t seed = 1;
 	cpu_set_t cpus, back;
 
