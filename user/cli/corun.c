@@ -46,14 +46,13 @@ static int run_pairs(struct lab *lab, const struct arguments *arguments, enum fo
 static char *mix_name(const struct option_list *aggressors)
 {
 	char *name;
-	size_t size, count = 0;
+	size_t size;
 	FILE *const stream = xmemstream(&name, &size);
 
 	for (size_t i = 0; i < aggressors->count; i++) {
-		char *const members = xstrdup(aggressors->items[i]);
+		char *const members = mix_spelling(aggressors->items[i]);
 
-		for (char *rest = members; rest;)
-			fprintf(stream, "%s%s", count++ ? "," : "", mix_next_name(&rest));
+		fprintf(stream, "%s%s", i ? "," : "", members);
 		free(members);
 	}
 	fclose(stream);

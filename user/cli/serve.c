@@ -151,8 +151,7 @@ int cmd_serve(int argc, char **argv)
 	options_parse(&usage, argc, argv);
 	if (flags.keep_ns && !flags.path)
 		return fail(-EINVAL, "--keep is for a trace; name one with -o");
-	/* Left to itself, glibc moves large blocks into the heap, which each page then fragments.
-	 */
+	/* Otherwise glibc moves large blocks into the heap, which each page then fragments. */
 	mallopt(M_MMAP_THRESHOLD, LARGE_BLOCK_BYTES);
 	interrupt_catch();
 	err = start(&service, &flags);
