@@ -96,3 +96,23 @@ server() {
 	refuses "only for uniform" config sample server.uvl --strategy pair-wise -n 3
 	refuses "is an input" config sample server.uvl -o server.uvl
 }
+
+# By construction a run takes 10 with the small disk, 30 with the large, and 1 more with the cache.
+@test "a name with a comma goes wherever a name does" {
+	printf '%s\n' features ' host' '  mandatory' '   disk' '    alternative' '     "1,5 TB"' \
+		'     "3,0 TB"' '  optional' '   "cache, warm"' >host.uvl
+	cotenant config count host.uvl --on '1,5 TB,cache, warm' --json | jq -e '.configurations == 1'
+	cotenant config count host.uvl --off 'cache, warm,3,0 TB' --json |
+		jq -e '.configurations == 1'
+	run -0 cotenant config sample host.uvl -n 1 --on 'disk=3,0 TB' --off 'cache, warm'
+	[[ $output == $'host,disk,"1,5 TB","3,0 TB","cache, warm"\n1,1,0,1,0' ]]
+	for runs in 2 4; do
+		cotenant config tune host.uvl --runs $runs --trials 0 --measure printed \
+			--default '3,0 TB,cache, warm' -- echo '{{1,5 TB?1:3}}{{cache, warm}}'
+	done
+	[[ $(tail -n +2 tune.csv | sed 's/.*,//' | sort | xargs) == '10 11 30 31' ]]
+	cotenant train tune.csv --feature-model host.uvl --learner linear -o model.json
+	cotenant predict model.json --feature-model host.uvl --select '3,0 TB,cache, warm' --json |
+		jq -e '.predicted - 31 | fabs < 0.01'
+	[[ $(cotenant config best host.uvl model.json -n 1) == *'1,5 TB'* ]]
+}

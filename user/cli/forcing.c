@@ -21,19 +21,19 @@ static int force(const struct feature_model *model, const char *name, enum featu
 	return 0;
 }
 
-/* A name may itself hold commas. */
 static int force_list(const struct feature_model *model, const char *list, enum feature_state state,
 		      enum feature_state *forced)
 {
-	char *const copy = xstrdup(list);
-	const char *const separators = feature_model_find(model, list) == NO_FEATURE ? "," : "";
+	const char *name;
+	char *copy, *rest;
 	int err = 0;
 
-	for (char *rest = copy; !err && rest;) {
-		const char *const name = strsep(&rest, separators);
-
-		err = force(model, name + strspn(name, " "), state, forced);
-	}
+	/* An empty list is a mistake, and cache=1,000 is one value. */
+	if (!list[strspn(list, ", ")] || feature_model_find(model, list) != NO_FEATURE)
+		return force(model, list, state, forced);
+	copy = rest = xstrdup(list);
+	while (!err && (name = feature_model_next_name(model, &rest)))
+		err = force(model, name, state, forced);
 	free(copy);
 	return err;
 }

@@ -6,6 +6,7 @@
 
 #define MAX_MODEL_MIB 64
 #define MAX_FEATURES 100000
+#define MAX_NAME_BYTES 1000
 #define MAX_NESTING 100
 #define MAX_VALUES 10000
 
@@ -38,6 +39,9 @@ int builder_find(const struct builder *builder, const char *name, size_t line, s
 
 /* Gives a feature another name, which is void if a second feature gets it too. */
 void feature_model_alias(struct feature_model *model, const char *name, size_t feature);
+
+/* Whether a comma after this text could be part of a name. */
+bool feature_model_name_goes_on(const struct feature_model *model, const char *text);
 
 /* Enters a feature's name. Returns the feature that has it already, or NO_FEATURE. */
 size_t feature_model_index(struct feature_model *model, const char *name, size_t feature);

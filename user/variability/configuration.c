@@ -4,7 +4,6 @@
 #include <string.h>
 
 #include "user/base/memory.h"
-#include "user/formats/spelling.h"
 #include "user/variability/builder.h"
 #include "user/variability/formula.h"
 
@@ -96,7 +95,7 @@ int configuration_parse(const struct feature_model *model, const char *where, co
 	int err = 0;
 
 	memset(selected, 0, model->feature_count * sizeof(*selected));
-	while (!err && (name = spelling_next_item(&rest, ","))) {
+	while (!err && (name = feature_model_next_name(model, &rest))) {
 		err = feature_model_require(model, where, name, &feature);
 		if (!err)
 			selected[feature] = true;
@@ -127,7 +126,7 @@ char *configuration_text(const struct feature_model *model, const bool *selected
 		if (!selected[i] || implied[i] || features[i].mandatory)
 			continue;
 		fprintf(stream, "%s%s", separator, features[i].name);
-		separator = ",";
+		separator = feature_model_name_goes_on(model, features[i].name) ? ",," : ",";
 	}
 	fclose(stream);
 	free(implied);

@@ -13,9 +13,9 @@
 struct tokens conqueror_start_formula(struct builder *builder, char *text, size_t line)
 {
 	for (char *at = text; *at; at++)
-		if (*at == ',' || *at == '\n')
-			*at = *at == ',' ? '.' : ' ';
-	return tokens_start(builder, text, line);
+		if (*at == '\n')
+			*at = ' ';
+	return tokens_start(builder, DIALECT_CONQUEROR, text, line);
 }
 
 int conqueror_end_formula(struct tokens *tokens)

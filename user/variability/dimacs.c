@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "user/base/memory.h"
+#include "user/base/text.h"
 #include "user/formats/spelling.h"
 #include "user/variability/builder.h"
 #include "user/variability/formula.h"
@@ -13,7 +14,7 @@
 #define LITERALS_IN_TEXT 12
 
 struct label {
-	const char *name;
+	char *name;
 	size_t line;
 };
 
@@ -42,7 +43,7 @@ static int read_comment(struct dimacs *dimacs, char *text, size_t line)
 {
 	char *rest;
 	const size_t variable = strtoul(text, &rest, 10);
-	const char *name;
+	char *name;
 
 	rest += *rest == '$';
 	if (!variable || variable > MAX_FEATURES || !isblank((unsigned char)*rest))
@@ -157,10 +158,40 @@ static int check_whole(const struct dimacs *dimacs)
 	return 0;
 }
 
+static bool has_type(const char *name)
+{
+	static const char *const types[] = { "bool", "choice_bool", "hidden_bool", "nonbool",
+					     "tristate" };
+	const char *type = name + strcspn(name, BLANKS);
+
+	type += strspn(type, BLANKS);
+	for (size_t i = 0; i < COUNT_OF(types); i++)
+		if (text_starts(type, types[i]) && strchr(BLANKS, type[strlen(types[i])]))
+			return true;
+	return false;
+}
+
+/* Kmax follows a Kconfig symbol with its type and its default: CONFIG_HZ nonbool 250. Other tools
+ * allow blanks in a name, so it is the file as a whole that tells which is meant. */
+static void cut_off_types(const struct dimacs *dimacs)
+{
+	struct label *const labels = dimacs->labels;
+	size_t named = 0, typed = 0;
+
+	for (size_t variable = 1; variable <= dimacs->variables; variable++) {
+		named += labels[variable].name != NULL;
+		typed += labels[variable].name && has_type(labels[variable].name);
+	}
+	for (size_t variable = 1; 2 * typed > named && variable <= dimacs->variables; variable++)
+		if (labels[variable].name)
+			labels[variable].name[strcspn(labels[variable].name, BLANKS)] = '\0';
+}
+
 static int add_features(const struct dimacs *dimacs)
 {
 	int err = 0;
 
+	cut_off_types(dimacs);
 	for (size_t variable = 1; !err && variable <= dimacs->variables; variable++) {
 		const struct label *const label = &dimacs->labels[variable];
 		char *const name = label->name ? xstrdup(label->name) : xasprintf("x%zu", variable);

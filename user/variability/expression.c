@@ -102,22 +102,47 @@ static struct term apply(struct tokens *tokens, enum operation operation, struct
 	return term;
 }
 
+/* Whether the name at hand is no feature's, but that of an attribute: cache.cost or "cache".cost.
+ */
+static bool is_attribute(const struct tokens *tokens, const char *name)
+{
+	const struct feature_model *const model = tokens->builder->model;
+	char *const owner = xasprintf("%.*s", (int)strcspn(name, "."), name);
+	const bool owned = feature_model_find(model, name) == NO_FEATURE &&
+			   feature_model_find(model, owner) != NO_FEATURE;
+
+	free(owner);
+	return tokens->dialect == DIALECT_UVL &&
+	       (*tokens->end == '.' || (owned && tokens->kind == TOKEN_WORD));
+}
+
 static struct term parse_leaf(struct tokens *tokens)
 {
-	struct term term = { .operation = NUMBER };
+	struct term term = { .operation = FEATURE };
 	char *const text = tokens_text(tokens);
 
 	if (tokens->kind == TOKEN_NUMBER) {
+		char *const comma = strchr(text, ',');
+
+		term.operation = NUMBER;
+		term.feature = feature_model_find(tokens->builder->model, text);
+		if (comma)
+			*comma = '.';
 		term.number = strtod(text, NULL);
-	} else if (tokens->kind == TOKEN_WORD || tokens->kind == TOKEN_QUOTED) {
-		term.operation = FEATURE;
-		if (*tokens->end == '(')
-			tokens_fail(tokens, "the function %.40s is not read; write the formula out",
-				    text);
-		else if (builder_find(tokens->builder, text, tokens->line, &term.feature))
-			tokens_stop(tokens, -EBADMSG);
-	} else {
+	} else if (tokens->kind != TOKEN_WORD && tokens->kind != TOKEN_QUOTED) {
 		tokens_expected(tokens, "a feature, a number, ! or (");
+	} else if (*tokens->end == '(') {
+		tokens_fail(tokens, "the function %.40s is not read; write the formula out", text);
+	} else if (is_attribute(tokens, text)) {
+		tokens_fail(
+			tokens,
+			"attributes in constraints are not read; at %.40s, write the attribute's "
+			"number times its feature, as in 3 * cache",
+			text);
+	} else if (tokens->stepped != NO_FEATURE && !strcmp(text, "n")) {
+		term.feature = tokens->stepped;
+	} else if (builder_find(tokens->builder, text, tokens->line, &term.feature)) {
+		tokens_stop(tokens, -EBADMSG);
 	}
 	free(text);
 	tokens_next(tokens);
@@ -286,9 +311,10 @@ static struct formula to_formula(struct tokens *tokens, const struct term *term)
 {
 	struct formula formula = { .kind = FORMULA_OR };
 
-	switch (term->operation) {
-	case FEATURE:
+	/* Where a condition belongs, a number is the feature of that name. */
+	if (term->operation >= NUMBER && term->feature != NO_FEATURE)
 		return formula_feature(term->feature);
+	switch (term->operation) {
 	case NOT:
 	case NEGATE: /* SPL Conqueror also writes -a for !a. */
 		return formula_not(to_formula(tokens, &term->operands[0]));
@@ -366,9 +392,11 @@ void expression_add_constraint(struct tokens *tokens, unsigned qualifiers)
 void expression_add_values(struct tokens *tokens, size_t option, double least, double most)
 {
 	struct variables variables = { .features = { option }, .values = { least }, .count = 1 };
-	struct term step = parse(tokens, 0, 0);
 	double *const value = &variables.values[0];
+	struct term step;
 
+	tokens->stepped = option;
+	step = parse(tokens, 0, 0);
 	collect(tokens, &step, &variables);
 	if (variables.count > 1)
 		tokens_fail(tokens, "the step function names another option; use only its own");

@@ -12,6 +12,6 @@ enum {
 /* Reads a constraint and adds it to the model. */
 void expression_add_constraint(struct tokens *tokens, unsigned qualifiers);
 
-/* Reads a function that leads from one value of an option to the next, and gives the option the
+/* Reads a function that leads from one value of an option, n, to the next, and gives the option the
  * values from least to most. */
 void expression_add_values(struct tokens *tokens, size_t option, double least, double most);

@@ -6,11 +6,13 @@
 #include <string.h>
 
 #include "user/base/memory.h"
+#include "user/base/text.h"
 #include "user/formats/spelling.h"
 #include "user/formats/xml.h"
 #include "user/variability/builder.h"
 #include "user/variability/formula.h"
 
+#define BLANKS " \t\r\n"
 #define NAMES_IN_MESSAGE 20
 
 struct name {
@@ -117,6 +119,44 @@ size_t feature_model_find(const struct feature_model *model, const char *name)
 	feature = find_option(model, name);
 	return feature == NO_FEATURE ? feature
 				     : find_choice(model, feature, strrchr(name, '=') + 1);
+}
+
+/* Equal are the names that begin with the key and a comma. */
+static int compare_start(const void *key, const void *entry)
+{
+	const char *const name = ((const struct name *)entry)->text;
+	const size_t length = strlen(key);
+	const int order = strncasecmp(key, name, length);
+
+	return order ? order : ',' - (unsigned char)name[length];
+}
+
+bool feature_model_name_goes_on(const struct feature_model *model, const char *text)
+{
+	const char *const equals = strrchr(text, '=');
+
+	return tfind(text, &model->names, compare_start) ||
+	       (equals && tfind(equals + 1, &model->names, compare_start));
+}
+
+const char *feature_model_next_name(const struct feature_model *model, char **list)
+{
+	char *const start = *list + strspn(*list, "," BLANKS);
+	size_t longest = strcspn(start, ",");
+
+	for (size_t length = longest;; length += 1 + strcspn(start + length + 1, ",")) {
+		char *const text = xasprintf("%.*s", (int)length, start);
+		const bool goes_on = start[length] && feature_model_name_goes_on(model, text);
+
+		if (feature_model_find(model, text_trim(text, BLANKS)) != NO_FEATURE)
+			longest = length;
+		free(text);
+		if (!goes_on)
+			break;
+	}
+	*list = start + longest + (start[longest] == ',');
+	start[longest] = '\0';
+	return longest ? text_trim(start, BLANKS) : NULL;
 }
 
 int feature_model_require(const struct feature_model *model, const char *where, const char *name,

@@ -71,6 +71,10 @@ size_t feature_model_find(const struct feature_model *model, const char *name);
 int feature_model_require(const struct feature_model *model, const char *where, const char *name,
 			  size_t *feature);
 
+/* Cuts the next name off a list with commas, or returns NULL at its end. A name may hold commas
+ * itself: the longest one that the model has is taken. Two commas in a row keep names apart. */
+const char *feature_model_next_name(const struct feature_model *model, char **list);
+
 /* The first constraint that a configuration breaks, or NULL if it is valid. */
 const struct constraint *configuration_broken(const struct feature_model *model,
 					      const bool *selected);

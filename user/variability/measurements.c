@@ -155,9 +155,9 @@ static int read_switches(struct results *results, const struct xml *data, const 
 	FILE *const stream = xmemstream(&list, &size);
 	int err;
 
-	while ((name = spelling_next_item(&rest, ",")))
+	while ((name = feature_model_next_name(model, &rest)))
 		if (!lacks_root || strcasecmp(name, "root") != 0)
-			fprintf(stream, "%s,", name);
+			fprintf(stream, "%s,,", name);
 	fclose(stream);
 	err = configuration_parse(model, where, list, results->selected);
 	for (size_t i = 0; !err && i < model->feature_count; i++)

@@ -65,10 +65,15 @@ static bool in_word(char c)
 	return c && ((unsigned char)c >= 0x80 || isalnum((unsigned char)c) || strchr("_#%?\\;", c));
 }
 
-static const char *number_end(const char *at)
+static bool is_decimal_mark(const struct tokens *tokens, char c)
+{
+	return c == '.' || (c == ',' && tokens->dialect == DIALECT_CONQUEROR);
+}
+
+static const char *number_end(const struct tokens *tokens, const char *at)
 {
 	at += strspn(at, DIGITS);
-	if (at[0] == '.' && isdigit((unsigned char)at[1]))
+	if (is_decimal_mark(tokens, *at) && isdigit((unsigned char)at[1]))
 		at += 1 + strspn(at + 1, DIGITS);
 	if (*at == 'e' || *at == 'E') {
 		const char *const exponent = at + 1 + (at[1] == '-' || at[1] == '+');
@@ -77,6 +82,40 @@ static const char *number_end(const char *at)
 			at = exponent + strspn(exponent, DIGITS);
 	}
 	return at;
+}
+
+/* The length of a feature's name that reaches from at to the first of these signs, or 0. */
+static size_t name_before(const struct tokens *tokens, const char *at, const char *signs)
+{
+	const struct feature_model *const model = tokens->builder->model;
+	char name[MAX_NAME_BYTES + 1];
+	size_t length = 0, feature;
+
+	for (; !strchr(signs, at[length]); length++) {
+		if (length == MAX_NAME_BYTES)
+			return 0;
+		name[length] = at[length];
+	}
+	name[length] = '\0';
+	feature = feature_model_find(model, text_trim(name, " \t"));
+	/* cache=64 is found too, but is a comparison. */
+	if (feature == NO_FEATURE || model->features[feature].kind == FEATURE_VALUE ||
+	    strcasecmp(model->features[feature].name, name) != 0)
+		return 0;
+	return strlen(name);
+}
+
+/* The length of a name such as c++ or no-asm, which UVL would have in quotes, or 0. A name that is
+ * a number stays one here, since only its place in the formula tells which is meant. */
+static size_t unquoted_name(const struct tokens *tokens, const char *at)
+{
+	static const char *const ends[] = { "|&", "|&()<>=!", "|&()<>=!+*/" };
+	size_t length = 0;
+
+	for (size_t i = 0; tokens->dialect == DIALECT_CONQUEROR && !length && i < COUNT_OF(ends);
+	     i++)
+		length = name_before(tokens, at, ends[i]);
+	return at + length == number_end(tokens, at) && isdigit((unsigned char)*at) ? 0 : length;
 }
 
 static void scan_quoted(struct tokens *tokens)
@@ -111,6 +150,7 @@ static void scan_sign(struct tokens *tokens)
 void tokens_next(struct tokens *tokens)
 {
 	const char *at;
+	size_t length;
 
 	if (tokens->kind == TOKEN_END)
 		return;
@@ -121,11 +161,15 @@ void tokens_next(struct tokens *tokens)
 		tokens->kind = TOKEN_END;
 	} else if (*at == '\n') {
 		tokens->kind = TOKEN_NEWLINE;
+	} else if ((length = unquoted_name(tokens, at))) {
+		tokens->kind = TOKEN_WORD;
+		tokens->end = at + length;
 	} else if (*at == '"' || *at == '\'') {
 		scan_quoted(tokens);
-	} else if (isdigit((unsigned char)at[*at == '.']) && !in_word(*number_end(at))) {
+	} else if (isdigit((unsigned char)at[is_decimal_mark(tokens, *at)]) &&
+		   !in_word(*number_end(tokens, at))) {
 		tokens->kind = TOKEN_NUMBER;
-		tokens->end = number_end(at);
+		tokens->end = number_end(tokens, at);
 	} else if (in_word(*at)) {
 		tokens->kind = TOKEN_WORD;
 		while (in_word(*tokens->end) || *tokens->end == '\'' ||
@@ -136,10 +180,16 @@ void tokens_next(struct tokens *tokens)
 	}
 }
 
-struct tokens tokens_start(struct builder *builder, const char *text, size_t line)
+struct tokens tokens_start(struct builder *builder, enum dialect dialect, const char *text,
+			   size_t line)
 {
 	struct tokens tokens = {
-		.builder = builder, .kind = TOKEN_NEWLINE, .end = text, .line = line
+		.builder = builder,
+		.dialect = dialect,
+		.kind = TOKEN_NEWLINE,
+		.end = text,
+		.line = line,
+		.stepped = NO_FEATURE,
 	};
 
 	tokens_next(&tokens);

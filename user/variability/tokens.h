@@ -13,16 +13,24 @@ enum token_kind {
 	TOKEN_SIGN,
 };
 
+enum dialect {
+	DIALECT_UVL,
+	DIALECT_CONQUEROR, /* No name needs quotes, and a number may have a decimal comma. */
+};
+
 /* The current token. A copy is a bookmark. After an error, which err keeps, the text ends. */
 struct tokens {
 	struct builder *builder;
+	enum dialect dialect;
 	enum token_kind kind;
 	const char *start, *end, *previous_end;
 	size_t line, indent, open_brackets;
+	size_t stepped; /* In a step function, the option that n stands for; else NO_FEATURE. */
 	int err;
 };
 
-struct tokens tokens_start(struct builder *builder, const char *text, size_t line);
+struct tokens tokens_start(struct builder *builder, enum dialect dialect, const char *text,
+			   size_t line);
 void tokens_next(struct tokens *tokens);
 
 /* Whether the token is this word or sign; tokens_take() then passes it. */

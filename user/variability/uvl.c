@@ -351,7 +351,7 @@ static void read_constraints(struct uvl *uvl)
 
 int uvl_read(struct builder *builder, const char *text)
 {
-	struct uvl uvl = { .tokens = tokens_start(builder, text, 1) };
+	struct uvl uvl = { .tokens = tokens_start(builder, DIALECT_UVL, text, 1) };
 
 	skip_preamble(&uvl.tokens);
 	read_features(&uvl);

@@ -78,3 +78,44 @@ Test(configuration, a_cell_outside_the_values_is_named)
 	cr_expect_eq(configuration_from_cells(model, (double[]){ 3, NAN, NAN }, selected), 0);
 	feature_model_free(model);
 }
+
+#define COMMAS_UVL                                                                                 \
+	"features\n r\n  optional\n   a\n   b\n   \"a,b\"\n   \"a, b\"\n   \"b,a,c\"\n   \"1,5 "   \
+	"TB\"\n"
+
+/* Bit 0 is the root, and the others follow in the file's order. */
+Test(configuration, a_list_takes_the_longest_name)
+{
+	static const struct {
+		const char *list;
+		unsigned bits;
+	} cases[] = { { "a,b", 0x09 },       { "a,,b", 0x07 },    { "b,a", 0x07 },
+		      { "a, b ,a", 0x13 },   { "B,A,C,b", 0x25 }, { " 1,5 TB, a,", 0x43 },
+		      { "b,r=1,5 TB", 0x45 } };
+	struct feature_model *const model = model_of(COMMAS_UVL);
+	bool expected[MOST_FEATURES], parsed[MOST_FEATURES];
+
+	for (size_t i = 0; i < COUNT_OF(cases); i++) {
+		select_bits(cases[i].bits, expected);
+		cr_assert_eq(configuration_parse(model, "list", cases[i].list, parsed), 0);
+		cr_expect_not(configurations_differ(model, expected, parsed), "%s", cases[i].list);
+	}
+	feature_model_free(model);
+}
+
+Test(configuration, every_list_of_names_with_commas_reads_back)
+{
+	struct feature_model *const model = model_of(COMMAS_UVL);
+	bool selected[MOST_FEATURES], parsed[MOST_FEATURES];
+
+	for (unsigned bits = 1; bits < 1U << model->feature_count; bits += 2) {
+		char *list;
+
+		select_bits(bits, selected);
+		list = configuration_text(model, selected);
+		cr_assert_eq(configuration_parse(model, "list", list, parsed), 0);
+		cr_expect_not(configurations_differ(model, selected, parsed), "%s", list);
+		free(list);
+	}
+	feature_model_free(model);
+}

@@ -8,9 +8,10 @@
 #define VM(binary, rest) "<vm>\n<binaryOptions>\n" binary "</binaryOptions>\n" rest "</vm>"
 #define SECTION(name, content) "<" name ">" content "</" name ">"
 #define AB OPTION("a", OPTIONAL) OPTION("b", "<parent>root</parent>" OPTIONAL)
-#define STEPS(function)                                                                            \
-	SECTION("numericOptions", OPTION("n", "<minValue>1</minValue><maxValue>9</maxValue>"       \
-					      "<stepFunction>" function "</stepFunction>"))
+#define STEPS(function) STEPS_OF("n", function)
+#define STEPS_OF(name, function)                                                                   \
+	SECTION("numericOptions", OPTION(name, "<minValue>1</minValue><maxValue>9</maxValue>"      \
+					       "<stepFunction>" function "</stepFunction>"))
 #define MIXED(attributes)                                                                          \
 	SECTION("mixedConstraints", "<constraint " attributes ">a * n > 2</constraint>")
 #define ELEMENT(id, optional, rest)                                                                \
@@ -35,6 +36,24 @@ Test(feature_model, dimacs)
 	expect_count(CNF, 4);
 	expect_count("\uFEFFp\tcnf\t2 1\r\n\r\n1\t2 0\r\n%\r\n0\r\n", 3);
 	expect_count("p cnf 1 1\n0\n", 0);
+}
+
+static void expect_names(const char *text, const char *const *names)
+{
+	struct feature_model *const model = model_of(text);
+
+	for (size_t i = 0; i < model->feature_count; i++)
+		cr_expect_str_eq(model->features[i].name, names[i]);
+	feature_model_free(model);
+}
+
+Test(feature_model, dimacs_types_are_no_part_of_a_name)
+{
+	expect_names("c 1 SMP bool\nc 2 ARM\tchoice_bool\nc 3 MMU hidden_bool\nc 4 EXT4 tristate\n"
+		     "c 5 FLAGS nonbool \"-a,b -c\"\nc 6 HZ number 250\nc 7 ROOT\np cnf 8 0\n",
+		     (const char *[]){ "SMP", "ARM", "MMU", "EXT4", "FLAGS", "HZ", "ROOT", "x8" });
+	expect_names("c 1 return bool\nc 2 return boolean\nc 3 ARCH=\"a,b\"\np cnf 3 0\n",
+		     (const char *[]){ "return bool", "return boolean", "ARCH=\"a,b\"" });
 }
 
 Test(feature_model, dimacs_faults, .init = capture_messages)
@@ -71,9 +90,43 @@ Test(feature_model, vm_numbers)
 	expect_count(VM(AB, STEPS("n * 2") SECTION("nonBooleanConstraints",
 						   SECTION("constraint", "a * n = 8"))),
 		     10);
+	expect_count(VM("", STEPS("n * 2")
+				    SECTION("nonBooleanConstraints", SECTION("constraint", "n=8"))),
+		     1);
 	expect_count(VM(AB, STEPS("n * 2") MIXED("req='all'")), 12);
 	expect_count(VM(AB, STEPS("n * 2") MIXED("req='none'")), 4);
 	expect_count(VM(AB, STEPS("n * 2") MIXED("req='none' exprKind='neg'")), 12);
+}
+
+/* 1, 2, 4 and 8, whatever the option's name, and whether or not another is named n. */
+Test(feature_model, n_in_a_step_function_is_the_option)
+{
+	expect_count(VM("", STEPS_OF("threads", "n * 2")), 4);
+	expect_count(VM("", STEPS_OF("threads", "(n+threads)")), 4);
+	expect_count(VM("", STEPS_OF("max-threads", "2 * max-threads")), 4);
+	expect_count(VM(OPTION("n", OPTIONAL), STEPS_OF("threads", "n*2")), 8);
+}
+
+/* One switch that requires another leaves 3 of their 4 configurations. */
+Test(feature_model, vm_constraints_take_any_name)
+{
+	static const char *const names[] = { "7",   "1,5", "2.5", "1e3", "no-asm", "c++",
+					     "-O2", "x y", "a,z", "8x8", "f(x)",   "ip/tcp" };
+
+	for (size_t i = 0; i < COUNT_OF(names); i++) {
+		char *const text = xasprintf(
+			VM(OPTION("a", OPTIONAL) OPTION("%s", OPTIONAL),
+			   SECTION("booleanConstraints", SECTION("constraint", "!%s | a"))),
+			names[i], names[i]);
+
+		expect_count(text, 3);
+		free(text);
+	}
+	/* In arithmetic 2 is a number, so n is 4 or 8, and the option named 2 is free. */
+	expect_count(VM(OPTION("2", OPTIONAL),
+			STEPS("n * 2")
+				SECTION("nonBooleanConstraints", SECTION("constraint", "n > 2"))),
+		     4);
 }
 
 /* Each has one configuration without the parent. */

@@ -63,6 +63,8 @@ Test(uvl, faults_name_their_line, .init = capture_messages)
 	expect_refusal("features\n r {x 1\n  or\n   a\n", "m:2: the { is never closed");
 	expect_refusal("features\n  r\n    or\n      a\n     b\n", "m:5: the indentation");
 	expect_refusal(ABC "   a\n", "m:7: line 4 has a feature named 'a'");
+	expect_refusal(ABC "   \"a,\"\n", "m:7: 'a,' cannot name a feature");
+	expect_refusal(ABC "   \"a,,b\"\n", "m:7: 'a,,b' cannot name a feature");
 	expect_refusal(ABC "   Integer d\n", "m:7: Integer features are not read");
 	expect_refusal(ABC "   d cardinality [1..2]\n", "m:7: copies");
 	expect_refusal(ABC "   no-asm\n", "m:7: '-' does not belong here");
@@ -71,6 +73,9 @@ Test(uvl, faults_name_their_line, .init = capture_messages)
 	expect_refusal(ABC "constraints\n a + b\n", "m:8: a number stands where");
 	expect_refusal(ABC "constraints\n a < b < c\n", "m:8: a condition stands where");
 	expect_refusal(ABC "constraints\n sum(a) < 1\n", "m:8: the function sum is not read");
+	expect_refusal(ABC "constraints\n a.cost < 1\n", "m:8: attributes in constraints");
+	expect_refusal(ABC "constraints\n \"a\".cost < 1\n", "m:8: attributes in constraints");
+	expect_refusal(ABC "constraints\n d.cost < 1\n", "m:8: no feature is named 'd.cost'");
 	expect_refusal("imports\n x as y\n" ABC, "m:1: imports");
 	expect_refusal(ABC "/* d\n", "m:7: the comment never ends");
 }
