@@ -89,5 +89,5 @@ safe_is_untouched() {
 	plant home/.local ../elsewhere 1234
 	umask 022
 	merge
-	[[ $(find elsewhere/share -printf '%U:%m ') == "1234:700 1234:700 1234:644 " ]]
+	[[ $(find elsewhere/share -printf '%U:%m ') == "1234:700 1234:700 1234:600 " ]]
 }

@@ -1,6 +1,6 @@
 /* What `config tune` reads: a list of features, a template, a command's output and a journal. */
+#include <fcntl.h>
 #include <math.h>
-#include <sys/file.h>
 
 #include "tests/fuzz/feature_models.h"
 #include "tests/fuzz/harness.h"
@@ -54,7 +54,8 @@ static void read_journal(const char *text)
 
 	if (accepted(journal_read(&journal)) && journal.count) {
 		require(!journal_add(&journal, journal.runs[0].selected, OUTCOME_OK, 1));
-		require(!flock(journal.lock, LOCK_UN) && !journal_read(&copy));
+		require(!fcntl(journal.claim, F_OFD_SETLK, &(struct flock){ .l_type = F_UNLCK }) &&
+			!journal_read(&copy));
 		require(copy.count == journal.count);
 	}
 	for (size_t i = 0; i < copy.count; i++) {

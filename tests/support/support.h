@@ -26,3 +26,6 @@ struct topology imagined_host(const char *description);
 
 /* A seeded stream for property tests: a number below bound. */
 uint64_t draw(uint64_t *seed, uint64_t bound);
+
+/* An output with the default rules. */
+#define TO(file) (&(struct destination){ .path = (file) })

@@ -107,7 +107,7 @@ static int check_or_create(sqlite3 *db, const char *path, const struct database_
 /* SQLite gives its journals the owner of the main file, so only that has to be handed over. */
 static int touch(const struct location *at, bool writing)
 {
-	const int fd = writing ? location_open(at, O_WRONLY | O_CREAT | O_EXCL, 0666) : -1;
+	const int fd = writing ? location_open(at, O_WRONLY | O_CREAT | O_EXCL, 0600) : -1;
 
 	if (fd >= 0) {
 		invoker_give(fd);
@@ -158,12 +158,10 @@ static int find_file(const char *path, bool writing, char **name)
 	return err;
 }
 
-int database_remove(const char *path)
+int database_remove_journals(const char *path)
 {
 	int err = check_journals(path);
 
-	if (!err && path_remove(path))
-		err = path_fail(path, "choose another name");
 	for (size_t i = 0; !err && i < COUNT_OF(journal_suffixes); i++) {
 		char *const journal = xasprintf("%s%s", path, journal_suffixes[i]);
 

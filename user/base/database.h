@@ -13,7 +13,7 @@ struct database_format {
 
 enum database_access {
 	DATABASE_READ,
-	DATABASE_WRITE, /* Makes the file if it is missing or empty. */
+	DATABASE_WRITE, /* Makes the file, for the invoker alone, if it is missing. */
 };
 
 /* Refuses a file of another format or a newer version. A NULL path is a database in memory.
@@ -21,8 +21,8 @@ enum database_access {
 int database_open(const char *path, const struct database_format *format,
 		  enum database_access access, sqlite3 **out);
 
-/* Removes the file and its journals. */
-int database_remove(const char *path);
+/* For a file that is about to be replaced: SQLite would apply them to the new one. */
+int database_remove_journals(const char *path);
 
 /* Reports db's latest error with its file and a remedy, and returns it as a negative errno. */
 int database_fail(sqlite3 *db);

@@ -4,6 +4,7 @@
 #include <pthread.h>
 #include <sqlite3.h>
 
+#include "user/base/claim.h"
 #include "user/base/path.h"
 
 static sqlite3_vfs *system_vfs, own_vfs;
@@ -11,7 +12,11 @@ static sqlite3_vfs *system_vfs, own_vfs;
 /* A pipe in a journal's place would block for ever. */
 static int open_descriptor(const char *path, int flags, int mode)
 {
-	return path_open(path, flags | O_NONBLOCK, mode);
+	const int fd = path_open(path, flags | O_NONBLOCK, mode);
+
+	if (fd >= 0 && (flags & O_ACCMODE) == O_RDWR)
+		claim_take(fd, CLAIM_SHARED); /* A trace's writer has a sole claim already. */
+	return fd;
 }
 
 /* A journal can name any file as its super-journal, which SQLite deletes after a rollback. Only

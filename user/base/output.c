@@ -2,12 +2,16 @@
 
 #include <fcntl.h>
 #include <stdlib.h>
+#include <string.h>
 #include <sys/random.h>
 #include <unistd.h>
 
+#include "user/base/claim.h"
 #include "user/base/error.h"
 #include "user/base/invoker.h"
 #include "user/base/memory.h"
+
+#define HEAD_BYTES (1 << 20) /* Holds the header of any journal. */
 
 bool output_would_replace(const char *path, const char *input)
 {
@@ -15,6 +19,44 @@ bool output_would_replace(const char *path, const char *input)
 
 	return path && input && !stat(path, &a) && !stat(input, &b) && S_ISREG(a.st_mode) &&
 	       a.st_dev == b.st_dev && a.st_ino == b.st_ino;
+}
+
+/* By its first bytes, so that a damaged one counts too. SQLite's journals hold measurements that
+ * their database does not have yet. */
+static bool holds_measurements(int fd)
+{
+	static const char *const starts[] = { "SQLite format 3", "\x37\x7f\x06",
+					      "\xd9\xd5\x05\xf9" };
+	char *const head = xcalloc(HEAD_BYTES + 1, 1);
+	/* A model or a report may name the columns of a journal. */
+	bool found = read(fd, head, HEAD_BYTES) > 0 && !strchr("{<", *head) &&
+		     strcasestr(head, JOURNAL_MARK);
+
+	for (size_t i = 0; i < COUNT_OF(starts); i++)
+		found |= !strncmp(head, starts[i], strlen(starts[i]));
+	free(head);
+	return found;
+}
+
+int output_check_replacing(const struct destination *destination)
+{
+	const char *const path = destination->path;
+	struct stat status;
+	int fd, err = 0;
+
+	if (!path || (destination->claim && *destination->claim > 0) || stat(path, &status) ||
+	    !S_ISREG(status.st_mode))
+		return 0;
+	fd = path_open(path, O_RDONLY | O_NONBLOCK, 0);
+	if (fd < 0)
+		return path_fail(path, "remove it, or choose another name");
+	if (claim_exists(fd))
+		err = claim_fail(path);
+	else if (!destination->force && holds_measurements(fd))
+		err = fail(-EEXIST, "%s holds measurements; choose another name, or add --force",
+			   path);
+	close(fd);
+	return err;
 }
 
 static const char *temporary_name(const struct output *output)
@@ -40,7 +82,8 @@ static int open_temporary(struct output *output, bool inherits)
 		return -1;
 	output->temporary = xasprintf("%s.%08x", output->target.path, salt);
 	fd = openat(output->target.folder, temporary_name(output),
-		    O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, inherits ? 0600 : 0666);
+		    O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC,
+		    inherits || output->destination.owner_only ? 0600 : 0666);
 	if (fd >= 0 && inherits)
 		inherit(fd, &output->target.status);
 	else if (fd >= 0)
@@ -69,13 +112,14 @@ static void release(struct output *output)
 	location_release(&output->target);
 }
 
-int output_open(const char *path, struct output *output)
+int output_open(const struct destination *destination, struct output *output)
 {
-	int fd, err;
+	const char *const path = destination->path;
+	int fd, err = output_check_replacing(destination);
 
-	*output = (struct output){ .stream = stdout, .path = path };
-	if (!path)
-		return 0;
+	*output = (struct output){ .stream = stdout, .destination = *destination };
+	if (err || !path)
+		return err;
 	fd = location_find(path, 0, &output->target) ? -1 : open_target(output);
 	output->stream = fd < 0 ? NULL : fdopen(fd, "w");
 	if (output->stream)
@@ -88,20 +132,29 @@ int output_open(const char *path, struct output *output)
 static bool put_in_place(const struct output *output)
 {
 	const struct location *const target = &output->target;
+	int *const claim = output->destination.claim;
+	const int fd = fileno(output->stream);
 
 	if (fflush(output->stream) || ferror(output->stream))
 		return false;
-	return !output->temporary ||
-	       (!fsync(fileno(output->stream)) &&
-		!renameat(target->folder, temporary_name(output), target->folder, target->name));
+	if (!output->temporary)
+		return true;
+	if (fsync(fd) || (claim && !claim_take(fd, CLAIM_SOLE)) ||
+	    renameat(target->folder, temporary_name(output), target->folder, target->name))
+		return false;
+	if (claim && *claim > 0)
+		close(*claim);
+	if (claim)
+		*claim = fcntl(fd, F_DUPFD_CLOEXEC, STDERR_FILENO + 1);
+	return true;
 }
 
 int output_close(struct output *output, int err)
 {
-	if (!output->path) /* main() checks stdout. */
+	if (!output->destination.path) /* main() checks stdout. */
 		return err;
 	if (!err && !put_in_place(output))
-		err = fail(last_error(), "%s: %m; nothing was replaced", output->path);
+		err = fail(last_error(), "%s: %m; nothing was replaced", output->destination.path);
 	fclose(output->stream);
 	if (err && output->temporary)
 		unlinkat(output->target.folder, temporary_name(output), 0);

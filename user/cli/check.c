@@ -10,7 +10,8 @@
 
 struct check_flags {
 	struct reading_flags reading, baseline_reading;
-	const char *baseline, *junit;
+	const char *baseline;
+	struct destination junit;
 	enum format format;
 };
 
@@ -62,8 +63,8 @@ static int run(const struct check_flags *flags, const char *path, struct check_r
 		result = check_run(request, &check);
 		progress_stop(progress);
 	}
-	if (flags->junit)
-		saved = check_result_save_junit(result ? NULL : &check, flags->junit);
+	if (flags->junit.path)
+		saved = check_result_save_junit(result ? NULL : &check, &flags->junit);
 	if (!result) {
 		check_result_print(&check, flags->format);
 		result =
@@ -96,7 +97,9 @@ int cmd_check(int argc, char **argv)
 		  .fraction = &request.limits.lost },
 		OPTION_MIX_HOST_TYPES(&request.mix_host_types),
 		READING_OPTIONS(flags.reading),
-		{ "junit", 0, "FILE", "Also write the result as JUnit XML", .text = &flags.junit },
+		{ "junit", 0, "FILE", "Also write the result as JUnit XML",
+		  .text = &flags.junit.path },
+		OPTION_FORCE_OUTPUT(&flags.junit),
 		OPTION_FORMAT("text|csv|json", &flags.format),
 		{ 0 },
 	};
@@ -113,7 +116,7 @@ int cmd_check(int argc, char **argv)
 		.max_operands = 1,
 	};
 	const struct arguments arguments = options_parse(&usage, argc, argv);
-	const int err = OUTPUT_CHECK(flags.junit, arguments.operands[0], flags.baseline);
+	const int err = OUTPUT_CHECK(&flags.junit, arguments.operands[0], flags.baseline);
 
 	/* A tenant that only the baseline has is a finding, so the check applies the glob. */
 	request.glob = flags.reading.tenant;

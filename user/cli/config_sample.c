@@ -22,7 +22,7 @@ struct request {
 	unsigned strategy;
 	uint64_t count, seed; /* A count of 0 was not given. */
 	enum format format;
-	const char *output;
+	struct destination output;
 };
 
 static int draw(const struct request *request, struct ct_random *random, struct roster *roster)
@@ -102,7 +102,7 @@ static int run(const struct request *request, const struct space *space)
 	int err = choose(request, &roster);
 
 	if (!err)
-		err = output_open(request->output, &output);
+		err = output_open(&request->output, &output);
 	if (!err) {
 		if (request->format == FORMAT_TEXT)
 			print_lists(&roster, output.stream);
@@ -150,7 +150,7 @@ int config_sample(int argc, char **argv)
 	if (request.count && request.strategy != STRATEGY_UNIFORM)
 		return fail(-EINVAL,
 			    "--count is only for uniform; coverage takes as many as it needs");
-	err = OUTPUT_CHECK(request.output, path);
+	err = OUTPUT_CHECK(&request.output, path);
 	if (!err)
 		err = forcing_open(&forcing, path);
 	if (!err)

@@ -15,7 +15,7 @@
 
 struct sources {
 	const char *store, *profiles, *pairs;
-	const char *output;                   /* It must be none of them. */
+	struct destination output;            /* It must be none of them. */
 	const char **experiments, **ordinary; /* Traces. */
 	size_t experiment_count, ordinary_count;
 	struct reading_flags reading;
@@ -33,7 +33,9 @@ static int gather_from_files(const struct sources *from, enum features_table tab
 		return fail(-EINVAL, "--pairs needs the workloads' profiles; add --profiles CSV");
 	if (!from->pairs && table != TABLE_PROFILES && !from->ordinary_count)
 		return fail(-EINVAL, "--profiles needs the measured pairs; add --pairs CSV");
-	err = findings_read_profiles(findings, from->profiles);
+	err = OUTPUT_CHECK(&from->output, from->profiles, from->pairs);
+	if (!err)
+		err = findings_read_profiles(findings, from->profiles);
 	return err || !from->pairs ? err : findings_read_pairs(findings, from->pairs);
 }
 
@@ -43,7 +45,7 @@ static int gather_from_store(const struct sources *from, struct findings *findin
 	int err = store_open(from->store, DATABASE_READ, &store);
 
 	if (!err)
-		err = OUTPUT_CHECK(from->output, store_path(store));
+		err = OUTPUT_CHECK(&from->output, store_path(store));
 	if (!err)
 		err = findings_load(findings, store);
 	if (from->ordinary_count && !from->with_pairs)
@@ -73,7 +75,7 @@ static int sort_traces(const struct arguments *traces, struct sources *from)
 {
 	for (size_t i = 0; i < traces->operand_count; i++) {
 		struct trace_reader *reader = NULL;
-		int err = OUTPUT_CHECK(from->output, traces->operands[i]);
+		int err = OUTPUT_CHECK(&from->output, traces->operands[i]);
 
 		if (!err)
 			err = trace_open(traces->operands[i], &reader);
@@ -171,15 +173,13 @@ int cmd_features(int argc, char **argv)
 	int err;
 
 	chosen.table = table_choice;
-	err = OUTPUT_CHECK(from.output, from.profiles, from.pairs);
-	if (!err)
-		err = sort_traces(&arguments, &from);
+	err = sort_traces(&arguments, &from);
 	if (!err)
 		err = gather(&from, &chosen, &findings);
 	if (!err)
 		err = features_tabulate(&findings, &chosen, &table);
 	if (!err)
-		err = output_open(from.output, &output);
+		err = output_open(&from.output, &output);
 	if (!err) {
 		table_write(output.stream, format, table_names[chosen.table], table);
 		err = output_close(&output, 0);

@@ -9,7 +9,6 @@
 
 #include "user/base/clock.h"
 #include "user/base/error.h"
-#include "user/base/output.h"
 #include "user/cli/help.h"
 #include "user/cli/typo.h"
 
@@ -122,6 +121,16 @@ static void take_value(const char *command, const struct option_spec *option, co
 	}
 }
 
+/* Whichever of the two were kept, the user would not get what the other asked for. */
+static void refuse_second_value(const char *command, const struct option_spec *option,
+				const char **first, const char *value)
+{
+	if (*first && !option->list && strcmp(*first, value) != 0)
+		refuse(command, "--%s takes one value, and got both '%s' and '%s'", option->name,
+		       *first, value);
+	*first = value;
+}
+
 static bool brings_json(const struct option_spec *option)
 {
 	return !strcmp(option->name, "format") && find_choice(option->value, "json") >= 0;
@@ -212,6 +221,7 @@ static void take_extension(const char *command, const struct option_spec *option
 struct arguments options_parse(const struct usage *usage, int argc, char **argv)
 {
 	struct arguments arguments = { .operands = &argv[1] }; /* Gathered in place. */
+	const char *values[OPTIONS_MAX] = { 0 };
 	uint64_t given = 0;
 	int i = 1;
 
@@ -239,6 +249,7 @@ struct arguments options_parse(const struct usage *usage, int argc, char **argv)
 			value = argv[i++];
 		take_value(argv[0], option, value);
 		assert(option - usage->options < OPTIONS_MAX);
+		refuse_second_value(argv[0], option, &values[option - usage->options], value);
 		given |= UINT64_C(1) << (option - usage->options);
 	}
 	if (usage->takes_command && i + 1 < argc)
@@ -257,10 +268,10 @@ int exit_status(int result)
 	return result < 0 ? 2 : result;
 }
 
-int output_check(const char *output, const char *const *inputs, size_t count)
+int output_check(const struct destination *output, const char *const *inputs, size_t count)
 {
 	for (size_t i = 0; i < count; i++)
-		if (output_would_replace(output, inputs[i]))
-			return fail(-EINVAL, "%s is an input; write to another file", output);
-	return 0;
+		if (output_would_replace(output->path, inputs[i]))
+			return fail(-EINVAL, "%s is an input; write to another file", output->path);
+	return output_check_replacing(output);
 }

@@ -6,6 +6,7 @@
 #include <stdint.h>
 
 #include "user/base/memory.h"
+#include "user/base/output.h"
 #include "user/formats/rows.h"
 
 #define OPTION_REPEATS_MAX 1024
@@ -45,7 +46,11 @@ struct option_spec {
 	{ "seed", 0, "N", "The seed of all random choices (default: 1)", .number = (target) }
 #define OPTION_OUTPUT(target) \
 	{ "output", 'o', "FILE", "Write here, not to stdout; the extension sets the default format", \
-	  .replaces_stdout = true, .text = (target) }
+	  .replaces_stdout = true, .text = &(target)->path }, \
+	OPTION_FORCE_OUTPUT(target)
+#define OPTION_FORCE_OUTPUT(target) \
+	{ "force", 0, NULL, "Write even over a trace, a store or a tuning journal", \
+	  .flag = &(target)->force }
 #define OPTION_STORE(target) \
 	{ "store", 0, "FILE", "The profile store (default: $COTENANT_STORE, or the user's)", \
 	  .text = (target) }
@@ -78,8 +83,8 @@ struct arguments options_parse(const struct usage *usage, int argc, char **argv)
 /* Turns a command's result into the program's, which is an error if stdout was not written. */
 int exit_status(int result);
 
-/* Refuses an output that is one of the inputs. Any of them may be NULL. */
-int output_check(const char *output, const char *const *inputs, size_t count);
+/* Refuses an output that is one of the inputs, or may not be replaced. Inputs may be NULL. */
+int output_check(const struct destination *output, const char *const *inputs, size_t count);
 #define OUTPUT_CHECK(output, ...)                                                                  \
 	output_check(output, (const char *[]){ __VA_ARGS__ },                                      \
 		     COUNT_OF(((const char *[]){ __VA_ARGS__ })))

@@ -20,7 +20,7 @@ struct request {
 	size_t name_count;
 	struct conditions only;
 	enum format format;
-	const char *output;
+	struct destination output;
 	unsigned keep;
 };
 
@@ -83,11 +83,11 @@ static int do_export(struct request *request)
 	int err = choose(request);
 
 	if (!err)
-		err = OUTPUT_CHECK(request->output, store_path(request->store));
+		err = OUTPUT_CHECK(&request->output, store_path(request->store));
 	if (!err && (request->name_count || only->metric || only->host_type || only->sharing))
 		findings_prune(&request->findings);
 	if (!err)
-		err = output_open(request->output, &output);
+		err = output_open(&request->output, &output);
 	return err ? err : output_close(&output, exchange_write(&request->findings, output.stream));
 }
 
@@ -240,7 +240,7 @@ static int profiles_remove(int argc, char **argv)
 
 static int profiles_export(int argc, char **argv)
 {
-	struct request request = { 0 };
+	struct request request = { .output.owner_only = true }; /* It holds command lines. */
 	const struct option_spec options[] = {
 		OPTION_STORE(&request.path),
 		CHOOSING_OPTIONS(request.only),

@@ -1,7 +1,6 @@
 #include <string.h>
 
 #include "user/base/clock.h"
-#include "user/base/database.h"
 #include "user/base/error.h"
 #include "user/base/interrupt.h"
 #include "user/cli/commands.h"
@@ -22,7 +21,6 @@ struct recording {
 	struct runs *runs; /* NULL without a command. */
 	struct monitor *monitor;
 	struct trace_writer *trace;
-	size_t interval_count;
 	int64_t lost_ns;
 };
 
@@ -43,11 +41,8 @@ static int end_interval(struct recording *recording)
 	int err = recording->runs ? runs_read(recording->runs, &interval)
 				  : monitor_read(recording->monitor, &interval);
 
-	if (!err && !recording->trace)
-		err = create_trace(recording);
 	if (err)
 		return err;
-	recording->interval_count++;
 	recording->lost_ns += interval->lost_ns;
 	return trace_append(recording->trace, interval);
 }
@@ -85,8 +80,7 @@ static int record_runs(struct recording *recording)
 	int err = runs_watch(recording->runs, recording->monitor);
 	bool last = false;
 
-	/* --force replaces a file only once the command has shown that it works. */
-	if (!err && !flags->force)
+	if (!err)
 		err = create_trace(recording);
 	for (uint64_t run = 1; !err && !last; run++) {
 		int64_t now_ns;
@@ -122,8 +116,6 @@ static int record(const struct record_flags *flags, char *const *command)
 	monitor_close(recording.monitor);
 	runs_close(recording.runs);
 	finish_err = trace_finish(recording.trace);
-	if (err && recording.trace && !recording.interval_count)
-		database_remove(flags->path); /* It would only stand in the way of the next try. */
 	return err ? err : finish_err;
 }
 

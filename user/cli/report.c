@@ -13,7 +13,7 @@
 #include "user/views/report_trace.h"
 
 struct flags {
-	const char *output;
+	struct destination output;
 	struct reading_flags reading;
 	struct baselining_flags baselining;
 };
@@ -36,7 +36,7 @@ static int write_trace_page(const char *path, const struct flags *flags)
 		progress_stop(progress);
 	}
 	if (!err) /* Only now, so that Ctrl-C during a long read leaves no file behind. */
-		err = output_open(flags->output, &output);
+		err = output_open(&flags->output, &output);
 	if (!err) {
 		report_trace(output.stream, basename(path), flags->reading.tenant,
 			     trace_legend(trace), chronicle);
@@ -61,7 +61,7 @@ static int write_model_page(const char *path, const char *data_path, const struc
 	rules.model = model;
 	err = dataset_read(data_path, &rules, &data);
 	if (!err)
-		err = output_open(flags->output, &output);
+		err = output_open(&flags->output, &output);
 	if (!err)
 		err = output_close(&output,
 				   report_model(output.stream, basename(path), model, &data));
@@ -75,7 +75,7 @@ static int check_flags(const struct flags *flags, const char *first, const char 
 	const struct baselining_flags *const baselining = &flags->baselining;
 	const struct reading_flags *const reading = &flags->reading;
 	const int err =
-		OUTPUT_CHECK(flags->output, first, data, baselining->trace, baselining->store);
+		OUTPUT_CHECK(&flags->output, first, data, baselining->trace, baselining->store);
 
 	if (err)
 		return err;
@@ -95,7 +95,8 @@ int cmd_report(int argc, char **argv)
 	struct flags flags = { 0 };
 	const struct option_spec options[] = {
 		{ "output", 'o', "FILE", "The page to write", .required = true,
-		  .text = &flags.output },
+		  .text = &flags.output.path },
+		OPTION_FORCE_OUTPUT(&flags.output),
 		READING_OPTIONS(flags.reading),
 		BASELINING_OPTIONS(flags.baselining),
 		{ 0 },

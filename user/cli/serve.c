@@ -1,5 +1,6 @@
 #include <malloc.h>
 #include <math.h>
+#include <sys/param.h>
 
 #include "user/base/clock.h"
 #include "user/base/error.h"
@@ -10,7 +11,6 @@
 #include "user/views/endpoint.h"
 
 #define DEFAULT_ADDRESS "127.0.0.1:9763"
-#define DEFAULT_KEEP_NS (48 * 3600 * NS_PER_S)
 #define RECALLED_INTERVALS 3600
 #define LARGE_BLOCK_BYTES (64 * 1024)
 
@@ -34,12 +34,10 @@ struct service {
 
 static int resume_trace(struct service *service, const struct serve_flags *flags)
 {
-	const int64_t keep_ns = flags->keep_ns ? flags->keep_ns : DEFAULT_KEEP_NS;
-	const int64_t past_ns = flags->interval_ns < keep_ns / RECALLED_INTERVALS
-					? flags->interval_ns * RECALLED_INTERVALS
-					: keep_ns;
+	const int64_t past_ns =
+		MIN(flags->interval_ns, INT64_MAX / RECALLED_INTERVALS) * RECALLED_INTERVALS;
 	struct trace_reader *past = NULL;
-	int err = trace_roll(flags->path, service->census->legend, keep_ns, &service->trace);
+	int err = trace_roll(flags->path, service->census->legend, flags->keep_ns, &service->trace);
 
 	if (!err)
 		err = trace_open(flags->path, &past);
@@ -127,7 +125,7 @@ int cmd_serve(int argc, char **argv)
 		  .text = &flags.address },
 		{ "output", 'o', "TRACE", "Also keep a rolling trace, or continue this one",
 		  .text = &flags.path },
-		{ "keep", 0, "DURATION", "How much past the trace holds (default: 48h)",
+		{ "keep", 0, "DURATION", "How much past it holds (default: as before, or 48h)",
 		  .duration_ns = &flags.keep_ns },
 		{ "interval", 'i', "DURATION", "The length of an interval (default: 1s)",
 		  .duration_ns = &flags.interval_ns, .min = NS_PER_MS },

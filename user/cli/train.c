@@ -28,7 +28,7 @@ static void summarise(const struct training *training, const struct ct_model *mo
 }
 
 static int train(const struct training *training, const struct ct_fit_options *options,
-		 const char *path)
+		 const struct destination *output)
 {
 	struct ct_model *model = NULL;
 	struct ct_error error;
@@ -44,9 +44,9 @@ static int train(const struct training *training, const struct ct_fit_options *o
 		err = unvaried_save(training->features, training->relevant, &training->audit,
 				    model);
 	if (!err)
-		err = model_file_write(path, model);
+		err = model_file_write(output, model);
 	if (!err)
-		summarise(training, model, path);
+		summarise(training, model, output->path);
 	ct_model_free(model);
 	return err;
 }
@@ -81,11 +81,14 @@ static int challenge(const struct training *training, const struct ct_fit_option
 int cmd_train(int argc, char **argv)
 {
 	struct training training = TRAINING_DEFAULTS;
-	const char *output = NULL, *learner = NULL, *settings[OPTION_REPEATS_MAX + 1] = { 0 };
+	struct destination output = { 0 };
+	const char *learner = NULL, *settings[OPTION_REPEATS_MAX + 1] = { 0 };
 	struct ct_model *old = NULL;
 	bool if_better = false;
 	const struct option_spec options[] = {
-		{ "output", 'o', "MODEL", "The file to write", .required = true, .text = &output },
+		{ "output", 'o', "MODEL", "The file to write", .required = true,
+		  .text = &output.path },
+		OPTION_FORCE_OUTPUT(&output),
 		{ "learner", 0, "NAME", "The learner to fit with (default: auto)",
 		  .text = &learner },
 		{ "if-better", 0, NULL, "Replace MODEL only with a better one, or else exit with 1",
@@ -111,11 +114,11 @@ int cmd_train(int argc, char **argv)
 	int err;
 
 	memcpy(settings, training.settings.items, sizeof(training.settings.items));
-	err = OUTPUT_CHECK(output, arguments.operands[0], training.feature_model);
+	err = OUTPUT_CHECK(&output, arguments.operands[0], training.feature_model);
 	if (!err)
 		err = training_check(learner, settings);
-	if (!err && if_better && !access(output, F_OK))
-		err = model_file_read(output, &old);
+	if (!err && if_better && !access(output.path, F_OK))
+		err = model_file_read(output.path, &old);
 	training.rules.model = old;
 	if (!err)
 		err = training_load(&training, arguments.operands[0]);
@@ -123,10 +126,10 @@ int cmd_train(int argc, char **argv)
 		struct ct_fit_options fit = training_fit_options(&training, learner, settings);
 
 		if (old)
-			err = challenge(&training, &fit, old, output);
+			err = challenge(&training, &fit, old, output.path);
 		fit.intervals = fit.importance = true;
 		if (!err)
-			err = train(&training, &fit, output);
+			err = train(&training, &fit, &output);
 	}
 	ct_model_free(old);
 	training_release(&training);

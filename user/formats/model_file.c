@@ -5,7 +5,6 @@
 
 #include "user/base/error.h"
 #include "user/base/memory.h"
-#include "user/base/output.h"
 #include "user/base/text.h"
 #include "user/formats/lines.h"
 
@@ -41,7 +40,7 @@ int model_file_read(const char *path, struct ct_model **out)
 	return err;
 }
 
-int model_file_write(const char *path, const struct ct_model *model)
+int model_file_write(const struct destination *destination, const struct ct_model *model)
 {
 	struct ct_error error;
 	struct output output;
@@ -49,8 +48,8 @@ int model_file_write(const char *path, const struct ct_model *model)
 	int err = ct_model_to_json(model, &json, &error);
 
 	if (err)
-		return fail(err, "%s: %s", path, error.message);
-	err = output_open(path, &output);
+		return fail(err, "%s: %s", destination->path, error.message);
+	err = output_open(destination, &output);
 	if (!err) {
 		char *const inert = text_inert_json(json);
 

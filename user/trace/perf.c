@@ -7,6 +7,7 @@
 #include <unistd.h>
 
 #include "user/base/clock.h"
+#include "user/base/database.h"
 #include "user/base/memory.h"
 #include "user/base/output.h"
 #include "user/base/text.h"
@@ -254,13 +255,8 @@ static int rename_tenant(struct perf_survey *survey, const char *name)
 
 static int check_output(const struct lines *input, const char *path, bool replace)
 {
-	char *const log = xasprintf("%s-wal", path);
-	const bool unfinished = access(log, F_OK) == 0;
 	struct stat from, to;
 
-	free(log);
-	if (unfinished)
-		return fail(-EBUSY, "%s: an unfinished trace has this name; choose another", path);
 	if (stat(path, &to))
 		return 0;
 	if (!S_ISREG(to.st_mode))
@@ -292,9 +288,11 @@ int perf_import(const char *input, const char *name, const char *output, bool re
 	if (!err && name)
 		err = rename_tenant(&import.survey, name);
 	if (!err)
-		err = output_open(output, &file);
+		err = output_open(&(struct destination){ output, replace, .owner_only = true },
+				  &file);
 	if (!err)
-		err = output_close(&file, write_trace(&import, file.temporary));
+		err = output_close(&file, write_trace(&import, file.temporary)
+						  ?: database_remove_journals(file.target.path));
 	perf_survey_release(&import.survey);
 	perf_file_close(&import.file);
 	return err;

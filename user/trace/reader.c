@@ -8,6 +8,7 @@
 #include "user/base/memory.h"
 #include "user/trace/schema.h"
 #include "user/trace/unpacker.h"
+#include "user/trace/wal.h"
 
 struct property {
 	char *key, *value;
@@ -110,6 +111,8 @@ static int read_header(struct trace_reader *reader)
 
 	if (!err)
 		err = take_all(reader, "SELECT key, value FROM property", take_property);
+	if (!err && trace_get(reader, WAL_PROPERTY))
+		err = wal_require(reader->db);
 	if (!err)
 		err = take_all(reader, "SELECT name FROM event ORDER BY id", take_event);
 	if (!err)

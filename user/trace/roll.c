@@ -1,13 +1,17 @@
 #include "user/trace/roll.h"
 
+#include <math.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/param.h>
 
+#include "user/base/clock.h"
 #include "user/base/error.h"
 #include "user/base/memory.h"
 #include "user/trace/schema.h"
 #include "user/trace/trace.h"
 
+#define DEFAULT_KEEP_NS (48 * 3600 * NS_PER_S)
 /* After a long pause or a shorter --keep, the backlog goes bit by bit, and stalls no interval. */
 #define DROPS_MAX 32
 /* A lease runs this many intervals ahead, so that it is seldom written. */
@@ -83,7 +87,19 @@ static const char *legend_difference(const struct legend *a, const struct legend
 	return NULL;
 }
 
-int roll_check(sqlite3 *db, const char *path, const struct legend *legend)
+/* A trace that does not say how much it keeps has been keeping at least what it holds. */
+static int64_t own_keep_ns(const struct trace_reader *past)
+{
+	const char *const text = trace_get(past, KEEP_PROPERTY);
+	const double seconds = text ? strtod(text, NULL) : 0;
+	const struct span span = trace_span(past);
+
+	if (seconds > 0 && seconds < seconds_of(INT64_MAX))
+		return llround(seconds * NS_PER_S);
+	return MAX(DEFAULT_KEEP_NS, span.to_ns - span.from_ns);
+}
+
+int roll_check(sqlite3 *db, const char *path, const struct legend *legend, int64_t *keep_ns)
 {
 	struct trace_reader *past;
 	const char *difference;
@@ -91,6 +107,8 @@ int roll_check(sqlite3 *db, const char *path, const struct legend *legend)
 
 	if (result)
 		return result;
+	if (!*keep_ns)
+		*keep_ns = own_keep_ns(past);
 	difference = legend_difference(trace_legend(past), legend);
 	if (trace_span(past).from_ns == trace_span(past).to_ns)
 		result = 1;

@@ -4,10 +4,13 @@
 #include "user/base/database.h"
 #include "user/trace/legend.h"
 
+#define KEEP_PROPERTY "keep_seconds"
+
 struct roll;
 
-/* Refuses a trace with intervals unless it rolls and has this legend. Returns 1 if it has none. */
-int roll_check(sqlite3 *db, const char *path, const struct legend *legend);
+/* Refuses a trace with intervals unless it rolls and has this legend. Returns 1 if it has none.
+ * A *keep_ns of 0 becomes the trace's own. */
+int roll_check(sqlite3 *db, const char *path, const struct legend *legend, int64_t *keep_ns);
 
 /* Close *out even after an error. */
 int roll_open(sqlite3 *db, int64_t keep_ns, struct roll **out);

@@ -6,13 +6,15 @@
 struct trace_writer;
 struct trace_reader;
 
-/* Refuses an existing file unless told to replace it. */
+/* Refuses an existing file unless told to replace it, which it does once the new trace has an
+ * interval. A trace that gets none leaves no file. */
 int trace_create(const char *path, const struct legend *legend, bool replace,
 		 struct trace_writer **out);
 
 /* Continues the trace at this path, or starts one, and drops intervals older than keep_ns as new
- * ones come, so that the file stops growing. A tenant that it had keeps its id in the file.
- * Refuses a trace that trace_create() made, one with another legend, and a second writer. */
+ * ones come, so that the file stops growing. A keep_ns of 0 leaves the trace's own. A tenant that
+ * it had keeps its id in the file. Refuses a trace that trace_create() made, one with another
+ * legend, and a second writer. */
 int trace_roll(const char *path, const struct legend *legend, int64_t keep_ns,
 	       struct trace_writer **out);
 

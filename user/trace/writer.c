@@ -4,16 +4,18 @@
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/file.h>
 #include <unistd.h>
 
+#include "user/base/claim.h"
+#include "user/base/clock.h"
 #include "user/base/error.h"
+#include "user/base/invoker.h"
 #include "user/base/memory.h"
-#include "user/base/path.h"
+#include "user/base/output.h"
+#include "user/base/text.h"
 #include "user/trace/roll.h"
 #include "user/trace/schema.h"
-
-#define READERS_WAIT_MS 2000
+#include "user/trace/wal.h"
 
 struct stored_tenant {
 	uint32_t id, revision;
@@ -21,7 +23,10 @@ struct stored_tenant {
 
 struct trace_writer {
 	sqlite3 *db;
-	int lock_fd;
+	struct wal wal;
+	int claim;
+	/* Until the first interval: a new file, or the one that waits while db is in memory. */
+	char *made, *replaced;
 	struct roll *roll; /* NULL unless the trace rolls. */
 	sqlite3_stmt *add_tenant, *add_interval, *add_sample, *add_event, *add_vcpu, *seal;
 	uint64_t checksum; /* Of the interval that is being added. */
@@ -30,43 +35,22 @@ struct trace_writer {
 	size_t recent_count;
 };
 
-/* Returns a descriptor that keeps other writers away. SQLite's own locks last one transaction. */
-static int lock(const char *path)
+/* Takes the sole claim on the file, which is made if it is missing. Returns 1 if it was there. */
+static int claim_file(struct trace_writer *writer, const char *path, int flags)
 {
-	const int fd = path_open(path, O_RDONLY | O_NONBLOCK, 0);
+	const int made = path_open(path, O_RDWR | O_CREAT | O_EXCL | O_NOFOLLOW, 0600);
+	struct stat status;
 
-	if (fd < 0)
+	if (made >= 0)
+		invoker_give(made);
+	writer->claim = made < 0 && errno == EEXIST
+				? path_open(path, O_RDWR | O_NONBLOCK | flags, 0)
+				: made;
+	if (writer->claim < 0 && errno != ELOOP && errno != EISDIR)
 		return path_fail(path, "check the path and its rights");
-	if (!flock(fd, LOCK_EX | LOCK_NB) || errno != EWOULDBLOCK)
-		return fd;
-	close(fd);
-	return fail(-EBUSY, "%s: another cotenant is writing it; stop that, or choose another name",
-		    path);
-}
-
-static int make_room(const char *path, bool replace)
-{
-	struct location at;
-	mode_t mode;
-	int lock_fd, err;
-
-	if (location_find(path, O_NOFOLLOW, &at))
-		return path_fail(path, "check the path and its rights");
-	mode = at.status.st_mode;
-	location_release(&at);
-	if (!mode)
-		return 0;
-	if (!S_ISREG(mode))
+	if (fstat(writer->claim, &status) || !S_ISREG(status.st_mode))
 		return fail(-EINVAL, "%s: not a plain file; choose another name", path);
-	if (!replace)
-		return fail(-EEXIST, "%s: the file exists; choose another name, or add --force",
-			    path);
-	lock_fd = lock(path);
-	if (lock_fd < 0)
-		return lock_fd;
-	err = database_remove(path);
-	close(lock_fd);
-	return err;
+	return claim_take(writer->claim, CLAIM_SOLE) ? made < 0 : claim_fail(path);
 }
 
 static int prepare(struct trace_writer *writer)
@@ -83,17 +67,8 @@ static int prepare(struct trace_writer *writer)
 		{ "INSERT INTO vcpu_sample VALUES (?, ?, ?, ?, ?, ?)", &writer->add_vcpu },
 		{ "UPDATE interval SET checksum = ? WHERE id = ?", &writer->seal },
 	};
-	/* With a write-ahead log, readers never block the writer, and a commit waits for no disk.
-	 */
-	int err =
-		database_run(writer->db, "PRAGMA journal_mode = WAL; PRAGMA synchronous = NORMAL");
+	int err = writer->replaced ? 0 : wal_enter(writer->db, &writer->wal);
 
-	/* Only the last pages are ever touched again; the usual 2 MB would fill like a leak. */
-	if (!err)
-		err = database_run(writer->db, "PRAGMA cache_size = 64");
-	/* The log grows for as long as a reader stays; this shrinks it afterwards. */
-	if (!err)
-		err = database_run(writer->db, "PRAGMA journal_size_limit = 8000000");
 	for (size_t i = 0; !err && i < COUNT_OF(inserts); i++)
 		err = database_prepare(writer->db, inserts[i].sql, inserts[i].statement);
 	return err;
@@ -124,26 +99,29 @@ static int add_legend(struct trace_writer *writer, const struct legend *legend)
 	return err;
 }
 
-/* Finish *out even after an error. */
-static int open_writer(const char *path, const struct legend *legend, struct trace_writer **out)
+static struct trace_writer *writer_new(const struct legend *legend)
 {
 	struct trace_writer *const writer = xcalloc(1, sizeof(*writer));
-	const int err = database_open(path, &trace_format, DATABASE_WRITE, &writer->db);
 
 	writer->event_count = legend->event_count;
-	writer->lock_fd = err ? err : lock(path);
-	*out = writer;
-	return writer->lock_fd < 0 ? writer->lock_fd : 0;
+	return writer;
 }
 
 int trace_create(const char *path, const struct legend *legend, bool replace,
 		 struct trace_writer **out)
 {
-	struct trace_writer *writer = NULL;
-	int err = make_room(path, replace);
+	struct trace_writer *const writer = writer_new(legend);
+	int err = claim_file(writer, path, O_NOFOLLOW);
 
 	if (!err)
-		err = open_writer(path, legend, &writer);
+		writer->made = xstrdup(path);
+	if (err == 1 && !replace)
+		err = fail(-EEXIST, "%s: the file exists; choose another name, or add --force",
+			   path);
+	if (err == 1)
+		writer->replaced = xstrdup(path);
+	if (err >= 0)
+		err = database_open(writer->made, &trace_format, DATABASE_WRITE, &writer->db);
 	if (!err)
 		err = prepare(writer);
 	if (!err)
@@ -158,13 +136,18 @@ int trace_create(const char *path, const struct legend *legend, bool replace,
 int trace_roll(const char *path, const struct legend *legend, int64_t keep_ns,
 	       struct trace_writer **out)
 {
-	struct trace_writer *writer;
-	int err = open_writer(path, legend, &writer);
+	struct trace_writer *const writer = writer_new(legend);
+	char keep_text[NUMBER_TEXT_SIZE];
+	int err = claim_file(writer, path, 0);
 
+	if (err >= 0)
+		err = database_open(path, &trace_format, DATABASE_WRITE, &writer->db);
 	if (!err)
-		err = roll_check(writer->db, path, legend);
+		err = roll_check(writer->db, path, legend, &keep_ns);
 	if (err == 1)
 		err = add_legend(writer, legend);
+	if (!err)
+		err = trace_set(writer, KEEP_PROPERTY, number_text(seconds_of(keep_ns), keep_text));
 	if (!err)
 		err = prepare(writer);
 	if (!err)
@@ -294,6 +277,47 @@ static int add_interval(struct trace_writer *writer, const struct interval *inte
 	return err ? err : database_step(writer->seal);
 }
 
+static int close_database(struct trace_writer *writer)
+{
+	sqlite3_stmt *statement;
+	int err = 0;
+
+	roll_close(writer->roll);
+	while (writer->db && (statement = sqlite3_next_stmt(writer->db, NULL)))
+		sqlite3_finalize(statement);
+	if (writer->wal.db)
+		err = wal_leave(&writer->wal);
+	sqlite3_close(writer->db);
+	writer->db = NULL;
+	return err;
+}
+
+/* Moves the trace from memory into the place of the old file. */
+static int replace_file(struct trace_writer *writer)
+{
+	char *const path = writer->replaced;
+	sqlite3_int64 size = 0;
+	unsigned char *const bytes = sqlite3_serialize(writer->db, "main", &size, 0);
+	struct output output;
+	int err = output_open(
+		&(struct destination){ path, .owner_only = true, .claim = &writer->claim },
+		&output);
+
+	if (!err) {
+		if (!bytes || !fwrite(bytes, size, 1, output.stream) || fflush(output.stream))
+			err = fail(last_error(), "%s: %m; nothing was replaced", path);
+		err = output_close(&output, err ? err : database_remove_journals(path));
+	}
+	sqlite3_free(bytes);
+	if (err)
+		return err;
+	close_database(writer);
+	writer->replaced = NULL;
+	err = database_open(path, &trace_format, DATABASE_WRITE, &writer->db);
+	free(path);
+	return err ? err : prepare(writer);
+}
+
 int trace_append(struct trace_writer *writer, const struct interval *interval)
 {
 	int err = database_run(writer->db, "BEGIN IMMEDIATE");
@@ -305,45 +329,26 @@ int trace_append(struct trace_writer *writer, const struct interval *interval)
 	if (err) {
 		sqlite3_exec(writer->db, "ROLLBACK", NULL, NULL, NULL);
 		writer->recent_count = 0;
+		return err;
 	}
-	return err;
-}
-
-/* SQLite refuses this at once, without its busy handler, while a reader has the file open. */
-static int leave_wal_mode(sqlite3 *db)
-{
-	const int pause_ms = 20;
-
-	for (int waited_ms = 0; waited_ms < READERS_WAIT_MS; waited_ms += pause_ms) {
-		const int code = sqlite3_exec(db, "PRAGMA journal_mode = DELETE", NULL, NULL, NULL);
-
-		if (code != SQLITE_BUSY)
-			return code ? database_fail(db) : 0;
-		sqlite3_sleep(pause_ms);
-	}
-	say("cotenant: %s is whole, but still being read; keep its -wal file beside it",
-	    sqlite3_db_filename(db, "main"));
-	return 0;
+	free(writer->made);
+	writer->made = NULL;
+	return writer->replaced ? replace_file(writer) : wal_tend(&writer->wal);
 }
 
 int trace_finish(struct trace_writer *writer)
 {
-	int err = 0;
+	int err;
 
 	if (!writer)
 		return 0;
-	sqlite3_finalize(writer->add_tenant);
-	sqlite3_finalize(writer->add_interval);
-	sqlite3_finalize(writer->add_sample);
-	sqlite3_finalize(writer->add_event);
-	sqlite3_finalize(writer->add_vcpu);
-	sqlite3_finalize(writer->seal);
-	roll_close(writer->roll);
-	if (writer->lock_fd >= 0)
-		err = leave_wal_mode(writer->db);
-	sqlite3_close(writer->db);
-	if (writer->lock_fd >= 0) /* Last, as closing any descriptor drops SQLite's locks. */
-		close(writer->lock_fd);
+	err = close_database(writer);
+	if (writer->made && !path_remove(writer->made))
+		database_remove_journals(writer->made);
+	if (writer->claim >= 0) /* Last, as closing any descriptor drops SQLite's locks. */
+		close(writer->claim);
+	free(writer->made);
+	free(writer->replaced);
 	free(writer->recent);
 	free(writer);
 	return err;

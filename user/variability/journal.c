@@ -4,10 +4,10 @@
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/file.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "user/base/claim.h"
 #include "user/base/memory.h"
 #include "user/base/output.h"
 #include "user/base/text.h"
@@ -15,7 +15,7 @@
 #include "user/formats/sheet.h"
 
 #define OUTCOME_COLUMN "tune_outcome"
-#define SETUP_COLUMN "tune_setup"
+#define SETUP_COLUMN JOURNAL_MARK
 #define REMEDY "give another file with -o"
 
 static const char *const outcome_names[] = { "ok", "failed", "hung" };
@@ -140,20 +140,17 @@ static int read_runs(struct journal *journal)
 int journal_read(struct journal *journal)
 {
 	struct stat file;
-	int lock;
 
 	if (stat(journal->path, &file))
 		return errno == ENOENT ? 0 : fail(last_error(), "%s: %m; " REMEDY, journal->path);
 	if (!S_ISREG(file.st_mode))
 		return fail(-EINVAL, "%s is no plain file, as a journal must be; " REMEDY,
 			    journal->path);
-	lock = open(journal->path, O_RDONLY | O_CLOEXEC);
-	if (lock < 0)
-		return fail(last_error(), "%s: %m; " REMEDY, journal->path);
-	journal->lock = lock;
-	if (flock(lock, LOCK_EX | LOCK_NB) && errno == EWOULDBLOCK)
-		return fail(-EBUSY, "another config tune is writing %s; wait for it, or " REMEDY,
-			    journal->path);
+	journal->claim = path_open(journal->path, O_RDWR, 0);
+	if (journal->claim < 0)
+		return path_fail(journal->path, REMEDY);
+	if (!claim_take(journal->claim, CLAIM_SOLE))
+		return claim_fail(journal->path);
 	return file.st_size ? read_runs(journal) : 0;
 }
 
@@ -163,8 +160,8 @@ void journal_close(struct journal *journal)
 		free((bool *)journal->runs[i].selected);
 	free(journal->runs);
 	free(journal->outcomes);
-	if (journal->lock > 0)
-		close(journal->lock);
+	if (journal->claim > 0)
+		close(journal->claim);
 }
 
 static void write_runs(const struct journal *journal, FILE *stream)
@@ -194,27 +191,22 @@ static void write_runs(const struct journal *journal, FILE *stream)
 
 int journal_add(struct journal *journal, const bool *selected, enum outcome outcome, double value)
 {
-	const int old_lock = journal->lock;
 	struct output output;
-	int err = output_open(journal->path, &output);
+	int err = output_open(&(struct destination){ journal->path, .claim = &journal->claim },
+			      &output);
 
 	if (err)
 		return err;
 	remember(journal, selected, outcome, value);
 	write_runs(journal, output.stream);
-	/* The new file is locked before it takes the place of the old. */
-	flock(fileno(output.stream), LOCK_EX);
-	journal->lock = fcntl(fileno(output.stream), F_DUPFD_CLOEXEC, STDERR_FILENO + 1);
-	err = output_close(&output, 0);
-	if (old_lock > 0)
-		close(old_lock);
-	return err;
+	return output_close(&output, 0);
 }
 
-int journal_check_writable(const struct journal *journal)
+int journal_check_writable(struct journal *journal)
 {
 	struct output output;
-	const int err = output_open(journal->path, &output);
+	const int err = output_open(
+		&(struct destination){ journal->path, .claim = &journal->claim }, &output);
 
 	if (!err)
 		output_close(&output, -ECANCELED);

@@ -21,7 +21,7 @@ struct journal {
 	struct search_run *runs;
 	enum outcome *outcomes;
 	size_t count;
-	int lock; /* A descriptor, or 0. */
+	int claim; /* A descriptor, or 0. */
 };
 
 const char *outcome_name(enum outcome outcome);
@@ -34,4 +34,4 @@ void journal_close(struct journal *journal);
 int journal_add(struct journal *journal, const bool *selected, enum outcome outcome, double value);
 
 /* Fails now if journal_add() would, for want of a file to write. */
-int journal_check_writable(const struct journal *journal);
+int journal_check_writable(struct journal *journal);

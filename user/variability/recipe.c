@@ -196,7 +196,7 @@ int recipe_render(const struct recipe *filled)
 
 	if (!filled->file)
 		return 0;
-	err = output_open(filled->options->rendered, &output);
+	err = output_open(&(struct destination){ .path = filled->options->rendered }, &output);
 	if (err)
 		return err;
 	fputs(filled->file, output.stream);

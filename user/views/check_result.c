@@ -145,7 +145,7 @@ static void put_case(FILE *stream, const struct test_case *test)
 	fputs("</system-out>\n    </testcase>\n", stream);
 }
 
-int check_result_save_junit(const struct check *check, const char *path)
+int check_result_save_junit(const struct check *check, const struct destination *destination)
 {
 	static const struct test_case unmade = {
 		"trace", "check", { OUTCOME_ERROR, "it could not be checked; the log says why" }
@@ -154,7 +154,7 @@ int check_result_save_junit(const struct check *check, const char *path)
 	struct test_case *listed = NULL;
 	const struct test_case *cases;
 	size_t count;
-	const int err = output_open(path, &output);
+	const int err = output_open(destination, &output);
 
 	if (err)
 		return err;

@@ -50,7 +50,7 @@ static int try_open(const char *path, int flags)
 static int try_output(const char *path)
 {
 	struct output output;
-	const int err = output_open(path, &output);
+	const int err = output_open(TO(path), &output);
 
 	return err ? err : output_close(&output, 0);
 }
@@ -107,7 +107,7 @@ Test(path, a_pipe_is_reached_through_proc)
 
 	cr_assert_eq(pipe(ends), 0);
 	snprintf(path, sizeof(path), "/proc/self/fd/%d", ends[1]);
-	cr_assert_eq(output_open(path, &output), 0);
+	cr_assert_eq(output_open(TO(path), &output), 0);
 	fputc('x', output.stream);
 	cr_assert_eq(output_close(&output, 0), 0);
 	cr_expect(read(ends[0], &byte, 1) == 1 && byte == 'x');
@@ -144,7 +144,7 @@ Test(path, a_folder_that_becomes_a_link_after_the_check_leads_nowhere_else, .ini
 
 	make_folder("victim", 0);
 	make_folder("work", STRANGER);
-	cr_assert_eq(output_open(scratch_path("work/out"), &output), 0);
+	cr_assert_eq(output_open(TO(scratch_path("work/out")), &output), 0);
 	cr_assert_eq(database_open(scratch_path("work/db"), &notes, DATABASE_WRITE, &db), 0);
 	cr_assert_eq(rename(scratch_path("work"), scratch_path("moved")), 0);
 	make_link("work", "victim", STRANGER);

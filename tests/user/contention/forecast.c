@@ -53,7 +53,7 @@ static const char *train(const char *learner, size_t mixes, double exponent)
 	cr_assert_eq(dataset_read(path, &rules, &dataset), 0);
 	cr_assert_eq(ct_model_fit(dataset.table, &options, &model, NULL), 0);
 	cr_assert_eq(dataset_label_model(&dataset, &rules, model), 0);
-	cr_assert_eq(model_file_write(scratch_path("model.json"), model), 0);
+	cr_assert_eq(model_file_write(TO(scratch_path("model.json")), model), 0);
 	dataset_release(&dataset);
 	ct_model_free(model);
 	return scratch_path("model.json");

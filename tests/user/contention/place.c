@@ -41,7 +41,7 @@ static void draw_pairs(uint64_t *seed, struct scene *scene, const char *model_pa
 	model = fitted(table, (struct ct_fit_options){ .learner = "cart",
 						       .settings = STRINGS("min_leaf=1") });
 	cr_assert_eq(ct_model_predict(model, table, scene->pairs[0], NULL), 0);
-	cr_assert_eq(model_file_write(model_path, model), 0);
+	cr_assert_eq(model_file_write(TO(model_path), model), 0);
 	ct_model_free(model);
 	ct_table_free(table);
 }

@@ -1,6 +1,7 @@
 #include "user/trace/trace.h"
 
 #include <errno.h>
+#include <sqlite3.h>
 #include <stdio.h>
 #include <sys/stat.h>
 
@@ -182,4 +183,49 @@ Test(roll, has_one_writer_at_a_time)
 	append(writer, 0, NULL, 0);
 	cr_assert_eq(trace_finish(writer), 0);
 	expect_trace("0:;");
+}
+
+#define HOUR_S 3600
+
+static void roll_at_hours(int keep_hours, const int *hours, size_t count)
+{
+	struct trace_writer *writer;
+
+	cr_assert_eq(
+		trace_roll(scratch_path("t"), &legend, keep_hours * NS_PER_S * HOUR_S, &writer), 0);
+	for (size_t i = 0; i < count; i++)
+		append(writer, hours[i] * HOUR_S, NULL, 0);
+	cr_assert_eq(trace_finish(writer), 0);
+}
+
+Test(roll, keeps_its_retention_until_it_gets_another)
+{
+	roll_at_hours(720, (int[]){ 0, 10 }, 2);
+	roll_at_hours(0, (int[]){ 700 }, 1);
+	expect_trace("0:;36000:;2520000:;");
+	roll_at_hours(0, (int[]){ 725 }, 1);
+	expect_trace("36000:;2520000:;2610000:;");
+	roll_at_hours(30, (int[]){ 726 }, 1);
+	roll_at_hours(0, (int[]){ 731 }, 1);
+	expect_trace("2610000:;2613600:;2631600:;");
+}
+
+Test(roll, without_a_stated_retention_keeps_as_much_as_it_holds)
+{
+	sqlite3 *db;
+
+	roll_at_hours(720, (int[]){ 0, 10, 100 }, 3);
+	sqlite3_open(scratch_path("t"), &db);
+	cr_assert_eq(sqlite3_exec(db, "DELETE FROM property WHERE key = 'keep_seconds'", NULL, NULL,
+				  NULL),
+		     0);
+	sqlite3_close(db);
+	roll_at_hours(0, (int[]){ 101 }, 1);
+	expect_trace("36000:;360000:;363600:;");
+}
+
+Test(roll, keeps_two_days_at_first)
+{
+	roll_at_hours(0, (int[]){ 0, 2, 49 }, 3);
+	expect_trace("7200:;176400:;");
 }

@@ -5,6 +5,7 @@
 #include <signal.h>
 #include <sqlite3.h>
 #include <stdlib.h>
+#include <sys/sendfile.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -154,7 +155,50 @@ Test(trace, replaces_a_file_only_when_told_to)
 	expect_random(scratch_path("t"), 3);
 	cr_assert_eq(trace_create(scratch_path("t"), &legend, true, &writer), 0);
 	cr_assert_eq(trace_finish(writer), 0);
-	expect_random(scratch_path("t"), 0);
+	expect_random(scratch_path("t"), 3);
+	cr_assert_eq(trace_create(scratch_path("t"), &legend, true, &writer), 0);
+	for (uint64_t seed = 1, count = 1; count <= 2; count++) {
+		cr_assert_eq(trace_append(writer, random_interval(&seed)), 0);
+		expect_random(scratch_path("t"), count);
+	}
+	cr_assert_eq(trace_finish(writer), 0);
+	expect_random(scratch_path("t"), 2);
+}
+
+static void copy_file(const char *from, const char *to)
+{
+	const int in = open(from, O_RDONLY), out = creat(to, 0600);
+
+	cr_assert_gt(sendfile(out, in, NULL, INT32_MAX), 0);
+	close(in);
+	close(out);
+}
+
+/* 1,500 intervals are past the first checkpoints, so the file alone holds some of them. */
+Test(trace, without_its_log_is_refused_and_with_it_or_merged_is_whole)
+{
+	for (int count = 5; count <= 1500; count *= 300) {
+		const char *const path = scratch_path("t"), *const copy = scratch_path("copy");
+		struct trace_reader *reader;
+		sqlite3 *db;
+
+		remove(path);
+		if (!fork()) {
+			write_random(path, count);
+			raise(SIGKILL);
+		}
+		wait(NULL);
+		copy_file(path, copy);
+		cr_expect_eq(trace_open(copy, &reader), -ENODATA);
+		expect_message("without the -wal file");
+		copy_file(scratch_path("t-wal"), scratch_path("copy-wal"));
+		expect_random(copy, count);
+		sqlite3_open(copy, &db); /* As the sqlite3 shell does: closing merges the log. */
+		cr_assert_eq(sqlite3_exec(db, "SELECT * FROM tenants", NULL, NULL, NULL), 0);
+		sqlite3_close(db);
+		cr_expect_neq(access(scratch_path("copy-wal"), F_OK), 0);
+		expect_random(copy, count);
+	}
 }
 
 Test(trace, names_damage)
