@@ -182,6 +182,42 @@ static int learn(struct ct_model *model, const struct ct_table *table,
 	return err;
 }
 
+/* The object under key, which is added if need be; NULL if memory ran out. */
+static json_t *member(json_t *object, const char *key)
+{
+	if (!json_object_get(object, key))
+		json_object_set_new(object, key, json_object());
+	return json_object_get(object, key);
+}
+
+/* So that the model predicts every row of its table, also those that it could not learn from. */
+static int note_unlearned(struct ct_model *model, const struct ct_table *table,
+			  struct ct_error *error)
+{
+	for (size_t input = 0; input + 1 < ct_table_columns(model->columns); input++) {
+		const char *const name = ct_table_name(model->columns, input);
+		const size_t column = ct_table_find(table, name);
+		const double *const cells = ct_table_cells(table, column);
+
+		for (size_t row = 0; ct_table_levels(table, column) && row < ct_table_rows(table);
+		     row++) {
+			const char *const level =
+				isnan(cells[row])
+					? NULL
+					: ct_table_level(table, column, (size_t)cells[row]);
+
+			if (!level ||
+			    ct_table_find_level(model->columns, input, level) != CT_NOT_FOUND)
+				continue;
+			if (!model->unlearned)
+				model->unlearned = json_object();
+			if (json_object_set_new(member(model->unlearned, name), level, json_true()))
+				return ct_no_memory(error);
+		}
+	}
+	return 0;
+}
+
 static int fit(const struct ct_table *table, const struct ct_fit_options *options,
 	       struct ct_model *model, struct ct_error *error)
 {
@@ -200,6 +236,8 @@ static int fit(const struct ct_table *table, const struct ct_fit_options *option
 		err = drop_rows_without(table, target, &complete, error);
 	if (!err)
 		err = learn(model, complete ? complete : table, options, target, &job, error);
+	if (!err && complete)
+		err = note_unlearned(model, table, error);
 	ct_table_free(complete);
 	return err;
 }

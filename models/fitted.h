@@ -10,6 +10,8 @@ struct ct_model {
 	void *state;
 	struct ct_table *columns;
 	json_t *labels;
+	/* NULL, or by input the levels that only rows without a target had, as an object's keys. */
+	json_t *unlearned;
 	struct ct_intervals intervals; /* Zeroed if there are none. */
 	/* NULL, or "rows", "importance", "interactions" and "traits", which says of each input by
 	 * name whether it is "yes_no" and whether it is "incomplete". */
@@ -30,8 +32,9 @@ int ct_model_summarise(struct ct_model *model, const struct ct_job *job, struct 
 struct ct_unseen {
 	size_t cells;
 	const char *column, *level;
+	bool refuses_new; /* Set by the caller: only the model's unlearned levels may pass. */
 };
 
-/* As ct_model_predict(), but given unseen, a new level is counted there and taken as missing. */
+/* As ct_model_predict(), but a new level is counted in unseen and taken as missing. */
 int ct_model_apply(const struct ct_model *model, const struct ct_table *table, double *predicted,
 		   struct ct_unseen *unseen, struct ct_error *error);

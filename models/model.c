@@ -25,6 +25,7 @@ void ct_model_free(struct ct_model *model)
 		model->learner->free(model->state);
 	ct_table_free(model->columns);
 	json_decref(model->labels);
+	json_decref(model->unlearned);
 	json_decref(model->summary);
 	free(model);
 }

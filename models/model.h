@@ -98,6 +98,7 @@ int ct_model_fit(const struct ct_table *table, const struct ct_fit_options *opti
 void ct_model_free(struct ct_model *model);
 
 /* Writes one value a row. Columns and levels are matched by name, and other columns are ignored.
+ * A level that in training only rows without a target had counts as missing.
  * -ENOENT: an input is absent. -EDOM: it is of the other kind, or has a level new to the model.
  * -ERANGE: a prediction overflows. */
 int ct_model_predict(const struct ct_model *model, const struct ct_table *table, double *predicted,

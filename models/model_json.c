@@ -81,6 +81,9 @@ static int save_optional(const struct ct_model *model, json_t *document)
 	if (model->summary &&
 	    json_object_set_new(document, "summary", json_deep_copy(model->summary)))
 		return -ENOMEM;
+	if (model->unlearned &&
+	    json_object_set_new(document, "unlearned", json_deep_copy(model->unlearned)))
+		return -ENOMEM;
 	if (model->intervals.base &&
 	    json_object_set_new(document, "intervals", ct_intervals_save(&model->intervals)))
 		return -ENOMEM;
@@ -133,10 +136,12 @@ static int load_optional(json_t *document, struct ct_model *model)
 {
 	json_t *const summary = json_object_get(document, "summary");
 	json_t *const intervals = json_object_get(document, "intervals");
+	json_t *const unlearned = json_object_get(document, "unlearned");
 
-	if (summary && !json_is_object(summary))
+	if ((summary && !json_is_object(summary)) || (unlearned && !json_is_object(unlearned)))
 		return -EBADMSG;
 	model->summary = json_incref(summary);
+	model->unlearned = json_incref(unlearned);
 	return intervals ? ct_intervals_load(intervals, &model->intervals) : 0;
 }
 

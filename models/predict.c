@@ -10,6 +10,7 @@ struct binding {
 	const struct ct_table *known, *table;
 	size_t input, column;
 	struct ct_unseen *unseen;
+	const json_t *unlearned;
 };
 
 static const char *level_at(const struct binding *binding, size_t row)
@@ -52,12 +53,16 @@ static int check_kind(const struct binding *binding, struct ct_error *error)
 /* Each table numbers its levels in its own way, so the cells are written again in the model's. */
 static int renumber(const struct binding *binding, double *cells, struct ct_error *error)
 {
+	const json_t *const unlearned =
+		json_object_get(binding->unlearned, ct_table_name(binding->known, binding->input));
+
 	for (size_t row = 0; row < ct_table_rows(binding->table); row++) {
 		const char *const level = level_at(binding, row);
 		const size_t index =
 			level ? ct_table_find_level(binding->known, binding->input, level) : 0;
 
-		if (index == CT_NOT_FOUND && !binding->unseen) {
+		if (index == CT_NOT_FOUND && binding->unseen->refuses_new &&
+		    !json_object_get(unlearned, level)) {
 			ct_error_set(error,
 				     "column '%s' has '%s' in row %zu, which the model never saw; "
 				     "it knows",
@@ -109,7 +114,8 @@ int ct_model_apply(const struct ct_model *model, const struct ct_table *table, d
 	int err = inputs && copies ? 0 : ct_no_memory(error);
 
 	for (size_t i = 0; !err && i < count; i++)
-		err = bind_input((struct binding){ model->columns, table, i, CT_NOT_FOUND, unseen },
+		err = bind_input((struct binding){ model->columns, table, i, CT_NOT_FOUND, unseen,
+						   model->unlearned },
 				 &inputs[i], &copies[i], error);
 	if (!err)
 		model->learner->predict(model->state, &data, predicted);
@@ -133,5 +139,6 @@ int ct_model_predict(const struct ct_model *model, const struct ct_table *table,
 		return ct_null_argument(error);
 	if (!predicted)
 		return ct_table_rows(table) ? ct_null_argument(error) : 0;
-	return ct_model_apply(model, table, predicted, NULL, error);
+	return ct_model_apply(model, table, predicted, &(struct ct_unseen){ .refuses_new = true },
+			      error);
 }

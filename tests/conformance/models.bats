@@ -51,6 +51,15 @@ pairs() {
 		--pairs "$DATA/colocation/pairs.csv" >pairs.csv
 }
 
+@test "a model predicts the table that trained it, with a level that has no target" {
+	local table=$DATA/../cases/arff-level-without-target.arff
+
+	set -o pipefail # jq 1.6 finds no fault with no input.
+	cotenant train "$table" -o model.json
+	cotenant predict model.json "$table" --json |
+		jq -e '[.rows[].predicted | numbers | select(3 <= . and . <= 9)] | length == 5'
+}
+
 @test "bagging predicts the slowdown of co-running pairs with a 10-fold MAE of at most 0.022" {
 	pairs
 	for seed in 1 2 3 4 5; do

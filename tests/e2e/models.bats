@@ -38,6 +38,25 @@ colours() {
 	refuses "'size' holds text" predict model.json - <<<$'colour,size\nred,big'
 }
 
+@test "a level that only rows without a target have counts as missing" {
+	set -o pipefail # jq 1.6 finds no fault with no input.
+	printf '%s\n' fs,seconds xfs,2 zfs, xfs,4 ext4,10 ext4,12 , >runs.csv
+	{
+		printf '%s\n' '@relation r' '@attribute fs {zfs,xfs,ext4,fat}' \
+			'@attribute seconds real' @data
+		sed '1d; s/,$/,?/; s/^,/?,/' runs.csv
+	} >runs.arff
+	sed -i 's/^,$/?,?/' runs.csv
+	for table in runs.csv runs.arff; do
+		rm -f model.json
+		cotenant train "$table" --learner linear -o model.json
+		cotenant predict model.json "$table" --json 2>said |
+			jq -e '[.rows[].predicted] | length == 6 and .[1] == .[5] and (.[1] - 7 | fabs) < 1e-6'
+		grep "taking 'zfs' in column 'fs' as missing" said
+		refuses "'fs' has 'fat' in row 1" predict model.json - <<<$'fs,seconds\nfat,1'
+	done
+}
+
 @test "a reformatted model is accepted, and a changed, cut or newer one refused" {
 	colours >data.csv
 	cotenant train data.csv -o model.json

@@ -1,6 +1,7 @@
 #include <math.h>
 #include <stdlib.h>
 
+#include "models/fitted.h"
 #include "user/base/error.h"
 #include "user/base/memory.h"
 #include "user/cli/arrival.h"
@@ -37,10 +38,16 @@ static int predict(const struct ct_model *model, const struct dataset *data, dou
 						{ "predicted", predicted } };
 	const size_t first = isnan(coverage) ? 2 : 0;
 	struct ct_error error;
-	int err = ct_model_predict(model, data->table, predicted, &error);
+	struct ct_unseen unlearned = { .refuses_new = true };
+	int err = ct_model_apply(model, data->table, predicted, &unlearned, &error);
 
 	if (err)
 		err = fail(err, "%s: %s", data->name, error.message);
+	else if (unlearned.cells)
+		say("%s: taking '%s' in column '%s' as missing, since no training row with it had "
+		    "a "
+		    "target; such cells: %zu",
+		    data->name, unlearned.level, unlearned.column, unlearned.cells);
 	if (!err && !isnan(coverage))
 		err = find_ranges(model, coverage, predicted, rows, low, high);
 	if (!err)
