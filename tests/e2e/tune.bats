@@ -106,6 +106,46 @@ has_ended() {
 	[[ $(cat conf*) == mine$'\n'"$(<conf.in)" && ! -e x ]]
 }
 
+# rendering SCRIPT: one more run, with conf rendered, of a shell script. A killed cotenant gives 137.
+rendering() {
+	echo 'size = {{size}}' >template
+	rm -f tune.csv
+	(
+		echo "$BASHPID" >pid
+		exec "$COTENANT" config tune m.uvl --runs 1 --trials 0 --template template \
+			--render conf -- sh -c "$1"
+	)
+}
+
+@test "after kill -9, the original is put back only over what was rendered" {
+	model
+	echo first >conf
+	run -137 rendering 'kill -9 $(cat pid)'
+	rendering true
+	[[ $(echo conf*) == conf && $(<conf) == first ]]
+	run -137 rendering 'kill -9 $(cat pid)'
+	echo second >conf
+	rendering true
+	[[ $(<conf) == second && $(<conf.before-tune.1) == first ]]
+	run -137 rendering 'kill -9 $(cat pid)'
+	echo third >conf
+	rendering true
+	[[ $(cat conf* | xargs) == 'third first second' ]]
+}
+
+@test "an edit of the rendered file ends the tuning, and stays" {
+	model
+	echo mine >conf
+	run -2 rendering 'echo edited >conf'
+	[[ $output == *'conf was changed during tuning'* && ! -e tune.csv ]]
+	[[ $(<conf) == edited && $(<conf.before-tune) == mine ]]
+	rm conf conf.before-tune
+	run -2 rendering 'echo new >conf'
+	[[ $(cat conf*) == new ]]
+	rendering 'rm conf'
+	[[ $(cat conf*) == new ]]
+}
+
 @test "failed and hung runs are recorded, and the loop goes on" {
 	model
 	tune --on wal --trials 0 --after "sh -c 'echo >>after'" -- sh -c '

@@ -34,6 +34,7 @@ struct flags {
 struct session {
 	const struct feature_model *model;
 	struct recipe recipe;
+	struct rendered_file rendered;
 	struct journal journal;
 	struct tuning tuning;
 	bool *standard;
@@ -87,7 +88,8 @@ static int session_open(const struct flags *flags, struct space *space, struct s
 		.search = { session->model, space, flags->aim == AIM_MODEL ? SEARCH_MODEL : best,
 			    flags->seed },
 		.maximize = flags->maximize,
-		.runner = { session->model, &session->recipe, NULL, flags->limit_ns },
+		.runner = { session->model, &session->recipe, NULL, flags->limit_ns,
+			    &session->rendered },
 		.journal = &session->journal,
 		.repeats = flags->repeats,
 		.runs = flags->runs ? flags->runs : tuning_usual_runs(space),
@@ -199,7 +201,7 @@ static int run(struct session *session, const struct flags *flags)
 	if (!err)
 		err = meter_open(&flags->meter, &session->tuning.runner.meter);
 	if (!err)
-		err = recipe_set_aside(&session->recipe);
+		err = rendered_file_open(flags->recipe.rendered, &session->rendered);
 	if (err)
 		return err;
 	err = tune_and_compare(session, flags);
@@ -207,7 +209,7 @@ static int run(struct session *session, const struct flags *flags)
 		fail(err,
 		     "interrupted; the finished runs are in %s, and the same command does the rest",
 		     flags->journal);
-	restored = recipe_put_back(&session->recipe);
+	restored = rendered_file_close(&session->rendered);
 	return err ? err : restored;
 }
 

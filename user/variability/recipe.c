@@ -3,7 +3,6 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
-#include <unistd.h>
 
 #include "user/base/error.h"
 #include "user/base/file.h"
@@ -14,7 +13,6 @@
 #include "user/variability/placeholder.h"
 
 #define TEMPLATE_MAX_MIB 16
-#define ASIDE_SUFFIX ".before-tune"
 
 static bool any_placeholder(char *const *words)
 {
@@ -147,75 +145,4 @@ void recipe_print(const struct recipe *recipe, FILE *stream)
 	print_words(stream, "before", recipe->before);
 	print_words(stream, "command", recipe->command);
 	print_words(stream, "after", recipe->after);
-}
-
-/* Acts on the file that rendering replaces, if there is one, and on its name when set aside. */
-static int with_rendered(const struct recipe *recipe,
-			 int (*act)(const struct location *at, const char *aside))
-{
-	const char *const path = recipe->options->rendered;
-	struct location at;
-	char *aside;
-	int err;
-
-	if (!path)
-		return 0;
-	if (location_find(path, 0, &at))
-		return path_fail(path, "render to a file in a folder that you can write");
-	aside = xasprintf("%s" ASIDE_SUFFIX, at.name);
-	err = S_ISREG(at.status.st_mode) && !at.in_proc ? act(&at, aside) : 0;
-	free(aside);
-	location_release(&at);
-	return err;
-}
-
-/* One that waits already is the original, left by a session that was killed. */
-static int set_aside(const struct location *at, const char *aside)
-{
-	if (!linkat(at->folder, at->name, at->folder, aside, 0))
-		return 0;
-	if (errno != EEXIST)
-		return fail(last_error(),
-			    "cannot keep %s as %s" ASIDE_SUFFIX
-			    ": %m; move it away, or render elsewhere",
-			    at->path, at->path);
-	say("%s" ASIDE_SUFFIX " is left from an earlier session, and will be put back at the end",
-	    at->path);
-	return 0;
-}
-
-int recipe_set_aside(const struct recipe *recipe)
-{
-	return with_rendered(recipe, set_aside);
-}
-
-int recipe_render(const struct recipe *filled)
-{
-	struct output output;
-	int err;
-
-	if (!filled->file)
-		return 0;
-	err = output_open(&(struct destination){ .path = filled->options->rendered }, &output);
-	if (err)
-		return err;
-	fputs(filled->file, output.stream);
-	return output_close(&output, 0);
-}
-
-static int put_back(const struct location *at, const char *aside)
-{
-	/* Renaming does nothing if the two are still one file. */
-	if (!renameat(at->folder, aside, at->folder, at->name))
-		unlinkat(at->folder, aside, 0);
-	else if (errno != ENOENT || unlinkat(at->folder, at->name, 0))
-		return fail(last_error(),
-			    "cannot restore %s: %m; the original, if any, is %s" ASIDE_SUFFIX,
-			    at->path, at->path);
-	return 0;
-}
-
-int recipe_put_back(const struct recipe *recipe)
-{
-	return with_rendered(recipe, put_back);
 }

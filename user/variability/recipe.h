@@ -29,8 +29,3 @@ void recipe_release(struct recipe *recipe);
 
 /* For a terminal, as a shell would take it. */
 void recipe_print(const struct recipe *recipe, FILE *stream);
-
-/* A file that is in the way of the rendered one waits beside it, until it is put back. */
-int recipe_set_aside(const struct recipe *recipe);
-int recipe_render(const struct recipe *filled);
-int recipe_put_back(const struct recipe *recipe);

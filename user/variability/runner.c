@@ -67,7 +67,7 @@ static int run_once(const struct runner *runner, const struct recipe *filled, co
 					   .limit_ns = runner->limit_ns };
 	struct child_spec before = common, command = common, after = common;
 	struct child *children[] = { NULL, NULL, NULL }; /* After, before, and none. */
-	int err = recipe_render(filled);
+	int err = rendered_file_write(runner->rendered, filled->file);
 
 	if (err)
 		return err;
@@ -87,6 +87,9 @@ static int run_once(const struct runner *runner, const struct recipe *filled, co
 	}
 	child_stop(children[0]);
 	child_stop(children[1]);
+	/* With another file than the rendered one, the run says nothing of its configuration. */
+	if ((!err || is_outcome(err)) && rendered_file_check(runner->rendered))
+		return -EBUSY;
 	return err;
 }
 

@@ -5,6 +5,7 @@
 #include "user/variability/journal.h"
 #include "user/variability/meter.h"
 #include "user/variability/recipe.h"
+#include "user/variability/rendered_file.h"
 
 /* The caller owns the members. */
 struct runner {
@@ -12,6 +13,7 @@ struct runner {
 	const struct recipe *recipe;
 	struct meter *meter;
 	int64_t limit_ns; /* Of each of the three. */
+	struct rendered_file *rendered;
 };
 
 /* Tells apart setups whose values must not be mixed. The caller frees it. */
