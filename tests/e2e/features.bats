@@ -121,7 +121,7 @@ FILES=(features --profiles profiles.csv --pairs pairs.csv)
 	echo 007,b, >>pairs.csv
 	refuses "pairs.csv:4: pd is missing" "${FILES[@]}"
 	printf '%s\n' victim,aggressor,pd b,b,high >pairs.csv
-	refuses "pairs.csv:2: 'high' in column pd is not a number" "${FILES[@]}"
+	refuses "pairs.csv:2: 'high' in column 'pd' is not a number" "${FILES[@]}"
 	sample_files
 	echo b,1,2,again >>profiles.csv
 	refuses "'b' has two rows" "${FILES[@]}"
@@ -135,12 +135,29 @@ FILES=(features --profiles profiles.csv --pairs pairs.csv)
 	refuses "format version 99" features
 }
 
-@test "degradations that look like percentages without their sign get a note" {
+@test "degradations that may be percentages without their sign are refused" {
+	set -o pipefail # jq 1.6 finds no fault with no input.
 	sample_files
-	printf '%s\n' victim,aggressor,pd 007,b,12% b,007,1.5 b,b,7% >pairs.csv
-	run -0 cotenant "${FILES[@]}"
-	[[ $output != *percentages* ]]
-	sed -i s/%// pairs.csv
-	run -0 cotenant "${FILES[@]}"
-	[[ $output == *"pairs.csv: most of pd is beyond 100%; if it holds percentages"* ]]
+	printf '%s\n' victim,aggressor,pd 007,b,0.12 b,007,1.5 b,b,7% >pairs.csv
+	cotenant "${FILES[@]}" --json | jq -e '[.features[].pd] == [0.12, 1.5, 0.07]'
+	printf '%s\n' victim,aggressor,pd 007,b,2 b,007,3 b,b,0.5 >pairs.csv
+	refuses "pairs.csv:3: pd is 3, which may mean 3% or 300%" "${FILES[@]}"
+	sed -i '1s/pd/pd (fraction)/' pairs.csv
+	cotenant "${FILES[@]}" --table pairs -o own.csv
+	cotenant features --profiles profiles.csv --pairs own.csv --json |
+		jq -e '[.features[].pd] == [2, 3, 0.5]'
+	printf '%s\n' victim,aggressor,pd 007,b,0.2 b,007,0.7 b,b,25 >pairs.csv
+	refuses "pairs.csv:4: pd is 25" "${FILES[@]}"
+	printf '%s\n' 'victim,aggressor,pd %,low' 007,b,5,4 >pairs.csv
+	refuses "pairs.csv:2: low is 4" "${FILES[@]}"
+}
+
+@test "profiles and pairs may spell their columns another way" {
+	set -o pipefail
+	printf '%s\n' 'Workload,Host type,VCS L3-miss (%),vci_x' a,old,20,0.5 b,new,40,0.5 >profiles.csv
+	printf '%s\n' 'Victim,Aggressor,PD [%]' a,a,12 >pairs.csv
+	cotenant "${FILES[@]}" --json |
+		jq -e '.features[0] | .pd == 0.12 and .["vcs_l3-miss"] == 0.2 and .host_type == "old"'
+	echo a,b,3 >>pairs.csv
+	refuses "do not mix" "${FILES[@]}"
 }

@@ -154,23 +154,59 @@ holds() {
 		workloads $rows
 		refuses "$part" "${PLACE[@]}"
 	done <<-'END'
-		the column 'max_degredation' looks like 'max_degradation'|workload,max_degredation hog,1%
+		workloads.csv:1: unknown column 'max_degredation'; rename it to one of workload,|workload,max_degredation hog,1%
 		workloads.csv:3: the workload 'hog' is on line 2 too|workload hog hog
 		workloads.csv:2: the host 'z' is not in|workload,host hog,z
-		workloads.csv:2: max_degradation is 1000%|workload,max_degradation hog,10
-		workloads.csv:2: '4G' in column memory_gib|workload,memory_gib hog,4G
+		workloads.csv:2: max_degradation is 3, which may mean 3% or 300%; write 3% as 3% or 0.03|workload,max_degradation hog,3
+		workloads.csv:2: max_degradation is 1, which|workload,max_degradation hog,1
+		workloads.csv:2: max_degradation is -3%|workload,max_degradation hog,-3%
+		workloads.csv:2: '4X' in column 'memory_gib'|workload,memory_gib hog,4X
+		workloads.csv:2: the memory has no unit|workload,RAM hog,4
+		workloads.csv:2: the memory has no unit|workload,memory_gib hog,50%
+		workloads.csv:2: 'yes' in column 'vcpus'|workload,vcpus hog,yes
+		unknown column 'RAM(pages)'|workload,RAM(pages) hog,4
+		'RAM(MiB)' and 'memory_gib' both mean|workload,RAM(MiB),memory_gib hog,4,4
 		workloads.csv:2: vcpus is 0|workload,vcpus hog,0
 		workloads.csv:2: movable is 'maybe'|workload,movable hog,maybe
 		workloads.csv:2: 'hog' may not move, but has no host|workload,movable hog,no
 		'nobody' has no profile|workload nobody
 	END
-	workloads workload,owner hog,me
-	run -0 cotenant "${PLACE[@]}"
-	[[ $output == *"ignoring the column 'owner'"* ]]
 	hosts host,cpus,nodes,caches a,8,2,3
 	refuses "hosts.csv:2: 3 caches do not divide" "${PLACE[@]}"
 	hosts host,cpus a,
 	refuses "hosts.csv:2: cpus is missing" "${PLACE[@]}"
+}
+
+@test "a column that is spelled another way still constrains the plan" {
+	hosts 'Host name,CPUs,Memory Gib' a,2,16 b,2,16
+	workloads Name,Profile,Anti-affinity f1,frail,g f2,frail,g
+	holds '.hosts == 2' --objective hosts
+	# Together each would lose 5%.
+	workloads 'workload,profile,Max. degradation (%)' f1,frail,3 f2,frail,
+	holds '.hosts == 2 and .w.f1.max_degradation == 0.03' --objective hosts
+	workloads 'workload,profile,RAM [MiB]' f1,frail,8192 f2,frail,8193
+	holds '.hosts == 2' --objective hosts
+	workloads workload,profile,memory f1,frail,8192Mi 'f2,frail,8 GiB'
+	holds '.hosts == 1' --objective hosts
+}
+
+@test "GB serves only where its size does not matter" {
+	workloads 'workload,profile,RAM (GB)' f1,frail,8 f2,frail,9G
+	hosts host,cpus,memory a,2,16G b,2,16GB
+	holds '.hosts == 2' --objective hosts
+	hosts host,cpus,memory_gib a,2,16 b,2,16
+	refuses "workloads.csv:2: the memory is in GB here and in GiB before" "${PLACE[@]}"
+	[[ $(cotenant "${PLACE[@]}" 2>&1 | wc -l) == 1 ]]
+}
+
+@test "any other column is refused, unless it is named to be ignored" {
+	hosts host,cpus,rack,type a,1,1,t b,1,top,t
+	workloads 'workload,Owner,"cost, net",Name,type,group' hog,me,1,x,vm,g frail,you,free,x,vm,g
+	refuses "hosts.csv:1: unknown column 'rack'" "${PLACE[@]}"
+	refuses "unknown columns 'Owner', 'cost, net', 'type'" "${PLACE[@]}" --ignore rack
+	holds '.hosts == 2 and .w.hog' --ignore rack,owner,name,type --ignore 'cost, net'
+	hosts host,cpus a,2
+	refuses group "${PLACE[@]}" --ignore owner,name,type,group --ignore 'cost, net'
 }
 
 # bats test_tags=threads

@@ -26,9 +26,11 @@ static void require_sound(const struct fleet *fleet)
 void fuzz(void)
 {
 	const char *const hosts = fuzz_text_file("hosts", next_part());
+	const struct fleet_files files = { fuzz_text_file("workloads", next_part()), hosts,
+					   (const char *[]){ "owner,note" }, 1 };
 	struct fleet fleet;
 
-	if (accepted(fleet_read(fuzz_text_file("workloads", next_part()), hosts, NULL, &fleet)))
+	if (accepted(fleet_read(&files, NULL, &fleet)))
 		require_sound(&fleet);
 	fleet_release(&fleet);
 }

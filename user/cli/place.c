@@ -10,6 +10,7 @@
 
 struct place_flags {
 	const char *workloads, *hosts, *local;
+	struct option_list ignored;
 	struct forecast_source source;
 	struct place_request request;
 	unsigned objective, commands;
@@ -41,13 +42,15 @@ static int advise(const struct place_flags *flags, const struct local_host *loca
 
 static int run(const struct place_flags *flags, const struct arguments *arguments)
 {
+	const struct fleet_files files = { flags->workloads, flags->hosts, flags->ignored.items,
+					   flags->ignored.count };
 	struct local_host local;
 	struct fleet fleet = { 0 };
 	struct place_models *models = NULL;
 	int err = local_host_load(flags->local, &local);
 
 	if (!err)
-		err = fleet_read(flags->workloads, flags->hosts, &local, &fleet);
+		err = fleet_read(&files, &local, &fleet);
 	if (!err && fleet.local == NO_HOST && (flags->local || flags->commands != PIN_NONE))
 		err = fail(-ENOENT, "%s: no row is this host; give its name there with --local",
 			   fleet.host_source);
@@ -70,6 +73,8 @@ int cmd_place(int argc, char **argv)
 		{ "workloads", 0, "CSV", "What is to be placed", .required = true,
 		  .text = &flags.workloads },
 		{ "hosts", 0, "CSV", "Where it may go", .required = true, .text = &flags.hosts },
+		{ "ignore", 0, "COLUMN,...", "Other columns of those two files; may be repeated",
+		  .list = &flags.ignored },
 		{ "objective", 0, OBJECTIVE_CHOICES,
 		  "What to minimise (default: worst degradation)", .choice = &flags.objective },
 		{ "max-moves", 0, "N", "Move at most this many off their present host",

@@ -11,8 +11,28 @@
 #include "user/contention/model_mixing.h"
 #include "user/formats/sheet.h"
 
-static const char *const labels[] = { "workload",  "victim",  "aggressor", "metric",
-				      "host_type", "sharing", NULL };
+#define PD_DOUBTFUL 10 /* Eleven times the cost alone: far likelier 10%. */
+
+static const struct known_column known_columns[] = {
+	{ "workload", QUANTITY_TEXT, NULL },
+	{ "victim", QUANTITY_TEXT, NULL },
+	{ "aggressor", QUANTITY_TEXT, NULL },
+	{ "metric", QUANTITY_TEXT, NULL },
+	{ "host_type", QUANTITY_TEXT, NULL },
+	{ "sharing", QUANTITY_TEXT, NULL },
+	{ "width", QUANTITY_NUMBER, NULL },
+	{ "cost_alone", QUANTITY_NUMBER, NULL },
+	{ "pd", QUANTITY_SHARE, NULL },
+	{ "low", QUANTITY_SHARE, NULL },
+	{ "high", QUANTITY_SHARE, NULL },
+	{ SENSITIVITY_PREFIX, QUANTITY_SHARE, NULL },
+	{ INTENSITY_PREFIX, QUANTITY_SHARE, NULL },
+	{ LOW_PREFIX SENSITIVITY_PREFIX, QUANTITY_SHARE, NULL },
+	{ LOW_PREFIX INTENSITY_PREFIX, QUANTITY_SHARE, NULL },
+	{ HIGH_PREFIX SENSITIVITY_PREFIX, QUANTITY_SHARE, NULL },
+	{ HIGH_PREFIX INTENSITY_PREFIX, QUANTITY_SHARE, NULL },
+	{ 0 },
+};
 
 static struct conditions conditions_at(const struct sheet *sheet)
 {
@@ -25,11 +45,22 @@ struct measurement_columns {
 	ssize_t value, low, high;
 };
 
+/* Beside a value in percent, a bound without a unit may be in percent too. */
+static double bound_at(struct sheet *sheet, ssize_t column, ssize_t value)
+{
+	const double bound = sheet_number(sheet, column);
+
+	if (islessgreater(bound, 0) && !sheet_unit(sheet, column) &&
+	    sheet_unit(sheet, value) == unit_find("%"))
+		sheet_refuse_share(sheet, column);
+	return bound;
+}
+
 static struct measurement measurement_at(struct sheet *sheet, struct measurement_columns columns)
 {
 	return (struct measurement){ sheet_number(sheet, columns.value),
-				     sheet_number(sheet, columns.low),
-				     sheet_number(sheet, columns.high) };
+				     bound_at(sheet, columns.low, columns.value),
+				     bound_at(sheet, columns.high, columns.value) };
 }
 
 struct probe_columns {
@@ -117,11 +148,38 @@ static void read_profiles(struct sheet *sheet, struct findings *findings)
 	free(probes);
 }
 
+/* A cost can double, so one pd above 1 is no sign of percentages that lack their sign. A table
+ * with all three conditions has the form in which cotenant writes its own, as fractions. */
+static void refuse_percentages(struct sheet *sheet, ssize_t pd)
+{
+	size_t bare = 0, doubled = 0, largest_row = 0;
+	double largest = 0;
+
+	if (table_file_find(sheet->file, "metric") >= 0 &&
+	    table_file_find(sheet->file, "host_type") >= 0 &&
+	    table_file_find(sheet->file, "sharing") >= 0)
+		return;
+	for (sheet->row = 0; sheet->row < ct_table_rows(sheet->table); sheet->row++) {
+		const double size = fabs(sheet_number(sheet, pd));
+
+		if (sheet_unit(sheet, pd))
+			continue;
+		bare++;
+		doubled += size > 1;
+		if (size > largest) {
+			largest = size;
+			largest_row = sheet->row;
+		}
+	}
+	sheet->row = largest_row;
+	if (2 * doubled > bare || largest >= PD_DOUBTFUL)
+		sheet_refuse_share(sheet, pd);
+}
+
 static void read_pairs(struct sheet *sheet, struct findings *findings)
 {
 	struct measurement_columns pd;
 	ssize_t victim, aggressor;
-	size_t doubled = 0;
 
 	findings->pair_source = xstrdup(table_file_name(sheet->file));
 	victim = sheet_required_column(sheet, "victim");
@@ -142,12 +200,9 @@ static void read_pairs(struct sheet *sheet, struct findings *findings)
 		seen->pair.victim = xstrdup(sheet_text(sheet, victim));
 		seen->pair.aggressor = mix_spelling(sheet_text(sheet, aggressor));
 		seen->pair.pd = measurement_at(sheet, pd);
-		doubled += fabs(seen->pair.pd.value) > 1;
 	}
-	if (!sheet->err && 2 * doubled > sheet->row)
-		say("%s: most of pd is beyond 100%%; if it holds percentages, write 12 as 12%% or "
-		    "0.12",
-		    table_file_name(sheet->file));
+	if (!sheet->err)
+		refuse_percentages(sheet, pd.value);
 }
 
 static void read_either(struct sheet *sheet, struct findings *findings)
@@ -161,8 +216,9 @@ static void read_either(struct sheet *sheet, struct findings *findings)
 static int read_sheet(const char *path, void (*read)(struct sheet *, struct findings *),
 		      struct findings *findings)
 {
+	const struct header_rules rules = { .columns = known_columns };
 	struct sheet sheet;
-	const int err = sheet_open(path, labels, &sheet);
+	const int err = sheet_open_known(path, &rules, &sheet);
 
 	if (err)
 		return err;

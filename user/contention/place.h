@@ -41,9 +41,15 @@ struct fleet {
 
 struct local_host;
 
+struct fleet_files {
+	const char *workloads, *hosts;
+	const char *const *ignored; /* Columns of either, as struct header_rules takes them. */
+	size_t ignored_count;
+};
+
 /* The local host, which may be NULL, fills in the empty cells of its row. Release the fleet after a
  * failure too. */
-int fleet_read(const char *workloads_path, const char *hosts_path, const struct local_host *local,
+int fleet_read(const struct fleet_files *files, const struct local_host *local,
 	       struct fleet *fleet);
 void fleet_release(struct fleet *fleet);
 

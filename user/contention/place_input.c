@@ -2,7 +2,6 @@
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
-#include <strings.h>
 
 #include "user/base/memory.h"
 #include "user/contention/place.h"
@@ -16,45 +15,47 @@
 #define CACHES_MAX 256
 #define MEMORY_MAX_GIB 65536 /* Also catches most sizes that are in MiB or KiB by mistake. */
 
-static const char *const host_columns[] = { "host",  "type",   "cpus",       "memory_gib",
-					    "nodes", "caches", "overcommit", NULL };
-static const char *const workload_columns[] = { "workload",   "profile",         "vcpus",
-						"memory_gib", "max_degradation", "group",
-						"host",       "movable",         NULL };
+static const struct known_column host_columns[] = {
+	{ "host", QUANTITY_TEXT, "hostname|name" },
+	{ "type", QUANTITY_TEXT, "hosttype" },
+	{ "cpus", QUANTITY_NUMBER, "cpucount" },
+	{ "memory_gib", QUANTITY_SIZE, "memory|mem|ram" },
+	{ "nodes", QUANTITY_NUMBER, "numanodes" },
+	{ "caches", QUANTITY_NUMBER, NULL },
+	{ "overcommit", QUANTITY_NUMBER, NULL },
+	{ 0 },
+};
 
-/* A misspelt column would lift a constraint, so one that starts like an absent one is refused. */
-static void check_column(struct sheet *sheet, const char *name, const char *const *known)
+static const struct known_column workload_columns[] = {
+	{ "workload", QUANTITY_TEXT, "workloadname|name" },
+	{ "profile", QUANTITY_TEXT, NULL },
+	{ "vcpus", QUANTITY_NUMBER, "vcpu|vcpucount|cpus" },
+	{ "memory_gib", QUANTITY_SIZE, "memory|mem|ram" },
+	{ "max_degradation", QUANTITY_SHARE, "maximumdegradation" },
+	{ "group", QUANTITY_TEXT, "antiaffinity|antiaffinitygroup" },
+	{ "host", QUANTITY_TEXT, "currenthost" },
+	{ "movable", QUANTITY_TEXT, "moveable" },
+	{ 0 },
+};
+
+/* What the two files share. */
+struct reader {
+	const struct fleet_files *files;
+	const struct table_unit *memory_unit; /* The first that was met, or NULL. */
+};
+
+/* The first of the columns names the rows. A column that went unread could be a constraint. */
+static int open_list(const struct reader *reader, const char *path,
+		     const struct known_column *columns, size_t max_rows, struct sheet *sheet)
 {
-	const char *const file = table_file_name(sheet->file);
+	const struct header_rules rules = { .columns = columns,
+					    .refuses_others = true,
+					    .ignored = reader->files->ignored,
+					    .ignored_count = reader->files->ignored_count };
 
-	if (spelling_among(name, known))
-		return;
-	for (; *known; known++) {
-		if (!strncasecmp(name, *known, 3) && table_file_find(sheet->file, *known) < 0) {
-			sheet->err = fail(
-				-EINVAL,
-				"%s: the column '%s' looks like '%s'; name it so, or remove it",
-				file, name, *known);
-			return;
-		}
-	}
-	say("cotenant: %s: ignoring the column '%s'; `cotenant place --help` lists those that "
-	    "count",
-	    file, name);
-}
-
-/* The first of the columns names the rows. */
-static int open_list(const char *path, const char *const *columns, size_t max_rows,
-		     struct sheet *sheet)
-{
-	static const char *const labels[] = { "workload", "profile", "group", "host",
-					      "type",     "movable", NULL };
-
-	if (sheet_open(path, labels, sheet))
+	if (sheet_open_known(path, &rules, sheet))
 		return sheet->err;
-	sheet_required_column(sheet, columns[0]);
-	for (size_t i = 0; !sheet->err && i < ct_table_columns(sheet->table); i++)
-		check_column(sheet, ct_table_name(sheet->table, i), columns);
+	sheet_required_column(sheet, columns[0].name);
 	if (!sheet->err && ct_table_rows(sheet->table) > max_rows)
 		sheet->err =
 			fail(-E2BIG, "%s: more than the limit of %zu rows; place them in parts",
@@ -113,8 +114,33 @@ static unsigned count_in(struct sheet *sheet, const char *name, double max, doub
 	return sheet->err ? 1 : (unsigned)count;
 }
 
+/* Sizes are only compared with each other, so what a GB is does not matter while all are in GB. */
+static double memory_in(struct reader *reader, struct sheet *sheet, double fallback)
+{
+	const ssize_t column = table_file_find(sheet->file, "memory_gib");
+	const struct table_unit *const unit = sheet_unit(sheet, column),
+				       *const first = reader->memory_unit;
+
+	if (isnan(sheet_number(sheet, column)))
+		return fallback;
+	if (!unit || unit->quantity != QUANTITY_SIZE)
+		sheet_fail(sheet, "%s",
+			   "the memory has no unit of size; write one such as GiB or MiB in the "
+			   "header, or in each cell");
+	else if (first && first != unit && (first->doubtful || unit->doubtful))
+		sheet_fail(
+			sheet,
+			"the memory is in %s here and in %s before, and %s may count in 1000s or "
+			"in 1024s; write GiB or MiB in both files, or one unit throughout",
+			unit->names[0], first->names[0], (unit->doubtful ? unit : first)->names[0]);
+	else if (!first)
+		reader->memory_unit = unit;
+	return amount_in(sheet, "memory_gib", 0, MEMORY_MAX_GIB, fallback);
+}
+
 /* local is NULL unless this row is the local host's. */
-static void read_host(struct sheet *sheet, const struct local_host *local, struct host *host)
+static void read_host(struct reader *reader, struct sheet *sheet, const struct local_host *local,
+		      struct host *host)
 {
 	const char *const type = text_in(sheet, "type");
 
@@ -124,7 +150,7 @@ static void read_host(struct sheet *sheet, const struct local_host *local, struc
 	host->nodes = count_in(sheet, "nodes", CACHES_MAX, local ? local->nodes : 1);
 	host->caches = count_in(sheet, "caches", CACHES_MAX,
 				local && local->nodes == host->nodes ? local->caches : host->nodes);
-	host->memory_gib = amount_in(sheet, "memory_gib", 0, MEMORY_MAX_GIB, INFINITY);
+	host->memory_gib = memory_in(reader, sheet, INFINITY);
 	host->overcommit = amount_in(sheet, "overcommit", 0.1, 64, 1);
 	if (!sheet->err && host->caches % host->nodes)
 		sheet_fail(sheet,
@@ -137,11 +163,11 @@ static void read_host(struct sheet *sheet, const struct local_host *local, struc
 			   host->cpus, host->caches);
 }
 
-static int read_hosts(const char *path, const struct local_host *local, struct fleet *fleet)
+static int read_hosts(struct reader *reader, const struct local_host *local, struct fleet *fleet)
 {
 	struct sheet sheet;
 
-	if (open_list(path, host_columns, HOSTS_MAX, &sheet))
+	if (open_list(reader, reader->files->hosts, host_columns, HOSTS_MAX, &sheet))
 		return sheet.err;
 	fleet->host_source = xstrdup(table_file_name(sheet.file));
 	for (; !sheet.err && sheet.row < ct_table_rows(sheet.table); sheet.row++) {
@@ -151,7 +177,7 @@ static int read_hosts(const char *path, const struct local_host *local, struct f
 		if (local && host->name && fleet->local == NO_HOST &&
 		    local_host_is_named(local, host->name))
 			fleet->local = sheet.row;
-		read_host(&sheet, fleet->local == sheet.row ? local : NULL, host);
+		read_host(reader, &sheet, fleet->local == sheet.row ? local : NULL, host);
 	}
 	table_file_free(sheet.file);
 	return sheet.err;
@@ -201,26 +227,29 @@ static bool movable_in(struct sheet *sheet)
 	return false;
 }
 
-/* 10 may mean 10% or 1,000%, and whoever allows the second needs no limit. */
 static double limit_in(struct sheet *sheet)
 {
-	const double limit = sheet_number(sheet, table_file_find(sheet->file, "max_degradation"));
+	const ssize_t column = table_file_find(sheet->file, "max_degradation");
+	const double limit = sheet_number(sheet, column);
 
-	if (limit < 0 || limit >= 5)
-		sheet_fail(sheet,
-			   "max_degradation is %g%%; write 10%% as 10%% or 0.1, or leave the cell "
-			   "empty for no limit",
-			   100 * limit);
+	if (limit < 0)
+		sheet_fail(
+			sheet,
+			"max_degradation is %g%%; give 0 or more, or leave the cell empty for no "
+			"limit",
+			100 * limit);
+	else if (limit >= 1 && !sheet_unit(sheet, column))
+		sheet_refuse_share(sheet, column);
 	return isnan(limit) ? INFINITY : limit;
 }
 
-static int read_workloads(const char *path, struct fleet *fleet)
+static int read_workloads(struct reader *reader, struct fleet *fleet)
 {
 	struct sheet sheet;
 	uint32_t *homes;
 	size_t met = 0;
 
-	if (open_list(path, workload_columns, WORKLOADS_MAX, &sheet))
+	if (open_list(reader, reader->files->workloads, workload_columns, WORKLOADS_MAX, &sheet))
 		return sheet.err;
 	fleet->workload_source = xstrdup(table_file_name(sheet.file));
 	homes = xcalloc(fleet->host_count, sizeof(*homes));
@@ -232,7 +261,7 @@ static int read_workloads(const char *path, struct fleet *fleet)
 		workload->name = unique_name(&sheet, "workload");
 		workload->profile = xstrdup(profile ? profile : workload->name);
 		workload->vcpus = amount_in(&sheet, "vcpus", 0.01, CPUS_MAX, 1);
-		workload->memory_gib = amount_in(&sheet, "memory_gib", 0, MEMORY_MAX_GIB, 0);
+		workload->memory_gib = memory_in(reader, &sheet, 0);
 		workload->max_degradation = limit_in(&sheet);
 		workload->group = group_in(&sheet, fleet);
 		workload->home = home_in(&sheet, fleet, homes, &met);
@@ -246,14 +275,14 @@ static int read_workloads(const char *path, struct fleet *fleet)
 	return sheet.err;
 }
 
-int fleet_read(const char *workloads_path, const char *hosts_path, const struct local_host *local,
-	       struct fleet *fleet)
+int fleet_read(const struct fleet_files *files, const struct local_host *local, struct fleet *fleet)
 {
+	struct reader reader = { .files = files };
 	int err;
 
 	*fleet = (struct fleet){ .local = NO_HOST };
-	err = read_hosts(hosts_path, local, fleet);
-	return err ? err : read_workloads(workloads_path, fleet);
+	err = read_hosts(&reader, local, fleet);
+	return err ? err : read_workloads(&reader, fleet);
 }
 
 void fleet_release(struct fleet *fleet)

@@ -64,6 +64,7 @@ void records_close(struct records *records)
 		free(field->sorted_levels);
 		free(field->date_format);
 		free(field->zero);
+		free(field->row_units);
 		free(field->name);
 	}
 	free(records->fields);
@@ -73,7 +74,17 @@ void records_close(struct records *records)
 
 int records_next(struct records *records)
 {
-	return records->separator ? csv_read_record(records) : arff_read_record(records);
+	const int result =
+		records->separator ? csv_read_record(records) : arff_read_record(records);
+
+	for (size_t i = 0; result > 0 && i < records->field_count; i++) {
+		struct field *const field = &records->fields[i];
+		char *const cell = records->record.cells[i];
+
+		if (field_has_units(field))
+			field->cell_unit = cell ? unit_take(cell, field->quantity) : NULL;
+	}
+	return result;
 }
 
 void records_rewind(struct records *records)

@@ -5,6 +5,7 @@
 
 #include "user/formats/date.h"
 #include "user/formats/lines.h"
+#include "user/formats/unit.h"
 
 #define MAX_COLUMNS 100000
 #define MAX_CELLS 250000000
@@ -17,6 +18,7 @@ enum field_kind {
 	FIELD_DATE,
 	FIELD_ROW_LABELS, /* The nameless first column of pandas and R: not part of the table. */
 	FIELD_PADDING,    /* No name and no values. */
+	FIELD_IGNORED,    /* At the user's wish. */
 };
 
 struct field {
@@ -24,12 +26,21 @@ struct field {
 	enum field_kind kind;
 	char decimal_mark;
 	bool identifiers; /* Its numbers have leading zeros, or more digits than a double. */
+	/* Of a known column. Each unit may be NULL. */
+	enum quantity quantity;
+	const struct table_unit *unit, *cell_unit; /* In the header, and in the current record. */
+	const struct table_unit **row_units; /* Of a share or a size, once the table is loaded. */
 	/* What ARFF declares. */
 	char **levels, **sorted_levels;
 	size_t level_count;
 	struct date_format *date_format;
 	char *zero; /* The value that a sparse row leaves out. */
 };
+
+static inline bool field_has_units(const struct field *field)
+{
+	return field->quantity == QUANTITY_SHARE || field->quantity == QUANTITY_SIZE;
+}
 
 struct record {
 	char **cells; /* NULL is a missing value. */

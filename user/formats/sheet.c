@@ -12,6 +12,15 @@ int sheet_open(const char *path, const char *const *text_columns, struct sheet *
 	return sheet->err;
 }
 
+int sheet_open_known(const char *path, const struct header_rules *rules, struct sheet *sheet)
+{
+	*sheet = (struct sheet){ 0 };
+	sheet->err = table_file_read_known(path, rules, &sheet->file);
+	if (!sheet->err)
+		sheet->table = table_file_table(sheet->file);
+	return sheet->err;
+}
+
 ssize_t sheet_required_column(struct sheet *sheet, const char *name)
 {
 	size_t column = 0;
@@ -52,12 +61,37 @@ static void refuse_text(struct sheet *sheet, ssize_t column)
 		   sheet_text(sheet, column), ct_table_name(sheet->table, column));
 }
 
+const struct table_unit *sheet_unit(const struct sheet *sheet, ssize_t column)
+{
+	struct cell_units units;
+
+	if (isnan(cell_at(sheet, column)))
+		return NULL;
+	units = table_file_units(sheet->file, column, sheet->row);
+	return units.own ? units.own : units.header;
+}
+
 double sheet_number(struct sheet *sheet, ssize_t column)
 {
+	const struct table_unit *const unit = sheet_unit(sheet, column);
+
 	if (!isnan(cell_at(sheet, column)) &&
 	    ct_table_kind(sheet->table, column) != CT_KIND_NUMERIC)
 		refuse_text(sheet, column);
-	return cell_at(sheet, column);
+	if (!unit || table_file_units(sheet->file, column, sheet->row).own == unit_find("%"))
+		return cell_at(sheet, column);
+	return cell_at(sheet, column) / unit->divisor;
+}
+
+void sheet_refuse_share(struct sheet *sheet, ssize_t column)
+{
+	const char *const name = ct_table_name(sheet->table, column);
+	const double share = cell_at(sheet, column);
+
+	sheet_fail(sheet,
+		   "%s is %g, which may mean %g%% or %g%%; write %g%% as %g%% or %g, or name the "
+		   "column '%s (%%)' or '%s (fraction)'",
+		   name, share, share, 100 * share, share, share, share / 100, name, name);
 }
 
 void sheet_require_cell(struct sheet *sheet, ssize_t column)

@@ -18,10 +18,18 @@ struct sheet {
 
 /* text_columns is as table_file_read() takes it. */
 int sheet_open(const char *path, const char *const *text_columns, struct sheet *sheet);
+int sheet_open_known(const char *path, const struct header_rules *rules, struct sheet *sheet);
 
 ssize_t sheet_required_column(struct sheet *sheet, const char *name);
 void sheet_require_cell(struct sheet *sheet, ssize_t column);
 
 /* Of the current row. An empty cell, or one of an absent column, is NULL or NAN. */
 const char *sheet_text(const struct sheet *sheet, ssize_t column); /* Of a text column. */
-double sheet_number(struct sheet *sheet, ssize_t column);
+double sheet_number(struct sheet *sheet,
+		    ssize_t column); /* A share as a fraction, a size in GiB. */
+
+/* The unit of a cell: its own, or else its header's. NULL if neither has one, or it is empty. */
+const struct table_unit *sheet_unit(const struct sheet *sheet, ssize_t column);
+
+/* Refuses the cell, a share without a unit, since it may be a fraction or a percentage. */
+void sheet_refuse_share(struct sheet *sheet, ssize_t column);

@@ -18,24 +18,15 @@ struct table_file {
 	size_t *lines;
 };
 
-int table_file_read(const char *path, const char *const *text_columns, struct table_file **out)
-{
-	struct lines lines;
-	const int err = lines_open(path, MAX_FILE_MIB, &lines);
-
-	if (!err)
-		return table_file_read_lines(&lines, text_columns, out);
-	lines_close(&lines);
-	return err;
-}
-
-int table_file_read_lines(const struct lines *lines, const char *const *text_columns,
-			  struct table_file **out)
+static int read_lines(const struct lines *lines, const char *const *text_columns,
+		      const struct header_rules *rules, struct table_file **out)
 {
 	struct table_file *const file = xcalloc(1, sizeof(*file));
 	size_t rows = 0;
 	int err = records_open(lines, &file->records);
 
+	if (!err && rules)
+		err = header_match(&file->records, rules);
 	if (!err)
 		err = survey_records(&file->records, text_columns, &rows);
 	if (!err) {
@@ -49,6 +40,35 @@ int table_file_read_lines(const struct lines *lines, const char *const *text_col
 	else
 		*out = file;
 	return err;
+}
+
+static int read_path(const char *path, const char *const *text_columns,
+		     const struct header_rules *rules, struct table_file **out)
+{
+	struct lines lines;
+	const int err = lines_open(path, MAX_FILE_MIB, &lines);
+
+	if (!err)
+		return read_lines(&lines, text_columns, rules, out);
+	lines_close(&lines);
+	return err;
+}
+
+int table_file_read(const char *path, const char *const *text_columns, struct table_file **out)
+{
+	return read_path(path, text_columns, NULL, out);
+}
+
+int table_file_read_known(const char *path, const struct header_rules *rules,
+			  struct table_file **out)
+{
+	return read_path(path, NULL, rules, out);
+}
+
+int table_file_read_lines(const struct lines *lines, const char *const *text_columns,
+			  struct table_file **out)
+{
+	return read_lines(lines, text_columns, NULL, out);
 }
 
 void table_file_free(struct table_file *file)
@@ -109,6 +129,15 @@ int table_file_require(const struct table_file *file, const char *name, size_t *
 	return fail(-ENOENT, "%s:%zu: no column is named '%s'; the header has %s%s",
 		    table_file_name(file), file->records.data.number, name, names,
 		    count > NAMES_IN_MESSAGE ? ", ..." : "");
+}
+
+struct cell_units table_file_units(const struct table_file *file, size_t column, size_t row)
+{
+	const struct field *field = file->records.fields;
+
+	while (!field_in_table(field) || column--)
+		field++;
+	return (struct cell_units){ field->unit, field->row_units ? field->row_units[row] : NULL };
 }
 
 const char *table_text(const struct ct_table *table, size_t column, size_t row)

@@ -7,6 +7,7 @@
 #include <sys/types.h>
 
 #include "models/model.h"
+#include "user/formats/header.h"
 #include "user/formats/rows.h"
 
 struct lines;
@@ -17,6 +18,17 @@ struct table_file;
  * whatever they look like, so that 007 stays a name. They need not exist. */
 int table_file_read(const char *path, const char *const *text_columns, struct table_file **out);
 void table_file_free(struct table_file *file); /* Accepts NULL. */
+
+/* For a table whose columns are known. They take their usual names, and numbers stay in the units
+ * that table_file_units() tells, except that a cell with a % is a fraction already. */
+int table_file_read_known(const char *path, const struct header_rules *rules,
+			  struct table_file **out);
+
+struct cell_units {
+	const struct table_unit *header, *own; /* Either may be NULL. */
+};
+
+struct cell_units table_file_units(const struct table_file *file, size_t column, size_t row);
 
 /* For a table that was converted from another format: takes over open lines, after a failure too,
  * and tells on which line of the original a row starts. */

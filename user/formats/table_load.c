@@ -72,6 +72,8 @@ static int add_row(const struct records *records, struct ct_table *table, double
 		if (!field_in_table(field))
 			continue;
 		values[column] = NAN;
+		if (field->row_units)
+			field->row_units[ct_table_rows(table)] = field->cell_unit;
 		if (cell && field->kind != FIELD_TEXT)
 			expected = parse_value(field, cell, &values[column]);
 		else if (cell && !(records->separator && spelling_missing(cell)))
@@ -134,6 +136,10 @@ int table_load(struct records *records, size_t rows, struct ct_table *table, siz
 	double *const values = xcalloc(records->field_count, sizeof(*values));
 	int err = add_columns(records, table);
 
+	for (size_t i = 0; i < records->field_count; i++)
+		if (field_has_units(&records->fields[i]))
+			records->fields[i].row_units =
+				xcalloc(rows, sizeof(const struct table_unit *));
 	records_rewind(records);
 	for (size_t row = 0; !err && row < rows; row++) {
 		err = next_surveyed(records);

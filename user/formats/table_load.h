@@ -14,5 +14,6 @@ int next_surveyed(struct records *records);
 /* Whether a field is a column of the table. */
 static inline bool field_in_table(const struct field *field)
 {
-	return field->kind != FIELD_PADDING && field->kind != FIELD_ROW_LABELS;
+	return field->kind != FIELD_PADDING && field->kind != FIELD_ROW_LABELS &&
+	       field->kind != FIELD_IGNORED;
 }
