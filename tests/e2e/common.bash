@@ -3,6 +3,15 @@
 
 bats_require_minimum_version 1.5.0
 
+# jq 1.6 succeeds on empty input even with -e, which would pass a command that printed nothing.
+jq() {
+	local printed
+
+	printed=$(command jq "$@") || return
+	[[ -z $printed ]] || printf '%s\n' "$printed"
+	[[ -n $printed || ! $1 =~ ^-[a-z]*e[a-z]*$ ]]
+}
+
 setup() {
 	cd "$BATS_TEST_TMPDIR" || return
 	export COTENANT_STORE=$BATS_TEST_TMPDIR/store.db
