@@ -51,3 +51,22 @@ has_cpi() {
 		jq -se 'sort | (.[length * 0.05 | floor] * 100 | round) == 84 and
 			(.[length * 0.95 | floor] * 10 | round) == 47'
 }
+
+# gives CASE FILTER: the filter holds for the only sample of a file in ../shared/cases.
+gives() {
+	cotenant import "$DATA/../../cases/perf-$1" -o trace --force 2>remarks
+	cotenant export trace --summary --json | jq '.tenants[0] + {seconds}' | tee /dev/stderr |
+		jq -e "$2"
+}
+
+@test "the forms of recent versions, hybrid CPUs and VMs give the figures of the cases' README" {
+	gives software-suffix.csv '.cpu_seconds == 1 and .switches == 40'
+	gives metricgroup.csv '.cpi == 1.5'
+	gives metricgroup.json '.cpi == 1.5'
+	gives new-utilized-label.csv '.seconds == 2'
+	gives hybrid-further-event.csv \
+		'."cpu_atom/cache-misses/" == 100000 and ."cpu_core/cache-misses/" == 980000'
+	gives guest-and-host.csv '.cpi == 1'
+	gives dead-counters.csv '.cpi == null and .cpu_seconds == 1'
+	grep 'stood still' remarks
+}

@@ -80,7 +80,7 @@ column() {
 }
 
 @test "cycles and instructions are paired by modifiers, and none is counted twice" {
-	rows '5,,cycles:k' '30,,cycles:u' '10,,instructions:u' '31,,cpu-cycles:u' '32,,cycles:u'
+	rows '5,,cycles:k' '30,,cycles:u' '10,,instructions:u' '31,,cpu_cycles:u' '32,,cycles:u'
 	totals '.[0].cpi == 3'
 	grep 'perf.csv:5: an event is counted twice' said
 	rows '10,,cycles:k' '30,,cycles:u' '10,,instructions:u' '10,,instructions:k'
@@ -136,18 +136,26 @@ column() {
 
 @test "an event that one row spells otherwise is the same event, or is refused" {
 	local first=('1.000000000,6,,cycles:u' '1.000000000,3,,instructions:u')
-	for event in Cycles:u CYCLES:u $'cycles:u\xc2\xa0'; do
+	for event in Cycles:u CYCLES:u cpu-cycles:u $'cycles:u\xc2\xa0'; do
 		rows "${first[@]}" "2.000000000,9,,$event" '2.000000000,3,,instructions:u'
 		[[ ! -s said && $(column cpi) == '2 3' ]]
 	done
-	for event in cylces:u cpu-cycles:u cycles; do
+	for event in cylces:u cpu_cycles:u cycles; do
 		printf '%s\n' "${first[@]}" "2.000000000,9,,$event" >bad.csv
 		refuses "bad.csv:3: the first interval has no row of '$event'" import bad.csv -o bad
 	done
 	printf '%s\n' 1.000000000,6,,cycles,web,5,100.00,, 2.000000000,6,,cycles,Web,5,100.00,, >bad.csv
 	refuses "no row of 'cycles' in Web" import bad.csv -o bad
-	rows CPU0,6,,cycles CPU1,6,,cycles CPU2,6,,cylces
-	grep "perf.csv:3: only this row has 'cylces', and 2 have 'cycles'" said
+	printf '%s\n' CPU0,6,,cycles CPU1,6,,cycles CPU2,6,,cycles:u >cpus.csv
+	printf '%s\n' 6,,cycles,{a,b},5,100.00,, 6,,cylces,c,5,100.00,, >cgroups.csv
+	printf '%s\n' 6,,cycles 6,,cycles 6,,cylces >runs.csv
+	for file in cpus.csv cgroups.csv runs.csv; do
+		refuses "$file:3: only this row has" import "$file" -o bad
+	done
+	rows CPU0,6,,cycles CPU1,6,,cycles CPU0,7,,unc_m_clockticks
+	grep "perf.csv:3: only this row has 'unc_m_clockticks', and 2 have 'cycles'" said
+	rows 6,,cycles 7,,cpu-cycles
+	[[ $(column cycles) == '6 7' ]]
 	rows '1,,cycles:h' '2,,cycles:H'
 	[[ $(column cycles) == 1 && $(column cycles:H) == 2 ]]
 	rows 1.000000000,a-7,6,,cycles 2.000000000,b-8,5,,cycles
@@ -164,11 +172,110 @@ column() {
 	grep "a guess from the counters' run time" said
 }
 
+@test "colours leave the start and the counts alone, and an unreadable start is refused" {
+	export TZ=UTC
+	rows $'\e[1;32m# started on Fri Jan  2 00:00:00 1970\e[0m' $'1.000000000,\e[31m6\e[m,,cycles'
+	[[ $(column time) == 86400 && $(column cycles) == 6 ]]
+	printf '%s\n' '# started on 02/01/2026' 1.000000000,6,,cycles >bad.csv
+	refuses "bad.csv:1: expected a date" import bad.csv -o bad
+}
+
+@test "an event is known with its PMU's name, unless that is a device" {
+	for form in 'software/%s/' 'software/%s/u' '%s [software]' '%s:uX [software]'; do
+		rows "250.00,msec,${form/\%s/task-clock}" "7,,${form/\%s/cs}" \
+			3000000000,ns,tool/duration_time/ 5,,arm_dsu_0/cycles/
+		totals '.[0] | .cpu_seconds == 0.25 and .switches == 7 and .cycles == null'
+		[[ $(column seconds) == 3 ]]
+	done
+}
+
+@test "the new label of CPUs utilized gives a run's length" {
+	rows '3000.00,msec,task-clock,3000000000,100.00,1.5,CPUs  CPUs_utilized'
+	[[ $(column seconds) == 2 ]]
+	rows '{"counter-value" : "3000.000000", "unit" : "msec", "event" : "task-clock", "metric-value" : "1.500000", "metric-unit" : "CPUs  CPUs_utilized"}'
+	[[ $(column seconds) == 2 ]]
+}
+
+@test "a further event is scaled back to its kind of core, alone or not, and so is each thread" {
+	# A quarter of the time was spent on the small cores.
+	rows 400,,cpu_atom/{cycles,r01}/,25,25.00,, 800,,cpu_core/{cycles,r01,r02}/,75,75.00,, \
+		800,,cpu_core/r03/,15,15.00,,
+	totals '.[0] | [.cycles, ."cpu_atom/r01/", ."cpu_core/r01/", ."cpu_core/r02/", ."cpu_core/r03/"] ==
+		[700, 100, 600, 600, 600]'
+	rows a-7,400,,cpu_atom/cycles/,25,25.00,, b-8,20,,cpu_atom/cycles/,5,50.00,, \
+		a-7,800,,cpu_core/cycles/,75,75.00,, b-8,40,,cpu_core/cycles/,5,50.00,,
+	totals '.[0].cycles == 730'
+	rows 400,,cpu_atom/cycles/{u,k},25,25.00,, 800,,cpu_core/cycles/{u,k},75,75.00,,
+	totals '.[0].cycles == 1400'
+}
+
+@test "counters that stand still give no CPI" {
+	rows 1.000000000,{'500.00,msec,task-clock','600,,cycles','200,,instructions'} \
+		2.000000000,{'500.00,msec,task-clock','800000000,,cycles','400000000,,instructions'}
+	[[ $(column cpi) == '- 2' && $(column cpu_seconds) == '0.5 0.5' ]]
+	grep 'stood still in 1 of' said
+	rows 800000000,,cycles,500000000,100.00,, 3,,instructions,500000000,100.00,,
+	[[ $(column cpi) == - ]]
+	rows 500.00,msec,task-clock 600,,cycles:k 200,,instructions:k
+	[[ $(column cpi) == 3 ]]
+}
+
+@test "a VM's CPI is its guest's, and a neighbour without a guest keeps its own" {
+	rows {'50,,cycles','10,,instructions','90,,cycles:G','60,,instructions:G'},vm,5,100.00,, \
+		{'40,,cycles','10,,instructions','0,,cycles:G','0,,instructions:G'},db,5,100.00,,
+	totals 'map(.cpi) == [1.5, 4] and .[0].cycles == 90 and .[0]."plain-cycles" == 50'
+	rows 50,,cycles 10,,instructions 140,,cycles:GH 70,,instructions:GH
+	totals '.[0].cpi == 2'
+	rows 50,,cycles:H 10,,instructions:H {'30,,cycles','10,,instructions'}:uG 10,,{cycles,instructions}:kG
+	totals '.[0].cpi == 2'
+}
+
+# counted TRACE MODIFIERS...: 30 intervals at a CPI of 2.
+counted() {
+	local second modifiers
+
+	for second in {1..30}; do
+		for modifiers in "${@:2}"; do
+			printf '%s\n' "$second.000000000,"{'200,,cycles','100,,instructions'}"$modifiers"
+		done
+	done | cotenant import - -o "$1" --force
+}
+
+@test "costs are compared only if they count the same modes" {
+	counted all ''
+	for modifiers in :u :k :G :H :uG; do
+		counted some "$modifiers"
+		refuses "and the baseline's 'all'" check some --baseline all
+	done
+	counted some :u
+	for command in blame 'report -o page.html' top; do
+		# shellcheck disable=SC2086 # A command and its options.
+		refuses "the modes 'all' and the baseline's 'user'" $command all --baseline some
+	done
+	counted precise :upp
+	cotenant check precise --baseline some
+	counted both :u :k
+	cotenant check both --baseline all
+}
+
+@test "a profile is a baseline only for the modes that it counts" {
+	printf '%s\n' workload,metric,cost_alone,vcs_mrw,vci_mrw perf,cpi,1,0.1,0.1 >profiles.csv
+	cotenant profiles merge profiles.csv --store store.db
+	counted all ''
+	counted some :u
+	cotenant blame all --store store.db --json | tee /dev/stderr | grep '"profile"'
+	cotenant blame some --store store.db --json >verdicts
+	run ! grep '"profile"' verdicts
+	refuses "for the metric cpi:user" features some --store store.db
+}
+
 @test "bad input is refused by file and line, and the old trace stays" {
 	rows '1.000000000,6,,cycles'
 	cp trace before
 	printf '%s\n' 1.000000000,6,,cycles 2.000000000,six,,cycles >bad.csv
 	refuses "bad.csv:2: " import bad.csv -o trace --force
+	printf '%s\n' 6,,cycles,5,100.00,, n/a,,instructions,5,100.00,, >bad.csv
+	refuses "bad.csv:2: expected a plain count" import bad.csv -o trace --force
 	echo 18446744073709551615,,cycles >bad.csv
 	refuses "bad.csv:1: the count is past" import bad.csv -o trace --force
 	printf '\n Performance counter stats for ls:\n' >bad.csv

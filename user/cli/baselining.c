@@ -84,6 +84,7 @@ static int load_store(const char *path, const struct legend *legend, struct base
 	struct store *store = NULL;
 	struct conditions *all = NULL;
 	struct tenant_map map = { 0 };
+	char *const metric = legend_metric_name(legend);
 	size_t count = 0;
 	int err = store_open(path, DATABASE_READ, &store);
 
@@ -93,12 +94,13 @@ static int load_store(const char *path, const struct legend *legend, struct base
 	if (!err)
 		err = store_conditions(store, &all, &count);
 	for (size_t i = 0; i < count; i++) {
-		if (!err && metric_named(all[i].metric) == legend->metric &&
+		if (!err && all[i].metric && !condition_differs(all[i].metric, metric) &&
 		    legend_fits_host_type(legend, all[i].host_type))
 			err = add_profiles(store, &all[i], legend->metric, baselines);
 		conditions_release(&all[i]);
 	}
 	free(all);
+	free(metric);
 	store_close(store);
 	return err;
 }

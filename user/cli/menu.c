@@ -5,8 +5,8 @@
 
 #include "user/base/error.h"
 #include "user/base/memory.h"
+#include "user/base/typo.h"
 #include "user/cli/help.h"
-#include "user/cli/typo.h"
 
 static void print_help(FILE *stream, const struct menu *menu)
 {

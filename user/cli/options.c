@@ -9,8 +9,8 @@
 
 #include "user/base/clock.h"
 #include "user/base/error.h"
+#include "user/base/typo.h"
 #include "user/cli/help.h"
-#include "user/cli/typo.h"
 
 #define OPTIONS_MAX 64
 

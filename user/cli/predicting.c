@@ -1,6 +1,7 @@
 #include "user/cli/predicting.h"
 
 #include <math.h>
+#include <stdlib.h>
 
 #include "user/base/error.h"
 #include "user/contention/forecast_predictor.h"
@@ -16,6 +17,7 @@ int predicting_load(const struct predicting_flags *flags, const struct baselinin
 						.host_type = legend->host_type,
 						.mix_host_types = baselining->mix_host_types };
 	struct predictor *predictor;
+	char *metric;
 	int err = baselining_load(baselining, legend, subject, out);
 
 	if (err)
@@ -24,9 +26,11 @@ int predicting_load(const struct predicting_flags *flags, const struct baselinin
 		return fail(-EINVAL, "--max-error is for a model; name one with --model");
 	if (!flags->model)
 		return 0;
-	err = forecast_predictor_open(&source, metric_name(legend->metric),
+	metric = legend_metric_name(legend);
+	err = forecast_predictor_open(&source, metric,
 				      isnan(flags->error_max) ? ERROR_MAX : flags->error_max,
 				      &predictor);
+	free(metric);
 	if (!err)
 		baselines_set_predictor(*out, predictor);
 	return err;

@@ -335,11 +335,11 @@ int colocation_observe(const struct colocation_source *source,
 		       const struct features_options *options, struct findings *findings)
 {
 	const struct legend *const legend = trace_legend(source->reader);
+	char *metric;
 	struct survey survey = {
 		.source = source,
 		.legend = legend,
-		.conditions = { .metric = metric_name(legend->metric),
-				.host_type = legend->host_type },
+		.conditions = { .host_type = legend->host_type },
 		.caches = caches_of(legend),
 	};
 	const struct interval *interval;
@@ -350,6 +350,7 @@ int colocation_observe(const struct colocation_source *source,
 			    "%s: this trace holds no experiment, and no CPI to see degradation in; "
 			    "measure pairs with `cotenant corun`",
 			    source->path);
+	survey.conditions.metric = metric = legend_metric_name(legend);
 	err = findings_sort(findings);
 	if (!err)
 		err = find_residents(&survey, findings, options);
@@ -367,5 +368,6 @@ int colocation_observe(const struct colocation_source *source,
 	for (size_t i = 0; i < survey.resident_count; i++)
 		batches_release(&survey.residents[i].alone);
 	free(survey.residents);
+	free(metric);
 	return err;
 }

@@ -1,5 +1,6 @@
 #include "user/monitor/monitor.h"
 
+#include <stdio.h>
 #include <stdlib.h>
 
 #include "user/base/clock.h"
@@ -52,6 +53,8 @@ static int place_cpus(struct monitor *monitor)
 static void name_events(struct legend *legend, const struct counters *counters)
 {
 	legend->metric = counters_have_cpi(counters) ? METRIC_CPI : METRIC_NONE;
+	snprintf(legend->modes, sizeof(legend->modes), "%s",
+		 counters->options.guest_only ? MODES_GUEST : MODES_ALL);
 	for (size_t i = 0; i < counters->asked_count; i++)
 		legend->event_names[legend->event_count++] = xstrdup(counters->asked[i].name);
 }

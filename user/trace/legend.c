@@ -53,6 +53,25 @@ char *legend_cpus_text(const struct legend *legend, uint64_t places)
 	return CPU_COUNT(&cpus) ? cpu_list_text(&cpus) : NULL;
 }
 
+static bool has_some_modes(const struct legend *legend)
+{
+	return legend->metric == METRIC_CPI && *legend->modes &&
+	       strcmp(legend->modes, MODES_ALL) != 0;
+}
+
+char *legend_metric_name(const struct legend *legend)
+{
+	return has_some_modes(legend)
+		       ? xasprintf("%s:%s", metric_name(legend->metric), legend->modes)
+		       : xstrdup(metric_name(legend->metric));
+}
+
+bool legend_fits_modes(const struct legend *legend, const struct legend *other)
+{
+	return legend->metric != METRIC_CPI || !*legend->modes || !*other->modes ||
+	       !strcmp(legend->modes, other->modes);
+}
+
 bool legend_fits_host_type(const struct legend *legend, const char *host_type)
 {
 	return !legend->host_type || !host_type || !strcasecmp(legend->host_type, host_type);
@@ -72,6 +91,16 @@ int legend_require_comparable(const struct legend *legend, const struct legend *
 			-EINVAL,
 			"the metric is %s and the baseline's is %s; record both in the same way",
 			metric_name(legend->metric), metric_name(baseline->metric));
+	if (!legend_fits_modes(legend, baseline))
+		return fail(
+			-EINVAL,
+			"the CPI counts the modes '%s' and the baseline's '%s'; count both with "
+			"the same modifiers of perf's events, or the same --guest-only",
+			legend->modes, baseline->modes);
+	if (has_some_modes(legend) != has_some_modes(baseline))
+		say("cotenant: one trace counts only the modes '%s', and the other does not tell "
+		    "its own; import or record that again to be sure",
+		    *legend->modes ? legend->modes : baseline->modes);
 	if (!mix_host_types && !legend_fits_host_type(legend, baseline->host_type))
 		return fail(-EINVAL,
 			    "the host type is '%s' and the baseline's is '%s'; record both on one "

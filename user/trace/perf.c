@@ -10,7 +10,7 @@
 #include "user/base/database.h"
 #include "user/base/memory.h"
 #include "user/base/output.h"
-#include "user/base/text.h"
+#include "user/trace/perf_hybrid.h"
 #include "user/trace/perf_sum.h"
 #include "user/trace/perf_survey.h"
 #include "user/trace/trace.h"
@@ -18,9 +18,13 @@
 #define RUN_MAX_NS 1e17
 #define END_MAX_NS (INT64_C(8000000000) * NS_PER_S)
 
+/* No CPU that runs is this slow, and an idle host's interrupts alone take more. */
+#define ALIVE_PER_NS_MIN 1e-4
+
 struct tally {
 	size_t interval; /* The latest that the tenant had a row in. */
 	struct perf_sum sums[COUNT_KINDS];
+	bool must_count; /* Its cycles and instructions are of modes that any work runs in. */
 };
 
 /* The interval that is being gathered. */
@@ -31,6 +35,7 @@ struct gathering {
 
 	/* How long a run without -I took, by ever weaker evidence; 0 for none. */
 	double elapsed_ns, implied_ns, running_ns;
+	double cpus; /* What implied_ns rests on. The largest has the most digits. */
 };
 
 struct import {
@@ -44,17 +49,61 @@ struct import {
 	struct tally *tallies; /* By tenant. */
 	struct sample *samples;
 	size_t sample_count;
+	struct perf_part *parts; /* Rows that wait for those of the other kinds of core. */
+	size_t part_count;
 
 	size_t first_repeat; /* A line. */
 	size_t gaps;         /* Samples in which a counter was starved. */
+	size_t dead;         /* Samples in which one stood still. */
 	const char *guess;   /* What a run's length was taken from, for want of the time itself. */
 };
+
+static void add_count(struct import *import, size_t tenant, const struct perf_event *event,
+		      const struct perf_row *row)
+{
+	const enum count count = event->counts[import->survey.runs_guest[tenant]];
+	struct tally *const tally = &import->tallies[tenant];
+
+	if (count == COUNT_KINDS)
+		return;
+	if (tally->interval != import->number)
+		import->samples[import->sample_count++] =
+			(struct sample){ .tenant = &import->survey.tenants[tenant] };
+	tally->interval = import->number;
+	tally->must_count |=
+		(count == COUNT_CYCLES || count == COUNT_INSTRUCTIONS) && !event->may_idle;
+	perf_sum_add(&tally->sums[count], row, event->core_kind);
+}
+
+static void add_parts(struct import *import)
+{
+	perf_hybrid_unscale(import->parts, import->part_count);
+	for (size_t i = 0; i < import->part_count; i++)
+		add_count(import, import->parts[i].tenant, import->parts[i].event,
+			  &import->parts[i].row);
+	free(import->parts);
+	import->parts = NULL;
+	import->part_count = 0;
+}
+
+/* Some hypervisors offer counters that hardly move. Returns whether this is one. */
+static bool drop_if_dead(struct sample *sample, const struct tally *tally, enum count count)
+{
+	const int64_t cpu_ns = sample->counts[COUNT_CPU_NS];
+	const double ns = cpu_ns == UNKNOWN ? tally->sums[count].run_ns : (double)cpu_ns;
+
+	if (!tally->must_count || sample->counts[count] == UNKNOWN ||
+	    (double)sample->counts[count] >= floor(ALIVE_PER_NS_MIN * ns))
+		return false;
+	sample->counts[count] = UNKNOWN;
+	return true;
+}
 
 /* Returns false if the tenant counted nothing. */
 static bool fill_sample(struct import *import, struct sample *sample)
 {
 	struct tally *const tally = &import->tallies[sample->tenant->id - 1];
-	bool counted = false, starved = false;
+	bool counted = false, starved = false, dead;
 	double least = INFINITY;
 
 	for (size_t i = 0; i < COUNT_KINDS; i++) {
@@ -67,6 +116,9 @@ static bool fill_sample(struct import *import, struct sample *sample)
 	}
 	if (import->file.has_run_time && isfinite(least))
 		sample->counted = least;
+	dead = drop_if_dead(sample, tally, COUNT_CYCLES);
+	dead |= drop_if_dead(sample, tally, COUNT_INSTRUCTIONS);
+	import->dead += dead;
 	import->gaps += starved;
 	*tally = (struct tally){ 0 };
 	return counted;
@@ -110,6 +162,7 @@ static int close_interval(struct import *import)
 	if (import->end_ns > END_MAX_NS)
 		return fail_at(&import->file.lines, import->file.lines.number,
 			       "the runs add up to centuries; check their times");
+	add_parts(import);
 	samples_sort(import->samples, import->sample_count);
 	for (size_t i = 0; i < import->sample_count; i++)
 		if (fill_sample(import, &import->samples[i]))
@@ -139,7 +192,6 @@ static bool ends_interval(const struct import *import, const struct perf_row *ro
 static void add_row(struct import *import, const struct perf_row *row, struct perf_series *series)
 {
 	const struct perf_event *const event = &import->survey.events[series->event];
-	struct tally *const tally = &import->tallies[series->tenant];
 	struct gathering *const now = &import->now;
 
 	now->time_ns = row->time_ns;
@@ -147,20 +199,20 @@ static void add_row(struct import *import, const struct perf_row *row, struct pe
 	now->started_ns = import->file.started_ns;
 	now->rows++;
 	now->running_ns = fmax(now->running_ns, (double)row->run_ns);
-	if (row->cpus > 0 && !now->implied_ns)
+	if (row->cpus > now->cpus && perf_event_count(event->name) == COUNT_CPU_NS) {
+		now->cpus = row->cpus;
 		now->implied_ns = (double)row->count / row->cpus;
+	}
 	if (series->interval == import->number) {
 		import->first_repeat = import->first_repeat ?: import->file.lines.number;
 		return;
 	}
 	series->interval = import->number;
-	if (event->count == COUNT_KINDS)
-		return;
-	if (tally->interval != import->number)
-		import->samples[import->sample_count++] =
-			(struct sample){ .tenant = &import->survey.tenants[series->tenant] };
-	tally->interval = import->number;
-	perf_sum_add(&tally->sums[event->count], row, event->hybrid);
+	if (event->core_kind && series->task && row->state == PERF_COUNTED)
+		*APPEND(import->parts, import->part_count) =
+			(struct perf_part){ series->task, series->tenant, event, *row };
+	else
+		add_count(import, series->tenant, event, row);
 }
 
 /* A killed perf leaves a part of its last interval. That shows only if all the others were full:
@@ -188,6 +240,10 @@ static void say_doubts(const struct import *import)
 		say("cotenant: %s: an event had no counter in %zu of the samples, and is unknown "
 		    "there; count fewer events at once",
 		    name, import->gaps);
+	if (import->dead)
+		say("cotenant: %s: cycles or instructions stood still in %zu of the samples, at "
+		    "under %.0f in a CPU second, so those have no CPI; in a VM, enable its PMU",
+		    name, import->dead, ALIVE_PER_NS_MIN * NS_PER_S);
 	if (import->guess)
 		say("cotenant: %s: the run's length is a guess %s; perf writes it with -I or "
 		    "-e duration_time",
@@ -207,7 +263,7 @@ static int add_intervals(struct import *import)
 			break;
 		if (series)
 			add_row(import, &row, series);
-		else if (text_starts_any_case(row.event, "duration_time"))
+		else if (perf_event_is_duration(row.event))
 			import->now.elapsed_ns = fmax(import->now.elapsed_ns, (double)row.count);
 	}
 	if (result)
@@ -225,7 +281,8 @@ static int write_trace(struct import *import, const char *path)
 
 	import->tallies = xcalloc(import->survey.tenant_count, sizeof(*import->tallies));
 	import->samples = xcalloc(import->survey.tenant_count, sizeof(*import->samples));
-	perf_events_assign(import->survey.events, import->survey.event_count, &legend);
+	perf_events_assign(import->survey.events, import->survey.event_count,
+			   import->survey.guest_count, import->survey.tenant_count, &legend);
 	err = trace_create(path, &legend, true, &import->trace);
 	if (!err)
 		err = add_intervals(import);
@@ -235,6 +292,7 @@ static int write_trace(struct import *import, const char *path)
 	legend_release(&legend);
 	free(import->tallies);
 	free(import->samples);
+	free(import->parts);
 	return err ?: finish_err;
 }
 

@@ -6,6 +6,7 @@
 
 #include "user/base/error.h"
 #include "user/base/memory.h"
+#include "user/base/text.h"
 
 #define BASE_SIZE 128
 
@@ -13,6 +14,10 @@
 #define SCOPES "ukhGHI"
 #define SCOPE_USER 1u
 #define SCOPE_KERNEL 2u
+#define SCOPE_HYPERVISOR 4u
+#define SCOPE_GUEST 8u
+#define SCOPE_HOST 16u
+#define SCOPE_COUNT (1u << (sizeof(SCOPES) - 1))
 
 /* Where a file has several for one count, the first is taken. */
 static const struct alias {
@@ -38,17 +43,30 @@ static const struct alias {
 };
 
 /* "cpu_core/cycles/u", "cpu_core/cycles:u/" and "cycles:u [cpu_core]" all have the base "cycles".
- */
+ * An event of a device, such as "arm_dsu_0/cycles/", keeps its whole name. */
 struct spelling {
 	char base[BASE_SIZE];
-	const char *pmu; /* Not terminated. NULL unless it is a CPU's. */
+	char core_kind[BASE_SIZE]; /* Its PMU, if that may serve only some of the cores; or "". */
 	unsigned scope;
 	const struct alias *alias; /* Or NULL. */
 };
 
-static bool is_cpu_pmu(const char *name)
+/* Returns false for a device's. */
+static bool take_pmu(struct spelling *spelling, const char *text)
 {
-	return !strncmp(name, "cpu", 3) || !strncmp(name, "armv", 4) || !strncmp(name, "apple_", 6);
+	static const char *const of_all_cores[] = { "cpu", "cpum_cf", "default_core", "software",
+						    "tool" };
+	static const char *const of_some_cores[] = { "cpu_", "armv", "apple_" };
+	const size_t length = strcspn(text, "/]");
+
+	for (size_t i = 0; i < COUNT_OF(of_all_cores); i++)
+		if (length == strlen(of_all_cores[i]) &&
+		    text_starts_any_case(text, of_all_cores[i]))
+			return true;
+	for (size_t i = 0; i < COUNT_OF(of_some_cores); i++)
+		if (text_starts_any_case(text, of_some_cores[i]))
+			snprintf(spelling->core_kind, BASE_SIZE, "%.*s", (int)length, text);
+	return *spelling->core_kind;
 }
 
 static unsigned scope_of(const char *modifiers)
@@ -69,13 +87,12 @@ static struct spelling spelling_of(const char *name)
 	size_t length = strlen(name);
 	char *colon;
 
-	if (open != close && is_cpu_pmu(name)) {
-		spelling.pmu = name;
+	if (open != close && take_pmu(&spelling, name)) {
 		spelling.scope = scope_of(close + 1 + (close[1] == ':'));
 		name = open + 1;
 		length = close - name;
-	} else if (bracket && is_cpu_pmu(bracket + 2)) {
-		spelling.pmu = bracket + 2;
+	} else if (bracket && take_pmu(&spelling, bracket + 2)) {
+		spelling.scope = scope_of(strstr(bracket, "]:") ? strstr(bracket, "]:") + 2 : "");
 		length = bracket - name;
 	}
 	snprintf(spelling.base, sizeof(spelling.base), "%.*s", (int)length, name);
@@ -100,9 +117,15 @@ static size_t length_before_modifiers(const char *name)
 	return length && strchr(":/", name[length - 1]) ? length : whole;
 }
 
+/* perf's default events have had either name. */
+static const char *short_name(const char *name)
+{
+	return text_starts_any_case(name, "cpu-cycles") ? name + strlen("cpu-") : name;
+}
+
 int perf_event_compare(const char *a, const char *b)
 {
-	const int order = strcasecmp(a, b);
+	const int order = strcasecmp(short_name(a), short_name(b));
 
 	return order ?: strcmp(a + length_before_modifiers(a), b + length_before_modifiers(b));
 }
@@ -114,11 +137,69 @@ enum count perf_event_count(const char *name)
 	return alias ? alias->count : COUNT_EVENT;
 }
 
+bool perf_event_is_duration(const char *name)
+{
+	return !strcasecmp(spelling_of(name).base, "duration_time");
+}
+
+bool perf_event_is_of_tool(const char *name)
+{
+	const struct spelling spelling = spelling_of(name);
+
+	return !strcasecmp(spelling.base, "duration_time") ||
+	       !strcasecmp(spelling.base, "user_time") || !strcasecmp(spelling.base, "system_time");
+}
+
+static bool is_of_cpi(enum count count)
+{
+	return count == COUNT_CYCLES || count == COUNT_INSTRUCTIONS;
+}
+
+static bool is_guest_only(unsigned scope)
+{
+	return (scope & (SCOPE_GUEST | SCOPE_HOST)) == SCOPE_GUEST;
+}
+
+bool perf_event_is_of_guest(const char *name)
+{
+	const struct spelling spelling = spelling_of(name);
+
+	return spelling.alias && is_of_cpi(spelling.alias->count) && is_guest_only(spelling.scope);
+}
+
+/* Adds to the legend's modes. User and kernel together are taken for all privilege levels. */
+static void name_modes(struct legend *legend, const char *prefix, unsigned scope)
+{
+	static const char *const names[] = { "user",      "kernel", "hypervisor",
+					     MODES_GUEST, "host",   "non-idle" };
+	const char *gap = prefix;
+
+	if (scope & SCOPE_USER && scope & SCOPE_KERNEL)
+		scope &= ~(SCOPE_USER | SCOPE_KERNEL | SCOPE_HYPERVISOR);
+	if (scope & SCOPE_GUEST && scope & SCOPE_HOST)
+		scope &= ~(SCOPE_GUEST | SCOPE_HOST);
+	for (size_t i = 0; i < COUNT_OF(names); i++) {
+		const size_t length = strlen(legend->modes);
+
+		if (scope ? !(scope >> i & 1) : i > 0)
+			continue;
+		snprintf(legend->modes + length, sizeof(legend->modes) - length, "%s%s", gap,
+			 scope ? names[i] : MODES_ALL);
+		gap = "-";
+	}
+}
+
 struct choice {
 	struct perf_event *events;
 	struct spelling *spellings;
 	size_t count;
+	bool guest; /* It is made for the tenants that run one. */
 };
+
+static enum count *count_of(const struct choice *choice, size_t i)
+{
+	return &choice->events[i].counts[choice->guest];
+}
 
 static bool is_candidate(const struct choice *choice, size_t i, enum count count)
 {
@@ -135,20 +216,32 @@ static bool has_scope(const struct choice *choice, enum count count, unsigned sc
 	return false;
 }
 
-/* The scope in which both counts were taken, and no modifier if possible; -1 if there is none. */
+/* The scope in which both counts were taken, with as few modifiers as possible; -1 if there is
+ * none. A VM's cost is its guest's, which perf may leave out unless it is asked for. */
 static int common_scope(const struct choice *choice, enum count a, enum count b)
 {
-	for (unsigned scope = 0; scope < 1u << strlen(SCOPES); scope++)
-		if (has_scope(choice, a, scope) && has_scope(choice, b, scope))
+	const unsigned both = SCOPE_GUEST | SCOPE_HOST;
+	int found = -1;
+
+	for (unsigned scope = 0; scope < SCOPE_COUNT; scope++) {
+		if (!has_scope(choice, a, scope) || !has_scope(choice, b, scope))
+			continue;
+		if (!(scope & both) && has_scope(choice, a, scope | both) &&
+		    has_scope(choice, b, scope | both))
+			continue;
+		if (is_guest_only(scope) == (choice->guest && is_of_cpi(a)))
 			return (int)scope;
-	return -1;
+		if (found < 0)
+			found = (int)scope;
+	}
+	return found;
 }
 
 /* Whether the two count the same thing on some core, so that their sum would be too much. */
 static bool overlap(const struct spelling *a, const struct spelling *b)
 {
 	return a->scope == b->scope &&
-	       (!a->pmu || !b->pmu || !strncmp(a->pmu, b->pmu, strcspn(a->pmu, "/]") + 1));
+	       (!*a->core_kind || !*b->core_kind || !strcasecmp(a->core_kind, b->core_kind));
 }
 
 static void take_scope(const struct choice *choice, enum count count, unsigned scope)
@@ -160,49 +253,69 @@ static void take_scope(const struct choice *choice, enum count count, unsigned s
 				      spelling->scope == scope;
 
 			for (size_t j = 0; wanted && j < choice->count; j++)
-				wanted = choice->events[j].count != count ||
+				wanted = *count_of(choice, j) != count ||
 					 !overlap(spelling, &choice->spellings[j]);
 			if (wanted)
-				choice->events[i].count = count;
+				*count_of(choice, i) = count;
 		}
 	}
 }
 
-/* Gives a and b, which may be one count, their events. False if they share no scope. */
-static bool take_counts(const struct choice *choice, enum count a, enum count b)
+/* Gives a and b, which may be one count, their events. Returns the scope of these, or -1 if they
+ * share none. */
+static int take_counts(const struct choice *choice, enum count a, enum count b)
 {
 	const int scope = common_scope(choice, a, b);
+	const unsigned kernel = (unsigned)scope ^ (SCOPE_USER | SCOPE_KERNEL);
 
 	if (scope < 0)
-		return false;
+		return scope;
 	take_scope(choice, a, scope);
 	take_scope(choice, b, scope);
-	if (scope == SCOPE_USER && has_scope(choice, a, SCOPE_KERNEL) &&
-	    has_scope(choice, b, SCOPE_KERNEL)) {
-		take_scope(choice, a, SCOPE_KERNEL);
-		take_scope(choice, b, SCOPE_KERNEL);
-	}
-	return true;
+	if ((scope & (SCOPE_USER | SCOPE_KERNEL | SCOPE_HYPERVISOR)) != SCOPE_USER ||
+	    !has_scope(choice, a, kernel) || !has_scope(choice, b, kernel))
+		return scope;
+	take_scope(choice, a, kernel);
+	take_scope(choice, b, kernel);
+	return scope | (int)SCOPE_KERNEL;
 }
 
-static enum metric take_cpi(const struct choice *choice)
-{
-	bool cycles, instructions;
+/* Each is -1 if it was not counted. */
+struct scopes {
+	int cycles, instructions;
+};
 
-	if (take_counts(choice, COUNT_CYCLES, COUNT_INSTRUCTIONS))
-		return METRIC_CPI;
-	cycles = take_counts(choice, COUNT_CYCLES, COUNT_CYCLES);
-	instructions = take_counts(choice, COUNT_INSTRUCTIONS, COUNT_INSTRUCTIONS);
-	if (cycles && instructions) {
+static struct scopes take_named_counts(const struct choice *choice)
+{
+	const int scope = take_counts(choice, COUNT_CYCLES, COUNT_INSTRUCTIONS);
+
+	take_counts(choice, COUNT_CPU_NS, COUNT_CPU_NS);
+	take_counts(choice, COUNT_SWITCHES, COUNT_SWITCHES);
+	if (scope >= 0)
+		return (struct scopes){ scope, scope };
+	return (struct scopes){ take_counts(choice, COUNT_CYCLES, COUNT_CYCLES),
+				take_counts(choice, COUNT_INSTRUCTIONS, COUNT_INSTRUCTIONS) };
+}
+
+static void name_metric(struct legend *legend, struct scopes guests, struct scopes others)
+{
+	if (guests.cycles < 0 || guests.instructions < 0) {
+		say("cotenant: perf did not count both cycles and instructions, so there is no "
+		    "CPI");
+		return;
+	}
+	legend->metric = METRIC_CPI;
+	name_modes(legend, "", guests.cycles);
+	if (guests.instructions != guests.cycles) {
 		say("cotenant: cycles and instructions have different modifiers, which skews the "
 		    "CPI");
-		return METRIC_CPI;
+		name_modes(legend, "/", guests.instructions);
 	}
-	say("cotenant: perf did not count both cycles and instructions, so there is no CPI");
-	return METRIC_NONE;
+	if (others.cycles != guests.cycles)
+		name_modes(legend, "-or-", others.cycles);
 }
 
-static void take_further(struct perf_event *event, struct legend *legend)
+static enum count take_further(const struct perf_event *event, struct legend *legend)
 {
 	if (event->fractional) {
 		say("cotenant: left out %s, which is not a count", event->name);
@@ -210,28 +323,64 @@ static void take_further(struct perf_event *event, struct legend *legend)
 		say("cotenant: left out %s; a trace holds %d further events", event->name,
 		    EXTRA_EVENTS_MAX);
 	} else {
-		event->count = COUNT_EVENT + legend->event_count;
-		legend->event_names[legend->event_count++] = xstrdup(event->name);
+		/* These two are also the names of the counts that another event took. */
+		const bool taken =
+			!strcmp(event->name, "cycles") || !strcmp(event->name, "instructions");
+
+		legend->event_names[legend->event_count] =
+			xasprintf("%s%s", taken ? "plain-" : "", event->name);
+		return COUNT_EVENT + legend->event_count++;
+	}
+	return COUNT_KINDS;
+}
+
+static bool is_one_family(const struct choice *choice, size_t i, size_t j)
+{
+	const struct spelling *const a = &choice->spellings[i], *const b = &choice->spellings[j];
+	const enum count count = *count_of(choice, i), other = *count_of(choice, j);
+
+	if (a->scope != b->scope || !*b->core_kind)
+		return false;
+	return count < COUNT_EVENT || other < COUNT_EVENT ? count == other
+							  : !strcasecmp(a->base, b->base);
+}
+
+static void describe(const struct choice *choice, size_t i)
+{
+	const struct spelling *const spelling = &choice->spellings[i];
+	struct perf_event *const event = &choice->events[i];
+	const unsigned levels = spelling->scope & (SCOPE_USER | SCOPE_KERNEL | SCOPE_HYPERVISOR);
+
+	event->may_idle = is_guest_only(spelling->scope) || (levels && !(levels & SCOPE_USER));
+	for (size_t j = i + 1; *spelling->core_kind && j--;) {
+		if (!strcasecmp(spelling->core_kind, choice->spellings[j].core_kind))
+			event->core_kind = j + 1;
+		if (is_one_family(choice, i, j))
+			event->family = j;
 	}
 }
 
-void perf_events_assign(struct perf_event *events, size_t count, struct legend *legend)
+void perf_events_assign(struct perf_event *events, size_t count, size_t guests, size_t tenants,
+			struct legend *legend)
 {
-	const struct choice choice = { events, xcalloc(count, sizeof(struct spelling)), count };
+	struct choice choice = { events, xcalloc(count, sizeof(struct spelling)), count, false };
+	struct scopes of_guests, of_others;
 
 	for (size_t i = 0; i < count; i++) {
 		choice.spellings[i] = spelling_of(events[i].name);
-		events[i].count = COUNT_KINDS;
+		events[i].counts[false] = events[i].counts[true] = COUNT_KINDS;
 	}
-	*legend = (struct legend){ .metric = take_cpi(&choice) };
-	take_counts(&choice, COUNT_CPU_NS, COUNT_CPU_NS);
-	take_counts(&choice, COUNT_SWITCHES, COUNT_SWITCHES);
+	of_others = take_named_counts(&choice);
+	choice.guest = guests > 0;
+	of_guests = choice.guest ? take_named_counts(&choice) : of_others;
+	*legend = (struct legend){ 0 };
+	name_metric(legend, of_guests, guests == tenants ? of_guests : of_others);
 	for (size_t i = 0; i < count; i++) {
-		if (events[i].count != COUNT_KINDS)
-			events[i].hybrid = choice.spellings[i].pmu &&
-					   strncmp(choice.spellings[i].pmu, "cpu/", 4) != 0;
-		else if (events[i].counted)
-			take_further(&events[i], legend);
+		if (events[i].counted && *count_of(&choice, i) == COUNT_KINDS)
+			*count_of(&choice, i) = take_further(&events[i], legend);
+		if (events[i].counts[false] == COUNT_KINDS && *count_of(&choice, i) >= COUNT_EVENT)
+			events[i].counts[false] = *count_of(&choice, i);
+		describe(&choice, i);
 	}
 	free(choice.spellings);
 }

@@ -1,5 +1,6 @@
 #include "user/trace/perf_file.h"
 
+#include <ctype.h>
 #include <string.h>
 
 #include "user/base/clock.h"
@@ -7,7 +8,7 @@
 #include "user/trace/interval.h"
 
 #define RECIPE "perf stat -x, -I 1000 -e cycles,instructions -o FILE"
-#define HEADER "# started on "
+#define HEADER "started on "
 #define YEAR_MAX 2200
 
 static bool is_for_people(const char *line)
@@ -16,21 +17,33 @@ static bool is_for_people(const char *line)
 	       (*line == '#' && strstr(line, "  time ") && strstr(line, " counts "));
 }
 
+/* The length of a terminal's code for a colour or the like, as logs keep them; 0 for none. */
+static size_t code_length(const char *text)
+{
+	size_t length = strlen("\033[");
+
+	if (!text_starts(text, "\033["))
+		return 0;
+	length += strspn(text + length, "0123456789;:?");
+	return isalpha((unsigned char)text[length]) ? length + 1 : 0;
+}
+
 /* Quotes around the fields of -x are a spreadsheet's. Commas between its thousands must not come
  * out as separators, so they become apostrophes, which no row matches. */
 static int next_line(struct lines *lines)
 {
 	const int result = lines_next(lines);
 	char *kept = lines->text;
-	bool quoted = false;
+	bool quoted = false, json;
 
 	if (result != 1)
 		return result;
 	lines_plain_spaces(lines);
-	if (strstr(lines->text, "-value\""))
-		return 1;
+	json = strstr(lines->text, "-value\"") || strstr(lines->text, "{\"");
 	for (const char *at = lines->text; *at; at++) {
-		if (*at == '"')
+		if (*at == '\033' && code_length(at))
+			at += code_length(at) - 1;
+		else if (*at == '"' && !json)
 			quoted = !quoted;
 		else if (quoted && *at == ',' && strspn(at + 1, "0123456789") == strlen("000"))
 			*kept++ = '\'';
@@ -94,15 +107,19 @@ void perf_file_rewind(struct perf_file *file)
 }
 
 /* perf writes its local time, and no zone. */
-static void read_header(struct perf_file *file, const char *date)
+static int read_header(struct perf_file *file, const char *date)
 {
 	struct tm time = { .tm_isdst = -1 };
 
 	file->headers++;
 	file->rows_in_run = 0;
-	if (strptime(date, "%a %b %d %T %Y", &time) && time.tm_year >= 70 &&
-	    time.tm_year + 1900 < YEAR_MAX)
-		file->started_ns = mktime(&time) * NS_PER_S;
+	if (!strptime(date, " %a %b %d %T %Y", &time) || time.tm_year < 70 ||
+	    time.tm_year + 1900 >= YEAR_MAX)
+		return fail_at(&file->lines, file->lines.number,
+			       "expected a date such as 'Mon Jan  5 13:00:00 2026'; correct it, or "
+			       "remove the line");
+	file->started_ns = mktime(&time) * NS_PER_S;
+	return 0;
 }
 
 static enum perf_line parse(struct perf_file *file, struct perf_row *row)
@@ -127,10 +144,12 @@ int perf_file_next(struct perf_file *file, struct perf_row *row)
 
 	while ((result = next_line(lines)) == 1) {
 		const char *const text = lines->text + strspn(lines->text, " \t");
+		const char *const header = *text == '#' ? text + strspn(text, "# \t") : "";
 		enum perf_line kind;
 
-		if (text_starts(text, HEADER))
-			read_header(file, text + strlen(HEADER));
+		if (text_starts_any_case(header, HEADER) && !feof(lines->stream) &&
+		    (result = read_header(file, header + strlen(HEADER))))
+			break;
 		if (*text == '#' || !text[strspn(text, file->separator)])
 			continue;
 		if (strlen(lines->text) > PERF_LINE_MAX)

@@ -97,13 +97,21 @@ static const char *timestamp(const char *text, const char *separator, struct sli
 	return take(start, end, separator, field);
 }
 
+/* "CPUs utilized", which later versions spell "CPUs  CPUs_utilized". */
+static bool is_cpus_utilized(const char *unit)
+{
+	const char *const rest = blanks(literal(blanks(unit), "CPUs"));
+
+	return literal(rest, "utilized") || literal(rest, "CPUs_utilized");
+}
+
 /* The metric is optional, so one that a stray blank hid would go unnoticed. */
 static void match_metric(const char *text, const char *separator, struct fields *fields)
 {
 	const char *const end = number(text);
 	const char *const unit = literal(end, separator) ?: literal(blanks(end), separator);
 
-	if (literal(blanks(literal(blanks(unit), "CPUs")), "utilized"))
+	if (is_cpus_utilized(unit))
 		fields->metric = (struct slice){ text, end - text };
 }
 
@@ -161,11 +169,10 @@ static const char *event_end(const char *text, const char *end, const char *sepa
 	return text;
 }
 
-static bool match_from_count(const char *text, const char *separator, struct fields *fields)
+static bool match_from_unit(const char *text, const char *separator, struct fields *fields)
 {
 	const char *unit_end, *end, *cut;
 
-	text = take(text, count(text), separator, &fields->count);
 	unit_end = text ? strstr(text, separator) : NULL;
 	if (!unit_end || unit_end > text + strspn(text, LETTERS "%/"))
 		return false;
@@ -186,6 +193,25 @@ static bool match_from_count(const char *text, const char *separator, struct fie
 	       !memmem(cut, fields->cgroup.length, separator, strlen(separator));
 }
 
+static bool match_from_count(const char *text, const char *separator, struct fields *fields)
+{
+	return match_from_unit(take(text, count(text), separator, &fields->count), separator,
+			       fields);
+}
+
+/* Skipping such a line as another program's would lose a count. */
+static bool ends_like_row(const char *line, const char *separator)
+{
+	for (const char *at = strstr(line, separator); at; at = strstr(at + 1, separator)) {
+		struct fields fields = { 0 };
+
+		if (match_from_unit(at + strlen(separator), separator, &fields) &&
+		    fraction(fields.share.text))
+			return true;
+	}
+	return false;
+}
+
 /* CPU3, or S0-D0-C1 and its kin, or a thread's name-1234. */
 static const char *place(const char *text, const char *separator)
 {
@@ -199,6 +225,18 @@ static const char *place(const char *text, const char *separator)
 		if (literal(digits(literal(text + i, "-")), separator))
 			return digits(text + i + 1);
 	return NULL;
+}
+
+/* A further metric has no count, unit or event. Those of a group such as TopdownL1 lack even their
+ * fields, and start with the run time; if that is 0, they are empty. */
+static bool is_metric(const char *text, const char *separator)
+{
+	const char *const second = literal(text, separator);
+	struct fields ignored;
+
+	return second && (field_end(literal(second, separator), separator) ||
+			  match_tail(second, separator, false, &ignored) ||
+			  match_tail(second, separator, true, &ignored));
 }
 
 static enum perf_line match_from_place(const char *text, const char *separator,
@@ -219,10 +257,7 @@ static enum perf_line match_from_place(const char *text, const char *separator,
 		    match_from_count(text, separator, fields))
 			return PERF_LINE_ROW;
 	}
-	/* A further metric has no count, unit or event. */
-	if (literal(literal(literal(after_cpus ?: text, separator), separator), separator))
-		return PERF_LINE_DERIVED;
-	return PERF_LINE_DAMAGED;
+	return is_metric(after_cpus ?: text, separator) ? PERF_LINE_DERIVED : PERF_LINE_DAMAGED;
 }
 
 static enum perf_line match_separated(const char *line, const char *separator,
@@ -240,8 +275,10 @@ static enum perf_line match_separated(const char *line, const char *separator,
 	    (kind == PERF_LINE_DERIVED && after_time - digits(start) > NS_DIGITS))
 		return kind;
 	*fields = (struct fields){ 0 };
-	kind = match_from_place(literal(literal(line, separator), separator) ? line : start,
-				separator, fields);
+	kind = match_from_place(
+		literal(literal(line, separator), separator) || is_metric(line, separator) ? line
+											   : start,
+		separator, fields);
 	if (kind == PERF_LINE_FOREIGN && count(start) && strstr(start, separator))
 		return PERF_LINE_DAMAGED;
 	return kind;
@@ -272,7 +309,8 @@ static enum perf_line match_json(const char *line, struct fields *fields)
 					      "\"thread\"",  "\"node\"",   NULL };
 
 	if (!strstr(line, "\"counter-value\"")) {
-		if (strstr(line, "\"metric-value\""))
+		if (!strstr(line, "\"event\"") &&
+		    (strstr(line, "\"metric-value\"") || (*line == '{' && strchr(line, '}'))))
 			return PERF_LINE_DERIVED;
 		return *line == '{' ? PERF_LINE_DAMAGED : PERF_LINE_FOREIGN;
 	}
@@ -287,7 +325,7 @@ static enum perf_line match_json(const char *line, struct fields *fields)
 	};
 	for (size_t i = 0; places[i] && !fields->place.text; i++)
 		fields->place = json_value(line, places[i]);
-	if (strcasestr(line, "CPUs utilized"))
+	if (is_cpus_utilized(json_value(line, "\"metric-unit\"").text))
 		fields->metric = json_value(line, "\"metric-value\"");
 	if (!fields->event.length || !fields->count.length ||
 	    count(fields->count.text) != fields->count.text + fields->count.length)
@@ -387,6 +425,8 @@ enum perf_line perf_row_parse(char *line, const char *separator, struct perf_row
 	enum perf_line kind;
 
 	kind = *separator ? match_separated(line, separator, &fields) : match_json(line, &fields);
+	if (kind == PERF_LINE_FOREIGN && *separator && ends_like_row(line, separator))
+		return PERF_LINE_DAMAGED;
 	if (kind != PERF_LINE_ROW)
 		return kind;
 	seconds = value_of(fields.time);

@@ -29,7 +29,7 @@ struct perf_row {
 enum perf_line {
 	PERF_LINE_ROW,
 	PERF_LINE_DERIVED, /* A further metric or a summary: nothing that rows do not tell. */
-	PERF_LINE_DAMAGED, /* It only starts like a row. */
+	PERF_LINE_DAMAGED, /* It only starts or ends like a row. */
 	PERF_LINE_FOREIGN,
 };
 

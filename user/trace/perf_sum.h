@@ -1,8 +1,6 @@
 /* One count of one tenant in one interval, from its rows for CPUs, threads or kinds of core. */
 #pragma once
 
-#include <stddef.h>
-
 #include "user/trace/perf_row.h"
 
 /* It starts as zeroes. */
@@ -11,12 +9,7 @@ struct perf_sum {
 	bool starved; /* Some row ran and never had a counter. */
 	long double total;
 	double missed; /* The largest part of the time that a row had no counter. */
-
-	/* Of the rows for kinds of core, which may have to be scaled together. */
-	size_t kinds;
-	bool clocks_differ;
-	long double weighted; /* Each count times its run_ns. */
-	double run_ns, share;
+	double run_ns; /* Of all rows that tell theirs. */
 };
 
 void perf_sum_add(struct perf_sum *sum, const struct perf_row *row, bool hybrid);

@@ -6,12 +6,14 @@
 #include <string.h>
 
 #include "user/base/memory.h"
+#include "user/base/typo.h"
 #include "user/host/identity.h"
 #include "user/trace/perf.h"
 
 #define EVENTS_MAX 1000
 #define TENANTS_MAX 100000
 #define SERIES_MAX 2000000
+#define TYPO_EDITS_MAX 2
 
 /* The file is another host's, or another day's: only a cgroup's path may name it. */
 #define NO_HOST "/dev/null"
@@ -57,7 +59,9 @@ static size_t event_position(struct perf_survey *survey, const char *name)
 
 	if (known)
 		return known->event;
-	APPEND(survey->events, survey->event_count)->name = xstrdup(name);
+	*APPEND(survey->events, survey->event_count) =
+		(struct perf_event){ .name = xstrdup(name),
+				     .of_guest = perf_event_is_of_guest(name) };
 	return insert(&survey->event_index, &key)->event;
 }
 
@@ -90,6 +94,8 @@ static size_t tenant_position(struct perf_survey *survey, const char *cgroup)
 		return known->tenant;
 	tenant = APPEND(survey->tenants, survey->tenant_count);
 	tenant->id = survey->tenant_count;
+	survey->runs_guest = xreallocarray(survey->runs_guest, tenant->id, sizeof(bool));
+	survey->runs_guest[tenant->id - 1] = false;
 	if (*cgroup) {
 		name_after_cgroup(tenant, cgroup);
 	} else {
@@ -113,17 +119,29 @@ struct perf_series *perf_survey_series(const struct perf_survey *survey, const s
 	return find(&survey->series_index, &key);
 }
 
-/* Whether it is of perf's own clocks, such as duration_time, and so of no series. */
-static bool is_of_tool(const struct perf_row *row)
+/* A thread is NAME-ID. */
+static bool is_thread(const char *place)
 {
-	const size_t length = strcspn(row->event, ":");
+	const char *const dash = strrchr(place, '-');
 
-	return length > strlen("_time") && (!strncasecmp(row->event, "duration_time", length) ||
-					    !strncasecmp(row->event, "user_time", length) ||
-					    !strncasecmp(row->event, "system_time", length));
+	return dash && isdigit((unsigned char)dash[1]);
 }
 
-static void add_row(struct perf_survey *survey, const struct perf_row *row, size_t line)
+/* A cgroup is counted on each CPU apart. */
+static size_t task_number(struct perf_survey *survey, const struct perf_row *row)
+{
+	const struct node key = { "", "", row->place, { .task = survey->task_count + 1 } };
+	const struct perf_series *const known = find(&survey->task_index, &key);
+
+	if (row->cgroup || (*row->place && !is_thread(row->place)))
+		return 0;
+	if (known)
+		return known->task;
+	survey->task_count++;
+	return insert(&survey->task_index, &key)->task;
+}
+
+static void add_row(struct perf_survey *survey, const struct perf_row *row)
 {
 	struct perf_series *series = perf_survey_series(survey, row);
 
@@ -132,11 +150,11 @@ static void add_row(struct perf_survey *survey, const struct perf_row *row, size
 
 		key.series.event = event_position(survey, key.event);
 		key.series.tenant = tenant_position(survey, key.cgroup);
+		key.series.task = task_number(survey, row);
 		series = insert(&survey->series_index, &key);
 		survey->series_count++;
 	}
-	if (!survey->events[series->event].rows++)
-		survey->events[series->event].line = line;
+	survey->events[series->event].rows++;
 	survey->rows++;
 	if (++series->rows > survey->most_rows)
 		survey->most_rows = series->rows;
@@ -144,14 +162,10 @@ static void add_row(struct perf_survey *survey, const struct perf_row *row, size
 		survey->counted = survey->events[series->event].counted = true;
 		survey->events[series->event].fractional |= !row->whole;
 	}
-}
-
-/* A thread is NAME-ID. */
-static bool is_thread(const char *place)
-{
-	const char *const dash = strrchr(place, '-');
-
-	return dash && isdigit((unsigned char)dash[1]);
+	if (row->count > 0 && survey->events[series->event].of_guest) {
+		survey->guest_count += !survey->runs_guest[series->tenant];
+		survey->runs_guest[series->tenant] = true;
+	}
 }
 
 /* Where a row stands in its run. */
@@ -178,20 +192,66 @@ static int refuse_newcomer(const struct lines *lines, const struct perf_row *row
 		       *row->place ? " on " : "", row->place);
 }
 
-/* Those with a slash may be of a PMU that exists only once. */
-static void say_lone_events(const struct lines *lines, const struct perf_survey *survey)
+/* Whether the row, the only one of its event, stands where one of the other event is missing. perf
+ * counts an event on every CPU, but cgroups and runs may each have their own. */
+static bool replaces(const struct perf_survey *survey, const struct perf_row *row,
+		     const struct perf_event *other, size_t full_rows)
+{
+	struct perf_row missing = *row;
+	struct typo typo = { .word = row->event };
+
+	missing.event = other->name;
+	if (*row->place && !is_thread(row->place))
+		return other->rows + 1 >= full_rows && !perf_survey_series(survey, &missing);
+	typo_consider(&typo, other->name);
+	return typo.meant && typo.edits <= TYPO_EDITS_MAX &&
+	       perf_event_count(row->event) == COUNT_EVENT &&
+	       perf_event_count(other->name) != COUNT_EVENT &&
+	       (other->rows > 1 || !perf_survey_series(survey, &missing));
+}
+
+static int check_lone_row(const struct lines *lines, const struct perf_survey *survey,
+			  const struct perf_row *row, const struct perf_event *commonest)
+{
+	for (size_t i = 0; i < survey->event_count; i++)
+		if (!strchr(survey->events[i].name, '/') &&
+		    replaces(survey, row, &survey->events[i], commonest->rows))
+			return fail_at(lines, lines->number,
+				       "only this row has '%.80s', where others have '%.80s'; "
+				       "correct its spelling",
+				       row->event, survey->events[i].name);
+	say("cotenant: %s:%zu: only this row has '%.80s', and %zu have '%.80s'; check its spelling",
+	    lines->name, lines->number, row->event, commonest->rows, commonest->name);
+	return 0;
+}
+
+/* An event with a slash may be of a PMU that exists only once. */
+static int check_lone_events(struct perf_file *file, const struct perf_survey *survey)
 {
 	const struct perf_event *commonest = survey->events;
+	struct perf_row row;
+	size_t lone = 0;
+	int result = 0;
 
-	for (size_t i = 0; i < survey->event_count; i++)
+	for (size_t i = 0; i < survey->event_count; i++) {
+		lone += survey->events[i].rows == 1;
 		if (survey->events[i].rows > commonest->rows)
 			commonest = &survey->events[i];
-	for (size_t i = 0; i < survey->event_count && commonest->rows > 1; i++)
-		if (survey->events[i].rows == 1 && !strchr(survey->events[i].name, '/'))
-			say("cotenant: %s:%zu: only this row has '%.80s', and %zu have '%.80s'; "
-			    "check its spelling",
-			    lines->name, survey->events[i].line, survey->events[i].name,
-			    commonest->rows, commonest->name);
+	}
+	perf_file_rewind(file);
+	while (lone && commonest->rows > 1 && (result = perf_file_next(file, &row)) == 1) {
+		const struct perf_series *const series = perf_survey_series(survey, &row);
+
+		if (!series || survey->events[series->event].rows > 1)
+			continue;
+		lone--;
+		result = strchr(row.event, '/')
+				 ? 0
+				 : check_lone_row(&file->lines, survey, &row, commonest);
+		if (result)
+			break;
+	}
+	return result;
 }
 
 int perf_survey_take(struct perf_file *file, struct perf_survey *survey)
@@ -204,7 +264,7 @@ int perf_survey_take(struct perf_file *file, struct perf_survey *survey)
 	while ((result = perf_file_next(file, &row)) == 1) {
 		const bool late = is_past_first_interval(&run, file, &row);
 
-		if (is_of_tool(&row))
+		if (!perf_survey_series(survey, &row) && perf_event_is_of_tool(row.event))
 			continue;
 		if (late && !perf_survey_series(survey, &row)) {
 			/* Half a name, as "cyc", ends a file that was cut short. */
@@ -213,7 +273,7 @@ int perf_survey_take(struct perf_file *file, struct perf_survey *survey)
 			if (!is_thread(row.place)) /* Only the rows of threads come and go. */
 				return refuse_newcomer(&file->lines, &row);
 		}
-		add_row(survey, &row, file->lines.number);
+		add_row(survey, &row);
 		if (survey->event_count > EVENTS_MAX || survey->tenant_count > TENANTS_MAX ||
 		    survey->series_count > SERIES_MAX)
 			return fail_at(&file->lines, file->lines.number,
@@ -221,9 +281,7 @@ int perf_survey_take(struct perf_file *file, struct perf_survey *survey)
 				       "count fewer",
 				       EVENTS_MAX, TENANTS_MAX, SERIES_MAX);
 	}
-	if (!result)
-		say_lone_events(&file->lines, survey);
-	return result;
+	return result ?: check_lone_events(file, survey);
 }
 
 void perf_survey_release(struct perf_survey *survey)
@@ -234,6 +292,8 @@ void perf_survey_release(struct perf_survey *survey)
 		tenant_release(&survey->tenants[i]);
 	free(survey->events);
 	free(survey->tenants);
+	free(survey->runs_guest);
+	tdestroy(survey->task_index, free);
 	tdestroy(survey->series_index, free);
 	tdestroy(survey->event_index, free);
 	tdestroy(survey->tenant_index, free);

@@ -7,6 +7,7 @@
 /* The rows of one event in one place and cgroup. */
 struct perf_series {
 	size_t event, tenant; /* Positions in the survey. */
+	size_t task;          /* From 1, if they may be of one task and not of CPUs. */
 	size_t rows;
 	size_t interval; /* For the second pass: the latest that it had a row in, from 1. */
 };
@@ -15,11 +16,12 @@ struct perf_survey {
 	struct perf_event *events;
 	size_t event_count;
 	struct tenant *tenants;
-	size_t tenant_count;
+	bool *runs_guest; /* By tenant. */
+	size_t tenant_count, guest_count, task_count;
 	size_t series_count;
 	size_t rows, most_rows; /* Of all series, and of the longest. */
 	bool counted;           /* Any event at all. */
-	void *series_index, *event_index, *tenant_index;
+	void *series_index, *event_index, *tenant_index, *task_index;
 };
 
 /* Reads the file to its end. Call perf_survey_release() after a failure too. */

@@ -1,6 +1,7 @@
 #include "user/trace/trace.h"
 
 #include <math.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -127,6 +128,7 @@ static int read_header(struct trace_reader *reader)
 		err = take_all(reader, SPAN_AND_GAPS, take_span);
 	reader->legend.host_type = xstrdup(trace_get(reader, "host_type"));
 	reader->legend.metric = metric_named(trace_get(reader, "metric"));
+	snprintf(reader->legend.modes, MODES_SIZE, "%s", trace_get(reader, "modes") ?: "");
 	return err;
 }
 

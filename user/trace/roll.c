@@ -72,7 +72,7 @@ static bool same_text(const char *a, const char *b)
 /* NULL if there is none. */
 static const char *legend_difference(const struct legend *a, const struct legend *b)
 {
-	if (a->metric != b->metric)
+	if (a->metric != b->metric || !legend_fits_modes(a, b))
 		return "another metric";
 	if (!same_text(a->host_type, b->host_type))
 		return "another host type";

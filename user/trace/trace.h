@@ -18,7 +18,7 @@ int trace_create(const char *path, const struct legend *legend, bool replace,
 int trace_roll(const char *path, const struct legend *legend, int64_t keep_ns,
 	       struct trace_writer **out);
 
-/* Records a fact about the whole trace, beyond its legend's "metric" and "host_type". */
+/* Records a fact about the whole trace, beyond its legend's "metric", "modes" and "host_type". */
 int trace_set(struct trace_writer *writer, const char *key, const char *value);
 
 /* Once this returns, the interval survives a crash. A tenant is stored when its id is first seen.

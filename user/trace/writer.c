@@ -94,6 +94,8 @@ static int add_legend(struct trace_writer *writer, const struct legend *legend)
 	sqlite3_free(sql);
 	if (!err && legend->metric != METRIC_NONE)
 		err = trace_set(writer, "metric", metric_name(legend->metric));
+	if (!err && legend->metric == METRIC_CPI && *legend->modes)
+		err = trace_set(writer, "modes", legend->modes);
 	if (!err && legend->host_type)
 		err = trace_set(writer, "host_type", legend->host_type);
 	return err;

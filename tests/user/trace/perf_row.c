@@ -41,7 +41,7 @@ static struct layout draw_layout(uint64_t *seed)
 	return layout;
 }
 
-static void print_row(FILE *out, const struct layout *layout)
+static void print_prefix(FILE *out, const struct layout *layout)
 {
 	const char *const s = layout->separator;
 
@@ -51,6 +51,13 @@ static void print_row(FILE *out, const struct layout *layout)
 		fprintf(out, "%s%s", layout->place, s);
 	if (*layout->place == 'S' || *layout->place == 'N')
 		fprintf(out, "2%s", s);
+}
+
+static void print_row(FILE *out, const struct layout *layout)
+{
+	const char *const s = layout->separator;
+
+	print_prefix(out, layout);
 	fprintf(out, "%lu", layout->count);
 	if (layout->ms)
 		fprintf(out, "%c25%s%s", layout->mark, s, layout->has_run_time ? "msec" : "");
@@ -114,6 +121,43 @@ Test(perf_row, a_damaged_line_gives_no_row_or_a_sane_one)
 		if (perf_row_parse(line, layout.separator, &row) == PERF_LINE_ROW)
 			cr_assert(*row.event && row.count >= 0 && row.time_ns >= UNKNOWN);
 	}
+}
+
+/* As printout() writes them for the default groups, such as TopdownL1. '_' is the separator. */
+Test(perf_row, a_metric_without_a_count_is_passed_over_in_any_layout)
+{
+	static const char *const tails[] = { "_4500_62.50____TopdownL1 (big)", "_____4.5_% bound",
+					     "_4500_62.50___4.5_% bound",
+					     "_1.50%_4500_62.50____TopdownL2", "__" };
+	uint64_t seed = 3;
+
+	for (int i = 0; i < 2000; i++) {
+		const struct layout layout = draw_layout(&seed);
+		const char *const s = layout.separator;
+		char line[256];
+		FILE *const out = fmemopen(line, sizeof(line), "w");
+		struct perf_row row;
+
+		print_prefix(out, &layout);
+		for (const char *at = PICK(&seed, tails); *at; at++)
+			fputs(*at == '_' ? s : (char[]){ *at == '.' ? layout.mark : *at, '\0' },
+			      out);
+		fclose(out);
+		cr_assert_eq(perf_row_parse(line, s, &row), PERF_LINE_DERIVED, "%s", line);
+	}
+}
+
+Test(perf_row, json_without_an_event_is_passed_over_only_if_it_is_whole)
+{
+	char group[] =
+		"{\"event-runtime\" : 7, \"pcnt-running\" : 50.00, \"metricgroup\" : \"L1\"}";
+	char half[] = "{\"interval\" : 1.000000002, \"counter-";
+	char uncounted[] = "{\"event\" : \"cycles\", \"metric-value\" : \"1.0\"}";
+	struct perf_row row;
+
+	cr_expect_eq(perf_row_parse(group, "", &row), PERF_LINE_DERIVED);
+	cr_expect_eq(perf_row_parse(half, "", &row), PERF_LINE_DAMAGED);
+	cr_expect_eq(perf_row_parse(uncounted, "", &row), PERF_LINE_DAMAGED);
 }
 
 Test(perf_row, commas_within_an_event_do_not_end_it)

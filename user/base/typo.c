@@ -1,4 +1,4 @@
-#include "user/cli/typo.h"
+#include "user/base/typo.h"
 
 #include <stdint.h>
 #include <string.h>
