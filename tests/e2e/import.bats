@@ -173,8 +173,7 @@ column() {
 }
 
 @test "colours leave the start and the counts alone, and an unreadable start is refused" {
-	export TZ=UTC
-	rows $'\e[1;32m# started on Fri Jan  2 00:00:00 1970\e[0m' $'1.000000000,\e[31m6\e[m,,cycles'
+	TZ=UTC rows $'\e[1;32m# started on Fri Jan  2 00:00:00 1970\e[0m' $'1.000000000,\e[31m6\e[m,,cycles'
 	[[ $(column time) == 86400 && $(column cycles) == 6 ]]
 	printf '%s\n' '# started on 02/01/2026' 1.000000000,6,,cycles >bad.csv
 	refuses "bad.csv:1: expected a date" import bad.csv -o bad

@@ -86,11 +86,14 @@ static void add_parts(struct import *import)
 	import->part_count = 0;
 }
 
-/* Some hypervisors offer counters that hardly move. Returns whether this is one. */
-static bool drop_if_dead(struct sample *sample, const struct tally *tally, enum count count)
+/* Some hypervisors offer counters that hardly move. Returns whether this is one. A task's counter
+ * runs while the task does, so its time can stand in for the CPU time; a cgroup's may run on. */
+static bool drop_if_dead(const struct import *import, struct sample *sample, enum count count)
 {
+	const struct tally *const tally = &import->tallies[sample->tenant->id - 1];
 	const int64_t cpu_ns = sample->counts[COUNT_CPU_NS];
-	const double ns = cpu_ns == UNKNOWN ? tally->sums[count].run_ns : (double)cpu_ns;
+	const double run_ns = import->file.has_cgroups ? 0 : tally->sums[count].run_ns;
+	const double ns = cpu_ns == UNKNOWN ? run_ns : (double)cpu_ns;
 
 	if (!tally->must_count || sample->counts[count] == UNKNOWN ||
 	    (double)sample->counts[count] >= floor(ALIVE_PER_NS_MIN * ns))
@@ -116,8 +119,8 @@ static bool fill_sample(struct import *import, struct sample *sample)
 	}
 	if (import->file.has_run_time && isfinite(least))
 		sample->counted = least;
-	dead = drop_if_dead(sample, tally, COUNT_CYCLES);
-	dead |= drop_if_dead(sample, tally, COUNT_INSTRUCTIONS);
+	dead = drop_if_dead(import, sample, COUNT_CYCLES);
+	dead |= drop_if_dead(import, sample, COUNT_INSTRUCTIONS);
 	import->dead += dead;
 	import->gaps += starved;
 	*tally = (struct tally){ 0 };

@@ -1,6 +1,5 @@
 #include "user/trace/perf_file.h"
 
-#include <ctype.h>
 #include <string.h>
 
 #include "user/base/clock.h"
@@ -17,15 +16,15 @@ static bool is_for_people(const char *line)
 	       (*line == '#' && strstr(line, "  time ") && strstr(line, " counts "));
 }
 
-/* The length of a terminal's code for a colour or the like, as logs keep them; 0 for none. */
+/* The length of a terminal's code for a colour, or the one that grep adds to it; 0 for none. */
 static size_t code_length(const char *text)
 {
 	size_t length = strlen("\033[");
 
 	if (!text_starts(text, "\033["))
 		return 0;
-	length += strspn(text + length, "0123456789;:?");
-	return isalpha((unsigned char)text[length]) ? length + 1 : 0;
+	length += strspn(text + length, "0123456789;:");
+	return text[length] == 'm' || text[length] == 'K' ? length + 1 : 0;
 }
 
 /* Quotes around the fields of -x are a spreadsheet's. Commas between its thousands must not come
