@@ -28,6 +28,14 @@ needs_root() {
 	skip "BPF and cgroups need root"
 }
 
+# edit_store SQL...: by hand, which only a store of version 1 allows, so it becomes one first.
+edit_store() {
+	sqlite3 -cmd '.timeout 60000' "$COTENANT_STORE" "$TO_VERSION_1" "$@"
+}
+
+TO_VERSION_1='DROP VIEW fingerprints; DROP TRIGGER forget_program; DROP TABLE program;
+	DROP TABLE seal; PRAGMA user_version = 1'
+
 # refuses PART ARGUMENT...: cotenant exits with status 2, and its message holds PART.
 refuses() {
 	local part=$1 message code=0

@@ -73,13 +73,48 @@ stop() {
 			and (.note == "cannot be told from zero") == (.low <= 0 and .high >= 0))' a.json
 }
 
-@test "a saved profile is reused, but not for another command or when forced" {
+@test "a saved profile is reused, and replaced only when forced" {
 	with_profiles
 	cotenant profile a --sharing cpu --json -- ./workload a 2>"$BATS_TEST_TMPDIR/log" | cmp - a.json
 	grep "using the saved profile" "$BATS_TEST_TMPDIR/log"
 	touch a.fails
-	refuses "out of paper" profile a --sharing cpu -- ./workload a again
+	refuses "another command" profile a --sharing cpu -- ./workload a again
+	refuses "with --force" profile a --sharing cpu -o "$BATS_TEST_TMPDIR/t" -- ./workload a
 	refuses "out of paper" profile a --sharing cpu --force -- ./workload a
+}
+
+@test "a profile from another folder drops pairs only when forced, and says so" {
+	with_profiles
+	cotenant corun a b --sharing cpu -d 1ms
+	cotenant profiles export >"$BATS_TEST_TMPDIR/before"
+	cd "$BATS_TEST_TMPDIR"
+	write_workload
+	refuses "measured in $BATS_FILE_TMPDIR" profile a --sharing cpu -d 1ms -- ./workload a
+	cotenant profiles export | cmp - before
+	run -0 cotenant profile a --sharing cpu -d 1ms --force -- ./workload a
+	[[ $output == *"Pairs dropped with 'a': 2"* ]]
+}
+
+@test "an edited script is neither reused nor dropped, also after an export; outputs do not count" {
+	local how=(--sharing cpu -d 1ms -- sh -c '. ./script >>log')
+	with_profiles
+	cd "$BATS_TEST_TMPDIR"
+	echo 'echo 1' | tee log >script
+	cotenant profile s "${how[@]}"
+	cotenant corun a s --sharing cpu -d 1ms
+	cotenant profiles export >before
+	rm "$COTENANT_STORE"
+	cotenant profiles merge before
+	touch script
+	cotenant profile s "${how[@]}" 2>&1 | grep "using the saved profile"
+	echo 'echo 2' >script
+	refuses "'./script' has changed" profile s "${how[@]}"
+	refuses "'./script' has changed" corun a s --sharing cpu
+	refuses "'./script' has changed" corun --victim a --aggressor b,s --sharing cpu
+	cotenant profiles export | cmp - before
+	run -0 cotenant profile s --force "${how[@]}"
+	[[ $output == *"Pairs dropped with 's': 2"* ]]
+	refuses "decide with --prefer" profiles merge before
 }
 
 @test "traces give the same rows as the store, also without privileges" {
@@ -99,6 +134,7 @@ stop() {
 	cotenant "${mix[@]}" | cmp - "$BATS_TEST_TMPDIR/mix"
 	cotenant corun --sharing cpu --victim a --aggressor "b, c" --json | cmp - "$BATS_TEST_TMPDIR/mix"
 	refuses "out of paper" "${mix[@]}" --force
+	refuses "with --force" "${mix[@]}" -o "$BATS_TEST_TMPDIR/t"
 	refuses "for a pair" corun --sharing cpu --victim a --aggressor b
 	refuses "no profile of a command 'z'" corun --sharing cpu --victim a --aggressor b,z
 }
@@ -131,6 +167,7 @@ stop() {
 			run ! nothing_is_left
 			# shellcheck disable=SC2086
 			stop $ending
+			run ! grep "does the rest" "$log"
 		done
 	done
 	cotenant profile a --sharing cpu --json -- ./workload a | cmp - a.json
@@ -158,11 +195,11 @@ stop() {
 
 @test "a pair is not saved if another command changes one of its profiles meanwhile" {
 	with_profiles
-	sqlite3 "$COTENANT_STORE" "UPDATE word SET text = './meddle' WHERE text = './workload'"
+	edit_store "UPDATE word SET text = './meddle' WHERE text = './workload'"
 	cat >meddle <<-'EOF'
 		#!/bin/sh
 		mkdir meddled 2>/dev/null || exit 0
-		sqlite3 -cmd '.timeout 60000' "$COTENANT_STORE" "UPDATE word SET text = 'other' WHERE text = 'b'"
+		"$COTENANT" profiles export b | sed 's/"b"$/"other"/' | "$COTENANT" profiles merge - --prefer theirs
 	EOF
 	chmod 755 meddle
 	refuses "'b' was removed or profiled with another command" corun a b --sharing cpu -d 1ms

@@ -69,6 +69,16 @@ leftovers() {
 	[[ ! -e $COTENANT_STORE ]]
 }
 
+@test "a tenant or a whole host replaces a profile only when forced" {
+	make_top
+	serve web
+	cotenant profile web --sharing cpu -d 1ms -- true
+	local how=(profile web --tenant "web-$$" --work-file {} --sharing cpu --allow-pause --dry-run)
+	refuses "with --force" "${how[@]}"
+	refuses "with --force" "${how[@]}" --whole-host
+	cotenant "${how[@]}" --force
+}
+
 @test "after kill -9 the tenant runs on, and no stressor is left" {
 	start_and_catch_a_pause
 	count=$(tail -n 1 "web-$$")

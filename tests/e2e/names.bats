@@ -72,7 +72,7 @@ stores() {
 	printf '%s\n' victim,aggressor,host_type,pd "$a,$b,$CELL,0.4" "$b,$a,$CELL,0.01" >pairs.csv
 	cotenant profiles merge profiles.csv pairs.csv
 	cotenant profiles map "$NAME*" "${NAME}a"
-	sqlite3 store.db "INSERT INTO word SELECT id, 0, name FROM profile"
+	edit_store "INSERT INTO word SELECT id, 0, name FROM profile"
 	shows_as 'text csv json' profiles list
 	shows_as 'text json' profiles show '*'
 	shows txt profiles map

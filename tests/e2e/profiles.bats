@@ -84,6 +84,43 @@ MIX="INSERT INTO pair VALUES ('cpi', 'Xeon', 'cache', 'db', 'db,zip', 0.7, NULL,
 	diff <(views other.db) <(views "$COTENANT_STORE")
 }
 
+@test "a version 1 store is left alone by readers, and is whole and sealed after a change" {
+	sample old.db
+	cp old.db "$COTENANT_STORE"
+	cotenant profiles export >before.json
+	cmp old.db "$COTENANT_STORE"
+	cotenant profiles map 'db-*' db
+	[[ $(ask 'PRAGMA user_version') == 2 ]]
+	diff <(views old.db) <(views "$COTENANT_STORE")
+	cotenant profiles export | cmp - before.json
+	sqlite3 "$COTENANT_STORE" 'CREATE VIEW mine AS SELECT pd FROM pairs' ANALYZE VACUUM
+	cotenant profiles export | cmp - before.json
+	sqlite3 "$COTENANT_STORE" 'UPDATE pair SET pd = 0.515 WHERE pd = 0.51'
+	refuses "is damaged" features
+	refuses "is damaged" profiles merge before.json --prefer theirs
+}
+
+@test "a version 1 store that may only be read opens, unless it is cut short or has lost a row" {
+	reader() {
+		chmod 444 "$COTENANT_STORE"
+		if ((EUID)); then cotenant "$@"; else setpriv --bounding-set -all "$COTENANT" "$@"; fi
+	}
+	sample whole.db
+	cp whole.db "$COTENANT_STORE"
+	reader features | grep -Fx db,zip,cpi,Xeon,cache,0.11,0.41,0.51
+	run -2 reader profiles map '*' db
+	rm -f "$COTENANT_STORE"
+	head -c -9 whole.db >"$COTENANT_STORE"
+	run -2 reader profiles show db
+	[[ $output == *"is damaged (it is cut short)"* ]]
+	for damage in 'DELETE FROM word WHERE position = 0' "UPDATE pair SET pd = 'x'"; do
+		rm -f "$COTENANT_STORE"
+		sample "$COTENANT_STORE" "$damage"
+		run -2 reader features
+		[[ $output == *"is damaged"* ]]
+	done
+}
+
 @test "a store, its export and a pipe all merge without loss, and twice is once" {
 	sample other.db "$MIX" 'UPDATE probe SET value = value / 3, low = NULL'
 	cotenant profiles export --store other.db -o other.json
@@ -140,7 +177,9 @@ MIX="INSERT INTO pair VALUES ('cpi', 'Xeon', 'cache', 'db', 'db,zip', 0.7, NULL,
 	sample other.db "UPDATE word SET text = 'xz' WHERE text = 'gzip'" 'DELETE FROM pair' "$MIX"
 	run -0 cotenant profiles merge other.db --prefer ours
 	[[ $output == *"skipped the pair 'db beside db,zip'"* && $(ask 'SELECT pd FROM pairs') == '0.51 0.61' ]]
-	run -0 cotenant profiles merge other.db --prefer theirs
+	refuses "ours (2) would be dropped; accept that with --force" profiles merge other.db --prefer theirs
+	[[ $(ask 'SELECT pd FROM pairs') == '0.51 0.61' ]]
+	run -0 cotenant profiles merge other.db --prefer theirs --force
 	[[ $output == *"Pairs dropped with 'zip': 2"* && $(ask 'SELECT pd FROM pairs') == 0.7 ]]
 }
 
@@ -155,7 +194,7 @@ MIX="INSERT INTO pair VALUES ('cpi', 'Xeon', 'cache', 'db', 'db,zip', 0.7, NULL,
 	sample other.db
 	cotenant profiles export --store other.db >good.json
 	head -c 300 good.json >cut.json
-	jq '.version = 2' good.json >new.json
+	jq '.version = 3' good.json >new.json
 	jq '.pairs[1].pd = "much"' good.json >word.json
 	sed s/sharing/shared/ good.json >key.json
 	refuses "cut.json:" profiles merge good.json cut.json

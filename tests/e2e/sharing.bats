@@ -44,7 +44,7 @@ all_succeed() {
 @test "a command waits for one that holds the store" {
 	write_profiles a b
 	cotenant profiles merge a.csv
-	sqlite3 store.db 'BEGIN EXCLUSIVE' ".system '$COTENANT' profiles merge b.csv 2>log 3>&- &" \
+	edit_store 'BEGIN EXCLUSIVE' ".system '$COTENANT' profiles merge b.csv 2>log 3>&- &" \
 		'.system sleep 0.2' "DELETE FROM profile WHERE name = 'a'" COMMIT
 	timeout 60 sh -c 'until [ -s log ]; do sleep 0.02; done'
 	grep '1 added' log

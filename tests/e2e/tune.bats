@@ -59,6 +59,29 @@ has_ended() {
 	tune --runs 4 --trials 0 -- "${COST[@]}" | jq -e '.runs == 4'
 	[[ $(wc -l <calls) == 1 ]]
 	head -n 4 tune.csv | diff "$sample" -
+	tune --runs 8 --trials 0 -- "${COST[@]}" 2>&1 | grep "runs without a fingerprint"
+	cotenant train tune.csv --learner linear -o model.json
+	run ! grep tune_setup model.json
+	echo '# Edited.' >>cost
+	refuses "tune.csv:5: './cost' has changed" config tune m.uvl --measure printed -- "${COST[@]}"
+}
+
+@test "runs from before an edit are refused and kept, unless they failed; outputs are no edit" {
+	model
+	local -a how=(config tune m.uvl --measure printed --trials 0)
+	local -a command=(sh -c './cost "$@" | tee out' "${COST[@]}")
+	mv cost good
+	echo 'exit 1' | tee out >cost
+	refuses 'no run succeeded' "${how[@]}" --runs 1 -- "${command[@]}"
+	cp good cost && chmod +x cost
+	cotenant "${how[@]}" --runs 1 -- "${command[@]}"
+	touch cost
+	cotenant "${how[@]}" --runs 2 -- "${command[@]}"
+	[[ $(wc -l <calls) == 2 ]]
+	cp tune.csv before
+	sed -i s/100/200/ cost
+	refuses "tune.csv:2: './cost' has changed" "${how[@]}" --runs 3 -- "${command[@]}"
+	cmp before tune.csv
 }
 
 @test "a run that was only lucky does not win" {

@@ -49,7 +49,7 @@ static void read_output(char *output)
 static void read_journal(const char *text)
 {
 	struct journal journal = { fuzz_text_file("journal", text), database_model(), "seconds",
-				   .setup = "f00d" };
+				   .setup = "f00d", .recipe = &(struct recipe){ 0 } };
 	struct journal copy = journal;
 
 	if (accepted(journal_read(&journal)) && journal.count) {

@@ -89,7 +89,7 @@ static int session_open(const struct flags *flags, struct space *space, struct s
 			    flags->seed },
 		.maximize = flags->maximize,
 		.runner = { session->model, &session->recipe, NULL, flags->limit_ns,
-			    &session->rendered },
+			    &session->rendered, &session->journal.fingerprint },
 		.journal = &session->journal,
 		.repeats = flags->repeats,
 		.runs = flags->runs ? flags->runs : tuning_usual_runs(space),
@@ -107,7 +107,8 @@ static int session_open(const struct flags *flags, struct space *space, struct s
 	session->journal = (struct journal){ .path = flags->journal,
 					     .model = session->model,
 					     .target = measure_column(flags->meter.measure),
-					     .setup = session->setup };
+					     .setup = session->setup,
+					     .recipe = &session->recipe };
 	return err ? err : journal_read(&session->journal);
 }
 
@@ -194,7 +195,7 @@ static int tune_and_compare(const struct session *session, const struct flags *f
 
 static int run(struct session *session, const struct flags *flags)
 {
-	int err, restored;
+	int err, saved = 0, restored;
 
 	interrupt_catch();
 	err = journal_check_writable(&session->journal);
@@ -209,7 +210,11 @@ static int run(struct session *session, const struct flags *flags)
 		fail(err,
 		     "interrupted; the finished runs are in %s, and the same command does the rest",
 		     flags->journal);
+	if (session->journal.fingerprint.narrowed)
+		saved = journal_save(&session->journal);
 	restored = rendered_file_close(&session->rendered);
+	if (!err)
+		err = saved;
 	return err ? err : restored;
 }
 

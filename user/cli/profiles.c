@@ -22,6 +22,7 @@ struct request {
 	enum format format;
 	struct destination output;
 	unsigned keep;
+	bool force;
 };
 
 static int choose(struct request *request)
@@ -98,7 +99,7 @@ static int merge_all(struct request *request, const struct findings *sources)
 
 	for (size_t i = 0; !err && i < request->name_count; i++)
 		err = store_merge(request->store, &sources[i], request->names[i], request->keep,
-				  &merged);
+				  request->force, &merged);
 	if (!err && merged.undecided)
 		err = fail(-EEXIST,
 			   "%s: nothing was merged, since it holds other values for %zu of these; "
@@ -268,6 +269,8 @@ static int profiles_merge(int argc, char **argv)
 		{ "prefer", 0, KEEP_CHOICES,
 		  "Which stays of two that conflict (default: merge nothing)",
 		  .choice = &request.keep },
+		{ "force", 0, NULL, "Drop the pairs of a profile that another program's replaces",
+		  .flag = &request.force },
 		{ 0 },
 	};
 	const struct usage usage = {

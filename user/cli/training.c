@@ -7,6 +7,7 @@
 
 #include "user/base/error.h"
 #include "user/base/memory.h"
+#include "user/base/output.h"
 #include "user/variability/measurements.h"
 #include "user/variability/unvaried.h"
 
@@ -170,7 +171,7 @@ static int pick_inputs(struct training *training, size_t target)
 		const char *const name = ct_table_name(data->table, i);
 
 		if (i == target || ignored[i] || !dataset_may_be_input(data, i) ||
-		    !is_relevant(training, name))
+		    !is_relevant(training, name) || !strcmp(name, JOURNAL_MARK))
 			continue;
 		if (is_identifier(data->table, i)) {
 			say("%s: leaving out '%s', whose text hardly ever repeats", data->name,

@@ -14,7 +14,7 @@
 #include "user/formats/rows.h"
 
 #define FORMAT_NAME "cotenant-profiles"
-#define FORMAT_VERSION 1
+#define FORMAT_VERSION 2   /* It adds fingerprints. An export without any is of version 1. */
 #define EXPORT_MAX_MIB 256 /* About a million pairs. */
 #define SQLITE_MAGIC "SQLite format 3"
 
@@ -59,9 +59,10 @@ static json_t *pack_profile(const struct profile *profile)
 		lost |= json_object_set_new(
 			probes, profile->probes[i].name,
 			pack_measurement("value", profile->probes[i].degradation));
-	details = json_pack("{si so* ss* so* so}", "width", (int)profile->width, "command", command,
-			    "directory", profile->directory, "cost_alone",
-			    known(profile->cost_alone), "probes", probes);
+	details = json_pack("{si so* ss* ss* so* so}", "width", (int)profile->width, "command",
+			    command, "directory", profile->directory, "fingerprint",
+			    profile->fingerprint, "cost_alone", known(profile->cost_alone),
+			    "probes", probes);
 	return united(united(lost ? NULL : json_pack("{ss}", "workload", profile->name),
 			     pack_origin(&profile->conditions, profile->saved_at)),
 		      details);
@@ -98,11 +99,19 @@ static int put(json_t *root, const char *key, json_t *item, const char *name)
 		    name, key);
 }
 
+static int version_for(const struct findings *findings)
+{
+	for (size_t i = 0; i < findings->profile_count; i++)
+		if (findings->profiles[i]->fingerprint)
+			return FORMAT_VERSION;
+	return 1;
+}
+
 int exchange_write(const struct findings *findings, FILE *stream)
 {
 	json_t *const root =
 		json_pack("{ss si s[] s[] s[] s[]}", "format", FORMAT_NAME, "version",
-			  FORMAT_VERSION, "profiles", "pairs", "tenant_map", "working_sets");
+			  version_for(findings), "profiles", "pairs", "tenant_map", "working_sets");
 	int err = 0;
 
 	for (size_t i = 0; !err && i < findings->profile_count; i++)
@@ -159,15 +168,16 @@ static int unpack_command(json_t *command, const char *directory, struct profile
 static int unpack_profile(json_t *item, struct findings *findings, json_error_t *error)
 {
 	struct conditions conditions = { 0 };
-	const char *name, *directory = NULL;
+	const char *name, *directory = NULL, *fingerprint = NULL;
 	json_t *command = NULL, *probes, *probe;
 	json_int_t saved_at = 0, width = 0;
 	struct profile *profile;
 	double cost = NAN;
 
-	if (unpack(item, error, "{ss " ORIGIN " s?I s?o s?s s?F so}", "workload", &name,
+	if (unpack(item, error, "{ss " ORIGIN " s?I s?o s?s s?s s?F so}", "workload", &name,
 		   ORIGIN_INTO(conditions, saved_at), "width", &width, "command", &command,
-		   "directory", &directory, "cost_alone", &cost, "probes", &probes))
+		   "directory", &directory, "fingerprint", &fingerprint, "cost_alone", &cost,
+		   "probes", &probes))
 		return -1;
 	if (!*name || width < 0 || width > INT_MAX || !json_object_size(probes))
 		return refuse(error, "it lacks a name, a width or probes");
@@ -179,6 +189,7 @@ static int unpack_profile(json_t *item, struct findings *findings, json_error_t 
 	profile = profile_new(name, &conditions);
 	*APPEND(findings->profiles, findings->profile_count) = profile;
 	profile->width = (unsigned)width;
+	profile->fingerprint = xstrdup(fingerprint);
 	profile->cost_alone = cost;
 	profile->saved_at = saved_at;
 	json_object_foreach(probes, name, probe)

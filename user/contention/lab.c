@@ -59,6 +59,23 @@ int lab_open(const struct lab_options *options, struct lab *lab)
 	return 0;
 }
 
+/* A profile's stressors take turns until its end, so none of them is finished before it is. */
+static int say_interrupted(const struct lab *lab)
+{
+	const char *rest = "the same command does the rest";
+
+	if (!lab->saves_in_steps)
+		return fail(-EINTR,
+			    "interrupted; this measurement is saved only whole, so the next "
+			    "one starts from the beginning");
+	if (lab->options.force)
+		rest = "the other pairs are as they were; --force would measure them all again";
+	else if (lab->options.trace)
+		rest = "the same command with another -o does the rest";
+	return fail(-EINTR, "interrupted; what was finished is in %s, and %s",
+		    store_path(lab->store), rest);
+}
+
 int lab_close(struct lab *lab, int err)
 {
 	int finished;
@@ -66,14 +83,35 @@ int lab_close(struct lab *lab, int err)
 	rig_close(lab->rig);
 	finished = trace_finish(lab->trace);
 	if (err == -EINTR && lab->store)
-		err = fail(err,
-			   "interrupted; what was finished is in %s, and the same command does "
-			   "the rest",
-			   store_path(lab->store));
+		err = say_interrupted(lab);
 	tally_free(lab->tally);
+	fingerprint_release(&lab->fingerprint);
 	store_close(lab->store);
 	topology_free(&lab->topology);
 	return err ? err : finished;
+}
+
+int lab_check_program(const struct lab *lab, const struct profile *profile)
+{
+	struct fingerprint now = { .directory = profile->directory };
+	const char *edited;
+	int err = 0;
+
+	if (!profile->fingerprint) {
+		say("the profile of %s has no fingerprint, so an edit of its program goes "
+		    "unnoticed",
+		    profile->name);
+		return 0;
+	}
+	fingerprint_add(&now, profile->command);
+	edited = fingerprint_edited(&now, profile->fingerprint);
+	if (edited)
+		err = fail(-ESTALE,
+			   "%s: '%s' has changed since '%s' was profiled; restore it, or profile "
+			   "again: under another name, or with --force, which drops its pairs",
+			   store_path(lab->store), edited, profile->name);
+	fingerprint_release(&now);
+	return err;
 }
 
 int lab_begin(struct lab *lab, char *const *command, const char *directory)
@@ -85,6 +123,8 @@ int lab_begin(struct lab *lab, char *const *command, const char *directory)
 		.width = lab->seating.width,
 		.command = command,
 		.directory = directory,
+		.fingerprint = &lab->fingerprint,
+		.force = lab->options.force,
 		.profiles = lab->profiles,
 		.profile_count = lab->profile_count,
 	};
@@ -130,6 +170,7 @@ static int run_trial(void *context, const struct trial *trial, double *spread)
 		err = rig_play(rig, &pair[1 - first], 1);
 	if (!err)
 		err = rig_pause(rig);
+	fingerprint_drop_outputs(&run->lab->fingerprint);
 	*spread = tally_spread(run->lab->tally, player_name(&pair[0]), player_name(&pair[1]));
 	if (!err && trial->last && series->finished)
 		err = series->finished(series->context, pair);

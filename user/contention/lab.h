@@ -29,6 +29,8 @@ struct lab {
 	struct trace_writer *trace;
 	struct profile *const *profiles; /* For the tally; set them before lab_begin(). */
 	size_t profile_count;
+	struct fingerprint fingerprint; /* Of the command that is profiled. */
+	bool saves_in_steps;            /* What is finished outlasts an interruption. */
 };
 
 /* Says what the parties will share. Call lab_close() even if it fails. */
@@ -36,6 +38,9 @@ int lab_open(const struct lab_options *options, struct lab *lab);
 
 /* Returns err, or else an error in finishing the trace. */
 int lab_close(struct lab *lab, int err);
+
+/* Fails if a file that the profile's command names has been edited since. */
+int lab_check_program(const struct lab *lab, const struct profile *profile);
 
 /* Starts the tally and the trace. Call it once the workloads have proved to run, so that a mistyped
  * one replaces no trace. A profile will record command and directory, which may be NULL. */

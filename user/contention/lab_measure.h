@@ -4,8 +4,8 @@
 
 #include "user/contention/lab.h"
 
-/* Profiles a command that runs in the current directory, unless the store has that profile and no
- * trace is wanted. The caller frees *out. */
+/* Profiles a command that runs in the current directory, unless the store has that profile. Only
+ * force replaces one. The caller frees *out. */
 int measure_profile(struct lab *lab, const char *name, char *const *command, struct profile **out);
 
 /* Measures the missing pairs among the named profiles, or among all if none is named. *out gets

@@ -31,7 +31,7 @@ static int cast_add(const struct lab *lab, struct cast *cast, const char *name)
 			    "%s has no profile of a command '%s' for this host with sharing %s; "
 			    "make one with cotenant profile",
 			    store_path(lab->store), name, lab->conditions.sharing);
-	return 0;
+	return lab_check_program(lab, profile);
 }
 
 /* Each aggressor gets the next of the neighbour's CPUs, round and round. */
@@ -90,9 +90,14 @@ int measure_mix(struct lab *lab, const char *victim, const char *aggressors, str
 		err = fail(-EINVAL,
 			   "a mix has two aggressors or more; for a pair, use `corun %s %s`",
 			   victim, aggressors);
-	if (!err && !lab->options.force && !lab->options.trace)
+	if (!err && !lab->options.force)
 		found = store_pair(lab->store, &lab->conditions, victim, aggressors, pd);
-	if (found > 0)
+	if (found > 0 && lab->options.trace)
+		err = fail(-EEXIST,
+			   "%s has this mix, and a trace takes a new measurement; replace it with "
+			   "--force",
+			   store_path(lab->store));
+	else if (found > 0)
 		say("using the saved mix; --force measures it again");
 	if (!err && !found)
 		err = measure(lab, &cast);

@@ -220,6 +220,9 @@ int measure_pairs(struct lab *lab, char *const *names, size_t name_count, struct
 
 	if (!err)
 		err = choose_workloads(&corun, names, name_count);
+	for (size_t i = 0; !err && i < corun.workload_count; i++)
+		err = lab_check_program(lab, corun.workloads[i].profile);
+	lab->saves_in_steps = true;
 	if (!err)
 		err = list_jobs(&corun);
 	if (!err)

@@ -6,6 +6,7 @@
 
 #include "user/base/clock.h"
 #include "user/base/error.h"
+#include "user/base/memory.h"
 
 #define LONG_RUN_NS NS_PER_S
 
@@ -36,6 +37,7 @@ static int measure(struct lab *lab, const char *name, char *const *command, cons
 				   &series.subject.member);
 	const int64_t run_ns = monotonic_ns() - start_ns;
 
+	fingerprint_drop_outputs(&lab->fingerprint);
 	if (!err)
 		err = add_stressors(lab, stressors);
 	if (!err)
@@ -51,6 +53,28 @@ static int measure(struct lab *lab, const char *name, char *const *command, cons
 	return err ? err : rig_mark_finished(lab->rig, &series.subject, 1);
 }
 
+/* Fails unless the saved profile is what a measurement would be of. */
+static int check_reusable(const struct lab *lab, const struct profile *saved, char *const *command,
+			  const char *directory)
+{
+	char *cause = NULL;
+	int err;
+
+	if (!profile_runs(saved, command, saved->directory))
+		cause = xstrdup("it is of another command");
+	else if (!profile_runs(saved, command, directory))
+		cause = xasprintf("it was measured in %s",
+				  saved->directory ? saved->directory : "another folder");
+	else if (saved->width != lab->seating.width)
+		cause = xasprintf("it has the width %u", saved->width);
+	else if (lab->options.trace)
+		cause = xstrdup("a trace takes a new measurement");
+	err = cause ? store_refuse_replacing(lab->store, saved, cause)
+		    : lab_check_program(lab, saved);
+	free(cause);
+	return err;
+}
+
 int measure_profile(struct lab *lab, const char *name, char *const *command, struct profile **out)
 {
 	char *directory = get_current_dir_name();
@@ -60,14 +84,17 @@ int measure_profile(struct lab *lab, const char *name, char *const *command, str
 	if (!directory)
 		return fail(last_error(), "the current directory: %s; change to another",
 			    strerror(errno));
-	if (!lab->options.force && !lab->options.trace)
+	if (!lab->options.force)
 		err = store_profile(lab->store, &lab->conditions, name, &saved);
-	if (saved && saved->width == lab->seating.width &&
-	    profile_runs(saved, command, directory)) {
+	if (saved)
+		err = check_reusable(lab, saved, command, directory);
+	if (saved && !err) {
 		say("using the saved profile of %s; --force measures it again", name);
 		*out = saved;
 	} else {
 		profile_free(saved);
+		if (!err)
+			fingerprint_add(&lab->fingerprint, command);
 		if (!err)
 			err = measure(lab, name, command, directory);
 		if (!err)

@@ -5,6 +5,7 @@
 #include <string.h>
 
 #include "user/base/memory.h"
+#include "user/run/fingerprint.h"
 #include "user/run/words.h"
 
 struct profile *profile_new(const char *name, const struct conditions *conditions)
@@ -60,6 +61,12 @@ bool profile_runs(const struct profile *profile, char *const *command, const cha
 	return false;
 }
 
+bool profile_same_program(const struct profile *profile, const struct profile *later)
+{
+	return profile_runs(profile, later->command, later->directory) &&
+	       fingerprint_agrees(profile->fingerprint, later->fingerprint);
+}
+
 void profile_free(struct profile *profile)
 {
 	if (!profile)
@@ -69,6 +76,7 @@ void profile_free(struct profile *profile)
 	free(profile->probes);
 	words_free(profile->command);
 	free(profile->directory);
+	free(profile->fingerprint);
 	conditions_release(&profile->conditions);
 	free(profile->name);
 	free(profile);

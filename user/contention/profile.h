@@ -23,6 +23,7 @@ struct profile {
 	unsigned width;    /* Stressor threads; 0 is unknown. */
 	char **command;    /* NULL-terminated, or NULL if unknown. */
 	char *directory;   /* Where the command runs, or NULL. */
+	char *fingerprint; /* Of the command, from fingerprint_text(); NULL is unknown. */
 	double cost_alone; /* Cycles an instruction, or CPU seconds a run; NAN is unknown. */
 	struct probe *probes;
 	size_t probe_count;
@@ -46,6 +47,9 @@ const struct measurement *profile_probe(const struct profile *profile, const cha
 
 /* Whether the profile was measured with this command in this directory. */
 bool profile_runs(const struct profile *profile, char *const *command, const char *directory);
+
+/* The same of a later profile's command, whose files must not have been edited in between. */
+bool profile_same_program(const struct profile *profile, const struct profile *later);
 
 void profile_free(struct profile *profile); /* Accepts NULL. */
 void profiles_free(struct profile **profiles, size_t count);

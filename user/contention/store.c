@@ -5,7 +5,7 @@
 #include "user/base/error.h"
 #include "user/base/memory.h"
 #include "user/contention/store_file.h"
-#include "user/contention/store_query.h"
+#include "user/contention/store_seal.h"
 
 #define PROFILE_ID "(SELECT id FROM profile WHERE " MATCHES " AND name = ?)"
 
@@ -26,10 +26,21 @@ static int open_at(char *path, enum database_access access, struct store **out)
 
 int store_open(const char *path, enum database_access access, struct store **out)
 {
+	struct store *store = NULL;
 	char *chosen = NULL;
-	const int err = store_file_path(path, access, &chosen);
+	int err = store_file_path(path, access, &chosen);
 
-	return err ? err : open_at(chosen, access, out);
+	if (!err)
+		err = open_at(chosen, access, &store);
+	if (err)
+		return err;
+	err = store_begin(store, DATABASE_READ);
+	err = store_end(store, err ? err : store_verify(store));
+	if (err)
+		store_close(store);
+	else
+		*out = store;
+	return err;
 }
 
 int store_open_memory(struct store **out)
@@ -86,17 +97,26 @@ static void read_word(sqlite3_stmt *row, void *target)
 	*APPEND(list->items, list->count) = xstrdup(database_text(row, 0));
 }
 
+static void read_fingerprint(sqlite3_stmt *row, void *profile)
+{
+	((struct profile *)profile)->fingerprint = xstrdup(database_text(row, 0));
+}
+
 static int load_details(struct store *store, struct profile *profile)
 {
 	struct word_list words = { 0 };
-	const int err = store_query(store, read_word, &words,
-				    "SELECT text FROM word WHERE profile = " PROFILE_ID
-				    " ORDER BY position",
-				    "ct", &profile->conditions, profile->name);
+	int err = store_query(store, read_word, &words,
+			      "SELECT text FROM word WHERE profile = " PROFILE_ID
+			      " ORDER BY position",
+			      "ct", &profile->conditions, profile->name);
 
 	if (words.count)
 		*APPEND(words.items, words.count) = NULL;
 	profile->command = words.items;
+	if (!err && store->version > 1)
+		err = store_query(store, read_fingerprint, profile,
+				  "SELECT fingerprint FROM program WHERE profile = " PROFILE_ID,
+				  "ct", &profile->conditions, profile->name);
 	return err ? err
 		   : store_query(
 			     store, read_probe, profile,
@@ -163,7 +183,7 @@ int store_check_unchanged(struct store *store, const struct profile *profile)
 	struct profile *now = NULL;
 	int err = store_profile(store, &profile->conditions, profile->name, &now);
 
-	if (!err && (!now || !profile_runs(now, profile->command, profile->directory)))
+	if (!err && (!now || !profile_same_program(profile, now)))
 		err = fail(-ESTALE,
 			   "%s: '%s' was removed or profiled with another command while it was "
 			   "measured, so this result is not saved; measure again",
@@ -172,10 +192,43 @@ int store_check_unchanged(struct store *store, const struct profile *profile)
 	return err;
 }
 
+int store_check_absent(struct store *store, const struct conditions *conditions, const char *name)
+{
+	struct profile *saved = NULL;
+	int err = store_profile(store, conditions, name, &saved);
+
+	if (saved)
+		err = store_refuse_replacing(store, saved, "it is there already");
+	profile_free(saved);
+	return err;
+}
+
+int store_refuse_replacing(struct store *store, const struct profile *saved, const char *cause)
+{
+	int64_t pairs = 0;
+	const int err = store_query(store, read_integer, &pairs,
+				    "SELECT count(*) FROM pair WHERE " MATCHES " AND " INVOLVES,
+				    "ct", &saved->conditions, saved->name);
+
+	if (err)
+		return err;
+	return fail(-EEXIST,
+		    "%s: the profile '%s' is not replaced: %s; choose another name, or replace it "
+		    "with --force%s",
+		    store_path(store), saved->name, cause,
+		    pairs ? ", which drops its pairs if the program differs" : "");
+}
+
 int store_drop_pairs(struct store *store, const struct conditions *conditions, const char *name)
 {
-	return store_execute(store, "DELETE FROM pair WHERE " MATCHES " AND " INVOLVES, "ct",
-			     conditions, name);
+	int err = store_begin(store, DATABASE_WRITE);
+
+	if (!err)
+		err = store_execute(store, "DELETE FROM pair WHERE " MATCHES " AND " INVOLVES, "ct",
+				    conditions, name);
+	if (!err && sqlite3_changes(store->db))
+		say("Pairs dropped with '%s': %d", name, sqlite3_changes(store->db));
+	return store_end(store, err);
 }
 
 static int remove_predecessor(struct store *store, const struct profile *profile)
@@ -183,7 +236,7 @@ static int remove_predecessor(struct store *store, const struct profile *profile
 	struct profile_list old = { .conditions = &profile->conditions };
 	int err = load_profiles(store, profile->name, &old);
 
-	if (!err && old.count && !profile_runs(old.items[0], profile->command, profile->directory))
+	if (!err && old.count && !profile_same_program(old.items[0], profile))
 		err = store_drop_pairs(store, old.conditions, profile->name);
 	if (!err && old.count)
 		err = store_execute(store, "DELETE FROM profile WHERE id = " PROFILE_ID, "ct",
@@ -201,6 +254,9 @@ static int insert_profile(struct store *store, const struct profile *profile)
 				(int64_t)profile->width, profile->directory, profile->cost_alone);
 	const int64_t id = sqlite3_last_insert_rowid(store->db);
 
+	if (!err && profile->fingerprint)
+		err = store_execute(store, "INSERT INTO program VALUES (?, ?)", "it", id,
+				    profile->fingerprint);
 	for (int64_t i = 0; !err && profile->command && profile->command[i]; i++)
 		err = store_execute(store, "INSERT INTO word VALUES (?, ?, ?)", "iit", id, i,
 				    profile->command[i]);
@@ -214,26 +270,29 @@ static int insert_profile(struct store *store, const struct profile *profile)
 	return err;
 }
 
-int store_save_profile(struct store *store, const struct profile *profile)
+int store_save_profile(struct store *store, const struct profile *profile, bool force)
 {
 	int err = store_begin(store, DATABASE_WRITE);
 
 	if (!err)
-		err = remove_predecessor(store, profile);
+		err = force ? remove_predecessor(store, profile)
+			    : store_check_absent(store, &profile->conditions, profile->name);
 	if (!err)
 		err = insert_profile(store, profile);
 	return store_end(store, err);
 }
 
+#define INTO_PAIR                                                                                  \
+	" INTO pair (" KEY ", victim, aggressor, pd, low, high) VALUES (?, ?, ?, ?, ?, ?, ?, ?)"
+
 int store_save_pairs(struct store *store, const struct conditions *conditions,
-		     const struct pair *pairs, size_t count)
+		     const struct pair *pairs, size_t count, bool force)
 {
 	int err = store_begin(store, DATABASE_WRITE);
 
 	for (size_t i = 0; i < count && !err; i++)
 		err = store_execute(store,
-				    "REPLACE INTO pair (" KEY ", victim, aggressor, pd, low, high)"
-				    " VALUES (?, ?, ?, ?, ?, ?, ?, ?)",
+				    force ? "REPLACE" INTO_PAIR : "INSERT OR IGNORE" INTO_PAIR,
 				    "cttrrr", conditions, pairs[i].victim, pairs[i].aggressor,
 				    pairs[i].pd.value, pairs[i].pd.low, pairs[i].pd.high);
 	return store_end(store, err);
@@ -296,44 +355,6 @@ int store_conditions(struct store *store, struct conditions **out, size_t *count
 	return 0;
 }
 
-static void read_rule(sqlite3_stmt *row, void *map)
-{
-	tenant_map_add(map, database_text(row, 0), database_text(row, 1));
-}
-
-int store_tenant_map(struct store *store, struct tenant_map *out)
-{
-	*out = (struct tenant_map){ 0 };
-	return store_query(
-		store, read_rule, out,
-		"SELECT pattern, profile FROM rule ORDER BY"
-		" length(replace(replace(pattern, '*', ''), '?', '')) DESC, length(pattern),"
-		" pattern",
-		"");
-}
-
-int store_map(struct store *store, const char *pattern, const char *profile)
-{
-	return store_execute(store, "REPLACE INTO rule VALUES (?, ?)", "tt", pattern, profile);
-}
-
-int store_serving_profile(struct store *store, const struct conditions *conditions,
-			  const char *tenant, struct profile **out)
-{
-	struct tenant_map map;
-	const char *name;
-	int err = store_profile(store, conditions, tenant, out);
-
-	if (err || *out)
-		return err;
-	err = store_tenant_map(store, &map);
-	name = tenant_map_find(&map, tenant);
-	if (!err && name)
-		err = store_profile(store, conditions, name, out);
-	tenant_map_release(&map);
-	return err;
-}
-
 static void read_working_sets(sqlite3_stmt *row, void *target)
 {
 	*(struct working_sets *)target = row_working_sets(row, 0);
@@ -355,11 +376,14 @@ int store_working_sets(struct store *store, const char *host_type, struct workin
 
 int store_save_working_sets(struct store *store, const char *host_type, struct working_sets *sets)
 {
-	int result = store_execute(store, "INSERT OR IGNORE INTO working_set VALUES (?, ?, ?, ?)",
-				   "tiii", host_type, (int64_t)sets->cache_bytes,
-				   (int64_t)sets->memory_bytes, (int64_t)sets->core_bytes);
+	int result = store_begin(store, DATABASE_WRITE);
 
 	if (!result)
+		result = store_execute(store,
+				       "INSERT OR IGNORE INTO working_set VALUES (?, ?, ?, ?)",
+				       "tiii", host_type, (int64_t)sets->cache_bytes,
+				       (int64_t)sets->memory_bytes, (int64_t)sets->core_bytes);
+	if (!result)
 		result = store_working_sets(store, host_type, sets);
-	return result < 0 ? result : 0;
+	return store_end(store, result < 0 ? result : 0);
 }

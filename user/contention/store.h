@@ -10,7 +10,7 @@
 
 struct store;
 
-/* A NULL path means $COTENANT_STORE, else the invoker's default. */
+/* A NULL path means $COTENANT_STORE, else the invoker's default. Refuses a damaged store. */
 int store_open(const char *path, enum database_access access, struct store **out);
 int store_open_memory(struct store **out);
 void store_close(struct store *store); /* Accepts NULL. */
@@ -22,9 +22,15 @@ const char *store_path(const struct store *store); /* For messages. */
 int store_begin(struct store *store, enum database_access access);
 int store_end(struct store *store, int err);
 
-/* Replaces the profile of that name and conditions. If that had another command or directory,
- * the pairs and mixes that it is in are dropped. */
-int store_save_profile(struct store *store, const struct profile *profile);
+/* Only with force does it replace a profile of that name and conditions. If that was of another
+ * program, the pairs and mixes that it is in are dropped, which is said. */
+int store_save_profile(struct store *store, const struct profile *profile, bool force);
+
+/* Fails as saving a profile of that name without force would. */
+int store_check_absent(struct store *store, const struct conditions *conditions, const char *name);
+
+/* Always fails: says why the saved profile would have to go, and what would go with it. */
+int store_refuse_replacing(struct store *store, const struct profile *saved, const char *cause);
 
 /* *out is NULL if there is none; otherwise the caller frees it. */
 int store_profile(struct store *store, const struct conditions *conditions, const char *name,
@@ -34,14 +40,15 @@ int store_profile(struct store *store, const struct conditions *conditions, cons
 int store_profiles(struct store *store, const struct conditions *conditions, struct profile ***out,
 		   size_t *count);
 
-/* Saves all of the pairs or none: pass both directions. Their workloads need no profile yet. */
+/* Saves all of the pairs or none: pass both directions. Their workloads need no profile yet.
+ * Without force, a direction that is saved stays. */
 int store_save_pairs(struct store *store, const struct conditions *conditions,
-		     const struct pair *pairs, size_t count);
+		     const struct pair *pairs, size_t count, bool force);
 
 /* Fails if another command has removed the profile since it was read, or changed what it runs. */
 int store_check_unchanged(struct store *store, const struct profile *profile);
 
-/* Drops the pairs and mixes that the workload is in. */
+/* Drops the pairs and mixes that the workload is in, and says how many. */
 int store_drop_pairs(struct store *store, const struct conditions *conditions, const char *name);
 
 /* Returns 1 and sets *pd if the pair has been measured, and 0 if not. */

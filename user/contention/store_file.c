@@ -20,42 +20,65 @@
 	"nullif(sharing, '') AS sharing"
 #define SAVED_SHOWN "nullif(saved_at, 0) AS saved_at"
 
+#define SCHEMA_1                                                                                   \
+	"CREATE TABLE profile (id INTEGER PRIMARY KEY, " KEY_COLUMNS ", name TEXT NOT NULL,"       \
+	" width INTEGER, directory TEXT, cost_alone REAL,"                                         \
+	" saved_at INTEGER NOT NULL DEFAULT (unixepoch()), UNIQUE (" KEY ", name));"               \
+	"CREATE TABLE word (profile INTEGER NOT NULL, position INTEGER NOT NULL,"                  \
+	" text TEXT NOT NULL, PRIMARY KEY (profile, position)) WITHOUT ROWID;"                     \
+	"CREATE TABLE probe (profile INTEGER NOT NULL, position INTEGER NOT NULL,"                 \
+	" name TEXT NOT NULL, value REAL, low REAL, high REAL,"                                    \
+	" PRIMARY KEY (profile, position)) WITHOUT ROWID;"                                         \
+	"CREATE TRIGGER forget AFTER DELETE ON profile BEGIN"                                      \
+	" DELETE FROM word WHERE profile = old.id;"                                                \
+	" DELETE FROM probe WHERE profile = old.id; END;"                                          \
+	"CREATE TABLE pair (" KEY_COLUMNS ", victim TEXT NOT NULL, aggressor TEXT NOT NULL,"       \
+	" pd REAL, low REAL, high REAL, saved_at INTEGER NOT NULL DEFAULT (unixepoch()),"          \
+	" PRIMARY KEY (" KEY ", victim, aggressor)) WITHOUT ROWID;"                                \
+	"CREATE TABLE working_set (host_type TEXT PRIMARY KEY,"                                    \
+	" cache_bytes INTEGER NOT NULL, memory_bytes INTEGER NOT NULL,"                            \
+	" core_bytes INTEGER NOT NULL) WITHOUT ROWID;"                                             \
+	"CREATE TABLE rule (pattern TEXT PRIMARY KEY, profile TEXT NOT NULL) WITHOUT ROWID;"       \
+	"CREATE VIEW tenant_map AS SELECT pattern, profile AS workload FROM rule;"                 \
+	"CREATE VIEW profiles AS SELECT name AS workload, " KEY_SHOWN ", width,"                   \
+	" (SELECT nullif(json_group_array(text), '[]') FROM"                                       \
+	" (SELECT text FROM word WHERE profile = id ORDER BY position)) AS command,"               \
+	" directory, cost_alone, " SAVED_SHOWN " FROM profile;"                                    \
+	"CREATE VIEW probes AS SELECT profile.name AS workload, " KEY_SHOWN ","                    \
+	" probe.name AS probe, value, low, high FROM profile JOIN probe ON profile = id;"          \
+	"CREATE VIEW pairs AS SELECT victim, aggressor, " KEY_SHOWN ", pd, low, high,"             \
+	" " SAVED_SHOWN " FROM pair;"                                                              \
+	"CREATE VIEW working_sets AS SELECT host_type, cache_bytes, memory_bytes, "                \
+	"core_bytes FROM working_set;"
+
+#define ADDED_IN_2                                                                                 \
+	"CREATE TABLE program (profile INTEGER PRIMARY KEY, fingerprint TEXT NOT NULL);"           \
+	"CREATE TRIGGER forget_program AFTER DELETE ON profile BEGIN"                              \
+	" DELETE FROM program WHERE profile = old.id; END;"                                        \
+	"CREATE VIEW fingerprints AS SELECT name AS workload, " KEY_SHOWN ", fingerprint"          \
+	" FROM profile JOIN program ON profile = id;"                                              \
+	"CREATE TABLE seal (checksum INTEGER NOT NULL); INSERT INTO seal VALUES (0);"
+
 static const struct database_format format = {
 	.name = "profile store",
 	.application_id = 0x43545053, /* "CTPS" */
-	.version = 1,
-	.schema =
-		"CREATE TABLE profile (id INTEGER PRIMARY KEY, " KEY_COLUMNS ", name TEXT NOT NULL,"
-		" width INTEGER, directory TEXT, cost_alone REAL,"
-		" saved_at INTEGER NOT NULL DEFAULT (unixepoch()), UNIQUE (" KEY ", name));"
-		"CREATE TABLE word (profile INTEGER NOT NULL, position INTEGER NOT NULL,"
-		" text TEXT NOT NULL, PRIMARY KEY (profile, position)) WITHOUT ROWID;"
-		"CREATE TABLE probe (profile INTEGER NOT NULL, position INTEGER NOT NULL,"
-		" name TEXT NOT NULL, value REAL, low REAL, high REAL,"
-		" PRIMARY KEY (profile, position)) WITHOUT ROWID;"
-		"CREATE TRIGGER forget AFTER DELETE ON profile BEGIN"
-		" DELETE FROM word WHERE profile = old.id;"
-		" DELETE FROM probe WHERE profile = old.id; END;"
-		"CREATE TABLE pair (" KEY_COLUMNS ", victim TEXT NOT NULL, aggressor TEXT NOT NULL,"
-		" pd REAL, low REAL, high REAL, saved_at INTEGER NOT NULL DEFAULT (unixepoch()),"
-		" PRIMARY KEY (" KEY ", victim, aggressor)) WITHOUT ROWID;"
-		"CREATE TABLE working_set (host_type TEXT PRIMARY KEY,"
-		" cache_bytes INTEGER NOT NULL, memory_bytes INTEGER NOT NULL,"
-		" core_bytes INTEGER NOT NULL) WITHOUT ROWID;"
-		"CREATE TABLE rule (pattern TEXT PRIMARY KEY, profile TEXT NOT NULL) WITHOUT ROWID;"
-
-		"CREATE VIEW tenant_map AS SELECT pattern, profile AS workload FROM rule;"
-		"CREATE VIEW profiles AS SELECT name AS workload, " KEY_SHOWN ", width,"
-		" (SELECT nullif(json_group_array(text), '[]') FROM"
-		" (SELECT text FROM word WHERE profile = id ORDER BY position)) AS command,"
-		" directory, cost_alone, " SAVED_SHOWN " FROM profile;"
-		"CREATE VIEW probes AS SELECT profile.name AS workload, " KEY_SHOWN ","
-		" probe.name AS probe, value, low, high FROM profile JOIN probe ON profile = id;"
-		"CREATE VIEW pairs AS SELECT victim, aggressor, " KEY_SHOWN ", pd, low, high,"
-		" " SAVED_SHOWN " FROM pair;"
-		"CREATE VIEW working_sets AS SELECT host_type, cache_bytes, memory_bytes, "
-		"core_bytes FROM working_set;",
+	.version = STORE_VERSION,
+	.schema = SCHEMA_1 ADDED_IN_2,
 };
+
+int store_file_model(int64_t version, sqlite3 **out)
+{
+	struct database_format model = format;
+
+	if (version == 1)
+		model.schema = SCHEMA_1;
+	return database_open(NULL, &model, DATABASE_WRITE, out);
+}
+
+int store_file_upgrade(sqlite3 *db)
+{
+	return database_run(db, ADDED_IN_2 "PRAGMA user_version = 2");
+}
 
 /* Makes the missing folders of path from an offset on, as the invoker's. A failure shows when
  * the file is opened. */

@@ -5,6 +5,8 @@
 
 #include "user/base/database.h"
 
+#define STORE_VERSION 2
+
 /* The columns of the conditions. They are part of each key, and so hold '' where unknown. */
 #define KEY "metric, host_type, sharing"
 
@@ -17,3 +19,9 @@ bool store_default_exists(void);
 
 /* A NULL path, for writing, is a store in memory. */
 int store_file_open(const char *path, enum database_access access, sqlite3 **out);
+
+/* An empty store in memory, with the schema of that version. */
+int store_file_model(int64_t version, sqlite3 **out);
+
+/* From version 1, within a transaction that then seals it. */
+int store_file_upgrade(sqlite3 *db);

@@ -12,6 +12,7 @@ struct merge {
 	struct store *store;
 	const char *source;
 	enum keep keep;
+	bool force;
 	struct merged *merged;
 	/* Profiles that were skipped for a namesake with another command. */
 	const struct profile **strangers;
@@ -79,7 +80,8 @@ static bool covers_profile(const struct profile *held, const struct profile *off
 	}
 	return covers(held->cost_alone, offered->cost_alone) &&
 	       (!offered->width || held->width == offered->width) &&
-	       (!offered->command || profile_runs(held, offered->command, offered->directory));
+	       (!offered->fingerprint || held->fingerprint) &&
+	       (!offered->command || profile_same_program(held, offered));
 }
 
 #define AGREES(column, value) " AND (pair." column " IN ('', " value ") OR " value " = '')"
@@ -93,13 +95,19 @@ static bool covers_profile(const struct profile *held, const struct profile *off
 	") != (?1, ?2, ?3)" FITS_OTHER ")"
 
 /* Those of its very conditions, and those with unknown ones that no namesake could stand for. */
-static int drop_pairs(struct store *store, const struct profile *profile)
+static int drop_pairs(struct store *store, const struct profile *profile, bool force)
 {
 	const int err = store_execute(store,
 				      "DELETE FROM pair WHERE (" MATCHES " OR " NO_STAND_IN
 				      ") AND " INVOLVES FITS_THIS,
 				      "ct", &profile->conditions, profile->name);
 
+	if (!err && sqlite3_changes(store->db) && !force)
+		return fail(
+			-EEXIST,
+			"%s: nothing was merged, since the new '%s' is another program, and the "
+			"pairs of ours (%d) would be dropped; accept that with --force",
+			store_path(store), profile->name, sqlite3_changes(store->db));
 	if (!err && sqlite3_changes(store->db))
 		say("Pairs dropped with '%s': %d", profile->name, sqlite3_changes(store->db));
 	return err;
@@ -107,7 +115,7 @@ static int drop_pairs(struct store *store, const struct profile *profile)
 
 static int save_profile(struct store *store, const struct profile *profile)
 {
-	const int err = store_save_profile(store, profile);
+	const int err = store_save_profile(store, profile, true);
 
 	return err ? err
 		   : store_execute(store,
@@ -131,11 +139,11 @@ static int merge_profile(struct merge *merge, const struct profile *offered)
 		return err;
 	if (held)
 		rival = (struct rival){ true, covers_profile(held, offered), held->saved_at };
-	stranger = held && !rival.same && !profile_runs(held, offered->command, offered->directory);
+	stranger = held && !rival.same && !profile_same_program(held, offered);
 	if (wins(merge, rival, offered->saved_at,
 		 label("profile", offered->name, &offered->conditions))) {
 		if (stranger)
-			err = drop_pairs(merge->store, held);
+			err = drop_pairs(merge->store, held, merge->force);
 		if (!err)
 			err = save_profile(merge->store, offered);
 	} else if (stranger) {
@@ -234,9 +242,11 @@ static int merge_sizing(struct merge *merge, const struct sizing *sizing)
 }
 
 int store_merge(struct store *store, const struct findings *findings, const char *source,
-		enum keep keep, struct merged *merged)
+		enum keep keep, bool force, struct merged *merged)
 {
-	struct merge merge = { .store = store, .source = source, .keep = keep, .merged = merged };
+	struct merge merge = {
+		.store = store, .source = source, .keep = keep, .force = force, .merged = merged
+	};
 	int err = 0;
 
 	for (size_t i = 0; !err && i < findings->sizing_count; i++)
@@ -266,7 +276,7 @@ int store_remove(struct store *store, const struct profile *profile)
 				    "ct", &profile->conditions, profile->name);
 	if (!err) {
 		say("Removed %s", what);
-		err = drop_pairs(store, profile);
+		err = drop_pairs(store, profile, true);
 	}
 	if (!err)
 		err = store_query(store, say_unmapped, NULL,
@@ -279,12 +289,15 @@ int store_remove(struct store *store, const struct profile *profile)
 
 int store_unmap(struct store *store, const char *pattern)
 {
-	const int err = store_query(store, say_unmapped, NULL,
-				    "DELETE FROM rule WHERE pattern = ? RETURNING profile, pattern",
-				    "t", pattern);
+	int err = store_begin(store, DATABASE_WRITE);
 
-	if (err || sqlite3_changes(store->db))
-		return err;
-	return fail(-ENOENT, "%s: the map has no pattern '%s'; `cotenant profiles map` lists them",
-		    store_path(store), pattern);
+	if (!err)
+		err = store_query(store, say_unmapped, NULL,
+				  "DELETE FROM rule WHERE pattern = ? RETURNING profile, pattern",
+				  "t", pattern);
+	if (!err && !sqlite3_changes(store->db))
+		err = fail(-ENOENT,
+			   "%s: the map has no pattern '%s'; `cotenant profiles map` lists them",
+			   store_path(store), pattern);
+	return store_end(store, err);
 }

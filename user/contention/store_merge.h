@@ -19,9 +19,10 @@ struct merged {
 	size_t undecided; /* Conflicts under KEEP_UNDECIDED; the caller undoes the transaction. */
 };
 
-/* Call it within a transaction. Adds to *merged. source names the findings in messages. */
+/* Call it within a transaction. Adds to *merged. source names the findings in messages. Only
+ * with force may a profile of another program displace one that has pairs. */
 int store_merge(struct store *store, const struct findings *findings, const char *source,
-		enum keep keep, struct merged *merged);
+		enum keep keep, bool force, struct merged *merged);
 
 /* Removes the profile, its pairs, and with the last of its name the patterns that lead to it. */
 int store_remove(struct store *store, const struct profile *profile);

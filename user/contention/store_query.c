@@ -3,6 +3,9 @@
 #include <math.h>
 #include <stdarg.h>
 
+#include "user/base/error.h"
+#include "user/contention/store_seal.h"
+
 static void bind_text(sqlite3_stmt *statement, int position, const char *text)
 {
 	sqlite3_bind_text(statement, position, text, -1, SQLITE_STATIC);
@@ -47,17 +50,40 @@ int store_query(struct store *store, row_reader *read, void *target, const char 
 	return result;
 }
 
+void read_integer(sqlite3_stmt *row, void *target)
+{
+	*(int64_t *)target = sqlite3_column_int64(row, 0);
+}
+
+/* A writer verifies first, or its seal would vouch for damage. */
 int store_begin(struct store *store, enum database_access access)
 {
+	int err;
+
 	if (store->depth++)
 		return 0;
-	return database_run(store->db, access == DATABASE_WRITE ? "BEGIN IMMEDIATE" : "BEGIN");
+	store->access = access;
+	err = database_run(store->db, access == DATABASE_WRITE ? "BEGIN IMMEDIATE" : "BEGIN");
+	if (!err)
+		err = store_query(store, read_integer, &store->version, "PRAGMA user_version", "");
+	if (err || access == DATABASE_READ || !store->path)
+		return err;
+	if (store->version > STORE_VERSION)
+		return fail(-ENOTSUP, "%s: a later release has changed it; upgrade cotenant",
+			    store->path);
+	err = store_verify(store);
+	if (!err && store->version == 1)
+		err = store_file_upgrade(store->db);
+	store->version = STORE_VERSION;
+	return err;
 }
 
 int store_end(struct store *store, int err)
 {
 	if (--store->depth)
 		return err;
+	if (!err && store->access == DATABASE_WRITE && store->path)
+		err = store_seal(store);
 	if (!err)
 		err = database_run(store->db, "COMMIT");
 	if (!sqlite3_get_autocommit(store->db))

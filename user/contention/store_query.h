@@ -13,6 +13,9 @@ struct store {
 	sqlite3 *db;
 	char *path;     /* NULL in memory. */
 	unsigned depth; /* Of transactions. */
+	/* Of the outermost one: */
+	enum database_access access;
+	int64_t version;
 };
 
 typedef void row_reader(sqlite3_stmt *row, void *target);
@@ -22,8 +25,10 @@ typedef void row_reader(sqlite3_stmt *row, void *target);
 int store_query(struct store *store, row_reader *read, void *target, const char *sql,
 		const char *types, ...);
 
+/* The same for a change, which needs a transaction for writing: that seals it. */
 #define store_execute(store, ...) store_query(store, NULL, NULL, __VA_ARGS__)
 
-double row_real(sqlite3_stmt *row, int column); /* NULL is NAN. */
+void read_integer(sqlite3_stmt *row, void *target); /* The first column, to an int64_t. */
+double row_real(sqlite3_stmt *row, int column);     /* NULL is NAN. */
 struct measurement row_measurement(sqlite3_stmt *row, int column);
 struct working_sets row_working_sets(sqlite3_stmt *row, int column);

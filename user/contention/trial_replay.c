@@ -42,7 +42,7 @@ static int read_setup(const struct trace_reader *reader, struct tally_setup *set
 
 int replay_trace(const char *path, struct store *store)
 {
-	struct tally_setup setup = { .source = path, .store = store };
+	struct tally_setup setup = { .source = path, .store = store, .force = true };
 	const struct interval *interval;
 	struct trace_reader *reader;
 	struct tally *tally;

@@ -211,15 +211,17 @@ static int save_profile(struct tally *tally, const char *name)
 	profile->width = setup->width;
 	profile->cost_alone =
 		sample_cost(&tally->subject_alone, tally->metric) / metric_unit(tally->metric);
-	if (setup->command)
+	if (setup->command) {
 		profile_set_command(profile, setup->command, setup->directory);
+		profile->fingerprint = fingerprint_text(setup->fingerprint);
+	}
 	for (enum stressor i = 0; i < STRESSOR_COUNT; i++)
 		profile_add_probe(profile, SENSITIVITY_PREFIX, stressor_name(i),
 				  slowdowns[i][SUBJECT]);
 	for (enum stressor i = 0; i < STRESSOR_COUNT; i++)
 		profile_add_probe(profile, INTENSITY_PREFIX, stressor_name(i),
 				  slowdowns[i][NEIGHBOUR]);
-	err = store_save_profile(setup->store, profile);
+	err = store_save_profile(setup->store, profile, setup->force);
 	profile_free(profile);
 	return err;
 }
@@ -235,7 +237,8 @@ static int save_if_current(const struct tally_setup *setup, const struct phase *
 			if (!strcmp(setup->profiles[i]->name, mark->parties[j].name))
 				err = store_check_unchanged(setup->store, setup->profiles[i]);
 	if (!err)
-		err = store_save_pairs(setup->store, &setup->conditions, pairs, count);
+		err = store_save_pairs(setup->store, &setup->conditions, pairs, count,
+				       setup->force);
 	return store_end(setup->store, err);
 }
 

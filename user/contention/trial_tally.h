@@ -3,6 +3,7 @@
 #pragma once
 
 #include "user/contention/store.h"
+#include "user/run/fingerprint.h"
 #include "user/trace/interval.h"
 
 struct tally;
@@ -12,10 +13,13 @@ struct tally_setup {
 	const char *source; /* In messages. */
 	struct store *store;
 	struct conditions conditions; /* Its metric must be known. */
-	/* What a profile records besides its measurements; command may be NULL. */
+	bool force;                   /* Results replace those that are saved. */
+	/* What a profile records besides its measurements; the last two go with a command, which
+	 * may be NULL. */
 	unsigned width;
 	char *const *command;
 	const char *directory;
+	const struct fingerprint *fingerprint;
 	/* Those whose commands are run in pairs and mixes. */
 	struct profile *const *profiles;
 	size_t profile_count;

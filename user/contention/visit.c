@@ -247,6 +247,16 @@ static int review(const struct visit *visit, int64_t duration_ns)
 	return err;
 }
 
+int visit_plan_profile(struct visit *visit, const char *name)
+{
+	int err = 0;
+
+	visit->conditions.sharing = sharing_name(visit->posting.sharing);
+	if (!visit->options.lab.force)
+		err = store_check_absent(visit->store, &visit->conditions, name);
+	return err ? err : visit_plan(visit, 1, STRESSOR_COUNT);
+}
+
 int visit_plan(struct visit *visit, size_t series_count, size_t neighbour_count)
 {
 	const int64_t budget_ns = visit->options.lab.budget_ns;
@@ -289,6 +299,7 @@ int visit_begin(struct visit *visit)
 	const struct tally_setup setup = { .source = "the experiment",
 					   .store = visit->store,
 					   .conditions = visit->conditions,
+					   .force = options->force,
 					   .width = MAX(visit->posting.width, 1) };
 	int err = 0;
 

@@ -68,6 +68,9 @@ int visit_close(struct visit *visit, int err);
 /* Shows and checks what so many series, each with so many neighbours, would disturb. */
 int visit_plan(struct visit *visit, size_t series_count, size_t neighbour_count);
 
+/* The same for one profile, once the posting is chosen. Only force lets it replace another. */
+int visit_plan_profile(struct visit *visit, const char *name);
+
 int visit_begin(struct visit *visit);
 
 /* One series. Then marks the profile, or the pair if the neighbour is a resident, as whole. */

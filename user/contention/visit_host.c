@@ -129,10 +129,7 @@ static int plan(struct visit *visit, const char *name)
 		err = find_members(visit);
 	if (!err)
 		err = choose_posting(visit);
-	if (err)
-		return err;
-	visit->conditions.sharing = sharing_name(visit->posting.sharing);
-	return visit_plan(visit, 1, STRESSOR_COUNT);
+	return err ? err : visit_plan_profile(visit, name);
 }
 
 int measure_host(struct visit *visit, const char *name, struct profile **out)
@@ -151,7 +148,7 @@ int measure_host(struct visit *visit, const char *name, struct profile **out)
 	profile->width = visit->posting.width;
 	err = measure(visit, profile);
 	if (!err)
-		err = store_save_profile(visit->store, profile);
+		err = store_save_profile(visit->store, profile, visit->options.lab.force);
 	if (err)
 		profile_free(profile);
 	else

@@ -30,8 +30,7 @@ int measure_live_profile(struct visit *visit, const char *name, struct profile *
 				     subject.resident, visit->options.allow_pause, &visit->posting);
 	if (err)
 		return err;
-	visit->conditions.sharing = sharing_name(visit->posting.sharing);
-	err = visit_plan(visit, 1, STRESSOR_COUNT);
+	err = visit_plan_profile(visit, name);
 	if (err || visit->options.precautions.dry_run)
 		return err;
 	for (enum stressor i = 0; i < STRESSOR_COUNT; i++)

@@ -1,6 +1,7 @@
 /* The layout of a trace file, private to its writer and its reader. */
 #pragma once
 
+#include "user/base/checksum.h"
 #include "user/base/database.h"
 #include "user/trace/interval.h"
 
@@ -32,11 +33,5 @@ static inline int64_t sample_key(int64_t interval_id, uint32_t tenant_id)
 }
 
 /* SQLite notices damage to its own structures, but not to values. So an interval keeps the sum of
- * its rows' checksums, each folded by this step. A change to one value always changes the sum. */
-static inline uint64_t checksum_step(uint64_t checksum, int64_t value)
-{
-	return ((checksum << 23 | checksum >> 41) ^ (uint64_t)value) * UINT64_C(0x9e3779b97f4a7c15);
-}
-
-/* That of its own row, without its samples. */
+ * its rows' checksums, each folded by checksum_step(). This is that of its own row. */
 uint64_t interval_checksum(const struct interval *interval);

@@ -26,11 +26,12 @@ const char *outcome_name(enum outcome outcome)
 }
 
 static void remember(struct journal *journal, const bool *selected, enum outcome outcome,
-		     double value)
+		     double value, bool unchecked)
 {
-	size_t count = journal->count;
+	size_t count = journal->count, same_count = count;
 
 	*APPEND(journal->outcomes, count) = outcome;
+	*APPEND(journal->unchecked, same_count) = unchecked;
 	*APPEND(journal->runs, journal->count) =
 		(struct search_run){ xmemdup(selected, journal->model->feature_count, sizeof(bool)),
 				     value };
@@ -74,6 +75,22 @@ static int find_columns(const struct journal *journal, struct reader *reader)
 	return 0;
 }
 
+/* Sets *edited to the name of a file of this run that has changed since, or to NULL. */
+static int find_edit(struct journal *journal, const bool *selected, const char *fingerprint,
+		     const char **edited)
+{
+	char *const saved = text_lower(fingerprint);
+	struct recipe filled;
+	const int err = recipe_fill(journal->recipe, journal->model, selected, &filled);
+
+	if (!err)
+		recipe_fingerprint(&filled, &journal->fingerprint);
+	*edited = fingerprint_edited(&journal->fingerprint, saved);
+	recipe_release(&filled);
+	free(saved);
+	return err;
+}
+
 static int read_run(struct journal *journal, struct reader *reader)
 {
 	const struct feature_model *const model = journal->model;
@@ -83,7 +100,9 @@ static int read_run(struct journal *journal, struct reader *reader)
 	const double value = sheet_number(sheet, reader->target);
 	enum outcome outcome = OUTCOME_OK;
 	const struct constraint *broken;
+	const char *fingerprint, *edited;
 	size_t odd;
+	int err;
 
 	for (size_t i = 0; i < model->feature_count; i++) {
 		if (reader->columns[i] >= 0)
@@ -92,7 +111,7 @@ static int read_run(struct journal *journal, struct reader *reader)
 	}
 	if (sheet->err)
 		return sheet->err;
-	if (!setup || strcasecmp(setup, journal->setup) != 0)
+	if (!setup || !text_starts_any_case(setup, journal->setup))
 		return isnan(value)
 			       ? 0 /* With the command mended, it deserves another try. */
 			       : sheet_fail(sheet, "%s",
@@ -106,11 +125,18 @@ static int read_run(struct journal *journal, struct reader *reader)
 	if (broken)
 		return sheet_fail(sheet, "this run breaks '%s'; remove the row, or " REMEDY,
 				  broken->text);
+	fingerprint = setup + strlen(journal->setup);
+	err = find_edit(journal, reader->selected, fingerprint, &edited);
+	if (err || (edited && isnan(value)))
+		return err;
+	if (edited)
+		return sheet_fail(sheet, "'%s' has changed since this run; restore it, or " REMEDY,
+				  edited);
 	if (isnan(value))
 		outcome = ending && !strcasecmp(ending, outcome_name(OUTCOME_HUNG))
 				  ? OUTCOME_HUNG
 				  : OUTCOME_FAILED;
-	remember(journal, reader->selected, outcome, value);
+	remember(journal, reader->selected, outcome, value, !*fingerprint);
 	return 0;
 }
 
@@ -130,6 +156,10 @@ static int read_runs(struct journal *journal)
 			   SEARCH_RUNS_MAX);
 	for (; !err && reader.sheet.row < ct_table_rows(reader.sheet.table); reader.sheet.row++)
 		err = read_run(journal, &reader);
+	if (!err && journal->count && memchr(journal->unchecked, true, journal->count))
+		say("%s has runs without a fingerprint, so an edit of the program since then goes "
+		    "unnoticed",
+		    journal->path);
 	table_file_free(reader.sheet.file);
 	free(reader.columns);
 	free(reader.cells);
@@ -160,6 +190,8 @@ void journal_close(struct journal *journal)
 		free((bool *)journal->runs[i].selected);
 	free(journal->runs);
 	free(journal->outcomes);
+	free(journal->unchecked);
+	fingerprint_release(&journal->fingerprint);
 	if (journal->claim > 0)
 		close(journal->claim);
 }
@@ -167,6 +199,7 @@ void journal_close(struct journal *journal)
 static void write_runs(const struct journal *journal, FILE *stream)
 {
 	const struct feature_model *const model = journal->model;
+	char *const fingerprint = fingerprint_text(&journal->fingerprint);
 	char number[NUMBER_TEXT_SIZE];
 
 	for (size_t i = 0; i < model->feature_count; i++) {
@@ -184,12 +217,14 @@ static void write_runs(const struct journal *journal, FILE *stream)
 				fprintf(stream, "%s,",
 					number_text(configuration_cell(model, run->selected, i),
 						    number));
-		fprintf(stream, "%s,%s,%s\n", outcome_name(journal->outcomes[row]), journal->setup,
+		fprintf(stream, "%s,%s%s,%s\n", outcome_name(journal->outcomes[row]),
+			journal->setup, journal->unchecked[row] ? "" : fingerprint,
 			isnan(run->value) ? "" : number_text(run->value, number));
 	}
+	free(fingerprint);
 }
 
-int journal_add(struct journal *journal, const bool *selected, enum outcome outcome, double value)
+int journal_save(struct journal *journal)
 {
 	struct output output;
 	int err = output_open(&(struct destination){ journal->path, .claim = &journal->claim },
@@ -197,9 +232,14 @@ int journal_add(struct journal *journal, const bool *selected, enum outcome outc
 
 	if (err)
 		return err;
-	remember(journal, selected, outcome, value);
 	write_runs(journal, output.stream);
 	return output_close(&output, 0);
+}
+
+int journal_add(struct journal *journal, const bool *selected, enum outcome outcome, double value)
+{
+	remember(journal, selected, outcome, value, false);
+	return journal_save(journal);
 }
 
 int journal_check_writable(struct journal *journal)

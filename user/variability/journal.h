@@ -3,6 +3,7 @@
  */
 #pragma once
 
+#include "user/variability/recipe.h"
 #include "user/variability/search.h"
 
 enum outcome {
@@ -16,11 +17,15 @@ struct journal {
 	const char *path;
 	const struct feature_model *model;
 	const char *target;
-	const char *setup; /* Runs of different setups do not mix. */
+	const char *setup;           /* Runs of different setups do not mix. */
+	const struct recipe *recipe; /* Nor do those from before an edit of a file that it names. */
 
 	struct search_run *runs;
 	enum outcome *outcomes;
+	bool *unchecked; /* The run has no fingerprint, as in version 1. */
 	size_t count;
+	/* Of all runs together, as one may write what another reads. */
+	struct fingerprint fingerprint;
 	int claim; /* A descriptor, or 0. */
 };
 
@@ -32,6 +37,9 @@ void journal_close(struct journal *journal);
 
 /* value is NAN unless the outcome is OUTCOME_OK. */
 int journal_add(struct journal *journal, const bool *selected, enum outcome outcome, double value);
+
+/* Writes the file again, as after a change to the fingerprint. */
+int journal_save(struct journal *journal);
 
 /* Fails now if journal_add() would, for want of a file to write. */
 int journal_check_writable(struct journal *journal);

@@ -106,6 +106,14 @@ int recipe_fill(const struct recipe *recipe, const struct feature_model *model,
 			    : 0;
 }
 
+void recipe_fingerprint(const struct recipe *filled, struct fingerprint *fingerprint)
+{
+	fingerprint_add(fingerprint, filled->command);
+	fingerprint_add(fingerprint, filled->before);
+	fingerprint_add(fingerprint, filled->after);
+	fingerprint_add(fingerprint, filled->variables);
+}
+
 void recipe_release(struct recipe *recipe)
 {
 	words_free(recipe->before);

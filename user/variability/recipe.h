@@ -3,6 +3,7 @@
 
 #include <stdio.h>
 
+#include "user/run/fingerprint.h"
 #include "user/variability/feature_model.h"
 
 /* Borrowed for as long as the recipe lives. All but the command may be NULL. */
@@ -26,6 +27,9 @@ int recipe_read(const struct recipe_options *options, struct recipe *out);
 int recipe_fill(const struct recipe *recipe, const struct feature_model *model,
 		const bool *selected, struct recipe *out);
 void recipe_release(struct recipe *recipe);
+
+/* Adds the files that its commands and variables name. */
+void recipe_fingerprint(const struct recipe *filled, struct fingerprint *fingerprint);
 
 /* For a terminal, as a shell would take it. */
 void recipe_print(const struct recipe *recipe, FILE *stream);

@@ -100,8 +100,11 @@ int runner_measure(const struct runner *runner, const char *name, const bool *se
 	struct recipe filled;
 	int err = recipe_fill(runner->recipe, runner->model, selected, &filled);
 
+	if (!err)
+		recipe_fingerprint(&filled, runner->fingerprint);
 	for (size_t i = 0; i < repeats && !err; i++)
 		err = run_once(runner, &filled, name, &values[i]);
+	fingerprint_drop_outputs(runner->fingerprint);
 	if (err)
 		*out = (struct reading){ err == -ETIMEDOUT ? OUTCOME_HUNG : OUTCOME_FAILED, NAN };
 	else

@@ -14,6 +14,7 @@ struct runner {
 	struct meter *meter;
 	int64_t limit_ns; /* Of each of the three. */
 	struct rendered_file *rendered;
+	struct fingerprint *fingerprint; /* Each measurement brings it up to date. */
 };
 
 /* Tells apart setups whose values must not be mixed. The caller frees it. */

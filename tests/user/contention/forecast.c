@@ -206,7 +206,7 @@ Test(forecast, a_tenant_without_a_profile_of_its_own_gets_that_of_the_map)
 		struct profile *const profile =
 			profile_new(names[i], &(struct conditions){ .host_type = "xeon" });
 
-		cr_assert_eq(store_save_profile(store, profile), 0);
+		cr_assert_eq(store_save_profile(store, profile, true), 0);
 		profile_free(profile);
 	}
 	cr_assert_eq(store_map(store, "web-*", "web"), 0);

@@ -1,5 +1,7 @@
 #include "user/contention/store.h"
 
+#include <errno.h>
+#include <fcntl.h>
 #include <math.h>
 #include <signal.h>
 #include <stdio.h>
@@ -9,7 +11,9 @@
 #include <unistd.h>
 
 #include "tests/support/support.h"
+#include "user/base/memory.h"
 #include "user/contention/features.h"
+#include "user/contention/findings_exchange.h"
 
 static const struct conditions here = { "cpi", "Xeon", "cpu" }, imported = { 0 };
 static char *const gzip[] = { "gzip", "", "not UTF-8: \xff", NULL };
@@ -33,7 +37,7 @@ static int save(const char *name, const struct conditions *conditions, char *con
 	profile_add_probe(profile, SENSITIVITY_PREFIX, "msw",
 			  (struct measurement){ 0.1, -0.2, 0.3 });
 	profile_add_probe(profile, INTENSITY_PREFIX, "csr", (struct measurement){ 0.4, NAN, NAN });
-	err = store_save_profile(store, profile);
+	err = store_save_profile(store, profile, true);
 	profile_free(profile);
 	return err;
 }
@@ -42,7 +46,7 @@ static int save_both_ways(const struct conditions *conditions, char *a, char *b)
 {
 	const struct pair pairs[] = { { a, b, { 0.5, 0.4, 0.6 } }, { b, a, { 0.2, 0.1, 0.3 } } };
 
-	return store_save_pairs(store, conditions, pairs, 2);
+	return store_save_pairs(store, conditions, pairs, 2, true);
 }
 
 static bool same(const char *a, const char *b)
@@ -102,6 +106,113 @@ Test(store, pairs_go_only_when_the_workload_changes)
 	cr_expect_eq(store_pair(store, &here, "b", "a", &pd), 0);
 	cr_expect_eq(count_pairs(&here), 2);
 	cr_expect_eq(count_pairs(&imported), 2);
+}
+
+Test(store, nothing_is_replaced_without_force)
+{
+	const struct pair pairs[] = { { "a", "b", { 9, 9, 9 } }, { "a", "c", { 8, 8, 8 } } };
+	struct profile *const other = profile_new("a", &here);
+	struct measurement pd;
+
+	capture_messages();
+	cr_assert_eq(store_open_memory(&store), 0);
+	cr_assert_eq(save("a", &here, gzip, "/srv"), 0);
+	cr_assert_eq(save_both_ways(&here, "a", "b"), 0);
+	cr_expect_eq(store_save_profile(store, other, false), -EEXIST);
+	cr_assert_eq(store_save_pairs(store, &here, pairs, 2, false), 0);
+	cr_expect_eq(count_pairs(&here), 3);
+	cr_expect_eq(store_pair(store, &here, "a", "b", &pd), 1);
+	cr_expect_eq(pd.value, 0.5);
+	profile_free(other);
+}
+
+/* All that the store holds, or NULL if it is refused. */
+static char *exported(const char *path)
+{
+	struct findings findings = { 0 };
+	char *text = NULL;
+	size_t size;
+
+	if (!findings_read_store(&findings, path) && !findings_sort(&findings)) {
+		FILE *const stream = xmemstream(&text, &size);
+
+		cr_expect_eq(exchange_write(&findings, stream), 0);
+		fclose(stream);
+	}
+	findings_release(&findings);
+	return text;
+}
+
+static void fill_store(const char *path)
+{
+	struct profile *const profile = profile_new("fingerprinted", &here);
+
+	cr_assert_eq(store_open(path, DATABASE_WRITE, &store), 0);
+	cr_assert_eq(store_begin(store, DATABASE_WRITE), 0);
+	for (char name[] = "a"; name[0] <= 'z'; name[0]++) {
+		cr_assert_eq(save(name, &here, (char *const[]){ "gzip", name, NULL }, "/srv"), 0);
+		cr_assert_eq(save_both_ways(&here, name, "b") || save_both_ways(&here, name, "c"),
+			     0);
+	}
+	profile->fingerprint = xstrdup(":0123456789abcdef");
+	cr_assert_eq(store_save_profile(store, profile, false), 0);
+	cr_assert_eq(store_map(store, "a-*", "a"), 0);
+	cr_assert_eq(store_save_working_sets(store, "Xeon", &(struct working_sets){ 1, 2, 3 }), 0);
+	cr_assert_eq(store_end(store, 0), 0);
+	profile_free(profile);
+}
+
+Test(store, a_flipped_bit_or_a_cut_is_refused_or_changes_nothing)
+{
+	const char *const path = scratch_path("store.db");
+	static unsigned char bytes[1 << 17];
+	size_t size, refused = 0;
+	uint64_t seed = 1;
+	char *whole;
+	int fd;
+
+	capture_messages();
+	fill_store(path);
+	whole = exported(path);
+	cr_assert(whole);
+	fd = open(path, O_RDWR);
+	size = (size_t)read(fd, bytes, sizeof(bytes));
+	for (int i = 0; i < 400; i++) {
+		size_t at = draw(&seed, size);
+		char *damaged;
+
+		if (i % 10) {
+			while (i % 2 && !bytes[at]) /* Most of the file is unused. */
+				at = draw(&seed, size);
+			cr_assert_eq(pwrite(fd, &(uint8_t){ bytes[at] ^ 1 << draw(&seed, 8) }, 1,
+					    (off_t)at),
+				     1);
+		} else {
+			cr_assert_eq(ftruncate(fd, (off_t)(i % 20 ? at : size - 1 - at % 4096)), 0);
+		}
+		damaged = exported(path);
+		cr_expect(!damaged || !strcmp(damaged, whole), "damage %d, at byte %zu", i, at);
+		refused += !damaged;
+		free(damaged);
+		cr_assert_eq(pwrite(fd, bytes, size, 0), (ssize_t)size);
+	}
+	cr_expect_gt(refused, 100);
+	free(whole);
+	close(fd);
+}
+
+Test(store, damage_after_opening_is_not_sealed)
+{
+	const char *const path = scratch_path("store.db");
+	sqlite3 *db;
+
+	capture_messages();
+	fill_store(path);
+	cr_assert_eq(sqlite3_open(path, &db), SQLITE_OK);
+	cr_assert_eq(database_run(db, "UPDATE program SET fingerprint = ''"), 0);
+	sqlite3_close(db);
+	cr_expect_eq(store_map(store, "b-*", "b"), -EBADMSG);
+	cr_expect_null(exported(path));
 }
 
 Test(store, the_first_working_sets_stay)

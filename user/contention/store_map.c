@@ -1,0 +1,45 @@
+/* The map from patterns of tenants to the profiles that serve them. */
+#include "user/contention/store_query.h"
+
+static void read_rule(sqlite3_stmt *row, void *map)
+{
+	tenant_map_add(map, database_text(row, 0), database_text(row, 1));
+}
+
+int store_tenant_map(struct store *store, struct tenant_map *out)
+{
+	*out = (struct tenant_map){ 0 };
+	return store_query(
+		store, read_rule, out,
+		"SELECT pattern, profile FROM rule ORDER BY"
+		" length(replace(replace(pattern, '*', ''), '?', '')) DESC, length(pattern),"
+		" pattern",
+		"");
+}
+
+int store_map(struct store *store, const char *pattern, const char *profile)
+{
+	int err = store_begin(store, DATABASE_WRITE);
+
+	if (!err)
+		err = store_execute(store, "REPLACE INTO rule VALUES (?, ?)", "tt", pattern,
+				    profile);
+	return store_end(store, err);
+}
+
+int store_serving_profile(struct store *store, const struct conditions *conditions,
+			  const char *tenant, struct profile **out)
+{
+	struct tenant_map map;
+	const char *name;
+	int err = store_profile(store, conditions, tenant, out);
+
+	if (err || *out)
+		return err;
+	err = store_tenant_map(store, &map);
+	name = tenant_map_find(&map, tenant);
+	if (!err && name)
+		err = store_profile(store, conditions, name, out);
+	tenant_map_release(&map);
+	return err;
+}
