@@ -109,8 +109,8 @@ await() {
 	[[ $(stat -c '%a %u' {imported,recorded}.trace | xargs) == '640 0 640 1234' ]]
 }
 
-@test "an option that takes one value is refused two" {
+@test "an option that takes one choice is refused two, and an amount is overridden" {
 	refuses "--measure takes one value, and got both 'cpu' and 'printed'" \
 		config tune "$root/examples/sqlite/pragmas.uvl" --measure cpu --measure printed -- true
-	cotenant config count "$root/examples/sqlite/pragmas.uvl" --json --format json
+	[[ $(cotenant config sample "$root/examples/sqlite/pragmas.uvl" -n 9 -n 2 | wc -l) == 3 ]]
 }

@@ -48,7 +48,7 @@ has_ended() {
 	[[ $(head -12 calls | sort -u | wc -l) == 12 ]]
 	[[ $(sed -n 25,28p calls | paste -sd,) == '1 0 2,0 0 1,0 0 1,1 0 2' ]]
 	cotenant train tune.csv --learner linear -o model.json
-	run cotenant config tune m.uvl --measure printed --default wal,size_4 -- "${COST[@]}"
+	run tune --format text --default wal,size_4 -- "${COST[@]}"
 	[[ $output == *"is 50.00 against the default's 60.00"*"-16.7%"*"The winner is better"* ]]
 }
 
@@ -117,7 +117,7 @@ has_ended() {
 		--before "sh -c 'echo before {{size}} >>log'" --after "sh -c 'echo after >>log'" --
 		sh -c '{ cat conf; printf "[%s]" "$ALL" "$@"; echo; } >>log; echo 1' -
 		'{{*}}' '{{zip?-z}}' '{{wal?$(touch x) y}}')
-	run cotenant config tune m.uvl --measure printed --dry-run "${how[@]}"
+	run tune --format text --dry-run "${how[@]}"
 	[[ $output == *'size = 2; wal = yes'* && ! -e log && ! -e tune.csv ]]
 	tune "${how[@]}"
 	diff log - <<-'EOF'

@@ -121,11 +121,12 @@ static void take_value(const char *command, const struct option_spec *option, co
 	}
 }
 
-/* Whichever of the two were kept, the user would not get what the other asked for. */
+/* Two names or choices read as a wish for both. An amount or a format can only be meant to
+ * override the first, as a wrapper script needs. */
 static void refuse_second_value(const char *command, const struct option_spec *option,
 				const char **first, const char *value)
 {
-	if (*first && !option->list && strcmp(*first, value) != 0)
+	if (*first && (option->text || option->choice) && strcmp(*first, value) != 0)
 		refuse(command, "--%s takes one value, and got both '%s' and '%s'", option->name,
 		       *first, value);
 	*first = value;
