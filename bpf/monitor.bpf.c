@@ -2,7 +2,11 @@
  *
  * There is one counter per event and CPU, however many cgroups there are. It is read only when the
  * CPU passes to another owner, and the difference goes to the owner that leaves. Sums reach the
- * ring buffer once an interval, or when a CPU's slots are full. */
+ * ring buffer once an interval, or when a CPU's slots are full.
+ *
+ * sched_switch holds the run-queue lock, and an allocation that wakes kswapd takes it again. So all
+ * maps are allocated when they are made, and none is task storage. The ring wakes its reader from
+ * an irq_work, after the lock is released. */
 #include "bpf/vmlinux.h"
 
 #include <bpf/bpf_core_read.h>
@@ -13,6 +17,7 @@
 
 #define INDEX_BITS 11
 #define NO_SLOT SLOTS_MAX
+#define TASKS_MAX 65536 /* Beyond it, those that ran longest ago are forgotten. */
 
 char LICENSE[] SEC("license") = "Dual MIT/GPL";
 
@@ -60,13 +65,19 @@ struct {
 	__uint(value_size, sizeof(__u32));
 } counters SEC(".maps");
 
-/* 1 + how much of each task's wait has been charged. The value at the switch in would not do: the
- * wait before a migration has been added to that already. */
+/* How much of a task's wait has been charged. The value at the switch in would not do: the wait
+ * before a migration has been added to that already. */
+struct charged_wait {
+	__u64 start_ns; /* Tells the task from an earlier one at the same address. */
+	__u64 run_delay_ns;
+};
+
+/* By the task's address. The kernel reuses those, so tasks that have ended leave few entries. */
 struct {
-	__uint(type, BPF_MAP_TYPE_TASK_STORAGE);
-	__uint(map_flags, BPF_F_NO_PREALLOC);
-	__type(key, int);
-	__type(value, __u64);
+	__uint(type, BPF_MAP_TYPE_LRU_HASH);
+	__uint(max_entries, TASKS_MAX);
+	__type(key, __u64);
+	__type(value, struct charged_wait);
 } charged_waits SEC(".maps");
 
 struct {
@@ -208,19 +219,22 @@ static __always_inline __u64 run_delay_ns(const struct task_struct *task)
 	return bpf_core_field_exists(task->sched_info) ? task->sched_info.run_delay : 0;
 }
 
-/* The kernel adds a wait just after the switch in, so it is charged when the task leaves. If the
- * storage is out of reach for a moment, the next turn makes up for it. */
+/* The kernel adds a wait just after the switch in, so it is charged when the task leaves. A task
+ * that is not remembered is charged what has been added since it came. */
 static __always_inline __u64 take_wait(const struct cpu_state *cpu, const struct task_struct *task)
 {
-	__u64 *const charged = bpf_task_storage_get(&charged_waits, (struct task_struct *)task,
-						    NULL, BPF_LOCAL_STORAGE_GET_F_CREATE);
-	__u64 before_ns;
+	const __u64 address = (__u64)task;
+	const struct charged_wait now = { task->start_time, run_delay_ns(task) };
+	struct charged_wait *const charged = bpf_map_lookup_elem(&charged_waits, &address);
+	__u64 before_ns = cpu->run_delay_ns;
 
-	if (!charged)
-		return 0;
-	before_ns = *charged ? *charged - 1 : cpu->run_delay_ns;
-	*charged = run_delay_ns(task) + 1;
-	return run_delay_ns(task) - before_ns;
+	if (charged && charged->start_ns == now.start_ns)
+		before_ns = charged->run_delay_ns;
+	if (charged)
+		*charged = now;
+	else
+		bpf_map_update_elem(&charged_waits, &address, &now, BPF_NOEXIST);
+	return now.run_delay_ns - before_ns;
 }
 
 /* CPU time is the scheduler's own sum, as in cpu.stat: it leaves out what a hypervisor stole. */

@@ -5,6 +5,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <sys/mman.h>
+#include <sys/wait.h>
 #include <unistd.h>
 
 #include "user/base/file.h"
@@ -159,6 +160,57 @@ Test(monitor, wait_agrees_with_schedstat_across_migrations)
 		count_of(interval, rival_id, COUNT_PREEMPTIONS);
 	cr_expect(slept >= 0 && slept <= 3, "%d switches were no preemptions", (int)slept);
 	cr_expect_eq(__builtin_popcountll(interval_sample(interval, rival_id)->places), 1);
+	child_stop(child);
+	child_stop(rival);
+}
+
+/* Stops the task, and returns its wait so far from /proc/PID/schedstat. */
+static int64_t stop_and_read_wait(pid_t pid)
+{
+	char *schedstat;
+	int64_t wait_ns;
+
+	kill(pid, SIGSTOP);
+	waitid(P_PID, pid, &(siginfo_t){ 0 }, WSTOPPED);
+	usleep(1000);
+	schedstat = file_text("/proc/%d/schedstat", pid);
+	wait_ns = strtoll(strchr(schedstat, ' '), NULL, 10);
+	free(schedstat);
+	return wait_ns;
+}
+
+static int report_pid_and_compete(void *pid)
+{
+	*(volatile int64_t *)pid = getpid();
+	return spin(NULL);
+}
+
+/* The kernel adds the wait so far when it moves a task, before the switch in. */
+Test(monitor, wait_before_a_task_is_moved_is_counted)
+{
+	uint32_t id, rival_id;
+	volatile int64_t *pid = shared_number();
+	struct child *child =
+		run_in(watched_cell("moved", &id), report_pid_and_compete, (void *)pid);
+	struct child *rival = run_in(watched_cell("rival", &rival_id), spin, NULL);
+	cpu_set_t places[2];
+	int64_t wait_ns, counted_ns;
+
+	while (!*pid)
+		usleep(1000);
+	step_aside();
+	sched_getaffinity(*pid, sizeof(*places), &places[0]);
+	sched_getaffinity(0, sizeof(*places), &places[1]);
+	wait_ns = -stop_and_read_wait(*pid);
+	read_after(0);
+	kill(*pid, SIGCONT);
+	for (int move = 0; move < 100; move++) {
+		sched_setaffinity(*pid, sizeof(*places), &places[move % 2]);
+		usleep(1500);
+	}
+	wait_ns += stop_and_read_wait(*pid);
+	counted_ns = count_of(read_after(0), id, COUNT_WAIT_NS);
+	cr_expect_float_eq(counted_ns, wait_ns, 0.02 * wait_ns);
 	child_stop(child);
 	child_stop(rival);
 }
