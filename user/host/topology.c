@@ -7,6 +7,9 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#ifdef __x86_64__
+#include <cpuid.h>
+#endif
 
 #include "user/base/error.h"
 #include "user/base/file.h"
@@ -74,13 +77,32 @@ static const char *nearest_info(hwloc_obj_t object, const char *name)
 	return value;
 }
 
-/* Arm's kernels give no model name, only the numbers of the implementer and the part. */
-static char *cpu_model(hwloc_obj_t thread)
+/* An x86 CPU's own name, or NULL. Host types hold the spaces that pad its end, which Linux trims,
+ * and hwloc reads it only by moving to every CPU. */
+static char *brand_string(void)
 {
+#ifdef __x86_64__
+	unsigned words[13] = { 0 };
+	const char *const text = (const char *)words;
+
+	for (unsigned leaf = 0x80000002, *at = words; leaf <= 0x80000004; leaf++, at += 4)
+		__get_cpuid(leaf, &at[0], &at[1], &at[2], &at[3]);
+	if (*text)
+		return xstrdup(text + strspn(text, " "));
+#endif
+	return NULL;
+}
+
+/* Arm's kernels give no model name, only the numbers of the implementer and the part. */
+static char *cpu_model(hwloc_topology_t host, hwloc_obj_t thread)
+{
+	char *const brand = hwloc_topology_is_thissystem(host) ? brand_string() : NULL;
 	const char *model = nearest_info(thread, "CPUModel");
 	const char *implementer = nearest_info(thread, "CPUImplementer");
 	const char *part = nearest_info(thread, "CPUPart");
 
+	if (brand)
+		return brand;
 	if (model)
 		return xstrdup(model);
 	if (implementer && part)
@@ -91,7 +113,7 @@ static char *cpu_model(hwloc_obj_t thread)
 static char *describe_host(hwloc_topology_t host)
 {
 	hwloc_obj_t thread = hwloc_get_obj_by_type(host, HWLOC_OBJ_PU, 0);
-	char *text = cpu_model(thread);
+	char *text = cpu_model(host, thread);
 
 	for (hwloc_obj_t above = thread; above; above = above->parent) {
 		if (!hwloc_obj_type_is_dcache(above->type) || !above->attr->cache.size)
@@ -127,8 +149,10 @@ int topology_load(struct topology *topology)
 	*topology = (struct topology){ 0 };
 	if (hwloc_topology_init(&host))
 		return fail(last_error(), "cannot start hwloc: %m");
-	/* With the disallowed CPUs in view, the host type is the same inside a container. */
-	hwloc_topology_set_flags(host, HWLOC_TOPOLOGY_FLAG_INCLUDE_DISALLOWED);
+	/* With the disallowed CPUs in view, the host type is the same inside a container. Moving to
+	 * each CPU would disturb isolated ones, and hang on one that a real-time task holds. */
+	hwloc_topology_set_flags(host, HWLOC_TOPOLOGY_FLAG_INCLUDE_DISALLOWED |
+					       HWLOC_TOPOLOGY_FLAG_DONT_CHANGE_BINDING);
 	allowed = hwloc_bitmap_alloc();
 	/* On an imagined host, hwloc answers that this thread is bound to every CPU. */
 	if (!allowed || hwloc_topology_load(host) ||
