@@ -13,23 +13,30 @@ ifeq ($(SANITIZE),fuzz)
 CFLAGS += -O1
 endif
 
-.PHONY: fuzz test-fuzz $(FUZZERS:%=fuzz-%) $(FUZZERS:%=test-fuzz-%)
+.PHONY: fuzz test-fuzz test-fuzz-output $(FUZZERS:%=fuzz-%) $(FUZZERS:%=test-fuzz-%)
 
 fuzz: ## Run each fuzzer, or FUZZ=name, for FUZZ_SECONDS=300
 	$(Q)$(MAKE) --no-print-directory SANITIZE=fuzz $(FUZZ:%=fuzz-%)
 
 test-fuzz: ## Replay the fuzzers' seeds under ASan and UBSan
-	$(Q)$(MAKE) --no-print-directory SANITIZE=address $(FUZZ:%=test-fuzz-%)
+	$(Q)$(MAKE) --no-print-directory SANITIZE=address $(FUZZ:%=test-fuzz-%) test-fuzz-output
 
 # The corpus grows from run to run. An input that fails is saved beside it.
 $(FUZZERS:%=fuzz-%): fuzz-%: $(BUILD)/fuzzers/%
 	@mkdir -p $<.corpus
-	$(Q)$< $(FUZZ_FLAGS) -max_total_time=$(FUZZ_SECONDS) -artifact_prefix=$<. \
-		$<.corpus tests/fuzz/seeds/$*
+	$(Q)$< $(FUZZ_FLAGS) -max_total_time=$(FUZZ_SECONDS) $<.corpus tests/fuzz/seeds/$*
 
 $(FUZZERS:%=test-fuzz-%): test-fuzz-%: $(BUILD)/fuzzers/%
 	$(Q)$< $(FUZZ_FLAGS) tests/fuzz/seeds/$*/* 2>$<.log || { cat $<.log; exit 1; }
 	@echo "ok $*"
+
+# Run by hand from another folder, on an input that needs more memory than it is allowed.
+test-fuzz-output: $(BUILD)/fuzzers/$(firstword $(FUZZ))
+	$(Q)rm -rf $<.elsewhere $<.oom-* && mkdir -p $<.elsewhere/corpus
+	$(Q)head -c 2000000 /dev/zero >$<.elsewhere/corpus/large
+	$(Q)cd $<.elsewhere && ! $(abspath $<) -runs=0 -max_len=2000000 -malloc_limit_mb=1 corpus 2>log
+	$(Q)rm $<.oom-* && rm -r $<.elsewhere
+	@echo "ok output"
 
 $(FUZZERS:%=$(BUILD)/fuzzers/%): $(BUILD)/fuzzers/%: $(BUILD)/tests/fuzz/%.o $(BUILD)/fuzzers/all.a
 	$(call step,LINK)

@@ -8,7 +8,7 @@
 
 #define PART_END "\n====\n"
 
-int LLVMFuzzerInitialize(const int *argc, char ***argv);
+int LLVMFuzzerInitialize(int *argc, char ***argv);
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
 
 static char *folder;
@@ -126,11 +126,23 @@ static void remove_folder(void)
 	nftw(folder, remove_entry, 16, FTW_DEPTH | FTW_PHYS);
 }
 
-/* libFuzzer and the sanitizers go on reporting to the real stderr. */
-int LLVMFuzzerInitialize(const int *argc, char ***argv)
+/* libFuzzer saves an input that fails in the current folder, unless it is told of another place. */
+static void save_failures_beside_program(int *argc, char ***argv)
 {
-	(void)argc;
-	(void)argv;
+	static char **words;
+
+	words = xcalloc(*argc + 2, sizeof(*words));
+	words[0] = **argv;
+	words[1] = xasprintf("-artifact_prefix=%s.", **argv);
+	memcpy(words + 2, *argv + 1, (*argc - 1) * sizeof(*words));
+	++*argc;
+	*argv = words;
+}
+
+/* libFuzzer and the sanitizers go on reporting to the real stderr. */
+int LLVMFuzzerInitialize(int *argc, char ***argv)
+{
+	save_failures_beside_program(argc, argv);
 	setlocale(LC_CTYPE, "C.UTF-8");
 	folder = xasprintf("%s/cotenant-fuzz-XXXXXX", getenv("TMPDIR") ? getenv("TMPDIR") : "/tmp");
 	require(mkdtemp(folder));
