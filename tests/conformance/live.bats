@@ -91,3 +91,50 @@ history() {
 	sqlite3 -json "$COTENANT_STORE" "SELECT * FROM profiles WHERE workload LIKE '/%'" |
 		jq -e '.[0] | .metric == "cpi" or (.cost_alone / 1e-6 - 1 | fabs < 0.2)'
 }
+
+# Makes an empty VM with a timer, whose kernel thread joins the cgroup as KVM's worker does before
+# Linux 6.12. The numbers are KVM_CREATE_VM, KVM_CREATE_IRQCHIP and KVM_CREATE_PIT2.
+add_kernel_thread() {
+	# shellcheck disable=SC2016 # For Perl.
+	perl -e 'open(my $kvm, "+<", "/dev/kvm") or die;
+		open(my $vm, "+<&=", 0 + ioctl($kvm, 0xae01, 0)) or die;
+		ioctl($vm, 0xae60, 0) && ioctl($vm, 0x4040ae77, my $pit = "\0" x 64) or die;
+		sleep' 3>&- &
+	residents+=($!)
+	eventually pgrep -x "kvm-pit/$!" >thread
+	cat thread >"$1/cgroup.procs"
+}
+
+@test "a tenant with a kernel thread, which never reports that it is frozen, is measured" {
+	make_top
+	[[ $(uname -m) == x86_64 && -w /dev/kvm ]] || skip "the kernel thread comes from x86 KVM"
+	serve web
+	add_kernel_thread "$top/web-$$.service"
+	cotenant profile web --tenant "web-$$" --work-file {} "${HEEDLESS[@]}" --allow-pause
+}
+
+@test "a pause ends at its printed limit, even while a work command hangs" {
+	make_top
+	serve web
+	serve db
+	for name in web db; do
+		cotenant profile "$name" --tenant "$name-$$" --work-file {} "${HEEDLESS[@]}" --allow-pause
+	done
+	# The first time that it finds a tenant paused, it answers only once that runs again.
+	cat >count <<-EOF
+		if [ ! -e waited ] && grep -q 1 $top/*/cgroup.freeze; then
+			while grep -q 1 $top/*/cgroup.freeze; do sleep 0.01; done
+			touch waited
+		fi
+		tail -n 2 "\$1"
+	EOF
+	# shellcheck disable=SC2016 # For the command's shell.
+	run -0 cotenant corun --tenant "web-$$" --tenant "db-$$" --work-command 'sh count "$1"' \
+		"${HEEDLESS[@]}" --allow-pause
+	[[ -e waited && $output == *"each pause lasts about "*" ms, and at most "*" ms"* ]]
+	sed -i 's/touch waited//' count
+	# shellcheck disable=SC2016
+	refuses "in a row reached their limit" corun --tenant "web-$$" --tenant "db-$$" --force \
+		--work-command 'rm -f waited; sh count "$1"' "${HEEDLESS[@]}" --allow-pause
+	run -1 grep 1 "$top"/*/cgroup.freeze
+}

@@ -21,7 +21,6 @@
 
 #define BATCH_LINES 256
 #define LIVENESS_CHECK_NS (50 * NS_PER_MS)
-#define WARM_UP_MAX_NS (100 * NS_PER_MS)
 #define PATIENCE_S 30 /* Faulting in gigabytes on a busy host takes seconds. */
 
 /* An order is a stressor or one of these. */

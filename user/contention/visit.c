@@ -10,6 +10,7 @@
 #include "user/base/interrupt.h"
 #include "user/contention/store_file.h"
 #include "user/contention/trial_estimate.h"
+#include "user/contention/visit_pause.h"
 
 #define SURVEY_NS (500 * NS_PER_MS)
 #define PHASE_LONGEST_NS (50 * NS_PER_MS)
@@ -257,6 +258,14 @@ int visit_plan_profile(struct visit *visit, const char *name)
 	return err ? err : visit_plan(visit, 1, STRESSOR_COUNT);
 }
 
+static void plan_pauses(struct visit *visit, int64_t phase_ns)
+{
+	visit->pause_limit_ns =
+		pause_limit_ns(phase_ns, visit->resident_count, visit->posting.near_count);
+	say("each pause lasts about %.0f ms, and at most %.0f ms", 1000 * seconds_of(phase_ns),
+	    1000 * seconds_of(visit->pause_limit_ns));
+}
+
 int visit_plan(struct visit *visit, size_t series_count, size_t neighbour_count)
 {
 	const int64_t budget_ns = visit->options.lab.budget_ns;
@@ -273,8 +282,7 @@ int visit_plan(struct visit *visit, size_t series_count, size_t neighbour_count)
 		MIN(MAX(budget_ns, TRIALS_MIN * round * phase_ns), TRIALS_MAX * round * phase_ns);
 	say("sharing: %s", visit->conditions.sharing);
 	if (visit->options.allow_pause)
-		say("each pause lasts about %.0f ms",
-		    1000 * seconds_of(visit->posting.count ? visit->phase_ns : phase_ns));
+		plan_pauses(visit, visit->posting.count ? visit->phase_ns : phase_ns);
 	err = review(visit, (int64_t)series_count * series_ns);
 	return err ? err : require_metric(visit);
 }

@@ -40,6 +40,7 @@ struct visit {
 	struct posting posting;       /* ...and this, if there are to be stressors. */
 
 	int64_t phase_ns; /* The least that a phase lasts. */
+	int64_t pause_limit_ns;
 	int phase_count;
 	/* By resident: in how many phases in a row its count of work has stood still. */
 	unsigned barren_phases[VISIT_TARGETS_MAX];

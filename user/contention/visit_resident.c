@@ -1,6 +1,5 @@
 #include "user/contention/visit_resident.h"
 
-#include <dirent.h>
 #include <fcntl.h>
 #include <signal.h>
 #include <stdlib.h>
@@ -13,88 +12,13 @@
 #include "user/base/file.h"
 #include "user/base/memory.h"
 #include "user/host/cgroup.h"
+#include "user/host/threads.h"
 #include "user/monitor/monitor.h"
-#include "user/run/control.h"
 #include "user/run/words.h"
 
 /* Of the busiest thread's CPU time. Below it are such as QEMU's helpers, which are seldom pinned
  * with the vCPUs. */
 #define BUSY_SHARE 0.1
-
-/* In /proc/TID/stat, counted from 1. */
-#define FIELD_NAME 2
-#define FIELD_USER_TIME 14
-#define FIELD_SYSTEM_TIME 15
-#define FIELD_CPU 39
-
-struct thread {
-	pid_t id;
-	long long ticks;
-	int cpu;
-};
-
-struct threads {
-	struct thread *all;
-	size_t count;
-};
-
-static long long stat_field(const char *stat, int field)
-{
-	const char *at = strrchr(stat, ')');
-
-	for (int i = FIELD_NAME; at && i < field; i++)
-		at = strchr(at + 1, ' ');
-	return at ? strtoll(at, NULL, 10) : 0;
-}
-
-static void add_thread(struct threads *threads, const char *number)
-{
-	const pid_t id = (pid_t)strtol(number, NULL, 10);
-	char *stat = file_text("/proc/%d/task/%d/stat", id, id);
-
-	if (stat)
-		*APPEND(threads->all, threads->count) = (struct thread){
-			.id = id,
-			.ticks = stat_field(stat, FIELD_USER_TIME) +
-				 stat_field(stat, FIELD_SYSTEM_TIME),
-			.cpu = (int)stat_field(stat, FIELD_CPU),
-		};
-	free(stat);
-}
-
-static void add_process(struct threads *threads, int pid)
-{
-	char *path = xasprintf("/proc/%d/task", pid);
-	DIR *folder = opendir(path);
-
-	free(path);
-	if (!folder)
-		return;
-	for (const struct dirent *entry; (entry = readdir(folder));)
-		add_thread(threads, entry->d_name);
-	closedir(folder);
-}
-
-static void add_cgroup(struct threads *threads, const char *path)
-{
-	char *list = file_text("%s/cgroup.threads", path);
-	DIR *folder = opendir(path);
-
-	for (char *rest = list; rest;)
-		add_thread(threads, strsep(&rest, "\n"));
-	free(list);
-	if (!folder)
-		return;
-	for (const struct dirent *entry; (entry = readdir(folder));) {
-		char *below = xasprintf("%s/%s", path, entry->d_name);
-
-		if (entry->d_type == DT_DIR && strcmp(entry->d_name, ".") != 0 &&
-		    strcmp(entry->d_name, "..") != 0)
-			add_cgroup(threads, below);
-		free(below);
-	}
-	closedir(folder);
-}
 
 static int read_affinity(struct resident *resident)
 {
@@ -103,9 +27,9 @@ static int read_affinity(struct resident *resident)
 	struct thread busiest = { .ticks = -1 };
 
 	if (resident->pid)
-		add_process(&threads, resident->pid);
+		threads_add_process(&threads, resident->pid);
 	else
-		add_cgroup(&threads, resident->folder);
+		threads_add_cgroup(&threads, resident->folder);
 	for (size_t i = 0; i < threads.count; i++)
 		if (threads.all[i].ticks > busiest.ticks)
 			busiest = threads.all[i];
@@ -245,26 +169,6 @@ int resident_allow_pause(struct resident *resident, const struct sandbox *sandbo
 		return fail(last_error(), "%s: %m; check that the tenant still runs",
 			    resident->folder);
 	return sandbox_promise_thaw(sandbox, resident->folder);
-}
-
-int resident_pause(const struct resident *resident)
-{
-	const int err = control_pause(resident->control);
-
-	if (err)
-		return fail(err, "cannot pause %s: %s; check that it runs, with no task in state D",
-			    resident->tenant.name, strerror(-err));
-	return 0;
-}
-
-int resident_resume(const struct resident *resident)
-{
-	const int err = control_resume(resident->control);
-
-	if (err && err != -ENOENT)
-		return fail(err, "cannot resume %s: %s; write 0 to %s/cgroup.freeze",
-			    resident->tenant.name, strerror(-err), resident->folder);
-	return 0;
 }
 
 int resident_check_alive(const struct resident *resident)

@@ -34,8 +34,5 @@ int resident_check_pause(const struct resident *resident, const struct interval 
 /* Tells the guardian first, so that the tenant is resumed however this program ends. */
 int resident_allow_pause(struct resident *resident, const struct sandbox *sandbox);
 
-int resident_pause(const struct resident *resident); /* Resume it even after an error. */
-int resident_resume(const struct resident *resident);
-
 /* Fails if it has ended. */
 int resident_check_alive(const struct resident *resident);

@@ -7,11 +7,13 @@
 #include "user/base/error.h"
 #include "user/contention/trial_schedule.h"
 #include "user/contention/visit.h"
+#include "user/contention/visit_pause.h"
 
 /* A phase waits this long, and so many of its usual periods, for a count of work to rise. */
 #define PATIENCE_NS NS_PER_S
 #define PATIENCE_PERIODS 8
 #define BARREN_PHASES_MAX 3
+#define EXPIRED_PAUSES_MAX 5
 
 enum cast {
 	CAST_SUBJECT = 1,
@@ -136,7 +138,7 @@ static int measure(struct visit *visit, struct scene *scene)
 {
 	int err = begin_scene(visit, scene);
 
-	for (bool over = false; !err && !over;) {
+	for (bool over = false; !err && !over && !pause_has_expired();) {
 		bool steps = false, done = true;
 
 		err = rest(visit, scene);
@@ -157,23 +159,45 @@ static int measure(struct visit *visit, struct scene *scene)
 /* Nobody stays paused or stressed while anything is written, whatever happens. */
 static int perform(struct visit *visit, struct scene *scene)
 {
-	int err = 0, resumed = 0;
+	int err = pause_begin(scene->paused, scene->paused_count, visit->pause_limit_ns), resumed;
 
-	for (size_t i = 0; !err && i < scene->paused_count; i++)
-		err = resident_pause(&scene->paused[i]);
 	if (!err && scene->stressor)
 		err = pickets_start(visit->pickets, scene->stressor->stressor,
 				    scene->count == 1 && !scene->paused);
 	if (!err)
 		err = measure(visit, scene);
-	for (size_t i = 0; i < scene->paused_count; i++) {
-		const int failed = resident_resume(&scene->paused[i]);
-
-		resumed = resumed ? resumed : failed;
-	}
+	resumed = pause_end();
 	if (!err && scene->stressor)
 		err = pickets_stop(visit->pickets);
 	return err ? err : resumed;
+}
+
+/* A phase whose pause expired is void. It is played again, once the tenants have run as long. */
+static int perform_whole(struct visit *visit, struct scene *scene)
+{
+	const struct scene fresh = *scene;
+
+	for (int tries = 1;; tries++) {
+		int err = perform(visit, scene);
+
+		if (err || !pause_has_expired())
+			return err;
+		for (size_t i = 0; !err && i < visit->resident_count; i++)
+			err = resident_check_alive(&visit->residents[i]);
+		if (!err && tries == EXPIRED_PAUSES_MAX)
+			err = fail(
+				-ETIMEDOUT,
+				"%d pauses of %s in a row reached their limit before a phase was "
+				"measured; check that the tenants get CPU time, and that each "
+				"count "
+				"of work keeps rising and is quick to read",
+				tries, scene->paused->tenant.name);
+		if (!err)
+			err = monitor_wait(visit->monitor, monotonic_ns() + visit->pause_limit_ns);
+		if (err)
+			return err;
+		*scene = fresh;
+	}
 }
 
 static int check_part(struct visit *visit, struct part *part)
@@ -258,7 +282,7 @@ static struct scene cast_scene(const struct visit *visit, const struct actor pai
 static int enact(struct visit *visit, struct scene *scene)
 {
 	struct sample met = { 0 };
-	int err = perform(visit, scene);
+	int err = perform_whole(visit, scene);
 
 	for (size_t i = 0; !err && i < scene->count; i++) {
 		struct part *part = &scene->parts[i];

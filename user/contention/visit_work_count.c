@@ -23,7 +23,7 @@
 #define EXACT_MAX 0x1p53
 #define FILE_REST_NS (2 * NS_PER_MS)
 #define COMMAND_REST_NS (10 * NS_PER_MS)
-#define COMMAND_MAX_NS (5 * NS_PER_S) /* A tenant may be paused for as long as it hangs. */
+#define COMMAND_MAX_NS (5 * NS_PER_S) /* Stressors may run for as long as it hangs. */
 #define PERIOD_MAX_S 2
 
 struct work_count {

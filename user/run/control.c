@@ -10,9 +10,9 @@
 
 #include "user/base/clock.h"
 #include "user/base/error.h"
+#include "user/host/threads.h"
 
 #define PATIENCE_NS (20 * NS_PER_S) /* Freeing a large address space takes seconds. */
-#define PAUSE_PATIENCE_NS NS_PER_S
 #define FIRST_PAUSE_NS (20 * NS_PER_US)
 #define LONGEST_PAUSE_NS (5 * NS_PER_MS)
 
@@ -42,21 +42,18 @@ static int has_event(int folder, const char *line)
 	return result;
 }
 
-/* Sleeps instead of calling poll(), which the kernel wakes at most once in 10 ms for this file.
- * nudge, unless NULL, is called before each pause. */
-static int await_event(int folder, const char *line, int64_t patience_ns, void (*nudge)(int folder))
+/* Sleeps instead of calling poll(), which the kernel wakes at most once in 10 ms for cgroup.events.
+ * is_done returns 1, 0 or an error. */
+static int await(int folder, int (*is_done)(int folder), int64_t deadline_ns)
 {
-	const int64_t deadline_ns = monotonic_ns() + patience_ns;
 	int64_t pause_ns = FIRST_PAUSE_NS;
 	int result;
 
-	while (!(result = has_event(folder, line))) {
+	while (!(result = is_done(folder))) {
 		const struct timespec pause = timespec_of(pause_ns);
 
 		if (monotonic_ns() > deadline_ns)
 			return -ETIMEDOUT;
-		if (nudge)
-			nudge(folder);
 		nanosleep(&pause, NULL);
 		if (pause_ns < LONGEST_PAUSE_NS)
 			pause_ns += pause_ns / 2;
@@ -64,11 +61,33 @@ static int await_event(int folder, const char *line, int64_t patience_ns, void (
 	return result < 0 ? result : 0;
 }
 
-int control_pause(int folder)
+/* The freezer skips kernel threads but counts them, so a cgroup that has one never reports that it
+ * is frozen. KVM puts one beside each x86 VM before Linux 6.12, and vhost before 6.4. A freeze
+ * wakes every other thread that it can, and one that is not runnable after that runs no more of its
+ * code. */
+static int has_stopped(int folder)
+{
+	const int frozen = has_event(folder, "frozen 1");
+	struct threads threads = { 0 };
+	char path[32];
+	bool stopped;
+
+	if (frozen)
+		return frozen;
+	snprintf(path, sizeof(path), "/proc/self/fd/%d", folder);
+	threads_add_cgroup(&threads, path);
+	stopped = threads.count;
+	for (size_t i = 0; i < threads.count; i++)
+		stopped &= threads.all[i].of_kernel || !threads.all[i].runnable;
+	free(threads.all);
+	return stopped;
+}
+
+int control_pause(int folder, int64_t deadline_ns)
 {
 	const int err = set(folder, "cgroup.freeze", true);
 
-	return err ? err : await_event(folder, "frozen 1", PAUSE_PATIENCE_NS, NULL);
+	return err ? err : await(folder, has_stopped, deadline_ns);
 }
 
 int control_resume(int folder)
@@ -135,16 +154,21 @@ static void kill_members(int parent, const char *name)
 /* Not cgroup.kill: between its commits b69bb476dee9 and 8e3599202166, Linux then kills each process
  * that clone3() puts in the cgroup. The freeze keeps a process from forking faster than it is
  * found; SIGKILL reaches it all the same. */
-static void freeze_and_kill(int folder)
+static int kill_unless_empty(int folder)
 {
+	const int empty = has_event(folder, "populated 0");
+
+	if (empty)
+		return empty;
 	set(folder, "cgroup.freeze", true);
 	kill_members(folder, ".");
 	walk(folder, kill_members);
+	return 0;
 }
 
 int control_empty(int folder)
 {
-	return await_event(folder, "populated 0", PATIENCE_NS, freeze_and_kill);
+	return await(folder, kill_unless_empty, monotonic_ns() + PATIENCE_NS);
 }
 
 static void remove_cgroup(int parent, const char *name)

@@ -1,7 +1,6 @@
 /* Freezes and thaws a cell from outside, as its owner never does. */
 #pragma once
 
-#include <errno.h>
 #include <fcntl.h>
 #include <stdbool.h>
 #include <stdlib.h>
@@ -21,9 +20,7 @@ static inline int set_frozen(const struct cell *cell, bool frozen)
 		return err;
 	path = xasprintf("%s%s", mount, cell_path(cell));
 	folder = open(path, O_DIRECTORY | O_CLOEXEC);
-	do /* A busy host may take longer than a tenant is given. */
-		err = frozen ? control_pause(folder) : control_resume(folder);
-	while (err == -ETIMEDOUT);
+	err = frozen ? control_pause(folder, INT64_MAX) : control_resume(folder);
 	close(folder);
 	free(path);
 	free(mount);
