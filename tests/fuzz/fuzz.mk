@@ -30,11 +30,11 @@ $(FUZZERS:%=test-fuzz-%): test-fuzz-%: $(BUILD)/fuzzers/%
 	$(Q)$< $(FUZZ_FLAGS) tests/fuzz/seeds/$*/* 2>$<.log || { cat $<.log; exit 1; }
 	@echo "ok $*"
 
-# Run by hand from another folder, on an input that needs more memory than it is allowed.
+# A run by hand from another folder. The harness adds a NUL to the input, and so reaches the limit.
 test-fuzz-output: $(BUILD)/fuzzers/$(firstword $(FUZZ))
 	$(Q)rm -rf $<.elsewhere $<.oom-* && mkdir -p $<.elsewhere/corpus
-	$(Q)head -c 2000000 /dev/zero >$<.elsewhere/corpus/large
-	$(Q)cd $<.elsewhere && ! $(abspath $<) -runs=0 -max_len=2000000 -malloc_limit_mb=1 corpus 2>log
+	$(Q)head -c 1048575 /dev/zero >$<.elsewhere/corpus/large
+	$(Q)cd $<.elsewhere && ! $(abspath $<) -runs=0 -max_len=1048575 -malloc_limit_mb=1 corpus 2>log
 	$(Q)rm $<.oom-* && rm -r $<.elsewhere
 	@echo "ok output"
 
