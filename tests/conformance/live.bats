@@ -88,7 +88,7 @@ history() {
 		jq -e '.tenants | length == 1 and .[0].outcome == "profiled" and
 			.[0].profile == .[0].name and (.[0].drift - 1 | fabs < 0.01)'
 	[[ $(sqlite3 "$COTENANT_STORE" "SELECT cost_alone FROM profiles WHERE workload = 'web'") == 1.0 ]]
-	sqlite3 -json "$COTENANT_STORE" "SELECT * FROM profiles WHERE workload LIKE '/%'" |
+	sqlite3 -json "$COTENANT_STORE" "SELECT * FROM profiles WHERE workload = 'web-$$'" |
 		jq -e '.[0] | .metric == "cpi" or (.cost_alone / 1e-6 - 1 | fabs < 0.2)'
 }
 

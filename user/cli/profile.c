@@ -118,6 +118,7 @@ int cmd_profile(int argc, char **argv)
 		return fail(-EINVAL, "--stale finds the names itself, and writes no trace");
 	if (!stale && (span.from || span.to))
 		return fail(-EINVAL, "--from and --to need a trace; name one with --stale");
+	flags.lab.force |= stale != NULL; /* It asks for profiles to be replaced. */
 	if (stale)
 		return profile_stale(&flags, &visiting, stale, &span);
 	if (!arguments.operand_count)
