@@ -33,8 +33,8 @@ PACKAGE_FLAGS := $(shell $(PKG_CONFIG) --silence-errors --cflags $(PACKAGES))
 LIBS = $(shell $(PKG_CONFIG) --libs $(PACKAGES)) -lbdd -lcsv -lm
 
 BPF_SOURCES := $(wildcard bpf/*.bpf.c)
-SOURCES := $(wildcard models/*.c user/*/*.c)
-TEST_SOURCES := $(wildcard tests/support/*.c tests/models/*.c tests/user/*/*.c)
+SOURCES := $(wildcard models/*.c user/*/*.c user/*/*/*.c)
+TEST_SOURCES := $(wildcard tests/support/*.c tests/models/*.c tests/user/*/*.c tests/user/*/*/*.c)
 CONFORMANCE := $(wildcard tests/conformance/*.bats)
 LIVE_CONFORMANCE := tests/conformance/live.bats tests/conformance/whole_host.bats
 SKELETONS := $(BPF_SOURCES:%.bpf.c=$(BUILD)/%.skel.h)
@@ -123,4 +123,4 @@ $(BUILD)/%.skel.h: $(BUILD)/%.bpf.o
 	$(call step,SKEL)
 	$(Q)$(BPFTOOL) gen skeleton $< >$@
 
--include $(patsubst %.c,$(BUILD)/%.d,$(wildcard bpf/*.c $(SOURCES) tests/*/*.c tests/*/*/*.c tools/*/*.c))
+-include $(patsubst %.c,$(BUILD)/%.d,$(wildcard bpf/*.c $(SOURCES) $(TEST_SOURCES) tests/*/*.c tools/*/*.c))

@@ -7,7 +7,7 @@
  * sched_switch holds the run-queue lock, and an allocation that wakes kswapd takes it again. So all
  * maps are allocated when they are made, and none is task storage. The ring wakes its reader from
  * an irq_work, after the lock is released. */
-#include "bpf/vmlinux.h"
+#include "vmlinux.h"
 
 #include <bpf/bpf_core_read.h>
 #include <bpf/bpf_helpers.h>

@@ -2,7 +2,7 @@
  * that one without a cgroup of its own is seen from its first switch, as are its vCPUs. */
 #pragma once
 
-#include "bpf/vmlinux.h"
+#include "vmlinux.h"
 
 #include <bpf/bpf_helpers.h>
 

@@ -1,6 +1,6 @@
 # The static checks. Each source file has its own stamp, so they run in parallel and incrementally.
 
-C_FILES = $(shell find bpf examples models user tests tools -name '*.[ch]')
+C_FILES = vmlinux.h $(shell find bpf examples models user tests tools -name '*.[ch]')
 SCRIPTS = $(shell grep -rlE '^\#!.*(sh|bats)$$|^\# shellcheck shell' $(wildcard .ci tools tests examples))
 TIDIED := $(patsubst %.c,$(BUILD)/%.tidy,$(SOURCES) $(TEST_SOURCES) $(BENCH_SOURCES) $(BPF_SOURCES) \
 	$(FUZZ_SOURCES))

@@ -7,8 +7,8 @@
 
 #include "user/base/error.h"
 #include "user/base/memory.h"
-#include "user/variability/roster.h"
-#include "user/variability/search.h"
+#include "user/variability/model/sample.h"
+#include "user/variability/tune/search.h"
 
 #define SEEDS 20
 

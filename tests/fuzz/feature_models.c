@@ -3,7 +3,7 @@
 #include <math.h>
 
 #include "tests/fuzz/harness.h"
-#include "user/variability/space.h"
+#include "user/variability/model/space.h"
 
 #define LISTED_FEATURES_MAX 10
 #define COMPILE_ONE_IN 32 /* It forks, which takes as long as many readings. */

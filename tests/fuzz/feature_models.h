@@ -1,7 +1,7 @@
 /* For the targets that read feature models, or need one. */
 #pragma once
 
-#include "user/variability/feature_model.h"
+#include "user/variability/model/feature_model.h"
 
 #define DATABASE_FEATURES 9
 

@@ -2,8 +2,8 @@
  * read can be exported, and the export reads back as itself. */
 #include "models/model.h"
 #include "tests/fuzz/harness.h"
-#include "user/contention/features.h"
-#include "user/contention/findings_exchange.h"
+#include "user/contention/predict/features.h"
+#include "user/contention/profiles/exchange.h"
 
 static char *exported(const struct findings *findings)
 {

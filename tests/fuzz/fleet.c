@@ -1,6 +1,6 @@
 /* What `place` reads: a table of hosts, then one of workloads. */
 #include "tests/fuzz/harness.h"
-#include "user/contention/place.h"
+#include "user/contention/placement/place.h"
 
 static void require_sound(const struct fleet *fleet)
 {

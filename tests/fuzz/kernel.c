@@ -2,7 +2,7 @@
 #include "tests/fuzz/harness.h"
 #include "user/host/cgroup.h"
 #include "user/monitor/doctor.h"
-#include "user/monitor/gauge.h"
+#include "user/monitor/cgroup_statistics.h"
 
 static const char *const files[] = {
 	"proc/self/mountinfo", "proc/self/status",          "proc/self/limits",

@@ -6,7 +6,7 @@
 #include "models/model_json.c" /* NOLINT(bugprone-suspicious-include) */
 #include "models/table.h"
 #include "tests/fuzz/harness.h"
-#include "user/views/explanation.h"
+#include "user/views/text/explanation.h"
 
 #define ROWS 4
 

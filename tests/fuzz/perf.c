@@ -1,5 +1,5 @@
 /* The output of perf stat. What is imported is a trace that reads to its end. */
-#include "user/trace/perf.h"
+#include "user/import/perf.h"
 
 #include "tests/fuzz/harness.h"
 #include "user/trace/trace.h"

@@ -5,10 +5,10 @@
 #include <errno.h>
 
 #include "tests/fuzz/harness.h"
-#include "user/analysis/summary.h"
-#include "user/contention/trial_replay.h"
+#include "user/trace/summary.h"
+#include "user/contention/experiment/replay.h"
 #include "user/trace/schema.h"
-#include "user/views/samples.h"
+#include "user/views/text/samples.h"
 
 #define SQLITE_MAGIC "SQLite format 3"
 #define SEALED_MAX 32 /* Intervals with higher ids get no checksum. */

@@ -5,9 +5,9 @@
 #include "tests/fuzz/feature_models.h"
 #include "tests/fuzz/harness.h"
 #include "user/run/words.h"
-#include "user/variability/journal.h"
-#include "user/variability/placeholder.h"
-#include "user/variability/printed.h"
+#include "user/variability/tune/journal.h"
+#include "user/variability/tune/placeholder.h"
+#include "user/variability/tune/printed.h"
 
 static void read_list(const char *list, bool *selected)
 {

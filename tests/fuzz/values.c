@@ -7,11 +7,11 @@
 #include "tests/fuzz/harness.h"
 #include "user/base/clock.h"
 #include "user/cli/reading.h"
-#include "user/contention/trial_phase.h"
+#include "user/contention/experiment/phase.h"
 #include "user/formats/date.h"
 #include "user/monitor/events.h"
 #include "user/run/words.h"
-#include "user/views/endpoint.h"
+#include "user/service/endpoint.h"
 
 /* The linker sends calls of exit() here. */
 _Noreturn void __real_exit(int status);

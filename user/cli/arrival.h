@@ -2,7 +2,7 @@
 #pragma once
 
 #include "user/cli/options.h"
-#include "user/contention/forecast.h"
+#include "user/contention/predict/mix_model.h"
 
 struct arrival_request {
 	struct forecast_source source;

@@ -3,9 +3,9 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "user/analysis/check_totals.h"
+#include "user/analysis/check/totals.h"
 #include "user/base/error.h"
-#include "user/contention/store_file.h"
+#include "user/contention/profiles/store_file.h"
 
 /* Namesakes, such as a container before and after a restart, count as one. */
 static void add_totals(struct baselines *baselines, const struct check_totals *totals)

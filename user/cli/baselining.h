@@ -1,9 +1,9 @@
 /* The options of every command that shows degradation. */
 #pragma once
 
-#include "user/analysis/baseline.h"
+#include "user/analysis/blame/baseline.h"
 #include "user/cli/options.h"
-#include "user/contention/store.h"
+#include "user/contention/profiles/store.h"
 
 struct baselining_flags {
 	const char *trace, *store;

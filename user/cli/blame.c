@@ -1,6 +1,6 @@
 #include <stdlib.h>
 
-#include "user/analysis/observer.h"
+#include "user/analysis/blame/observer.h"
 #include "user/base/clock.h"
 #include "user/base/error.h"
 #include "user/base/interrupt.h"
@@ -10,7 +10,7 @@
 #include "user/cli/progress.h"
 #include "user/cli/reading.h"
 #include "user/cli/watching.h"
-#include "user/views/verdicts.h"
+#include "user/views/text/verdicts.h"
 
 #define INTERVAL_NS (100 * NS_PER_MS) /* Shorter ones see single time slices. */
 

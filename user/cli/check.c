@@ -4,7 +4,7 @@
 #include "user/cli/commands.h"
 #include "user/cli/progress.h"
 #include "user/cli/reading.h"
-#include "user/views/check_result.h"
+#include "user/views/text/check_result.h"
 
 #define DEGRADATION_DEFAULT 0.1
 

@@ -7,7 +7,7 @@
 #include "user/base/text.h"
 #include "user/cli/config.h"
 #include "user/cli/forcing.h"
-#include "user/variability/roster.h"
+#include "user/variability/model/sample.h"
 
 #define ROWS_MAX 1000000
 #define CELLS_MAX 500000000

@@ -12,7 +12,7 @@
 #include "user/base/text.h"
 #include "user/cli/config.h"
 #include "user/cli/forcing.h"
-#include "user/views/tuning_result.h"
+#include "user/views/text/tuning_result.h"
 
 enum aim {
 	AIM_BEST,

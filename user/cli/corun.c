@@ -5,7 +5,7 @@
 #include "user/cli/commands.h"
 #include "user/cli/experiment.h"
 #include "user/cli/visiting.h"
-#include "user/contention/model_mixing.h"
+#include "user/contention/predict/mixing.h"
 
 static void print_pairs(const struct pair *pairs, size_t count, const struct conditions *conditions,
 			enum format format)

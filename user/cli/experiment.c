@@ -1,6 +1,6 @@
 #include "user/cli/experiment.h"
 
-#include "user/contention/trial_estimate.h"
+#include "user/stats/trials.h"
 
 struct lab_options experiment_options(const struct experiment_flags *flags)
 {

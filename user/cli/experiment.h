@@ -3,7 +3,7 @@
 
 #include "user/base/clock.h"
 #include "user/cli/options.h"
-#include "user/contention/lab_measure.h"
+#include "user/contention/experiment/command_measure.h"
 
 struct experiment_flags {
 	struct lab_options lab;

@@ -5,7 +5,7 @@
 #include "user/cli/commands.h"
 #include "user/cli/options.h"
 #include "user/formats/model_file.h"
-#include "user/views/explanation.h"
+#include "user/views/text/explanation.h"
 
 enum view {
 	VIEW_TEXT,

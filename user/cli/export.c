@@ -1,8 +1,8 @@
-#include "user/analysis/summary.h"
+#include "user/trace/summary.h"
 #include "user/cli/commands.h"
 #include "user/cli/progress.h"
 #include "user/cli/reading.h"
-#include "user/views/samples.h"
+#include "user/views/text/samples.h"
 
 static int print_intervals(struct trace_reader *trace, const struct samples_view *view)
 {

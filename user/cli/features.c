@@ -1,4 +1,4 @@
-#include "user/contention/features.h"
+#include "user/contention/predict/features.h"
 
 #include <stdlib.h>
 
@@ -9,8 +9,8 @@
 #include "user/cli/choosing.h"
 #include "user/cli/commands.h"
 #include "user/cli/reading.h"
-#include "user/contention/findings_colocation.h"
-#include "user/contention/trial_replay.h"
+#include "user/contention/predict/colocation.h"
+#include "user/contention/experiment/replay.h"
 #include "user/formats/table_file.h"
 
 struct sources {

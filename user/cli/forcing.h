@@ -2,7 +2,7 @@
 #pragma once
 
 #include "user/cli/options.h"
-#include "user/variability/space.h"
+#include "user/variability/model/space.h"
 
 struct forcing {
 	struct option_list on, off;

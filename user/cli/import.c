@@ -1,6 +1,6 @@
 #include "user/cli/commands.h"
 #include "user/cli/options.h"
-#include "user/trace/perf.h"
+#include "user/import/perf.h"
 
 int cmd_import(int argc, char **argv)
 {

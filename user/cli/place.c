@@ -3,8 +3,8 @@
 #include "user/base/error.h"
 #include "user/cli/commands.h"
 #include "user/cli/options.h"
-#include "user/contention/place_models.h"
-#include "user/views/placement.h"
+#include "user/contention/placement/host_models.h"
+#include "user/views/text/placement.h"
 
 #define MODELS_MAX 64
 

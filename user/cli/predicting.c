@@ -4,7 +4,7 @@
 #include <stdlib.h>
 
 #include "user/base/error.h"
-#include "user/contention/forecast_predictor.h"
+#include "user/contention/predict/predictor.h"
 
 #define ERROR_MAX 0.1 /* As much as the degradation that counts as harm. */
 

@@ -3,7 +3,7 @@
 #include "user/cli/commands.h"
 #include "user/cli/experiment.h"
 #include "user/cli/visiting.h"
-#include "user/contention/visit_host.h"
+#include "user/contention/experiment/whole_host.h"
 
 static void print_profile(const struct profile *profile, enum format format)
 {

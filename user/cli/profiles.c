@@ -8,9 +8,9 @@
 #include "user/cli/commands.h"
 #include "user/cli/menu.h"
 #include "user/cli/options.h"
-#include "user/contention/findings_exchange.h"
-#include "user/contention/store_merge.h"
-#include "user/views/profile_list.h"
+#include "user/contention/profiles/exchange.h"
+#include "user/contention/profiles/store_merge.h"
+#include "user/views/text/profile_list.h"
 
 struct request {
 	const char *path; /* Of the store, or NULL. */

@@ -7,10 +7,10 @@
 #include "user/cli/commands.h"
 #include "user/cli/progress.h"
 #include "user/cli/reading.h"
-#include "user/contention/model_dataset.h"
+#include "user/contention/predict/dataset.h"
 #include "user/formats/model_file.h"
-#include "user/views/report_model.h"
-#include "user/views/report_trace.h"
+#include "user/views/report/model_page.h"
+#include "user/views/report/trace_page.h"
 
 struct flags {
 	struct destination output;

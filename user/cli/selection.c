@@ -7,9 +7,9 @@
 #include "user/base/memory.h"
 #include "user/base/text.h"
 #include "user/cli/forcing.h"
-#include "user/variability/prediction.h"
-#include "user/variability/unvaried.h"
-#include "user/views/explanation.h"
+#include "user/variability/model/prediction.h"
+#include "user/variability/model/unvaried.h"
+#include "user/views/text/explanation.h"
 
 struct selection {
 	const struct feature_model *features;

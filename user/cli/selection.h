@@ -3,7 +3,7 @@
 
 #include "models/model.h"
 #include "user/formats/rows.h"
-#include "user/variability/feature_model.h"
+#include "user/variability/model/feature_model.h"
 
 /* Prints text or JSON. A coverage of NAN asks for no interval. */
 int selection_predict(const struct feature_model *features, const struct ct_model *model,

@@ -8,7 +8,7 @@
 #include "user/cli/commands.h"
 #include "user/cli/predicting.h"
 #include "user/cli/watching.h"
-#include "user/views/endpoint.h"
+#include "user/service/endpoint.h"
 
 #define DEFAULT_ADDRESS "127.0.0.1:9763"
 #define RECALLED_INTERVALS 3600

@@ -9,8 +9,8 @@
 #include "user/base/memory.h"
 #include "user/cli/commands.h"
 #include "user/cli/options.h"
-#include "user/contention/lab_seating.h"
-#include "user/contention/stressor.h"
+#include "user/contention/experiment/cpu_layout.h"
+#include "user/contention/experiment/stressor.h"
 
 struct request {
 	enum stressor stressor;

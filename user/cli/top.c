@@ -1,4 +1,4 @@
-#include "user/views/top.h"
+#include "user/views/top/top.h"
 
 #include <math.h>
 #include <unistd.h>

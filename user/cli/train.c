@@ -6,9 +6,9 @@
 #include "user/cli/commands.h"
 #include "user/cli/progress.h"
 #include "user/cli/training.h"
-#include "user/contention/model_contest.h"
+#include "user/contention/predict/retraining.h"
 #include "user/formats/model_file.h"
-#include "user/variability/unvaried.h"
+#include "user/variability/model/unvaried.h"
 
 static void summarise(const struct training *training, const struct ct_model *model,
 		      const char *path)

@@ -8,8 +8,8 @@
 #include "user/base/error.h"
 #include "user/base/memory.h"
 #include "user/base/output.h"
-#include "user/variability/measurements.h"
-#include "user/variability/unvaried.h"
+#include "user/variability/model/measurements.h"
+#include "user/variability/model/unvaried.h"
 
 #define IDENTIFIER_ROWS_MIN 6
 

@@ -4,8 +4,8 @@
 #include "models/learner.h"
 #include "models/options.h"
 #include "user/cli/options.h"
-#include "user/contention/model_dataset.h"
-#include "user/variability/audit.h"
+#include "user/contention/predict/dataset.h"
+#include "user/variability/model/audit.h"
 
 struct training {
 	struct option_list settings, ignored;

@@ -3,7 +3,7 @@
 
 #include "user/cli/experiment.h"
 #include "user/cli/reading.h"
-#include "user/contention/visit_measure.h"
+#include "user/contention/experiment/tenant_measure.h"
 
 struct visiting_flags {
 	struct option_list tenants, work_files, work_commands;

@@ -2,7 +2,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "user/analysis/drift.h"
+#include "user/analysis/blame/drift.h"
 #include "user/base/error.h"
 #include "user/base/memory.h"
 #include "user/cli/baselining.h"

@@ -1,5 +1,5 @@
 /* The second pass over perf's rows, which gathers them into intervals. */
-#include "user/trace/perf.h"
+#include "user/import/perf.h"
 
 #include <math.h>
 #include <stdlib.h>
@@ -10,9 +10,9 @@
 #include "user/base/database.h"
 #include "user/base/memory.h"
 #include "user/base/output.h"
-#include "user/trace/perf_hybrid.h"
-#include "user/trace/perf_sum.h"
-#include "user/trace/perf_survey.h"
+#include "user/import/perf_hybrid.h"
+#include "user/import/perf_sum.h"
+#include "user/import/perf_survey.h"
 #include "user/trace/trace.h"
 
 #define RUN_MAX_NS 1e17

@@ -1,4 +1,4 @@
-#include "user/trace/perf_events.h"
+#include "user/import/perf_events.h"
 
 #include <stdio.h>
 #include <stdlib.h>

@@ -1,7 +1,7 @@
 /* The events that perf stat names, and which of a sample's counts each becomes. */
 #pragma once
 
-#include "user/trace/legend.h"
+#include "user/trace/header.h"
 
 #define PERF_MODIFIERS "ukhpPGHSDIWebRX"
 

@@ -1,4 +1,4 @@
-#include "user/trace/perf_file.h"
+#include "user/import/perf_file.h"
 
 #include <string.h>
 

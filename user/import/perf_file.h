@@ -2,7 +2,7 @@
 #pragma once
 
 #include "user/formats/lines.h"
-#include "user/trace/perf_row.h"
+#include "user/import/perf_row.h"
 
 struct perf_file {
 	struct lines lines;

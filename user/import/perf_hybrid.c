@@ -1,7 +1,7 @@
 /* A row's count is multiplied by the part of the time that the task spent on its kind of core:
  * its run time, over that of the event on all kinds. 1000 cycles at 75% and 600 at 25% become 750
  * and 150. What the shares lack of 100% is multiplexing, and that scaling stays. */
-#include "user/trace/perf_hybrid.h"
+#include "user/import/perf_hybrid.h"
 
 #include <math.h>
 #include <stdlib.h>

@@ -3,8 +3,8 @@
  * sum would count the task twice. */
 #pragma once
 
-#include "user/trace/perf_events.h"
-#include "user/trace/perf_row.h"
+#include "user/import/perf_events.h"
+#include "user/import/perf_row.h"
 
 /* A counted row of a hybrid event. Its texts are not used. */
 struct perf_part {

@@ -4,7 +4,7 @@
  *   [time] [place [cpus]] count unit event [cgroup] [variance%] [run share [metric unit]]
  *
  * Nor is -j always JSON: it has decimal commas, unescaped backslashes and unclosed braces. */
-#include "user/trace/perf_row.h"
+#include "user/import/perf_row.h"
 
 #include <ctype.h>
 #include <stdio.h>
@@ -13,7 +13,7 @@
 
 #include "user/base/clock.h"
 #include "user/trace/interval.h"
-#include "user/trace/perf_events.h"
+#include "user/import/perf_events.h"
 
 #define DIGITS "0123456789"
 #define LETTERS "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ"

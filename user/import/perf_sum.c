@@ -1,4 +1,4 @@
-#include "user/trace/perf_sum.h"
+#include "user/import/perf_sum.h"
 
 #include <math.h>
 

@@ -1,7 +1,7 @@
 /* One count of one tenant in one interval, from its rows for CPUs, threads or kinds of core. */
 #pragma once
 
-#include "user/trace/perf_row.h"
+#include "user/import/perf_row.h"
 
 /* It starts as zeroes. */
 struct perf_sum {

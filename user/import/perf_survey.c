@@ -1,4 +1,4 @@
-#include "user/trace/perf_survey.h"
+#include "user/import/perf_survey.h"
 
 #include <ctype.h>
 #include <search.h>
@@ -8,7 +8,7 @@
 #include "user/base/memory.h"
 #include "user/base/typo.h"
 #include "user/host/identity.h"
-#include "user/trace/perf.h"
+#include "user/import/perf.h"
 
 #define EVENTS_MAX 1000
 #define TENANTS_MAX 100000

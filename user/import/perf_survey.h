@@ -1,8 +1,8 @@
 /* What a first pass over perf's rows learns: their events and tenants. */
 #pragma once
 
-#include "user/trace/perf_events.h"
-#include "user/trace/perf_file.h"
+#include "user/import/perf_events.h"
+#include "user/import/perf_file.h"
 
 /* The rows of one event in one place and cgroup. */
 struct perf_series {

@@ -1,4 +1,4 @@
-#include "user/monitor/ledger.h"
+#include "user/monitor/aggregator.h"
 
 #include <stdlib.h>
 #include <unistd.h>

@@ -1,4 +1,4 @@
-#include "user/monitor/registry.h"
+#include "user/monitor/cgroups.h"
 
 #include <dirent.h>
 #include <search.h>

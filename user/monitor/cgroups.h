@@ -3,7 +3,7 @@
 #pragma once
 
 #include "user/monitor/account.h"
-#include "user/monitor/gauge.h"
+#include "user/monitor/cgroup_statistics.h"
 
 /* A task leaves its cgroup and its pid early in exit(), and is still charged until the end. */
 #define LINGER_NS INT64_C(2000000000)

@@ -10,7 +10,7 @@
 #include "user/host/cgroup.h"
 #include "user/monitor/counters.h"
 #include "user/monitor/kernel.h"
-#include "user/monitor/ledger.h"
+#include "user/monitor/aggregator.h"
 
 struct monitor {
 	struct kernel *kernel;

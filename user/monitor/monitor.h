@@ -2,7 +2,7 @@
 #pragma once
 
 #include "user/monitor/counters.h"
-#include "user/trace/legend.h"
+#include "user/trace/header.h"
 
 struct monitor;
 

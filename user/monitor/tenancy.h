@@ -2,7 +2,7 @@
 #pragma once
 
 #include "user/monitor/monitor.h"
-#include "user/monitor/registry.h"
+#include "user/monitor/cgroups.h"
 
 struct tenancy;
 

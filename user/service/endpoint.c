@@ -1,4 +1,4 @@
-#include "user/views/endpoint.h"
+#include "user/service/endpoint.h"
 
 #include <microhttpd.h>
 #include <netdb.h>

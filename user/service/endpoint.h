@@ -2,7 +2,7 @@
  * at most once between changes, so no client can hold up the thread that measures. */
 #pragma once
 
-#include "user/views/prometheus.h"
+#include "user/service/prometheus.h"
 
 struct endpoint;
 

@@ -1,4 +1,4 @@
-#include "user/views/census.h"
+#include "user/service/exported_tenants.h"
 
 #include <math.h>
 #include <search.h>

@@ -3,7 +3,7 @@
  * exporter's, and tenants that no name tells apart are summed. */
 #pragma once
 
-#include "user/analysis/observer.h"
+#include "user/analysis/blame/observer.h"
 
 /* So that a storm of short-lived cgroups swamps neither this process nor Prometheus. While there
  * are so many members, newcomers are summed as one more, CENSUS_OTHERS. */

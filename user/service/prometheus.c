@@ -1,4 +1,4 @@
-#include "user/views/prometheus.h"
+#include "user/service/prometheus.h"
 
 #include <inttypes.h>
 #include <math.h>

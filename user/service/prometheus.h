@@ -3,7 +3,7 @@
 
 #include <stdio.h>
 
-#include "user/views/census.h"
+#include "user/service/exported_tenants.h"
 
 enum tracing {
 	TRACING_OFF,

@@ -4,7 +4,7 @@
 
 #include <stddef.h>
 
-#include "user/analysis/measurement.h"
+#include "user/stats/measurement.h"
 
 #define BATCHES_MAX 32
 #define BATCHES_TERMS_MIN 6 /* Fewer say nothing about their own spread. */

@@ -1,4 +1,4 @@
-#include "user/contention/trial_estimate.h"
+#include "user/stats/trials.h"
 
 #include <math.h>
 #include <stdlib.h>

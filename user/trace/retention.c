@@ -1,4 +1,4 @@
-#include "user/trace/roll.h"
+#include "user/trace/retention.h"
 
 #include <math.h>
 #include <stdlib.h>

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "user/base/database.h"
-#include "user/trace/legend.h"
+#include "user/trace/header.h"
 
 #define KEEP_PROPERTY "keep_seconds"
 

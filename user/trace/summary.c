@@ -1,4 +1,4 @@
-#include "user/analysis/summary.h"
+#include "user/trace/summary.h"
 
 #include <stdlib.h>
 

@@ -1,7 +1,7 @@
 /* The trace file: intervals in SQLite. docs/formats.md describes its public views. */
 #pragma once
 
-#include "user/trace/legend.h"
+#include "user/trace/header.h"
 
 struct trace_writer;
 struct trace_reader;

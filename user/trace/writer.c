@@ -13,7 +13,7 @@
 #include "user/base/memory.h"
 #include "user/base/output.h"
 #include "user/base/text.h"
-#include "user/trace/roll.h"
+#include "user/trace/retention.h"
 #include "user/trace/schema.h"
 #include "user/trace/wal.h"
 

@@ -1,4 +1,4 @@
-#include "user/trace/perf_row.h"
+#include "user/import/perf_row.h"
 
 #include <stdio.h>
 

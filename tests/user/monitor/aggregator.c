@@ -1,6 +1,6 @@
 /* A folder stands in for the cgroup mount: its inode numbers serve as cgroup ids. The expected
  * values are sums by hand of what each test writes. */
-#include "user/monitor/ledger.h"
+#include "user/monitor/aggregator.h"
 
 #include <stdlib.h>
 #include <sys/resource.h>

@@ -1,4 +1,4 @@
-#include "user/monitor/gauge.h"
+#include "user/monitor/cgroup_statistics.h"
 
 #include "tests/support/support.h"
 

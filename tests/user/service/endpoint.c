@@ -1,10 +1,10 @@
-#include "user/views/endpoint.h"
+#include "user/service/endpoint.h"
 
 #include <arpa/inet.h>
 #include <errno.h>
 #include <unistd.h>
 
-#include "tests/user/views/exporter.h"
+#include "tests/user/service/exporter.h"
 
 #define GET_METRICS "GET /metrics HTTP/1.0\r\n\r\n"
 

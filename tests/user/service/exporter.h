@@ -6,7 +6,7 @@
 #include "tests/support/support.h"
 #include "user/base/clock.h"
 #include "user/base/memory.h"
-#include "user/views/prometheus.h"
+#include "user/service/prometheus.h"
 
 #define EXPIRE_S 10
 

@@ -1,7 +1,7 @@
 /* The census, seen through its page. Expected values are worked by hand. */
 #include <locale.h>
 
-#include "tests/user/views/exporter.h"
+#include "tests/user/service/exporter.h"
 
 static struct cpu_place one_cpu;
 static const struct legend legend = { .metric = METRIC_CPI, .cpus = &one_cpu, .cpu_count = 1 };

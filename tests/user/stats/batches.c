@@ -1,4 +1,4 @@
-#include "user/analysis/batches.h"
+#include "user/stats/batches.h"
 
 #include <math.h>
 

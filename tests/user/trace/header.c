@@ -1,4 +1,4 @@
-#include "user/trace/legend.h"
+#include "user/trace/header.h"
 
 #include <stdlib.h>
 

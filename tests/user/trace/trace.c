@@ -10,7 +10,7 @@
 #include <unistd.h>
 
 #include "tests/support/support.h"
-#include "user/analysis/summary.h"
+#include "user/trace/summary.h"
 #include "user/base/memory.h"
 
 #define TENANTS 5

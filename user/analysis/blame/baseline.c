@@ -1,4 +1,4 @@
-#include "user/analysis/baseline.h"
+#include "user/analysis/blame/baseline.h"
 
 #include <math.h>
 #include <search.h>

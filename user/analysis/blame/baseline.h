@@ -2,7 +2,7 @@
  * a model expects their neighbours to add. */
 #pragma once
 
-#include "user/analysis/predictor.h"
+#include "user/analysis/blame/predictor.h"
 #include "user/host/tenant_map.h"
 #include "user/trace/trace.h"
 

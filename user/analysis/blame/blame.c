@@ -1,4 +1,4 @@
-#include "user/analysis/blame.h"
+#include "user/analysis/blame/blame.h"
 
 #include <math.h>
 #include <stdlib.h>

@@ -1,7 +1,7 @@
 /* Who slows a tenant down. Disks and networks are not attributed. */
 #pragma once
 
-#include "user/analysis/baseline.h"
+#include "user/analysis/blame/baseline.h"
 
 enum verdict {
 	VERDICT_UNHARMED,

@@ -3,7 +3,7 @@
 #include <math.h>
 #include <stdlib.h>
 
-#include "user/analysis/inquiry.h"
+#include "user/analysis/blame/evidence.h"
 #include "user/base/compare.h"
 #include "user/base/memory.h"
 

@@ -1,4 +1,4 @@
-#include "user/analysis/crowd.h"
+#include "user/analysis/blame/cpu_load.h"
 
 struct caches caches_of(const struct legend *legend)
 {

@@ -1,7 +1,7 @@
 /* Who is near whom: sets of places, and an amount of CPU spread over them. */
 #pragma once
 
-#include "user/trace/legend.h"
+#include "user/trace/header.h"
 
 struct caches {
 	uint64_t places[PLACES_MAX]; /* Of each last-level cache. */

@@ -1,12 +1,12 @@
 /* All rests on one assumption: busier neighbours never make a tenant cheaper. So a rise is its own
  * if they are no busier than they were, and a fall if they are no calmer. */
-#include "user/analysis/drift.h"
+#include "user/analysis/blame/drift.h"
 
 #include <math.h>
 #include <stdlib.h>
 
 #include "models/stats.h"
-#include "user/analysis/learning.h"
+#include "user/analysis/blame/learned_baseline.h"
 #include "user/base/memory.h"
 
 /* A factor of 1.2 either way: twice the degradation that counts as harm. */

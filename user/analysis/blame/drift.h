@@ -2,8 +2,8 @@
  * profile stale. docs/analysis.md gives the method. */
 #pragma once
 
-#include "user/analysis/baseline.h"
-#include "user/analysis/lasting.h"
+#include "user/analysis/blame/baseline.h"
+#include "user/analysis/blame/lasting.h"
 
 #define DRIFT_SETTLING 60 /* So many intervals tell a tenant's usual cost. */
 

@@ -1,7 +1,7 @@
 #include <math.h>
 
-#include "user/analysis/drift.h"
-#include "user/analysis/observer.h"
+#include "user/analysis/blame/drift.h"
+#include "user/analysis/blame/observer.h"
 #include "user/base/memory.h"
 
 static void list_drifters(const struct observer *observer, const struct trace_reader *reader,

@@ -1,9 +1,9 @@
-#include "user/analysis/inquiry.h"
+#include "user/analysis/blame/evidence.h"
 
 #include <float.h>
 #include <math.h>
 
-#include "user/analysis/crowd.h"
+#include "user/analysis/blame/cpu_load.h"
 
 /* What makes an interval bad. docs/analysis.md explains these and the next. */
 #define BAD_DEGRADATION 0.1

@@ -1,7 +1,7 @@
 /* The evidence on one victim, as sums that take one interval at a time, and the verdict on it. */
 #pragma once
 
-#include "user/analysis/timeline.h"
+#include "user/analysis/blame/timeline.h"
 
 /* The harms that neighbours can do come first, in the order of the nearness that they need. */
 _Static_assert((int)HARM_WAIT == NEAR_CPU && (int)HARM_COST == NEAR_CACHE, "harm is not nearness");

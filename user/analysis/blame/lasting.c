@@ -1,4 +1,4 @@
-#include "user/analysis/lasting.h"
+#include "user/analysis/blame/lasting.h"
 
 #include <math.h>
 

@@ -1,4 +1,4 @@
-#include "user/analysis/learning.h"
+#include "user/analysis/blame/learned_baseline.h"
 
 #include <math.h>
 

@@ -1,9 +1,9 @@
-#include "user/analysis/company.h"
+#include "user/analysis/blame/neighbour_mix.h"
 
 #include <math.h>
 #include <stdlib.h>
 
-#include "user/analysis/crowd.h"
+#include "user/analysis/blame/cpu_load.h"
 #include "user/base/memory.h"
 
 /* A profile describes a workload at its usual load, so a neighbour counts in full or not at all. */

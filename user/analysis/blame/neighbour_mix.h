@@ -2,7 +2,7 @@
  * time grows with tenants times profiles, and not with pairs of tenants. */
 #pragma once
 
-#include "user/analysis/timeline.h"
+#include "user/analysis/blame/timeline.h"
 
 struct company;
 

@@ -1,9 +1,9 @@
-#include "user/analysis/observer_state.h"
+#include "user/analysis/blame/observer_state.h"
 
 #include <math.h>
 #include <stdlib.h>
 
-#include "user/analysis/company.h"
+#include "user/analysis/blame/neighbour_mix.h"
 #include "user/base/memory.h"
 
 /* A smaller change in a tenant's activity is noise, which would add up over many tenants. */

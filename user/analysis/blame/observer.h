@@ -2,7 +2,7 @@
  * memory is bounded by the tenants of its window. */
 #pragma once
 
-#include "user/analysis/blame.h"
+#include "user/analysis/blame/blame.h"
 
 /* The intervals that it remembers. A tenant that has not run for so many is forgotten. */
 #define OBSERVER_WINDOW 120

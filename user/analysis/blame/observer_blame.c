@@ -1,8 +1,8 @@
 #include <math.h>
 #include <stdlib.h>
 
-#include "user/analysis/inquiry.h"
-#include "user/analysis/observer_state.h"
+#include "user/analysis/blame/evidence.h"
+#include "user/analysis/blame/observer_state.h"
 #include "user/base/compare.h"
 #include "user/base/memory.h"
 

@@ -1,8 +1,8 @@
 /* The inside of an observer, which observer.c keeps and observer_blame.c judges. */
 #pragma once
 
-#include "user/analysis/crowd.h"
-#include "user/analysis/timeline.h"
+#include "user/analysis/blame/cpu_load.h"
+#include "user/analysis/blame/timeline.h"
 
 struct member {
 	struct timeline *timeline;

@@ -1,4 +1,4 @@
-/* What the observer needs of a contention model. user/contention/forecast_predictor.h makes one. */
+/* What the observer needs of a contention model. user/contention/predict/predictor.h makes one. */
 #pragma once
 
 #include <stdbool.h>

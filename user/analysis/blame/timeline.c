@@ -1,4 +1,4 @@
-#include "user/analysis/timeline.h"
+#include "user/analysis/blame/timeline.h"
 
 #include <math.h>
 #include <stdlib.h>

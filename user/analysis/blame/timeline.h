@@ -1,9 +1,9 @@
 /* What the observer remembers of one tenant. Intervals are numbered by ticks, from 0. */
 #pragma once
 
-#include "user/analysis/drift.h"
-#include "user/analysis/learning.h"
-#include "user/analysis/observer.h"
+#include "user/analysis/blame/drift.h"
+#include "user/analysis/blame/learned_baseline.h"
+#include "user/analysis/blame/observer.h"
 
 /* How near a neighbour must be to do a kind of harm. */
 enum nearness {

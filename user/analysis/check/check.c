@@ -1,10 +1,10 @@
-#include "user/analysis/check.h"
+#include "user/analysis/check/check.h"
 
 #include <math.h>
 #include <stdlib.h>
 
 #include "models/parallel.h"
-#include "user/analysis/check_totals.h"
+#include "user/analysis/check/totals.h"
 #include "user/base/error.h"
 #include "user/base/memory.h"
 

@@ -1,7 +1,7 @@
 /* Holds a trace to limits. docs/analysis.md gives the rules. */
 #pragma once
 
-#include "user/analysis/batches.h"
+#include "user/stats/batches.h"
 #include "user/trace/trace.h"
 
 /* Fractions; NAN sets no limit. */

@@ -1,4 +1,4 @@
-#include "user/analysis/check_totals.h"
+#include "user/analysis/check/totals.h"
 
 #include <math.h>
 #include <stdlib.h>

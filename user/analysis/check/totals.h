@@ -1,7 +1,7 @@
 /* What a check needs to know of one trace, gathered in one pass. */
 #pragma once
 
-#include "user/analysis/batches.h"
+#include "user/stats/batches.h"
 #include "user/trace/trace.h"
 
 struct tenant_totals {

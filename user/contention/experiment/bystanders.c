@@ -1,4 +1,4 @@
-#include "user/contention/visit_bystanders.h"
+#include "user/contention/experiment/bystanders.h"
 
 #include <math.h>
 #include <stdlib.h>

@@ -1,10 +1,10 @@
-#include "user/contention/lab.h"
+#include "user/contention/experiment/command_experiment.h"
 
 #include <stdlib.h>
 
 #include "user/base/error.h"
 #include "user/base/interrupt.h"
-#include "user/contention/trial_schedule.h"
+#include "user/contention/experiment/schedule.h"
 
 static int take_interval(void *context, const struct interval *interval)
 {

@@ -2,9 +2,9 @@
  * store, and progress to stderr. */
 #pragma once
 
-#include "user/contention/lab_rig.h"
-#include "user/contention/lab_seating.h"
-#include "user/contention/trial_replay.h"
+#include "user/contention/experiment/command_phases.h"
+#include "user/contention/experiment/cpu_layout.h"
+#include "user/contention/experiment/replay.h"
 
 /* Its strings are borrowed until lab_close(). */
 struct lab_options {

@@ -2,7 +2,7 @@
  * beside each other (Eq. 2). */
 #pragma once
 
-#include "user/contention/lab.h"
+#include "user/contention/experiment/command_experiment.h"
 
 /* Profiles a command that runs in the current directory, unless the store has that profile. Only
  * force replaces one. The caller frees *out. */

@@ -1,4 +1,4 @@
-#include "user/contention/lab_measure.h"
+#include "user/contention/experiment/command_measure.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -6,8 +6,8 @@
 #include "user/base/clock.h"
 #include "user/base/error.h"
 #include "user/base/memory.h"
-#include "user/contention/model_mixing.h"
-#include "user/contention/trial_estimate.h"
+#include "user/contention/predict/mixing.h"
+#include "user/stats/trials.h"
 
 struct cast {
 	struct profile *profiles[PARTIES_MAX]; /* The victim comes first. */

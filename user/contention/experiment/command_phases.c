@@ -1,4 +1,4 @@
-#include "user/contention/lab_rig.h"
+#include "user/contention/experiment/command_phases.h"
 
 #include <stdio.h>
 #include <stdlib.h>

@@ -2,9 +2,9 @@
  * what the monitor counts as labelled intervals. */
 #pragma once
 
-#include "user/contention/stressor.h"
-#include "user/contention/trial_phase.h"
-#include "user/trace/legend.h"
+#include "user/contention/experiment/stressor.h"
+#include "user/contention/experiment/phase.h"
+#include "user/trace/header.h"
 
 struct rig;
 struct member; /* A workload, or the crew of stressors. The rig owns it. */

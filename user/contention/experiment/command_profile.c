@@ -1,4 +1,4 @@
-#include "user/contention/lab_measure.h"
+#include "user/contention/experiment/command_measure.h"
 
 #include <stdlib.h>
 #include <string.h>

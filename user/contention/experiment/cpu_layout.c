@@ -1,4 +1,4 @@
-#include "user/contention/lab_seating.h"
+#include "user/contention/experiment/cpu_layout.h"
 
 #include "user/base/error.h"
 

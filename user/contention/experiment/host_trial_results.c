@@ -1,11 +1,11 @@
-#include "user/contention/trial_host_tally.h"
+#include "user/contention/experiment/host_trial_results.h"
 
 #include <math.h>
 #include <stdlib.h>
 
 #include "user/base/error.h"
 #include "user/base/memory.h"
-#include "user/contention/trial_estimate.h"
+#include "user/stats/trials.h"
 
 struct host_tally {
 	enum metric metric;

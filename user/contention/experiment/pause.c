@@ -1,4 +1,4 @@
-#include "user/contention/visit_pause.h"
+#include "user/contention/experiment/pause.h"
 
 #include <signal.h>
 #include <string.h>
@@ -6,7 +6,7 @@
 
 #include "user/base/clock.h"
 #include "user/base/error.h"
-#include "user/contention/stressor.h"
+#include "user/contention/experiment/stressor.h"
 #include "user/run/control.h"
 
 #define PHASES_MAX 3                   /* A count of work rises unevenly. */

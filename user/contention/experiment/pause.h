@@ -2,7 +2,7 @@
  * There is one at a time, and it takes SIGALRM. */
 #pragma once
 
-#include "user/contention/visit_resident.h"
+#include "user/contention/experiment/running_tenant.h"
 
 /* The limit for pausing so many tenants during a phase that should take this long, and for which
  * so many stressors must warm up. */

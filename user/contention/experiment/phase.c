@@ -1,4 +1,4 @@
-#include "user/contention/trial_phase.h"
+#include "user/contention/experiment/phase.h"
 
 #include <jansson.h>
 #include <stdlib.h>

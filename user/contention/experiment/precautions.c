@@ -1,4 +1,4 @@
-#include "user/contention/visit_precautions.h"
+#include "user/contention/experiment/precautions.h"
 
 #include <inttypes.h>
 #include <stdlib.h>

@@ -1,4 +1,4 @@
-#include "user/contention/trial_replay.h"
+#include "user/contention/experiment/replay.h"
 
 #include <stdlib.h>
 

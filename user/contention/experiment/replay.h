@@ -1,7 +1,7 @@
 /* The trace of an experiment: enough to derive its results again, anywhere, without privileges. */
 #pragma once
 
-#include "user/contention/trial_tally.h"
+#include "user/contention/experiment/trial_results.h"
 #include "user/trace/trace.h"
 
 /* Records what replay_trace() needs besides the intervals. */

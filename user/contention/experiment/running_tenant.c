@@ -1,4 +1,4 @@
-#include "user/contention/visit_resident.h"
+#include "user/contention/experiment/running_tenant.h"
 
 #include <fcntl.h>
 #include <signal.h>

@@ -2,8 +2,8 @@
  * affinity is only read. */
 #pragma once
 
-#include "user/contention/visit_work_count.h"
-#include "user/trace/legend.h"
+#include "user/contention/experiment/work_count.h"
+#include "user/trace/header.h"
 
 /* Where a tenant runs. */
 struct whereabouts {

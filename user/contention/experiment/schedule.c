@@ -1,4 +1,4 @@
-#include "user/contention/trial_schedule.h"
+#include "user/contention/experiment/schedule.h"
 
 #include <math.h>
 #include <stdlib.h>
@@ -6,7 +6,7 @@
 #include "user/base/clock.h"
 #include "user/base/error.h"
 #include "user/base/memory.h"
-#include "user/contention/trial_estimate.h"
+#include "user/stats/trials.h"
 
 #define PROGRESS_EVERY_NS (3 * NS_PER_S)
 

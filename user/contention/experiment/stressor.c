@@ -1,4 +1,4 @@
-#include "user/contention/stressor.h"
+#include "user/contention/experiment/stressor.h"
 
 #include <inttypes.h>
 #include <limits.h>
@@ -16,7 +16,7 @@
 #include "user/base/clock.h"
 #include "user/base/error.h"
 #include "user/base/interrupt.h"
-#include "user/contention/stressor_walk.h"
+#include "user/contention/experiment/stressor_walk.h"
 #include "user/host/free_memory.h"
 
 #define BATCH_LINES 256

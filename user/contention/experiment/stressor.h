@@ -16,7 +16,7 @@
 #include <stdint.h>
 
 #include "user/base/clock.h"
-#include "user/contention/stressor_working_set.h"
+#include "user/contention/experiment/working_set.h"
 #include "user/run/child.h"
 
 #define WARM_UP_MAX_NS (100 * NS_PER_MS) /* Of crew_switch_warm(). */

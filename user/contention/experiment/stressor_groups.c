@@ -1,4 +1,4 @@
-#include "user/contention/visit_pickets.h"
+#include "user/contention/experiment/stressor_groups.h"
 
 #include <stdlib.h>
 

@@ -1,8 +1,8 @@
 /* The crews at the posts around a running tenant. In a trace they are all one tenant. */
 #pragma once
 
-#include "user/contention/stressor.h"
-#include "user/contention/visit_posting.h"
+#include "user/contention/experiment/stressor.h"
+#include "user/contention/experiment/tenant_layout.h"
 #include "user/monitor/monitor.h"
 
 struct pickets;

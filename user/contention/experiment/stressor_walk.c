@@ -1,4 +1,4 @@
-#include "user/contention/stressor_walk.h"
+#include "user/contention/experiment/stressor_walk.h"
 
 #include <limits.h>
 #include <linux/mempolicy.h>

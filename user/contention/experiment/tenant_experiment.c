@@ -1,4 +1,4 @@
-#include "user/contention/visit.h"
+#include "user/contention/experiment/tenant_experiment.h"
 
 #include <signal.h>
 #include <string.h>
@@ -8,9 +8,9 @@
 #include "user/base/clock.h"
 #include "user/base/error.h"
 #include "user/base/interrupt.h"
-#include "user/contention/store_file.h"
-#include "user/contention/trial_estimate.h"
-#include "user/contention/visit_pause.h"
+#include "user/contention/profiles/store_file.h"
+#include "user/stats/trials.h"
+#include "user/contention/experiment/pause.h"
 
 #define SURVEY_NS (500 * NS_PER_MS)
 #define PHASE_LONGEST_NS (50 * NS_PER_MS)

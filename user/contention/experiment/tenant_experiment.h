@@ -2,10 +2,10 @@
  * visit_open(), visit_plan(), and unless that was a dry run visit_begin() and visit_run(). */
 #pragma once
 
-#include "user/contention/lab.h"
-#include "user/contention/visit_bystanders.h"
-#include "user/contention/visit_pickets.h"
-#include "user/contention/visit_precautions.h"
+#include "user/contention/experiment/command_experiment.h"
+#include "user/contention/experiment/bystanders.h"
+#include "user/contention/experiment/stressor_groups.h"
+#include "user/contention/experiment/precautions.h"
 
 #define VISIT_TARGETS_MAX 256
 

@@ -1,4 +1,4 @@
-#include "user/contention/visit_posting.h"
+#include "user/contention/experiment/tenant_layout.h"
 
 #include <math.h>
 #include <stdlib.h>

@@ -1,8 +1,8 @@
 /* Where stressors stand around a running tenant, which cannot be given a seat. */
 #pragma once
 
-#include "user/contention/lab_seating.h"
-#include "user/contention/visit_resident.h"
+#include "user/contention/experiment/cpu_layout.h"
+#include "user/contention/experiment/running_tenant.h"
 
 #define POSTS_NEAR_MAX 8
 

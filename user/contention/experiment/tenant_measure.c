@@ -1,4 +1,4 @@
-#include "user/contention/visit_measure.h"
+#include "user/contention/experiment/tenant_measure.h"
 
 #include <stdlib.h>
 #include <string.h>

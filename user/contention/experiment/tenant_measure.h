@@ -2,7 +2,7 @@
  * run they leave their results alone. */
 #pragma once
 
-#include "user/contention/visit.h"
+#include "user/contention/experiment/tenant_experiment.h"
 
 /* Of the visit's one tenant, which the profile serves from then on. The caller frees *out. */
 int measure_live_profile(struct visit *visit, const char *name, struct profile **out);

@@ -1,4 +1,4 @@
-#include "user/contention/trial_tally.h"
+#include "user/contention/experiment/trial_results.h"
 
 #include <math.h>
 #include <stdlib.h>
@@ -6,9 +6,9 @@
 
 #include "user/base/error.h"
 #include "user/base/memory.h"
-#include "user/contention/stressor.h"
-#include "user/contention/trial_estimate.h"
-#include "user/contention/trial_phase.h"
+#include "user/contention/experiment/stressor.h"
+#include "user/stats/trials.h"
+#include "user/contention/experiment/phase.h"
 
 enum side {
 	SUBJECT,

@@ -2,7 +2,7 @@
  * experiment and a replayed trace both go through here, which is why their results are the same. */
 #pragma once
 
-#include "user/contention/store.h"
+#include "user/contention/profiles/store.h"
 #include "user/run/fingerprint.h"
 #include "user/trace/interval.h"
 

@@ -1,4 +1,4 @@
-#include "user/contention/visit_host.h"
+#include "user/contention/experiment/whole_host.h"
 
 #include <math.h>
 #include <stdlib.h>
@@ -6,8 +6,8 @@
 
 #include "user/base/error.h"
 #include "user/base/memory.h"
-#include "user/contention/trial_host_tally.h"
-#include "user/contention/trial_schedule.h"
+#include "user/contention/experiment/host_trial_results.h"
+#include "user/contention/experiment/schedule.h"
 
 #define BUSY_SHARE 0.05 /* Of a CPU. With less, a short phase holds too little of a tenant. */
 

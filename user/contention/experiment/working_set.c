@@ -1,11 +1,11 @@
-#include "user/contention/stressor_working_set.h"
+#include "user/contention/experiment/working_set.h"
 
 #include <math.h>
 #include <sys/param.h>
 
 #include "user/base/clock.h"
 #include "user/base/error.h"
-#include "user/contention/stressor_walk.h"
+#include "user/contention/experiment/stressor_walk.h"
 #include "user/host/free_memory.h"
 
 #define LEAST_CACHE_BYTES (UINT64_C(256) << 10)

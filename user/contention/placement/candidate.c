@@ -1,4 +1,4 @@
-#include "user/contention/place_offer.h"
+#include "user/contention/placement/candidate.h"
 
 #include <math.h>
 

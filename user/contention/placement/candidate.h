@@ -1,7 +1,7 @@
 /* What it costs to seat one more workload, and the cheapest seat for it. */
 #pragma once
 
-#include "user/contention/place_board.h"
+#include "user/contention/placement/plan.h"
 
 #define TIE 1e-9 /* Energies that differ by a smaller share than this are equal. */
 

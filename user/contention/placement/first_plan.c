@@ -1,4 +1,4 @@
-#include "user/contention/place_start.h"
+#include "user/contention/placement/first_plan.h"
 
 #include <math.h>
 #include <stdlib.h>

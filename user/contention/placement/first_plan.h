@@ -2,7 +2,7 @@
 #pragma once
 
 #include "models/random.h"
-#include "user/contention/place_offer.h"
+#include "user/contention/placement/candidate.h"
 
 /* Stops at the first workload that finds no seat. */
 void start_as_rival(struct board *board, enum rival rival);

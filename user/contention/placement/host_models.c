@@ -1,4 +1,4 @@
-#include "user/contention/place_models.h"
+#include "user/contention/placement/host_models.h"
 
 #include <stdlib.h>
 #include <string.h>

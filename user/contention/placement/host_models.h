@@ -2,8 +2,8 @@
  * hosts are known by their index in the fleet. */
 #pragma once
 
-#include "user/contention/forecast.h"
-#include "user/contention/place.h"
+#include "user/contention/predict/mix_model.h"
+#include "user/contention/placement/place.h"
 
 /* Each of the names is a model's file, or TYPE=FILE; the source gives the rest. The fleet and the
  * names are borrowed until the end. Close *out after a failure too. */

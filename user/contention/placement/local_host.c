@@ -1,4 +1,4 @@
-#include "user/contention/place_local.h"
+#include "user/contention/placement/local_host.h"
 
 #include <limits.h>
 #include <math.h>

@@ -1,7 +1,7 @@
 /* The host that this program runs on, as a placement sees it, and the CPUs behind its seats. */
 #pragma once
 
-#include "user/contention/place.h"
+#include "user/contention/placement/place.h"
 #include "user/host/topology.h"
 
 struct local_host {

@@ -1,12 +1,12 @@
-#include "user/contention/place.h"
+#include "user/contention/placement/place.h"
 
 #include <math.h>
 #include <stdlib.h>
 
 #include "user/base/memory.h"
-#include "user/contention/place_refusal.h"
-#include "user/contention/place_search.h"
-#include "user/contention/place_start.h"
+#include "user/contention/placement/refusal.h"
+#include "user/contention/placement/search.h"
+#include "user/contention/placement/first_plan.h"
 
 /* Leaves the plan empty unless every workload has a seat. */
 static int write_down(struct board *board, struct plan *plan)

@@ -1,4 +1,4 @@
-#include "user/contention/place_board.h"
+#include "user/contention/placement/plan.h"
 
 #include <assert.h>
 #include <stdlib.h>

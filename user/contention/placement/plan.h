@@ -2,7 +2,7 @@
  * Every operation costs no more than the members of one host. */
 #pragma once
 
-#include "user/contention/place_models.h"
+#include "user/contention/placement/host_models.h"
 
 #define NO_SEAT ((struct seat){ .host = NO_HOST })
 

@@ -1,11 +1,11 @@
-#include "user/contention/place_refusal.h"
+#include "user/contention/placement/refusal.h"
 
 #include <math.h>
 #include <stdlib.h>
 
 #include "user/base/error.h"
 #include "user/base/memory.h"
-#include "user/contention/place_offer.h"
+#include "user/contention/placement/candidate.h"
 
 static void describe(FILE *stream, const struct fleet *fleet, const struct workload *workload,
 		     const struct aim *aim, enum obstacle obstacle)

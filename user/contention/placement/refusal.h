@@ -1,7 +1,7 @@
 /* Why a request cannot be met. */
 #pragma once
 
-#include "user/contention/place_board.h"
+#include "user/contention/placement/plan.h"
 
 /* Fails if counting alone proves the request impossible. The board is empty, and stays so. */
 int refuse_the_impossible(struct board *board);

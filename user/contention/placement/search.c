@@ -1,7 +1,7 @@
 /* Ruin and recreate (Schrimpf et al. 2000): lift a few workloads off a few hosts, seat each again
  * where it costs least, and keep the result by the rule of simulated annealing. No step breaks a
  * constraint; a workload that fits nowhere waits without a seat for a later step. */
-#include "user/contention/place_search.h"
+#include "user/contention/placement/search.h"
 
 #include <math.h>
 #include <stdlib.h>
@@ -9,8 +9,8 @@
 
 #include "user/base/compare.h"
 #include "user/base/memory.h"
-#include "user/contention/place_start.h"
-#include "user/contention/place_step.h"
+#include "user/contention/placement/first_plan.h"
+#include "user/contention/placement/search_step.h"
 
 /* A round ends at either limit. They count work and not time, so that a seed repeats exactly. */
 #define STEPS_PER_WORKLOAD 500

@@ -1,7 +1,7 @@
 /* The search for a good placement. */
 #pragma once
 
-#include "user/contention/place_board.h"
+#include "user/contention/placement/plan.h"
 
 /* Leaves on the board the best placement found, which keeps every constraint but may leave
  * workloads without a seat. It is no worse than any of the rivals that keep the constraints. */

@@ -1,4 +1,4 @@
-#include "user/contention/place_step.h"
+#include "user/contention/placement/search_step.h"
 
 static uint64_t below(struct search *search, uint64_t bound)
 {

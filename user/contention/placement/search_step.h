@@ -2,7 +2,7 @@
 #pragma once
 
 #include "models/random.h"
-#include "user/contention/place_offer.h"
+#include "user/contention/placement/candidate.h"
 
 #define HOSTS_MAX 6    /* That one step picks. */
 #define LIFTED_MAX 64  /* Likewise. */

@@ -1,4 +1,4 @@
-#include "user/contention/forecast_catalogue.h"
+#include "user/contention/predict/catalogue.h"
 
 #include <stdlib.h>
 #include <string.h>

@@ -1,7 +1,7 @@
 /* Saved profiles by name, handed out so that all of them agree in their conditions. */
 #pragma once
 
-#include "user/contention/findings.h"
+#include "user/contention/profiles/profile_set.h"
 
 /* Starts zeroed but for its first two members, and owns all that it points to. */
 struct catalogue {

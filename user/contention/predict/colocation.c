@@ -1,13 +1,13 @@
-#include "user/contention/findings_colocation.h"
+#include "user/contention/predict/colocation.h"
 
 #include <math.h>
 #include <search.h>
 #include <stdlib.h>
 #include <string.h>
 
-#include "user/analysis/batches.h"
-#include "user/analysis/crowd.h"
-#include "user/analysis/timeline.h"
+#include "user/stats/batches.h"
+#include "user/analysis/blame/cpu_load.h"
+#include "user/analysis/blame/timeline.h"
 #include "user/base/clock.h"
 #include "user/base/error.h"
 #include "user/base/memory.h"

@@ -2,7 +2,7 @@
  * docs/experiments.md has the rules. */
 #pragma once
 
-#include "user/contention/features.h"
+#include "user/contention/predict/features.h"
 #include "user/trace/trace.h"
 
 struct colocation_source {

@@ -1,4 +1,4 @@
-#include "user/contention/model_dataset.h"
+#include "user/contention/predict/dataset.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -6,8 +6,8 @@
 #include "user/base/error.h"
 #include "user/base/memory.h"
 #include "user/base/text.h"
-#include "user/contention/model_extent.h"
-#include "user/contention/profile.h"
+#include "user/contention/predict/training_range.h"
+#include "user/contention/profiles/profile.h"
 #include "user/formats/spelling.h"
 
 #define IGNORED_LABEL "ignored_text" /* Column names, one a line. */

@@ -1,4 +1,4 @@
-#include "user/contention/features.h"
+#include "user/contention/predict/features.h"
 
 #include <math.h>
 #include <stdlib.h>
@@ -8,7 +8,7 @@
 #include "user/base/error.h"
 #include "user/base/memory.h"
 #include "user/base/text.h"
-#include "user/contention/features_rows.h"
+#include "user/contention/predict/features_rows.h"
 
 /* Fills a table by column name, row by row. A column is added when it is first named, and is
  * missing in the rows that do not name it. Once err is set, nothing more happens. */

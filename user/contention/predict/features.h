@@ -1,7 +1,7 @@
 /* Profiles and pairs as tables to learn from. docs/formats.md describes the tables. */
 #pragma once
 
-#include "user/contention/findings.h"
+#include "user/contention/profiles/profile_set.h"
 
 struct ct_table;
 

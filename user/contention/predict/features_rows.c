@@ -1,4 +1,4 @@
-#include "user/contention/features_rows.h"
+#include "user/contention/predict/features_rows.h"
 
 #include <math.h>
 #include <stdlib.h>
@@ -6,7 +6,7 @@
 
 #include "user/base/error.h"
 #include "user/base/memory.h"
-#include "user/contention/model_mixing.h"
+#include "user/contention/predict/mixing.h"
 
 static void fill_unknown(struct conditions *known, const struct conditions *more)
 {

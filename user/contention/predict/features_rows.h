@@ -1,7 +1,7 @@
 /* Which findings make a table: chosen, joined, and checked not to mix conditions. */
 #pragma once
 
-#include "user/contention/features.h"
+#include "user/contention/predict/features.h"
 
 /* All but mix is borrowed from the findings. In a table of profiles, only the victim is set. */
 struct features_row {

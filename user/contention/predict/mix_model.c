@@ -1,4 +1,4 @@
-#include "user/contention/forecast.h"
+#include "user/contention/predict/mix_model.h"
 
 #include <math.h>
 #include <stdlib.h>
@@ -8,8 +8,8 @@
 #include "user/base/error.h"
 #include "user/base/memory.h"
 #include "user/base/text.h"
-#include "user/contention/forecast_catalogue.h"
-#include "user/contention/model_extent.h"
+#include "user/contention/predict/catalogue.h"
+#include "user/contention/predict/training_range.h"
 #include "user/formats/matrix.h"
 #include "user/formats/model_file.h"
 

@@ -7,7 +7,7 @@
 #include <stdbool.h>
 #include <stddef.h>
 
-#include "user/contention/profile.h"
+#include "user/contention/profiles/profile.h"
 #include "user/host/tenant_map.h"
 
 struct forecast;

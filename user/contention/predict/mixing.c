@@ -1,4 +1,4 @@
-#include "user/contention/model_mixing.h"
+#include "user/contention/predict/mixing.h"
 
 #include <errno.h>
 #include <math.h>
@@ -7,7 +7,7 @@
 
 #include "user/base/memory.h"
 #include "user/base/text.h"
-#include "user/contention/profile.h"
+#include "user/contention/profiles/profile.h"
 #include "user/formats/matrix.h"
 
 #define MIXES_MIN 10

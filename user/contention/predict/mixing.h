@@ -2,7 +2,7 @@
  * and the larger p is, the less a further aggressor adds to the strongest. */
 #pragma once
 
-#include "user/contention/model_dataset.h"
+#include "user/contention/predict/dataset.h"
 
 #define MIX_EXPONENT_MIN 0.5
 #define MIX_EXPONENT_MAX 8.0

@@ -1,4 +1,4 @@
-#include "user/contention/forecast_predictor.h"
+#include "user/contention/predict/predictor.h"
 
 #include <math.h>
 #include <stdlib.h>
@@ -6,7 +6,7 @@
 
 #include "user/base/error.h"
 #include "user/base/memory.h"
-#include "user/contention/store.h"
+#include "user/contention/profiles/store.h"
 
 /* A profile that the model can use. */
 struct usable {

@@ -1,8 +1,8 @@
 /* A model file and the store's profiles, as the observer's predictor. */
 #pragma once
 
-#include "user/analysis/predictor.h"
-#include "user/contention/forecast.h"
+#include "user/analysis/blame/predictor.h"
+#include "user/contention/predict/mix_model.h"
 
 /* metric is what the tenants are measured in, or NULL for nothing. A profile that the model cannot
  * use is reported here, and then taken for none. */

@@ -1,4 +1,4 @@
-#include "user/contention/model_extent.h"
+#include "user/contention/predict/training_range.h"
 
 #include <math.h>
 #include <stdlib.h>

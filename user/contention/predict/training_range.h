@@ -2,7 +2,7 @@
  * how the mixes among them added up. */
 #pragma once
 
-#include "user/contention/model_mixing.h"
+#include "user/contention/predict/mixing.h"
 
 /* The model was fitted to this feature table. */
 int extent_save(const struct dataset *dataset, struct ct_model *model, struct ct_error *error);

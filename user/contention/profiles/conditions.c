@@ -1,4 +1,4 @@
-#include "user/contention/conditions.h"
+#include "user/contention/profiles/conditions.h"
 
 #include <fnmatch.h>
 #include <stdlib.h>

@@ -1,4 +1,4 @@
-#include "user/contention/findings_exchange.h"
+#include "user/contention/profiles/exchange.h"
 
 #include <limits.h>
 #include <math.h>
@@ -9,7 +9,7 @@
 #include "user/base/error.h"
 #include "user/base/memory.h"
 #include "user/base/text.h"
-#include "user/contention/model_mixing.h"
+#include "user/contention/predict/mixing.h"
 #include "user/formats/lines.h"
 #include "user/formats/rows.h"
 

@@ -3,7 +3,7 @@
 
 #include <stdio.h>
 
-#include "user/contention/findings.h"
+#include "user/contention/profiles/profile_set.h"
 
 /* Writes JSON that reads back as exactly these findings, or nothing and an error. */
 int exchange_write(const struct findings *findings, FILE *stream);

@@ -1,4 +1,4 @@
-#include "user/contention/profile.h"
+#include "user/contention/profiles/profile.h"
 
 #include <math.h>
 #include <stdlib.h>

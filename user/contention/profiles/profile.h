@@ -5,8 +5,8 @@
 #include <stddef.h>
 #include <stdint.h>
 
-#include "user/analysis/measurement.h"
-#include "user/contention/conditions.h"
+#include "user/stats/measurement.h"
+#include "user/contention/profiles/conditions.h"
 
 #define SENSITIVITY_PREFIX "vcs_"
 #define INTENSITY_PREFIX "vci_"

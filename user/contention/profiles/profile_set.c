@@ -1,11 +1,11 @@
-#include "user/contention/findings.h"
+#include "user/contention/profiles/profile_set.h"
 
 #include <stdlib.h>
 #include <string.h>
 
 #include "user/base/compare.h"
 #include "user/base/error.h"
-#include "user/contention/findings.h"
+#include "user/contention/profiles/profile_set.h"
 
 static int compare_profiles(const void *left, const void *right)
 {

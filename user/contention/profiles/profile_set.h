@@ -1,7 +1,7 @@
 /* Profiles and pairs in memory, gathered from a store or from files. */
 #pragma once
 
-#include "user/contention/store.h"
+#include "user/contention/profiles/store.h"
 
 /* In a table of profiles, these come before a probe's name, so that no bound looks like an input.
  */

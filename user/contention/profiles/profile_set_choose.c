@@ -5,8 +5,8 @@
 
 #include "user/base/error.h"
 #include "user/base/memory.h"
-#include "user/contention/findings.h"
-#include "user/contention/model_mixing.h"
+#include "user/contention/profiles/profile_set.h"
+#include "user/contention/predict/mixing.h"
 
 /* A profile's own name is never taken for a glob. */
 static bool mark(const struct findings *findings, const char *name, const struct conditions *only,

@@ -2,8 +2,8 @@
 #include <stdlib.h>
 
 #include "user/base/memory.h"
-#include "user/contention/findings.h"
-#include "user/contention/store_query.h"
+#include "user/contention/profiles/profile_set.h"
+#include "user/contention/profiles/store_query.h"
 
 static int load_profiles(struct findings *findings, struct store *store)
 {

@@ -7,8 +7,8 @@
 #include "user/base/error.h"
 #include "user/base/memory.h"
 #include "user/base/text.h"
-#include "user/contention/findings.h"
-#include "user/contention/model_mixing.h"
+#include "user/contention/profiles/profile_set.h"
+#include "user/contention/predict/mixing.h"
 #include "user/formats/sheet.h"
 
 #define PD_DOUBTFUL 10 /* Eleven times the cost alone: far likelier 10%. */

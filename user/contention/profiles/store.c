@@ -1,11 +1,11 @@
-#include "user/contention/store.h"
+#include "user/contention/profiles/store.h"
 
 #include <stdlib.h>
 
 #include "user/base/error.h"
 #include "user/base/memory.h"
-#include "user/contention/store_file.h"
-#include "user/contention/store_seal.h"
+#include "user/contention/profiles/store_file.h"
+#include "user/contention/profiles/store_seal.h"
 
 #define PROFILE_ID "(SELECT id FROM profile WHERE " MATCHES " AND name = ?)"
 

@@ -4,8 +4,8 @@
 #pragma once
 
 #include "user/base/database.h"
-#include "user/contention/profile.h"
-#include "user/contention/stressor_working_set.h"
+#include "user/contention/profiles/profile.h"
+#include "user/contention/experiment/working_set.h"
 #include "user/host/tenant_map.h"
 
 struct store;

@@ -1,4 +1,4 @@
-#include "user/contention/store_file.h"
+#include "user/contention/profiles/store_file.h"
 
 #include <fcntl.h>
 #include <pwd.h>

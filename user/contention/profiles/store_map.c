@@ -1,5 +1,5 @@
 /* The map from patterns of tenants to the profiles that serve them. */
-#include "user/contention/store_query.h"
+#include "user/contention/profiles/store_query.h"
 
 static void read_rule(sqlite3_stmt *row, void *map)
 {

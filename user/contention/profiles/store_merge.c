@@ -1,4 +1,4 @@
-#include "user/contention/store_merge.h"
+#include "user/contention/profiles/store_merge.h"
 
 #include <math.h>
 #include <stdlib.h>
@@ -6,7 +6,7 @@
 
 #include "user/base/error.h"
 #include "user/base/memory.h"
-#include "user/contention/store_query.h"
+#include "user/contention/profiles/store_query.h"
 
 struct merge {
 	struct store *store;

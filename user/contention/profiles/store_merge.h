@@ -1,7 +1,7 @@
 /* Changes to a store that may displace what it holds. They say what they displace. */
 #pragma once
 
-#include "user/contention/findings.h"
+#include "user/contention/profiles/profile_set.h"
 
 /* Which stays, where the store and the findings hold different things under one key. */
 enum keep {

@@ -1,10 +1,10 @@
-#include "user/contention/store_query.h"
+#include "user/contention/profiles/store_query.h"
 
 #include <math.h>
 #include <stdarg.h>
 
 #include "user/base/error.h"
-#include "user/contention/store_seal.h"
+#include "user/contention/profiles/store_seal.h"
 
 static void bind_text(sqlite3_stmt *statement, int position, const char *text)
 {

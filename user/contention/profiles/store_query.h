@@ -1,8 +1,8 @@
 /* SQL on an open store, for the files that implement it. */
 #pragma once
 
-#include "user/contention/store.h"
-#include "user/contention/store_file.h"
+#include "user/contention/profiles/store.h"
+#include "user/contention/profiles/store_file.h"
 
 #define MATCHES "(" KEY ") = (?, ?, ?)"
 

@@ -1,4 +1,4 @@
-#include "user/contention/store_seal.h"
+#include "user/contention/profiles/store_seal.h"
 
 #include <string.h>
 #include <sys/stat.h>

@@ -3,7 +3,7 @@
  * transaction. */
 #pragma once
 
-#include "user/contention/store_query.h"
+#include "user/contention/profiles/store_query.h"
 
 int store_verify(struct store *store);
 

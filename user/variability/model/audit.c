@@ -1,4 +1,4 @@
-#include "user/variability/audit.h"
+#include "user/variability/model/audit.h"
 
 #include <math.h>
 #include <stdlib.h>

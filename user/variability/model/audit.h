@@ -2,7 +2,7 @@
 #pragma once
 
 #include "user/formats/table_file.h"
-#include "user/variability/feature_model.h"
+#include "user/variability/model/feature_model.h"
 
 struct audit {
 	size_t rows;

@@ -1,4 +1,4 @@
-#include "user/variability/builder.h"
+#include "user/variability/model/builder.h"
 
 #include <math.h>
 #include <stdlib.h>
@@ -6,7 +6,7 @@
 
 #include "user/base/memory.h"
 #include "user/base/text.h"
-#include "user/variability/formula.h"
+#include "user/variability/model/formula.h"
 
 #define NAMES_IN_TEXT 8
 

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "user/formats/lines.h"
-#include "user/variability/feature_model.h"
+#include "user/variability/model/feature_model.h"
 
 #define MAX_MODEL_MIB 64
 #define MAX_FEATURES 100000

@@ -1,6 +1,6 @@
 /* BuDDy keeps global state and cannot be interrupted, so it runs in a child process. The child is
  * ended at a limit wherever it is, and all its memory goes with it. */
-#include "user/variability/compile.h"
+#include "user/variability/model/compile.h"
 
 #include <bdd.h>
 #include <signal.h>
@@ -15,7 +15,7 @@
 #include "user/base/compare.h"
 #include "user/base/error.h"
 #include "user/base/memory.h"
-#include "user/variability/order.h"
+#include "user/variability/model/order.h"
 
 #define CONFLICT_MAX 32
 

@@ -1,8 +1,8 @@
 /* From a feature model to decision diagrams, within limits. */
 #pragma once
 
-#include "user/variability/diagram.h"
-#include "user/variability/space.h"
+#include "user/variability/model/diagram.h"
+#include "user/variability/model/space.h"
 
 #define COMPILE_FEATURES_MAX 16000 /* So that a count fits a long double. */
 #define COMPILE_SECONDS_MAX 20     /* Of CPU time. */

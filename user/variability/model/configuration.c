@@ -4,8 +4,8 @@
 #include <string.h>
 
 #include "user/base/memory.h"
-#include "user/variability/builder.h"
-#include "user/variability/formula.h"
+#include "user/variability/model/builder.h"
+#include "user/variability/model/formula.h"
 
 /* A configuration of which only a part was spelt out. */
 struct partial {

@@ -1,4 +1,4 @@
-#include "user/variability/conqueror.h"
+#include "user/variability/model/conqueror.h"
 
 #include <math.h>
 #include <stdlib.h>
@@ -7,8 +7,8 @@
 #include "user/base/memory.h"
 #include "user/formats/spelling.h"
 #include "user/formats/xml.h"
-#include "user/variability/expression.h"
-#include "user/variability/formula.h"
+#include "user/variability/model/expression.h"
+#include "user/variability/model/formula.h"
 
 struct tokens conqueror_start_formula(struct builder *builder, char *text, size_t line)
 {

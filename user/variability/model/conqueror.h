@@ -4,8 +4,8 @@
 #pragma once
 
 #include "user/formats/xml.h"
-#include "user/variability/builder.h"
-#include "user/variability/tokens.h"
+#include "user/variability/model/builder.h"
+#include "user/variability/model/tokens.h"
 
 enum relation {
 	EXCLUDES,

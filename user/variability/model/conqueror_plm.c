@@ -2,8 +2,8 @@
 #include <string.h>
 
 #include "user/formats/xml.h"
-#include "user/variability/conqueror.h"
-#include "user/variability/formula.h"
+#include "user/variability/model/conqueror.h"
+#include "user/variability/model/formula.h"
 
 static int find_id(const struct conqueror *reader, const struct xml *reference, size_t *feature)
 {

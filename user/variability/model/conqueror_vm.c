@@ -6,9 +6,9 @@
 #include "user/base/memory.h"
 #include "user/formats/spelling.h"
 #include "user/formats/xml.h"
-#include "user/variability/conqueror.h"
-#include "user/variability/expression.h"
-#include "user/variability/formula.h"
+#include "user/variability/model/conqueror.h"
+#include "user/variability/model/expression.h"
+#include "user/variability/model/formula.h"
 
 #define MAX_LISTED 4000000
 

@@ -6,8 +6,8 @@
 #include "user/base/memory.h"
 #include "user/base/text.h"
 #include "user/formats/spelling.h"
-#include "user/variability/builder.h"
-#include "user/variability/formula.h"
+#include "user/variability/model/builder.h"
+#include "user/variability/model/formula.h"
 
 #define BLANKS " \t"
 #define MAX_LITERALS 4000000

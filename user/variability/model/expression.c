@@ -1,13 +1,13 @@
 /* Text is parsed into terms. Logic then becomes a formula as it stands, and a comparison becomes
  * the choice among those combinations of values for which it holds. */
-#include "user/variability/expression.h"
+#include "user/variability/model/expression.h"
 
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
 
 #include "user/base/memory.h"
-#include "user/variability/formula.h"
+#include "user/variability/model/formula.h"
 
 #define MAX_STEPS 4000000
 #define MAX_COMBINATIONS 100000

@@ -1,7 +1,7 @@
 /* Logic and arithmetic over the features of a model. Errors are left in the tokens. */
 #pragma once
 
-#include "user/variability/tokens.h"
+#include "user/variability/model/tokens.h"
 
 /* How SPL Conqueror qualifies a constraint. */
 enum {

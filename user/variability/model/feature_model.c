@@ -1,5 +1,5 @@
 /* A model's file, and its features by name. */
-#include "user/variability/feature_model.h"
+#include "user/variability/model/feature_model.h"
 
 #include <search.h>
 #include <stdlib.h>
@@ -9,8 +9,8 @@
 #include "user/base/text.h"
 #include "user/formats/spelling.h"
 #include "user/formats/xml.h"
-#include "user/variability/builder.h"
-#include "user/variability/formula.h"
+#include "user/variability/model/builder.h"
+#include "user/variability/model/formula.h"
 
 #define BLANKS " \t\r\n"
 #define NAMES_IN_MESSAGE 20

@@ -1,4 +1,4 @@
-#include "user/variability/formula.h"
+#include "user/variability/model/formula.h"
 
 #include <stdlib.h>
 

@@ -1,7 +1,7 @@
 /* Making and evaluating formulas. A formula owns its operands. */
 #pragma once
 
-#include "user/variability/feature_model.h"
+#include "user/variability/model/feature_model.h"
 
 struct formula formula_feature(size_t feature);
 struct formula formula_not(struct formula operand);

@@ -1,6 +1,6 @@
 /* <results> holds a <row> for each configuration, and that a <data> for each list of options and
  * each quantity. They are turned into CSV, so that they become a table like any other. */
-#include "user/variability/measurements.h"
+#include "user/variability/model/measurements.h"
 
 #include <math.h>
 #include <stdlib.h>
@@ -12,7 +12,7 @@
 #include "user/formats/csv_cell.h"
 #include "user/formats/spelling.h"
 #include "user/formats/xml.h"
-#include "user/variability/builder.h"
+#include "user/variability/model/builder.h"
 
 #define MAX_CELLS 50000000
 

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "user/formats/table_file.h"
-#include "user/variability/feature_model.h"
+#include "user/variability/model/feature_model.h"
 
 /* Reads a table of configurations: whatever table_file_read() does, or SPL Conqueror's <results>.
  * The latter gets a column for each feature and then one for each quantity measured. model may be

@@ -1,7 +1,7 @@
 /* The order of a decision diagram's levels, on which its size depends exponentially. */
 #pragma once
 
-#include "user/variability/feature_model.h"
+#include "user/variability/model/feature_model.h"
 
 /* Writes each feature once, keeping those that share a constraint close together. The order
  * depends on the model alone. */

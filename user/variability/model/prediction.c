@@ -1,4 +1,4 @@
-#include "user/variability/prediction.h"
+#include "user/variability/model/prediction.h"
 
 #include <stdlib.h>
 

@@ -3,7 +3,7 @@
 #pragma once
 
 #include "models/model.h"
-#include "user/variability/feature_model.h"
+#include "user/variability/model/feature_model.h"
 
 /* Writes the feature behind each input of the model, in the order of ct_model_columns(). An input
  * that is no feature, or that was learned as text, is an error. */

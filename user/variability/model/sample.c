@@ -1,4 +1,4 @@
-#include "user/variability/roster.h"
+#include "user/variability/model/sample.h"
 
 #include <search.h>
 #include <stdlib.h>

@@ -2,7 +2,7 @@
  * added. */
 #pragma once
 
-#include "user/variability/space.h"
+#include "user/variability/model/space.h"
 
 /* Pair-wise coverage takes time and memory by the square of the features that vary. */
 #define PAIR_WISE_FEATURES_MAX 2000

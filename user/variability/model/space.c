@@ -1,11 +1,11 @@
-#include "user/variability/space.h"
+#include "user/variability/model/space.h"
 
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
 
 #include "user/base/memory.h"
-#include "user/variability/compile.h"
+#include "user/variability/model/compile.h"
 
 struct space {
 	const struct feature_model *model;

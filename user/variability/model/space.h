@@ -5,7 +5,7 @@
 #pragma once
 
 #include "models/random.h"
-#include "user/variability/feature_model.h"
+#include "user/variability/model/feature_model.h"
 
 enum feature_state {
 	STATE_FREE,

@@ -1,4 +1,4 @@
-#include "user/variability/tokens.h"
+#include "user/variability/model/tokens.h"
 
 #include <ctype.h>
 #include <string.h>

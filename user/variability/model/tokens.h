@@ -1,7 +1,7 @@
 /* The words and signs of UVL, and of the formulas in SPL Conqueror's files. */
 #pragma once
 
-#include "user/variability/builder.h"
+#include "user/variability/model/builder.h"
 
 enum token_kind {
 	TOKEN_END,

@@ -1,11 +1,11 @@
-#include "user/variability/unvaried.h"
+#include "user/variability/model/unvaried.h"
 
 #include <stdlib.h>
 
 #include "user/base/error.h"
 #include "user/base/memory.h"
-#include "user/variability/prediction.h"
-#include "user/variability/space.h"
+#include "user/variability/model/prediction.h"
+#include "user/variability/model/space.h"
 
 #define UNVARIED_LABEL "unvaried_features" /* A JSON object: for each, whether it was on. */
 #define NAMES_SHOWN 12

@@ -4,7 +4,7 @@
 
 #include <jansson.h>
 
-#include "user/variability/audit.h"
+#include "user/variability/model/audit.h"
 
 /* Guo's Intuitions 1 and 2: for each feature, whether it is concrete, and on in some valid
  * configurations but not in all. The caller frees *relevant. */

@@ -1,4 +1,4 @@
-#include "user/variability/climb.h"
+#include "user/variability/tune/climb.h"
 
 #include <math.h>
 #include <stdlib.h>

@@ -2,7 +2,7 @@
  * a random sample is scored, and then the neighbours of the best, for as long as that helps. */
 #pragma once
 
-#include "user/variability/space.h"
+#include "user/variability/model/space.h"
 
 struct climb {
 	const struct space *space;

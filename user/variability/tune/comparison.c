@@ -1,4 +1,4 @@
-#include "user/variability/comparison.h"
+#include "user/variability/tune/comparison.h"
 
 #include <math.h>
 #include <stdlib.h>

@@ -1,8 +1,8 @@
 /* The winner against the default, measured anew, since the values that made it win flatter it. */
 #pragma once
 
-#include "user/contention/trial_estimate.h"
-#include "user/variability/runner.h"
+#include "user/stats/trials.h"
+#include "user/variability/tune/runner.h"
 
 struct comparison {
 	size_t trials;           /* Pairs of runs in which both succeeded. */

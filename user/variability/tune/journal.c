@@ -1,4 +1,4 @@
-#include "user/variability/journal.h"
+#include "user/variability/tune/journal.h"
 
 #include <fcntl.h>
 #include <math.h>

@@ -3,8 +3,8 @@
  */
 #pragma once
 
-#include "user/variability/recipe.h"
-#include "user/variability/search.h"
+#include "user/variability/tune/recipe.h"
+#include "user/variability/tune/search.h"
 
 enum outcome {
 	OUTCOME_OK,

@@ -1,4 +1,4 @@
-#include "user/variability/placeholder.h"
+#include "user/variability/tune/placeholder.h"
 
 #include <stdlib.h>
 #include <string.h>

@@ -2,7 +2,7 @@
  * {{NAME?ON:OFF}} and {{*}}. where starts a message, and the caller frees what is handed out. */
 #pragma once
 
-#include "user/variability/feature_model.h"
+#include "user/variability/model/feature_model.h"
 
 bool has_placeholder(const char *text);
 

@@ -1,4 +1,4 @@
-#include "user/variability/printed.h"
+#include "user/variability/tune/printed.h"
 
 #include <math.h>
 #include <string.h>

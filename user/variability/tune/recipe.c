@@ -1,4 +1,4 @@
-#include "user/variability/recipe.h"
+#include "user/variability/tune/recipe.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -10,7 +10,7 @@
 #include "user/base/output.h"
 #include "user/base/text.h"
 #include "user/run/words.h"
-#include "user/variability/placeholder.h"
+#include "user/variability/tune/placeholder.h"
 
 #define TEMPLATE_MAX_MIB 16
 

@@ -4,7 +4,7 @@
 #include <stdio.h>
 
 #include "user/run/fingerprint.h"
-#include "user/variability/feature_model.h"
+#include "user/variability/model/feature_model.h"
 
 /* Borrowed for as long as the recipe lives. All but the command may be NULL. */
 struct recipe_options {

@@ -1,4 +1,4 @@
-#include "user/variability/rendered_file.h"
+#include "user/variability/tune/rendered_file.h"
 
 #include <fcntl.h>
 #include <stdlib.h>

@@ -1,4 +1,4 @@
-#include "user/variability/runner.h"
+#include "user/variability/tune/runner.h"
 
 #include <errno.h>
 #include <inttypes.h>

@@ -2,10 +2,10 @@
  * one that is measured, and the command after. */
 #pragma once
 
-#include "user/variability/journal.h"
-#include "user/variability/meter.h"
-#include "user/variability/recipe.h"
-#include "user/variability/rendered_file.h"
+#include "user/variability/tune/journal.h"
+#include "user/variability/tune/meter.h"
+#include "user/variability/tune/recipe.h"
+#include "user/variability/tune/rendered_file.h"
 
 /* The caller owns the members. */
 struct runner {

@@ -1,4 +1,4 @@
-#include "user/variability/search.h"
+#include "user/variability/tune/search.h"
 
 #include <math.h>
 #include <stdlib.h>
@@ -7,8 +7,8 @@
 #include "models/surrogate.h"
 #include "user/base/error.h"
 #include "user/base/memory.h"
-#include "user/variability/climb.h"
-#include "user/variability/roster.h"
+#include "user/variability/tune/climb.h"
+#include "user/variability/model/sample.h"
 
 _Static_assert(SEARCH_RUNS_MAX <= CT_GP_ROWS_MAX, "the surrogate takes every run");
 _Static_assert(SEARCH_OPTIONS_MAX <= CT_SURROGATE_AXES_MAX, "the surrogate takes every option");

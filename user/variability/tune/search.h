@@ -1,7 +1,7 @@
 /* Which configuration to measure next, given the runs so far. */
 #pragma once
 
-#include "user/variability/space.h"
+#include "user/variability/model/space.h"
 
 #define SEARCH_RUNS_MAX 1000
 #define SEARCH_OPTIONS_MAX 400 /* If more than these vary, all runs are random ones. */

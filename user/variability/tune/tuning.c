@@ -1,4 +1,4 @@
-#include "user/variability/tuning.h"
+#include "user/variability/tune/tuning.h"
 
 #include <math.h>
 #include <stdlib.h>

@@ -2,7 +2,7 @@
  * the budget is spent or the model is good enough. */
 #pragma once
 
-#include "user/variability/runner.h"
+#include "user/variability/tune/runner.h"
 
 #define CURVE_POINTS_MAX 12
 #define FINALISTS_MAX 4

@@ -1,4 +1,4 @@
-#include "user/views/axis.h"
+#include "user/views/report/axis.h"
 
 #include <math.h>
 

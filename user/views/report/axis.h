@@ -4,7 +4,7 @@
 
 #include <stdbool.h>
 
-#include "user/views/page.h"
+#include "user/views/report/page.h"
 
 struct axis {
 	double low, step;

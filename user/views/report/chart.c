@@ -1,10 +1,10 @@
-#include "user/views/chart.h"
+#include "user/views/report/chart.h"
 
 #include <math.h>
 
 #include "user/base/clock.h"
 #include "user/base/memory.h"
-#include "user/views/axis.h"
+#include "user/views/report/axis.h"
 
 #define HEIGHT 80 /* In pixels, and in the units of the paths. */
 #define TICKS_MAX 9

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "user/trace/trace.h"
-#include "user/views/page.h"
+#include "user/views/report/page.h"
 
 #define CHART_COLUMNS 360
 

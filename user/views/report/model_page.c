@@ -1,4 +1,4 @@
-#include "user/views/report_model.h"
+#include "user/views/report/model_page.h"
 
 #include <math.h>
 #include <stdlib.h>
@@ -9,7 +9,7 @@
 #include "user/base/compare.h"
 #include "user/base/error.h"
 #include "user/base/memory.h"
-#include "user/views/axis.h"
+#include "user/views/report/axis.h"
 
 #define POINTS_MAX 2000
 #define MISSES_MAX 10

@@ -1,4 +1,4 @@
-#include "user/views/page.h"
+#include "user/views/report/page.h"
 
 #include <math.h>
 #include <stdbool.h>

@@ -1,10 +1,10 @@
-#include "user/views/chronicle.h"
+#include "user/views/report/trace_data.h"
 
 #include <math.h>
 #include <stdlib.h>
 
-#include "user/analysis/observer.h"
-#include "user/analysis/summary.h"
+#include "user/analysis/blame/observer.h"
+#include "user/trace/summary.h"
 #include "user/base/clock.h"
 #include "user/base/compare.h"
 #include "user/base/memory.h"

@@ -1,8 +1,8 @@
 /* All that the page on a trace shows, gathered in memory that does not grow with its length. */
 #pragma once
 
-#include "user/analysis/blame.h"
-#include "user/views/chart.h"
+#include "user/analysis/blame/blame.h"
+#include "user/views/report/chart.h"
 
 #define CHRONICLE_PLOTTED_MAX 12
 

@@ -1,8 +1,8 @@
 /* The HTML page on who was slowed down in a trace, when, and by whom. */
 #pragma once
 
-#include "user/trace/legend.h"
-#include "user/views/chronicle.h"
+#include "user/trace/header.h"
+#include "user/views/report/trace_data.h"
 
 /* name is the trace's, for the title. glob is what chose the tenants, or NULL. */
 void report_trace(FILE *page, const char *name, const char *glob, const struct legend *legend,

@@ -1,4 +1,4 @@
-#include "user/views/check_result.h"
+#include "user/views/text/check_result.h"
 
 #include <math.h>
 #include <stdlib.h>
@@ -7,7 +7,7 @@
 #include "user/base/error.h"
 #include "user/base/memory.h"
 #include "user/base/output.h"
-#include "user/views/page.h"
+#include "user/views/report/page.h"
 
 static const char *const outcome_names[] = {
 	[OUTCOME_PASSED] = "passed",

@@ -1,7 +1,7 @@
 /* The result of a check, for people, scripts and CI servers. */
 #pragma once
 
-#include "user/analysis/check.h"
+#include "user/analysis/check/check.h"
 #include "user/base/output.h"
 #include "user/formats/rows.h"
 

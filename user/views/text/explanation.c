@@ -1,4 +1,4 @@
-#include "user/views/explanation.h"
+#include "user/views/text/explanation.h"
 
 #include <stdbool.h>
 #include <stdio.h>

@@ -1,4 +1,4 @@
-#include "user/views/placement.h"
+#include "user/views/text/placement.h"
 
 #include <math.h>
 #include <stdlib.h>

@@ -1,7 +1,7 @@
 /* A placement on stdout. */
 #pragma once
 
-#include "user/contention/place_local.h"
+#include "user/contention/placement/local_host.h"
 #include "user/formats/rows.h"
 
 struct placement_view {

@@ -1,4 +1,4 @@
-#include "user/views/profile_list.h"
+#include "user/views/text/profile_list.h"
 
 #include <math.h>
 #include <stdlib.h>

@@ -1,7 +1,7 @@
 /* What the store holds, on stdout. */
 #pragma once
 
-#include "user/contention/findings.h"
+#include "user/contention/profiles/profile_set.h"
 #include "user/formats/rows.h"
 
 /* One row a profile. */

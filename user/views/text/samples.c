@@ -1,4 +1,4 @@
-#include "user/views/samples.h"
+#include "user/views/text/samples.h"
 
 #include <inttypes.h>
 #include <math.h>

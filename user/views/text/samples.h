@@ -2,7 +2,7 @@
 #pragma once
 
 #include "user/formats/rows.h"
-#include "user/trace/legend.h"
+#include "user/trace/header.h"
 
 struct samples_view {
 	enum format format;

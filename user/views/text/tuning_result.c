@@ -1,4 +1,4 @@
-#include "user/views/tuning_result.h"
+#include "user/views/text/tuning_result.h"
 
 #include <math.h>
 #include <stdlib.h>

@@ -2,8 +2,8 @@
 #pragma once
 
 #include "user/formats/rows.h"
-#include "user/variability/comparison.h"
-#include "user/variability/tuning.h"
+#include "user/variability/tune/comparison.h"
+#include "user/variability/tune/tuning.h"
 
 struct tuning_result {
 	const struct journal *journal;

@@ -1,4 +1,4 @@
-#include "user/views/verdicts.h"
+#include "user/views/text/verdicts.h"
 
 #include <stdlib.h>
 

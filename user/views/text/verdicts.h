@@ -1,7 +1,7 @@
 /* What `blame` prints. */
 #pragma once
 
-#include "user/analysis/blame.h"
+#include "user/analysis/blame/blame.h"
 #include "user/formats/rows.h"
 
 struct verdicts_view {

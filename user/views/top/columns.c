@@ -1,4 +1,4 @@
-#include "user/views/top_columns.h"
+#include "user/views/top/columns.h"
 
 #include <math.h>
 #include <stdlib.h>
@@ -6,7 +6,7 @@
 
 #include "user/base/compare.h"
 #include "user/base/memory.h"
-#include "user/views/top_text.h"
+#include "user/views/top/text.h"
 
 /* A sparkline's full height stands for at least this much. */
 #define SPARKLINE_LEAST_TOP 0.25

@@ -3,7 +3,7 @@
 #pragma once
 
 #include "user/formats/rows.h"
-#include "user/views/top_feed.h"
+#include "user/views/top/feed.h"
 
 struct top_row {
 	const struct observer *observer;

@@ -1,4 +1,4 @@
-#include "user/views/top_draw.h"
+#include "user/views/top/draw.h"
 
 #include <math.h>
 #include <stdlib.h>
@@ -7,9 +7,9 @@
 
 #include "user/base/memory.h"
 #include "user/base/text.h"
-#include "user/views/top_header.h"
-#include "user/views/top_sheet.h"
-#include "user/views/top_text.h"
+#include "user/views/top/header.h"
+#include "user/views/top/pages.h"
+#include "user/views/top/text.h"
 
 #define FOOTER_LINES 1
 

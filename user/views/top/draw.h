@@ -1,7 +1,7 @@
 /* Puts top's state on the terminal. */
 #pragma once
 
-#include "user/views/top_state.h"
+#include "user/views/top/state.h"
 
 /* It changes only how far the state is scrolled. */
 void top_draw(struct top_state *state);

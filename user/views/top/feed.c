@@ -1,4 +1,4 @@
-#include "user/views/top_feed.h"
+#include "user/views/top/feed.h"
 
 #include <stdlib.h>
 

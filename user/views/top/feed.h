@@ -2,9 +2,9 @@
  * what led up to it. Moving is cheap; feed_settle() then does the reading, once for many moves. */
 #pragma once
 
-#include "user/analysis/observer.h"
+#include "user/analysis/blame/observer.h"
 #include "user/monitor/monitor.h"
-#include "user/views/recent.h"
+#include "user/views/top/recent.h"
 
 /* An observer, and the position of the interval that it takes next. */
 struct follower {

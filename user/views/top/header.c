@@ -1,4 +1,4 @@
-#include "user/views/top_header.h"
+#include "user/views/top/header.h"
 
 #include <math.h>
 #include <stdlib.h>
@@ -6,8 +6,8 @@
 
 #include "user/base/clock.h"
 #include "user/base/memory.h"
-#include "user/views/terminal.h"
-#include "user/views/top_text.h"
+#include "user/views/top/terminal.h"
+#include "user/views/top/text.h"
 
 struct headcount {
 	size_t tenants, degraded, waiting, stale, mispredicted;

@@ -1,7 +1,7 @@
 /* The lines above every page of top: the time, the meters, and the host in a sentence. */
 #pragma once
 
-#include "user/views/top_state.h"
+#include "user/views/top/state.h"
 
 #define HEADER_LINES 3
 

@@ -1,4 +1,4 @@
-#include "user/views/top_sheet.h"
+#include "user/views/top/pages.h"
 
 #include <math.h>
 #include <stdlib.h>
@@ -7,7 +7,7 @@
 #include "user/base/compare.h"
 #include "user/base/memory.h"
 #include "user/base/text.h"
-#include "user/views/top_text.h"
+#include "user/views/top/text.h"
 
 #define NEIGHBOURS_MAX 10
 #define NAME_WIDTH 28

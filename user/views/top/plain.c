@@ -6,8 +6,8 @@
 #include "user/base/interrupt.h"
 #include "user/base/memory.h"
 #include "user/base/text.h"
-#include "user/views/top_state.h"
-#include "user/views/top_text.h"
+#include "user/views/top/state.h"
+#include "user/views/top/text.h"
 
 static const struct column leading_columns[] = {
 	{ "time", "TIME", COLUMN_TEXT, 0 },

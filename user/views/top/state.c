@@ -1,4 +1,4 @@
-#include "user/views/top_state.h"
+#include "user/views/top/state.h"
 
 #include <curses.h>
 #include <limits.h>

@@ -1,7 +1,7 @@
 /* What the user of top has chosen, and the keys that change it. Nothing here draws. */
 #pragma once
 
-#include "user/views/top.h"
+#include "user/views/top/top.h"
 
 #define TOP_ENTRY_SIZE 256
 

@@ -1,4 +1,4 @@
-#include "user/views/terminal.h"
+#include "user/views/top/terminal.h"
 
 #include <poll.h>
 #include <signal.h>
@@ -11,7 +11,7 @@
 
 #include "user/base/error.h"
 #include "user/base/memory.h"
-#include "user/views/top_text.h"
+#include "user/views/top/text.h"
 
 /* How long an Esc may be the start of another key. */
 #define ESCAPE_DELAY_MS 50

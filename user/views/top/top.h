@@ -1,8 +1,8 @@
 /* top's two faces: a screen, and plain lines. Each runs until the feed or the user ends it. */
 #pragma once
 
-#include "user/views/top_columns.h"
-#include "user/views/top_feed.h"
+#include "user/views/top/columns.h"
+#include "user/views/top/feed.h"
 
 struct top_view {
 	const char *title;  /* The trace's path, or NULL when live. */

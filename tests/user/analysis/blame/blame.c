@@ -2,7 +2,7 @@
 #include <math.h>
 #include <stdlib.h>
 
-#include "tests/user/analysis/stage.h"
+#include "tests/user/analysis/blame/stage.h"
 
 #define CPU(number) (1u << (number))
 #define TICKS 60

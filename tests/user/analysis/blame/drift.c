@@ -3,8 +3,8 @@
 #include <math.h>
 #include <stdlib.h>
 
-#include "tests/user/analysis/stage.h"
-#include "user/analysis/drift.h"
+#include "tests/user/analysis/blame/stage.h"
+#include "user/analysis/blame/drift.h"
 
 #define CPU(number) (1u << (number))
 #define STEP 100

@@ -1,7 +1,7 @@
 /* Expected values are by hand, from the scripts. */
 #include <math.h>
 
-#include "tests/user/analysis/stage.h"
+#include "tests/user/analysis/blame/stage.h"
 
 #define CPU(number) (1u << (number))
 

@@ -1,4 +1,4 @@
-#include "tests/user/analysis/stage.h"
+#include "tests/user/analysis/blame/stage.h"
 
 #include <math.h>
 

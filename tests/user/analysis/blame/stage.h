@@ -3,7 +3,7 @@
 #pragma once
 
 #include "tests/support/support.h"
-#include "user/analysis/observer.h"
+#include "user/analysis/blame/observer.h"
 
 /* As tenants they are named so, in lower case, and have ids from 1. */
 enum actor {

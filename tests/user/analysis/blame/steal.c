@@ -1,6 +1,6 @@
 /* The scenes of tools/bench/blame on a simulated CPU, from which a hypervisor steals time. The
  * running task then neither runs nor waits, queued ones wait, and sleepers wake late. */
-#include "tests/user/analysis/stage.h"
+#include "tests/user/analysis/blame/stage.h"
 #include "user/base/clock.h"
 #include "user/base/memory.h"
 

@@ -1,4 +1,4 @@
-#include "user/analysis/check.h"
+#include "user/analysis/check/check.h"
 
 #include <errno.h>
 #include <math.h>

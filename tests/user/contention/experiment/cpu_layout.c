@@ -1,5 +1,5 @@
 /* Expected seats are worked out by hand from each synthetic topology's description. */
-#include "user/contention/lab_seating.h"
+#include "user/contention/experiment/cpu_layout.h"
 
 #include <stdlib.h>
 

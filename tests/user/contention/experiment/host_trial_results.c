@@ -1,4 +1,4 @@
-#include "user/contention/trial_host_tally.h"
+#include "user/contention/experiment/host_trial_results.h"
 
 #include <errno.h>
 #include <math.h>

@@ -1,5 +1,5 @@
 /* The expected values are the kernel's cgroup.freeze and cgroup.events. */
-#include "user/contention/visit_pause.h"
+#include "user/contention/experiment/pause.h"
 
 #include <fcntl.h>
 #include <glob.h>

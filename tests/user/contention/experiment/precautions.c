@@ -1,11 +1,11 @@
 /* Expected verdicts are by hand, from the times and counts of each made-up interval. */
-#include "user/contention/visit_precautions.h"
+#include "user/contention/experiment/precautions.h"
 
 #include <errno.h>
 
 #include "tests/support/support.h"
 #include "user/base/clock.h"
-#include "user/contention/visit_bystanders.h"
+#include "user/contention/experiment/bystanders.h"
 
 TestSuite(precautions, .init = capture_messages);
 

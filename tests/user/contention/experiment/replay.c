@@ -1,14 +1,14 @@
 /* Hand-made traces through the tally. Expected values are the ratios written into them. */
-#include "user/contention/trial_replay.h"
+#include "user/contention/experiment/replay.h"
 
 #include <errno.h>
 #include <stdio.h>
 #include <stdlib.h>
 
 #include "tests/support/support.h"
-#include "user/contention/stressor.h"
-#include "user/contention/trial_estimate.h"
-#include "user/contention/trial_phase.h"
+#include "user/contention/experiment/stressor.h"
+#include "user/stats/trials.h"
+#include "user/contention/experiment/phase.h"
 
 static const struct tenant tenants[] = { { .id = 1, .name = "a", .kind = "other" },
 					 { .id = 2, .name = "b", .kind = "other" } };

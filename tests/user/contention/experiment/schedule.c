@@ -1,12 +1,12 @@
 /* The schedule and the estimator together, on an imagined host whose true degradation is known. */
-#include "user/contention/trial_schedule.h"
+#include "user/contention/experiment/schedule.h"
 
 #include <math.h>
 
 #include "models/random.h"
 #include "tests/support/support.h"
 #include "user/base/clock.h"
-#include "user/contention/trial_estimate.h"
+#include "user/stats/trials.h"
 
 #define NEIGHBOURS 8
 #define TRIAL_NS (140 * NS_PER_MS)

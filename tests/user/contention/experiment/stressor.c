@@ -1,4 +1,4 @@
-#include "user/contention/stressor.h"
+#include "user/contention/experiment/stressor.h"
 
 #include <signal.h>
 #include <sys/wait.h>
@@ -6,7 +6,7 @@
 
 #include "tests/support/support.h"
 #include "user/base/clock.h"
-#include "user/contention/stressor_walk.h"
+#include "user/contention/experiment/stressor_walk.h"
 
 /* A period of the random walk is at most two visits a line. */
 Test(stressor, writers_dirty_every_line_and_readers_none)

@@ -1,5 +1,5 @@
 /* Expected posts are worked out by hand from each synthetic topology's description. */
-#include "user/contention/visit_posting.h"
+#include "user/contention/experiment/tenant_layout.h"
 
 #include <stdlib.h>
 

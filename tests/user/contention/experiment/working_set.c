@@ -1,5 +1,5 @@
 /* Expected sizes follow by hand from the rules in docs/experiments.md. */
-#include "user/contention/stressor_working_set.h"
+#include "user/contention/experiment/working_set.h"
 
 #include "tests/support/support.h"
 

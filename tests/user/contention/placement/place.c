@@ -1,12 +1,12 @@
 /* The search against an exhaustive one, which shares with it only the forecast. */
-#include "user/contention/place.h"
+#include "user/contention/placement/place.h"
 
 #include <math.h>
 #include <stdlib.h>
 
 #include "tests/models/tables.h"
 #include "user/base/memory.h"
-#include "user/contention/place_models.h"
+#include "user/contention/placement/host_models.h"
 #include "user/formats/model_file.h"
 
 #define WORKLOADS 7

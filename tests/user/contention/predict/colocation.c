@@ -1,7 +1,7 @@
 /* Expected degradations are the scripts' CPIs over the cost alone, by hand. */
-#include "user/contention/findings_colocation.h"
+#include "user/contention/predict/colocation.h"
 
-#include "tests/user/analysis/stage.h"
+#include "tests/user/analysis/blame/stage.h"
 #include "user/base/clock.h"
 #include "user/base/error.h"
 #include "user/base/memory.h"

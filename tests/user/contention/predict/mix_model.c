@@ -1,4 +1,4 @@
-#include "user/contention/forecast.h"
+#include "user/contention/predict/mix_model.h"
 
 #include <errno.h>
 #include <math.h>
@@ -8,8 +8,8 @@
 #include "models/options.h"
 #include "tests/support/support.h"
 #include "user/base/memory.h"
-#include "user/contention/model_dataset.h"
-#include "user/contention/store.h"
+#include "user/contention/predict/dataset.h"
+#include "user/contention/profiles/store.h"
 #include "user/formats/model_file.h"
 
 #define WORKLOADS 6

@@ -1,4 +1,4 @@
-#include "user/contention/model_contest.h"
+#include "user/contention/predict/retraining.h"
 
 #include "tests/support/support.h"
 

@@ -1,4 +1,4 @@
-#include "user/contention/store.h"
+#include "user/contention/profiles/store.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -12,8 +12,8 @@
 
 #include "tests/support/support.h"
 #include "user/base/memory.h"
-#include "user/contention/features.h"
-#include "user/contention/findings_exchange.h"
+#include "user/contention/predict/features.h"
+#include "user/contention/profiles/exchange.h"
 
 static const struct conditions here = { "cpi", "Xeon", "cpu" }, imported = { 0 };
 static char *const gzip[] = { "gzip", "", "not UTF-8: \xff", NULL };

@@ -1,6 +1,6 @@
 #include <math.h>
 
-#include "tests/user/variability/model_text.h"
+#include "tests/user/variability/model/model_text.h"
 
 Test(configuration, a_list_is_completed_and_checked, .init = capture_messages)
 {

@@ -1,5 +1,5 @@
 /* DIMACS, SPL Conqueror's formats, and what all formats share. */
-#include "tests/user/variability/model_text.h"
+#include "tests/user/variability/model/model_text.h"
 
 #define OPTION(name, rest)                                                                         \
 	"<configurationOption><name>" name "</name>" rest "</configurationOption>\n"

@@ -1,6 +1,6 @@
-#include "user/variability/measurements.h"
+#include "user/variability/model/measurements.h"
 
-#include "tests/user/variability/model_text.h"
+#include "tests/user/variability/model/model_text.h"
 
 #define DATA(column, text) "<data column='" column "'>" text "</data>"
 #define ROW(switches, numbers, time)                                                               \

@@ -5,7 +5,7 @@
 
 #include "tests/support/support.h"
 #include "user/base/memory.h"
-#include "user/variability/feature_model.h"
+#include "user/variability/model/feature_model.h"
 
 #define MOST_FEATURES 16
 

@@ -5,8 +5,8 @@
 #include "tests/support/support.h"
 #include "user/base/error.h"
 #include "user/base/memory.h"
-#include "user/variability/compile.h"
-#include "user/variability/roster.h"
+#include "user/variability/model/compile.h"
+#include "user/variability/model/sample.h"
 
 #define WIDTH 8
 #define ALL (1u << WIDTH)

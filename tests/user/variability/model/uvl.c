@@ -1,6 +1,6 @@
 #include <stdio.h>
 
-#include "tests/user/variability/model_text.h"
+#include "tests/user/variability/model/model_text.h"
 
 #define ABC "features\n r\n  optional\n   a\n   b\n   c\n"
 #define GROUP(kind) "features\n r\n  " kind "\n   a\n   b\n   c\n"

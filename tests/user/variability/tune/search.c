@@ -1,4 +1,4 @@
-#include "user/variability/search.h"
+#include "user/variability/tune/search.h"
 
 #include <math.h>
 #include <stdio.h>

@@ -1,11 +1,11 @@
-#include "user/views/chart.h"
+#include "user/views/report/chart.h"
 
 #include <math.h>
 #include <stdlib.h>
 
 #include "tests/support/support.h"
 #include "user/base/clock.h"
-#include "user/views/axis.h"
+#include "user/views/report/axis.h"
 
 #define NOON (INT64_C(1740830400) * NS_PER_S) /* 2025-03-01T12:00Z */
 

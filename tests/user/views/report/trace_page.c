@@ -1,4 +1,4 @@
-#include "user/views/report_trace.h"
+#include "user/views/report/trace_page.h"
 
 #include <stdlib.h>
 

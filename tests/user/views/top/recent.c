@@ -1,4 +1,4 @@
-#include "user/views/recent.h"
+#include "user/views/top/recent.h"
 
 #include "tests/support/support.h"
 

@@ -1,4 +1,4 @@
-#include "user/views/top_text.h"
+#include "user/views/top/text.h"
 
 #include <math.h>
 #include <stdlib.h>

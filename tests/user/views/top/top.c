@@ -5,7 +5,7 @@
 #include "tests/support/support.h"
 #include "user/base/clock.h"
 #include "user/base/memory.h"
-#include "user/views/top_sheet.h"
+#include "user/views/top/pages.h"
 
 #define SECONDS 400
 
