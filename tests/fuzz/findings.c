@@ -5,36 +5,35 @@
 #include "user/contention/predict/features.h"
 #include "user/contention/profiles/exchange.h"
 
-static char *exported(const struct findings *findings)
+static char *exported(const struct profile_set *set)
 {
 	char *text;
 	size_t size;
 	FILE *const stream = xmemstream(&text, &size);
 
-	require(!exchange_write(findings, stream));
+	require(!exchange_write(set, stream));
 	fclose(stream);
 	return text;
 }
 
-static void require_round_trip(const struct findings *findings)
+static void require_round_trip(const struct profile_set *set)
 {
-	char *const first = exported(findings), *second;
-	struct findings copy = { 0 };
+	char *const first = exported(set), *second;
+	struct profile_set copy = { 0 };
 
 	require(!exchange_read(fuzz_text_file("export", first), &copy));
 	second = exported(&copy);
 	require(!strcmp(first, second));
-	findings_release(&copy);
+	profile_set_release(&copy);
 	free(first);
 	free(second);
 }
 
-static void tabulate(struct findings *findings, enum features_table kind)
+static void tabulate(struct profile_set *set, enum features_table kind)
 {
 	struct ct_table *table;
 
-	if (!accepted(features_tabulate(findings, &(struct features_options){ .table = kind },
-					&table)))
+	if (!accepted(features_tabulate(set, &(struct features_options){ .table = kind }, &table)))
 		return;
 	require(ct_table_rows(table) > 0);
 	ct_table_free(table);
@@ -43,16 +42,16 @@ static void tabulate(struct findings *findings, enum features_table kind)
 void fuzz(void)
 {
 	const char *const first = next_part(), *const pairs = next_part();
-	struct findings findings = { 0 };
+	struct profile_set set = { 0 };
 
 	if (!*pairs) {
-		if (accepted(exchange_read(input_file(), &findings)))
-			require_round_trip(&findings);
-	} else if (accepted(findings_read_profiles(&findings, fuzz_text_file("profiles", first))) &&
-		   accepted(findings_read_pairs(&findings, fuzz_text_file("pairs", pairs)))) {
-		tabulate(&findings, TABLE_FEATURES);
-		tabulate(&findings, TABLE_PROFILES);
-		tabulate(&findings, TABLE_PAIRS);
+		if (accepted(exchange_read(input_file(), &set)))
+			require_round_trip(&set);
+	} else if (accepted(profile_set_read_profiles(&set, fuzz_text_file("profiles", first))) &&
+		   accepted(profile_set_read_pairs(&set, fuzz_text_file("pairs", pairs)))) {
+		tabulate(&set, TABLE_FEATURES);
+		tabulate(&set, TABLE_PROFILES);
+		tabulate(&set, TABLE_PAIRS);
 	}
-	findings_release(&findings);
+	profile_set_release(&set);
 }

@@ -1,8 +1,8 @@
 /* The text files of /proc and /sys. The parts are /proc/PID/cgroup, and then these files. */
 #include "tests/fuzz/harness.h"
 #include "user/host/cgroup.h"
-#include "user/monitor/doctor.h"
 #include "user/monitor/cgroup_statistics.h"
+#include "user/monitor/doctor.h"
 
 static const char *const files[] = {
 	"proc/self/mountinfo", "proc/self/status",          "proc/self/limits",
@@ -24,7 +24,7 @@ void fuzz(void)
 {
 	char *const path = cgroup_path_in(next_part());
 	const char *const root = fuzz_path("");
-	struct finding findings[DOCTOR_CHECKS];
+	struct finding set[DOCTOR_CHECKS];
 
 	require(!path || (*path == '/' && !strchr(path, '\n')));
 	free(path);
@@ -34,9 +34,9 @@ void fuzz(void)
 		if (*text && !strstr(text, ".."))
 			fuzz_text_file(files[i], text);
 	}
-	doctor_examine(root, &(struct probes){ 0 }, findings);
+	doctor_examine(root, &(struct probes){ 0 }, set);
 	for (size_t i = 0; i < DOCTOR_CHECKS; i++)
-		require(*findings[i].detail);
+		require(*set[i].detail);
 	read_gauge(root, COUNT_THROTTLED_NS);
 	read_gauge(root, COUNT_IO_PRESSURE_NS);
 }

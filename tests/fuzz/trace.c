@@ -5,9 +5,9 @@
 #include <errno.h>
 
 #include "tests/fuzz/harness.h"
-#include "user/trace/summary.h"
 #include "user/contention/experiment/replay.h"
 #include "user/trace/schema.h"
+#include "user/trace/summary.h"
 #include "user/views/text/samples.h"
 
 #define SQLITE_MAGIC "SQLite format 3"
@@ -138,7 +138,7 @@ static void require_sound(const struct interval *interval)
 
 static bool export(struct trace_reader *reader, const struct samples_view *view)
 {
-	struct samples_printer *const printer = samples_begin(view, trace_legend(reader));
+	struct samples_printer *const printer = samples_begin(view, trace_header(reader));
 	const struct interval *interval;
 	int result = trace_seek(reader, trace_span(reader));
 

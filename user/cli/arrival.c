@@ -20,7 +20,7 @@ struct occupant {
 
 struct arrival {
 	const struct arrival_request *request;
-	struct forecast *forecast;
+	struct mix_model *mix_model;
 	struct occupant occupants[1 + AGGRESSORS_MAX]; /* The newcomer is the first. */
 	size_t count;
 	json_t *reasons; /* Why any of it is extrapolated. */
@@ -39,7 +39,7 @@ static int add_occupant(struct arrival *arrival, const char *name)
 		return fail(-EINVAL, "a name is empty; write --victim A --aggressor B,C,D");
 	occupant = &arrival->occupants[arrival->count++];
 	*occupant = (struct occupant){ .name = xstrdup(name), .before = NAN, .adds = NAN };
-	return forecast_find(arrival->forecast, name, &occupant->id);
+	return mix_model_find(arrival->mix_model, name, &occupant->id);
 }
 
 static int add_mix(struct arrival *arrival, const char *members)
@@ -57,21 +57,21 @@ static int predict_occupant(struct arrival *arrival, size_t index)
 {
 	struct occupant *const victim = &arrival->occupants[index];
 	const size_t others = arrival->count - 1;
-	struct forecast_pair pairs[AGGRESSORS_MAX];
+	struct mix_model_pair pairs[AGGRESSORS_MAX];
 	double pressures[AGGRESSORS_MAX], rest = 0;
 	int err;
 
 	for (size_t i = 0; i < others; i++)
-		pairs[i] = (struct forecast_pair){ victim->id,
-						   arrival->occupants[i + (i >= index)].id };
-	err = forecast_pressures(arrival->forecast, pairs, others, pressures);
+		pairs[i] = (struct mix_model_pair){ victim->id,
+						    arrival->occupants[i + (i >= index)].id };
+	err = mix_model_pressures(arrival->mix_model, pairs, others, pressures);
 	if (err)
 		return err;
 	for (size_t i = 1; i < others; i++)
 		rest += pressures[i];
-	victim->after = forecast_degradation(arrival->forecast, pressures[0] + rest);
+	victim->after = mix_model_degradation(arrival->mix_model, pressures[0] + rest);
 	if (index) /* Its first aggressor is the newcomer. */
-		victim->before = forecast_degradation(arrival->forecast, rest);
+		victim->before = mix_model_degradation(arrival->mix_model, rest);
 	for (size_t i = 0; !index && i < others; i++)
 		arrival->occupants[i + 1].adds =
 			pressures[i] ? victim->after * (pressures[i] / (pressures[0] + rest)) : 0;
@@ -92,12 +92,12 @@ static void add_reason(struct arrival *arrival, char *reason)
 	free(reason);
 }
 
-static bool lies_outside(struct arrival *arrival, size_t id, enum forecast_role role)
+static bool lies_outside(struct arrival *arrival, size_t id, enum mix_model_role role)
 {
-	const char *const name = forecast_profile(arrival->forecast, id)->name;
-	struct forecast_outlier outlier;
+	const char *const name = mix_model_profile(arrival->mix_model, id)->name;
+	struct mix_model_outlier outlier;
 
-	if (!forecast_outside(arrival->forecast, id, role, &outlier))
+	if (!mix_model_outside(arrival->mix_model, id, role, &outlier))
 		return false;
 	if (isnan(outlier.value))
 		add_reason(arrival, xasprintf("'%s' has no %s", name, outlier.probe));
@@ -111,7 +111,7 @@ static bool lies_outside(struct arrival *arrival, size_t id, enum forecast_role 
 
 static bool is_larger_than_measured(const struct arrival *arrival)
 {
-	return arrival->count - 1 > forecast_largest_mix(arrival->forecast);
+	return arrival->count - 1 > mix_model_largest_mix(arrival->mix_model);
 }
 
 static void find_reasons(struct arrival *arrival)
@@ -119,11 +119,12 @@ static void find_reasons(struct arrival *arrival)
 	if (is_larger_than_measured(arrival))
 		add_reason(arrival,
 			   xasprintf("the mix has %zu aggressors, and no training row had over %zu",
-				     arrival->count - 1, forecast_largest_mix(arrival->forecast)));
+				     arrival->count - 1,
+				     mix_model_largest_mix(arrival->mix_model)));
 	for (size_t i = 0; i < arrival->count; i++) {
 		struct occupant *const occupant = &arrival->occupants[i];
 
-		for (enum forecast_role role = ROLE_VICTIM; role <= ROLE_AGGRESSOR; role++)
+		for (enum mix_model_role role = ROLE_VICTIM; role <= ROLE_AGGRESSOR; role++)
 			occupant->outside[role] = lies_outside(arrival, occupant->id, role);
 	}
 }
@@ -143,7 +144,7 @@ static bool is_over(const struct arrival *arrival, size_t index)
 
 static json_t *summary(const struct arrival *arrival, bool passed)
 {
-	json_t *const about = conditions_json(forecast_conditions(arrival->forecast));
+	json_t *const about = conditions_json(mix_model_conditions(arrival->mix_model));
 
 	json_object_set_new(about, "victim", json_text(arrival->occupants[0].name));
 	json_object_set_new(about, "predicted", json_known(arrival->occupants[0].after));
@@ -179,7 +180,7 @@ static void print(const struct arrival *arrival, bool passed, enum format format
 		const bool extrapolated = is_extrapolated(arrival, i);
 
 		rows_text(rows, occupant->name);
-		rows_text(rows, forecast_profile(arrival->forecast, occupant->id)->name);
+		rows_text(rows, mix_model_profile(arrival->mix_model, occupant->id)->name);
 		rows_text(rows, i ? "aggressor" : "victim");
 		rows_real(rows, occupant->before);
 		rows_real(rows, occupant->after);
@@ -215,7 +216,7 @@ static int predict(struct arrival *arrival, enum format format)
 int arrival_predict(const struct arrival_request *request, enum format format)
 {
 	struct arrival arrival = { .request = request };
-	int err = forecast_open(&request->source, &arrival.forecast);
+	int err = mix_model_open(&request->source, &arrival.mix_model);
 
 	if (err)
 		return err;
@@ -224,6 +225,6 @@ int arrival_predict(const struct arrival_request *request, enum format format)
 	json_decref(arrival.reasons);
 	for (size_t i = 0; i < arrival.count; i++)
 		free(arrival.occupants[i].name);
-	forecast_close(arrival.forecast);
+	mix_model_close(arrival.mix_model);
 	return err;
 }

@@ -5,7 +5,7 @@
 #include "user/contention/predict/mix_model.h"
 
 struct arrival_request {
-	struct forecast_source source;
+	struct mix_model_source source;
 	const char *victim;
 	struct option_list aggressors; /* Each is a name, or a mix. */
 	double limit;                  /* The most degradation that any may suffer, or NAN. */

@@ -41,7 +41,7 @@ static int require_namesake(const char *path, const struct baselines *baselines,
 		    path);
 }
 
-static int load_trace(const struct baselining_flags *flags, const struct legend *legend,
+static int load_trace(const struct baselining_flags *flags, const struct trace_header *header,
 		      struct baselines *baselines)
 {
 	struct trace_reader *reader = NULL;
@@ -49,8 +49,8 @@ static int load_trace(const struct baselining_flags *flags, const struct legend 
 	int err = trace_open(flags->trace, &reader);
 
 	if (!err)
-		err = legend_require_comparable(legend, trace_legend(reader),
-						flags->mix_host_types);
+		err = trace_header_require_comparable(header, trace_header(reader),
+						      flags->mix_host_types);
 	if (!err)
 		err = check_totals_read(reader, NULL, &totals);
 	if (!err)
@@ -79,12 +79,13 @@ static int add_profiles(struct store *store, const struct conditions *conditions
 	return 0;
 }
 
-static int load_store(const char *path, const struct legend *legend, struct baselines *baselines)
+static int load_store(const char *path, const struct trace_header *header,
+		      struct baselines *baselines)
 {
 	struct store *store = NULL;
 	struct conditions *all = NULL;
 	struct tenant_map map = { 0 };
-	char *const metric = legend_metric_name(legend);
+	char *const metric = trace_header_metric_name(header);
 	size_t count = 0;
 	int err = store_open(path, DATABASE_READ, &store);
 
@@ -95,8 +96,8 @@ static int load_store(const char *path, const struct legend *legend, struct base
 		err = store_conditions(store, &all, &count);
 	for (size_t i = 0; i < count; i++) {
 		if (!err && all[i].metric && !condition_differs(all[i].metric, metric) &&
-		    legend_fits_host_type(legend, all[i].host_type))
-			err = add_profiles(store, &all[i], legend->metric, baselines);
+		    trace_header_fits_host_type(header, all[i].host_type))
+			err = add_profiles(store, &all[i], header->metric, baselines);
 		conditions_release(&all[i]);
 	}
 	free(all);
@@ -105,17 +106,17 @@ static int load_store(const char *path, const struct legend *legend, struct base
 	return err;
 }
 
-int baselining_load(const struct baselining_flags *flags, const struct legend *legend,
+int baselining_load(const struct baselining_flags *flags, const struct trace_header *header,
 		    const struct trace_reader *subject, struct baselines **out)
 {
 	int err = 0;
 
 	*out = baselines_new();
 	if (flags->trace)
-		err = load_trace(flags, legend, *out);
+		err = load_trace(flags, header, *out);
 	if (!err && flags->trace && subject)
 		err = require_namesake(flags->trace, *out, subject);
-	if (!err && legend->metric && (flags->store || store_default_exists()))
-		err = load_store(flags->store, legend, *out);
+	if (!err && header->metric && (flags->store || store_default_exists()))
+		err = load_store(flags->store, header, *out);
 	return err;
 }

@@ -18,8 +18,8 @@ struct baselining_flags {
 	OPTION_MIX_HOST_TYPES(&(flags).mix_host_types)
 /* clang-format on */
 
-/* Gathers baselines for the tenants of this legend: from the baseline trace, then from the store's
+/* Gathers baselines for the tenants of this header: from the baseline trace, then from the store's
  * profiles for the host type, if there is a store. subject is the trace that they are for, or NULL
  * for this host. Free *out even after an error. */
-int baselining_load(const struct baselining_flags *flags, const struct legend *legend,
+int baselining_load(const struct baselining_flags *flags, const struct trace_header *header,
 		    const struct trace_reader *subject, struct baselines **out);

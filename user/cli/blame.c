@@ -32,7 +32,7 @@ static int blame_file(const struct blame_flags *flags, const char *path)
 	int err = reading_open(&flags->reading, path, &trace, &span);
 
 	if (!err)
-		err = baselining_load(&flags->baselining, trace_legend(trace), trace, &baselines);
+		err = baselining_load(&flags->baselining, trace_header(trace), trace, &baselines);
 	if (!err) {
 		struct progress *const progress = progress_start("Reading", trace);
 
@@ -40,7 +40,7 @@ static int blame_file(const struct blame_flags *flags, const char *path)
 		progress_stop(progress);
 	}
 	if (!err)
-		verdicts_print(&flags->view, trace_legend(trace)->metric, blames, count);
+		verdicts_print(&flags->view, trace_header(trace)->metric, blames, count);
 	free(blames);
 	baselines_free(baselines);
 	trace_close(trace);
@@ -74,13 +74,13 @@ static int judge(const struct blame_flags *flags, const struct observer *observe
 {
 	const char *const glob = flags->reading.tenant;
 	size_t count, judged = 0;
-	const struct standing *const standings = observer_standings(observer, &count);
+	const struct tenant_state *const states = observer_states(observer, &count);
 	struct blame *const blames = xcalloc(count, sizeof(*blames));
 	int err = 0;
 
 	for (size_t i = 0; i < count; i++)
-		if (tenant_matches(standings[i].tenant, glob))
-			blames[judged++] = observer_blame(observer, &standings[i]);
+		if (tenant_matches(states[i].tenant, glob))
+			blames[judged++] = observer_blame(observer, &states[i]);
 	blames_sort(blames, judged);
 	if (glob && !judged)
 		err = fail(-ENOENT, "no tenant that ran matches '%s'; `cotenant top` lists them",
@@ -101,14 +101,14 @@ static int blame_host(const struct blame_flags *flags)
 	interrupt_catch();
 	err = watching_open(&flags->watching, &monitor);
 	if (!err)
-		err = baselining_load(&flags->baselining, monitor_legend(monitor), NULL,
+		err = baselining_load(&flags->baselining, monitor_header(monitor), NULL,
 				      &baselines);
 	if (!err) {
-		observer = observer_new(monitor_legend(monitor), baselines);
+		observer = observer_new(monitor_header(monitor), baselines);
 		err = observe(monitor, observer, flags->duration_ns);
 	}
 	if (!err)
-		err = judge(flags, observer, monitor_legend(monitor)->metric);
+		err = judge(flags, observer, monitor_header(monitor)->metric);
 	observer_free(observer);
 	baselines_free(baselines);
 	monitor_close(monitor);

@@ -5,9 +5,9 @@
 #include "user/cli/config.h"
 #include "user/cli/forcing.h"
 #include "user/formats/model_file.h"
-#include "user/variability/tune/climb.h"
 #include "user/variability/model/prediction.h"
 #include "user/variability/model/unvaried.h"
+#include "user/variability/tune/climb.h"
 
 #define LIST_MAX 1000
 #define WHOLE_MAX 100000

@@ -12,9 +12,9 @@ static const char *const verdicts[] = { [VERDICT_OK] = "ok",
 					[VERDICT_UNKNOWN] = "unknown" };
 
 /* A remedy gets a line of its own, where a fourth column would run off the screen. */
-static void print_text(const struct finding *findings, bool can_watch)
+static void print_text(const struct finding *set, bool can_watch)
 {
-	for (const struct finding *it = findings; it < findings + DOCTOR_CHECKS; it++) {
+	for (const struct finding *it = set; it < set + DOCTOR_CHECKS; it++) {
 		char *const detail = text_printable(it->detail);
 
 		printf("%-7s  %-13s  %s\n", verdicts[it->verdict], it->check, detail);
@@ -26,7 +26,7 @@ static void print_text(const struct finding *findings, bool can_watch)
 		       : "\ncotenant cannot watch this host until what failed is fixed.");
 }
 
-static void print_json(const struct finding *findings, bool can_watch)
+static void print_json(const struct finding *set, bool can_watch)
 {
 	static const struct column columns[] = {
 		{ .key = "check" }, { .key = "status" }, { .key = "detail" }, { .key = "remedy" }
@@ -35,7 +35,7 @@ static void print_json(const struct finding *findings, bool can_watch)
 					    json_pack("{sb}", "can_watch", can_watch) };
 	struct rows *const rows = rows_begin(stdout, FORMAT_JSON, &layout);
 
-	for (const struct finding *it = findings; it < findings + DOCTOR_CHECKS; it++) {
+	for (const struct finding *it = set; it < set + DOCTOR_CHECKS; it++) {
 		rows_text(rows, it->check);
 		rows_text(rows, verdicts[it->verdict]);
 		rows_text(rows, it->detail);
@@ -61,7 +61,7 @@ int cmd_doctor(int argc, char **argv)
 		.example = "sudo cotenant doctor",
 		.options = options,
 	};
-	struct finding findings[DOCTOR_CHECKS];
+	struct finding set[DOCTOR_CHECKS];
 	struct probes probes;
 	bool can_watch;
 	int err;
@@ -71,7 +71,7 @@ int cmd_doctor(int argc, char **argv)
 	if (err)
 		return err;
 	probes = doctor_probe();
-	can_watch = doctor_examine("", &probes, findings);
-	(format == FORMAT_JSON ? print_json : print_text)(findings, can_watch);
+	can_watch = doctor_examine("", &probes, set);
+	(format == FORMAT_JSON ? print_json : print_text)(set, can_watch);
 	return !can_watch;
 }

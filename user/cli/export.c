@@ -1,12 +1,12 @@
-#include "user/trace/summary.h"
 #include "user/cli/commands.h"
 #include "user/cli/progress.h"
 #include "user/cli/reading.h"
+#include "user/trace/summary.h"
 #include "user/views/text/samples.h"
 
 static int print_intervals(struct trace_reader *trace, const struct samples_view *view)
 {
-	struct samples_printer *const printer = samples_begin(view, trace_legend(trace));
+	struct samples_printer *const printer = samples_begin(view, trace_header(trace));
 	const struct interval *interval;
 	int result;
 
@@ -25,7 +25,7 @@ static int print_summary(struct trace_reader *trace, struct samples_view view)
 	progress_stop(progress);
 	view.total = &total;
 	if (!err) {
-		struct samples_printer *const printer = samples_begin(&view, trace_legend(trace));
+		struct samples_printer *const printer = samples_begin(&view, trace_header(trace));
 
 		samples_print(printer, &total);
 		samples_end(printer);

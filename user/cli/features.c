@@ -9,8 +9,8 @@
 #include "user/cli/choosing.h"
 #include "user/cli/commands.h"
 #include "user/cli/reading.h"
-#include "user/contention/predict/colocation.h"
 #include "user/contention/experiment/replay.h"
+#include "user/contention/predict/colocation.h"
 #include "user/formats/table_file.h"
 
 struct sources {
@@ -23,7 +23,7 @@ struct sources {
 };
 
 static int gather_from_files(const struct sources *from, enum features_table table,
-			     struct findings *findings)
+			     struct profile_set *set)
 {
 	int err;
 
@@ -35,11 +35,11 @@ static int gather_from_files(const struct sources *from, enum features_table tab
 		return fail(-EINVAL, "--profiles needs the measured pairs; add --pairs CSV");
 	err = OUTPUT_CHECK(&from->output, from->profiles, from->pairs);
 	if (!err)
-		err = findings_read_profiles(findings, from->profiles);
-	return err || !from->pairs ? err : findings_read_pairs(findings, from->pairs);
+		err = profile_set_read_profiles(set, from->profiles);
+	return err || !from->pairs ? err : profile_set_read_pairs(set, from->pairs);
 }
 
-static int gather_from_store(const struct sources *from, struct findings *findings)
+static int gather_from_store(const struct sources *from, struct profile_set *set)
 {
 	struct store *store = NULL;
 	int err = store_open(from->store, DATABASE_READ, &store);
@@ -47,14 +47,14 @@ static int gather_from_store(const struct sources *from, struct findings *findin
 	if (!err)
 		err = OUTPUT_CHECK(&from->output, store_path(store));
 	if (!err)
-		err = findings_load(findings, store);
+		err = profile_set_load(set, store);
 	if (from->ordinary_count && !from->with_pairs)
-		findings_drop_pairs(findings);
+		profile_set_drop_pairs(set);
 	store_close(store);
 	return err;
 }
 
-static int gather_from_experiments(const struct sources *from, struct findings *findings)
+static int gather_from_experiments(const struct sources *from, struct profile_set *set)
 {
 	struct store *store = NULL;
 	int err;
@@ -66,7 +66,7 @@ static int gather_from_experiments(const struct sources *from, struct findings *
 	for (size_t i = 0; !err && i < from->experiment_count; i++)
 		err = replay_trace(from->experiments[i], store);
 	if (!err)
-		err = findings_load(findings, store);
+		err = profile_set_load(set, store);
 	store_close(store);
 	return err;
 }
@@ -95,32 +95,32 @@ static int sort_traces(const struct arguments *traces, struct sources *from)
 }
 
 static int observe(const struct sources *from, const char *path,
-		   const struct features_options *chosen, struct findings *findings)
+		   const struct features_options *chosen, struct profile_set *set)
 {
 	struct colocation_source source = { .path = path, .victims = from->reading.tenant };
 	struct span span;
 	int err = reading_open(&from->reading, path, &source.reader, &span);
 
 	if (!err)
-		err = colocation_observe(&source, chosen, findings);
+		err = colocation_observe(&source, chosen, set);
 	trace_close(source.reader);
 	return err;
 }
 
 static int gather(const struct sources *from, const struct features_options *chosen,
-		  struct findings *findings)
+		  struct profile_set *set)
 {
 	int err;
 
 	if (from->experiment_count)
-		err = gather_from_experiments(from, findings);
+		err = gather_from_experiments(from, set);
 	else if (from->profiles || from->pairs)
-		err = gather_from_files(from, chosen->table, findings);
+		err = gather_from_files(from, chosen->table, set);
 	else
-		err = gather_from_store(from, findings);
+		err = gather_from_store(from, set);
 	for (size_t i = 0; !err && i < from->ordinary_count; i++)
-		err = observe(from, from->ordinary[i], chosen, findings);
-	if (!err && from->ordinary_count && !findings->observation_count)
+		err = observe(from, from->ordinary[i], chosen, set);
+	if (!err && from->ordinary_count && !set->observation_count)
 		return fail(-ENODATA,
 			    "no tenants with profiles ran beside each other for long enough; "
 			    "record for longer, or profile more of them");
@@ -167,7 +167,7 @@ int cmd_features(int argc, char **argv)
 		.max_operands = SIZE_MAX,
 	};
 	const struct arguments arguments = options_parse(&usage, argc, argv);
-	struct findings findings = { 0 };
+	struct profile_set set = { 0 };
 	struct ct_table *table = NULL;
 	struct output output;
 	int err;
@@ -175,9 +175,9 @@ int cmd_features(int argc, char **argv)
 	chosen.table = table_choice;
 	err = sort_traces(&arguments, &from);
 	if (!err)
-		err = gather(&from, &chosen, &findings);
+		err = gather(&from, &chosen, &set);
 	if (!err)
-		err = features_tabulate(&findings, &chosen, &table);
+		err = features_tabulate(&set, &chosen, &table);
 	if (!err)
 		err = output_open(&from.output, &output);
 	if (!err) {
@@ -187,6 +187,6 @@ int cmd_features(int argc, char **argv)
 	ct_table_free(table);
 	free(from.experiments);
 	free(from.ordinary);
-	findings_release(&findings);
+	profile_set_release(&set);
 	return err;
 }

@@ -11,7 +11,7 @@
 struct place_flags {
 	const char *workloads, *hosts, *local;
 	struct option_list ignored;
-	struct forecast_source source;
+	struct mix_model_source source;
 	struct place_request request;
 	unsigned objective, commands;
 	enum format format;

@@ -9,16 +9,16 @@
 #define ERROR_MAX 0.1 /* As much as the degradation that counts as harm. */
 
 int predicting_load(const struct predicting_flags *flags, const struct baselining_flags *baselining,
-		    const struct legend *legend, const struct trace_reader *subject,
+		    const struct trace_header *header, const struct trace_reader *subject,
 		    struct baselines **out)
 {
-	const struct forecast_source source = { .model = flags->model,
-						.store = baselining->store,
-						.host_type = legend->host_type,
-						.mix_host_types = baselining->mix_host_types };
+	const struct mix_model_source source = { .model = flags->model,
+						 .store = baselining->store,
+						 .host_type = header->host_type,
+						 .mix_host_types = baselining->mix_host_types };
 	struct predictor *predictor;
 	char *metric;
-	int err = baselining_load(baselining, legend, subject, out);
+	int err = baselining_load(baselining, header, subject, out);
 
 	if (err)
 		return err;
@@ -26,10 +26,9 @@ int predicting_load(const struct predicting_flags *flags, const struct baselinin
 		return fail(-EINVAL, "--max-error is for a model; name one with --model");
 	if (!flags->model)
 		return 0;
-	metric = legend_metric_name(legend);
-	err = forecast_predictor_open(&source, metric,
-				      isnan(flags->error_max) ? ERROR_MAX : flags->error_max,
-				      &predictor);
+	metric = trace_header_metric_name(header);
+	err = predictor_open(&source, metric,
+			     isnan(flags->error_max) ? ERROR_MAX : flags->error_max, &predictor);
 	free(metric);
 	if (!err)
 		baselines_set_predictor(*out, predictor);

@@ -19,5 +19,5 @@ struct predicting_flags {
 /* baselining_load(), with a predictor if the flags name a model.
  * Free *out even after an error. */
 int predicting_load(const struct predicting_flags *flags, const struct baselining_flags *baselining,
-		    const struct legend *legend, const struct trace_reader *subject,
+		    const struct trace_header *header, const struct trace_reader *subject,
 		    struct baselines **out);

@@ -15,8 +15,8 @@
 struct request {
 	const char *path; /* Of the store, or NULL. */
 	struct store *store;
-	struct findings findings; /* What the store holds. */
-	char **names;             /* What follows the action. */
+	struct profile_set set; /* What the store holds. */
+	char **names;           /* What follows the action. */
 	size_t name_count;
 	struct conditions only;
 	enum format format;
@@ -27,8 +27,8 @@ struct request {
 
 static int choose(struct request *request)
 {
-	return findings_choose(&request->findings, request->names, request->name_count,
-			       &request->only);
+	return profile_set_choose(&request->set, request->names, request->name_count,
+				  &request->only);
 }
 
 static int do_list(struct request *request)
@@ -36,32 +36,32 @@ static int do_list(struct request *request)
 	const int err = choose(request);
 
 	if (!err)
-		profiles_print_list(&request->findings, request->format);
+		profiles_print_list(&request->set, request->format);
 	return err;
 }
 
-static bool has_profile(const struct findings *findings, const char *name)
+static bool has_profile(const struct profile_set *set, const char *name)
 {
-	for (size_t i = 0; i < findings->profile_count; i++)
-		if (!strcmp(findings->profiles[i]->name, name))
+	for (size_t i = 0; i < set->profile_count; i++)
+		if (!strcmp(set->profiles[i]->name, name))
 			return true;
 	return false;
 }
 
 static int do_show(struct request *request)
 {
-	struct findings *const findings = &request->findings;
+	struct profile_set *const set = &request->set;
 	int err;
 
 	for (size_t i = 0; i < request->name_count; i++) {
-		const char *const served_by = tenant_map_find(&findings->map, request->names[i]);
+		const char *const served_by = tenant_map_find(&set->map, request->names[i]);
 
-		if (served_by && !has_profile(findings, request->names[i]))
+		if (served_by && !has_profile(set, request->names[i]))
 			request->names[i] = (char *)served_by;
 	}
 	err = choose(request);
 	if (!err)
-		profiles_print_probes(findings, request->format);
+		profiles_print_probes(set, request->format);
 	return err;
 }
 
@@ -72,8 +72,8 @@ static int do_remove(struct request *request)
 	if (err)
 		return err;
 	err = store_begin(request->store, DATABASE_WRITE);
-	for (size_t i = 0; !err && i < request->findings.profile_count; i++)
-		err = store_remove(request->store, request->findings.profiles[i]);
+	for (size_t i = 0; !err && i < request->set.profile_count; i++)
+		err = store_remove(request->store, request->set.profiles[i]);
 	return store_end(request->store, err);
 }
 
@@ -86,13 +86,13 @@ static int do_export(struct request *request)
 	if (!err)
 		err = OUTPUT_CHECK(&request->output, store_path(request->store));
 	if (!err && (request->name_count || only->metric || only->host_type || only->sharing))
-		findings_prune(&request->findings);
+		profile_set_prune(&request->set);
 	if (!err)
 		err = output_open(&request->output, &output);
-	return err ? err : output_close(&output, exchange_write(&request->findings, output.stream));
+	return err ? err : output_close(&output, exchange_write(&request->set, output.stream));
 }
 
-static int merge_all(struct request *request, const struct findings *sources)
+static int merge_all(struct request *request, const struct profile_set *sources)
 {
 	struct merged merged = { 0 };
 	int err = store_begin(request->store, DATABASE_WRITE);
@@ -116,7 +116,7 @@ static int merge_all(struct request *request, const struct findings *sources)
 /* All is read first, so that a slow pipe does not hold the store's lock. */
 static int do_merge(struct request *request)
 {
-	struct findings *const sources = xcalloc(request->name_count, sizeof(*sources));
+	struct profile_set *const sources = xcalloc(request->name_count, sizeof(*sources));
 	int err = 0;
 
 	for (size_t i = 0; !err && i < request->name_count; i++)
@@ -124,14 +124,14 @@ static int do_merge(struct request *request)
 	if (!err)
 		err = merge_all(request, sources);
 	for (size_t i = 0; i < request->name_count; i++)
-		findings_release(&sources[i]);
+		profile_set_release(&sources[i]);
 	free(sources);
 	return err;
 }
 
 static int do_map(struct request *request)
 {
-	const struct tenant_map *const map = &request->findings.map;
+	const struct tenant_map *const map = &request->set.map;
 	char *const *const names = request->names;
 	int err;
 
@@ -141,7 +141,7 @@ static int do_map(struct request *request)
 	}
 	if (request->name_count != 2 || !*names[0])
 		return fail(-EINVAL, "expected: cotenant profiles map 'PATTERN' NAME");
-	if (!has_profile(&request->findings, names[1]))
+	if (!has_profile(&request->set, names[1]))
 		return fail(-ENOENT, "%s: '%s' has no profile; `cotenant profiles list` shows them",
 			    store_path(request->store), names[1]);
 	err = store_map(request->store, names[0], names[1]);
@@ -170,10 +170,10 @@ static int run(int (*action)(struct request *), struct request *request, struct 
 	request->names = arguments.operands;
 	request->name_count = arguments.operand_count;
 	if (!err && !creates)
-		err = findings_load(&request->findings, request->store);
+		err = profile_set_load(&request->set, request->store);
 	if (!err)
 		err = action(request);
-	findings_release(&request->findings);
+	profile_set_release(&request->set);
 	store_close(request->store);
 	return err;
 }

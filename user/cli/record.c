@@ -26,12 +26,12 @@ struct recording {
 
 static int create_trace(struct recording *recording)
 {
-	struct legend legend = *monitor_legend(recording->monitor);
+	struct trace_header header = *monitor_header(recording->monitor);
 
 	/* Even with a PMU: a command that gains instructions is slower at the same CPI. */
 	if (recording->runs)
-		legend.metric = METRIC_CPU_TIME_PER_WORK;
-	return trace_create(recording->flags->path, &legend, recording->flags->force,
+		header.metric = METRIC_CPU_TIME_PER_WORK;
+	return trace_create(recording->flags->path, &header, recording->flags->force,
 			    &recording->trace);
 }
 

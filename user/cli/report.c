@@ -20,7 +20,7 @@ struct flags {
 
 static int write_trace_page(const char *path, const struct flags *flags)
 {
-	struct chronicle *chronicle = NULL;
+	struct report_data *data = NULL;
 	struct baselines *baselines = NULL;
 	struct trace_reader *trace;
 	struct output output;
@@ -28,21 +28,21 @@ static int write_trace_page(const char *path, const struct flags *flags)
 	int err = reading_open(&flags->reading, path, &trace, &span);
 
 	if (!err)
-		err = baselining_load(&flags->baselining, trace_legend(trace), trace, &baselines);
+		err = baselining_load(&flags->baselining, trace_header(trace), trace, &baselines);
 	if (!err) {
 		struct progress *const progress = progress_start("Reading", trace);
 
-		err = chronicle_read(trace, span, baselines, flags->reading.tenant, &chronicle);
+		err = report_data_read(trace, span, baselines, flags->reading.tenant, &data);
 		progress_stop(progress);
 	}
 	if (!err) /* Only now, so that Ctrl-C during a long read leaves no file behind. */
 		err = output_open(&flags->output, &output);
 	if (!err) {
 		report_trace(output.stream, basename(path), flags->reading.tenant,
-			     trace_legend(trace), chronicle);
+			     trace_header(trace), data);
 		err = output_close(&output, 0);
 	}
-	chronicle_free(chronicle);
+	report_data_free(data);
 	baselines_free(baselines);
 	trace_close(trace);
 	return err;

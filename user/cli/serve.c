@@ -27,7 +27,7 @@ struct service {
 	struct endpoint *endpoint;
 	struct monitor *monitor;
 	struct baselines *baselines;
-	struct census *census;
+	struct exported_tenants *exported;
 	struct trace_writer *trace;
 	struct prometheus_view view;
 };
@@ -37,12 +37,13 @@ static int resume_trace(struct service *service, const struct serve_flags *flags
 	const int64_t past_ns =
 		MIN(flags->interval_ns, INT64_MAX / RECALLED_INTERVALS) * RECALLED_INTERVALS;
 	struct trace_reader *past = NULL;
-	int err = trace_roll(flags->path, service->census->legend, flags->keep_ns, &service->trace);
+	int err =
+		trace_roll(flags->path, service->exported->header, flags->keep_ns, &service->trace);
 
 	if (!err)
 		err = trace_open(flags->path, &past);
 	if (!err)
-		err = census_recall(service->census, past, past_ns);
+		err = exported_tenants_recall(service->exported, past, past_ns);
 	trace_close(past);
 	service->view.tracing = TRACING_ON;
 	return err;
@@ -50,20 +51,20 @@ static int resume_trace(struct service *service, const struct serve_flags *flags
 
 static int start(struct service *service, const struct serve_flags *flags)
 {
-	const struct legend *legend;
+	const struct trace_header *header;
 	int err = endpoint_open(flags->address, &service->endpoint);
 
 	if (!err)
 		err = watching_open(&flags->watching, &service->monitor);
 	if (err)
 		return err;
-	legend = monitor_legend(service->monitor);
-	err = predicting_load(&flags->predicting, &flags->baselining, legend, NULL,
+	header = monitor_header(service->monitor);
+	err = predicting_load(&flags->predicting, &flags->baselining, header, NULL,
 			      &service->baselines);
 	if (err)
 		return err;
-	service->census = census_new(legend, service->baselines, flags->expire_ns);
-	service->view = (struct prometheus_view){ service->census, flags->vcpus, TRACING_OFF };
+	service->exported = exported_tenants_new(header, service->baselines, flags->expire_ns);
+	service->view = (struct prometheus_view){ service->exported, flags->vcpus, TRACING_OFF };
 	if (flags->path)
 		err = resume_trace(service, flags);
 	return err ? err : endpoint_start(service->endpoint, &service->view);
@@ -76,7 +77,7 @@ static void publish(struct service *service, const struct interval *interval)
 		service->view.tracing == TRACING_ON && trace_append(service->trace, interval);
 
 	endpoint_pause(service->endpoint);
-	census_add(service->census, interval);
+	exported_tenants_add(service->exported, interval);
 	if (trace_failed)
 		service->view.tracing = TRACING_FAILED;
 	endpoint_resume(service->endpoint);
@@ -108,7 +109,7 @@ static int stop(struct service *service, int err)
 	const int finish_err = trace_finish(service->trace);
 
 	endpoint_close(service->endpoint);
-	census_free(service->census);
+	exported_tenants_free(service->exported);
 	baselines_free(service->baselines);
 	monitor_close(service->monitor);
 	return err ? err : finish_err;

@@ -27,7 +27,7 @@ static int show(struct feed *feed, const struct top_flags *flags)
 
 	view.tenant = flags->reading.tenant;
 	if (!view.order.column)
-		view.order.column = top_column_of_harm(feed->legend->metric);
+		view.order.column = top_column_of_harm(feed->header->metric);
 	if (!top_column_applies(view.order.column, feed))
 		return fail(-EINVAL, "--sort: there is no %s among these measurements; try degr",
 			    view.order.column->plain.key);
@@ -45,7 +45,7 @@ static int replay(const struct top_flags *flags)
 	int err = reading_open(&flags->reading, flags->view.title, &trace, &span);
 
 	if (!err)
-		err = predicting_load(&flags->predicting, &flags->baselining, trace_legend(trace),
+		err = predicting_load(&flags->predicting, &flags->baselining, trace_header(trace),
 				      trace, &baselines);
 	if (!err)
 		err = feed_replay(&feed, trace, span, baselines);
@@ -66,7 +66,7 @@ static int watch(const struct top_flags *flags)
 
 	if (!err)
 		err = predicting_load(&flags->predicting, &flags->baselining,
-				      monitor_legend(monitor), NULL, &baselines);
+				      monitor_header(monitor), NULL, &baselines);
 	if (!err) {
 		feed_live(&feed, monitor, flags->interval_ns, flags->duration_ns, baselines);
 		err = show(&feed, flags);

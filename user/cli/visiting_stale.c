@@ -34,22 +34,22 @@ static int find_drifters(struct renewal *renewal, const char *trace,
 	const struct baselining_flags baselining = { .store = renewal->experiment->lab.store };
 	const char *here = renewal->topology.host_type;
 	struct baselines *baselines = NULL;
-	const struct legend *legend;
+	const struct trace_header *header;
 	struct span span;
 	int err = reading_open(reading, trace, &renewal->reader, &span);
 
 	if (err)
 		return err;
-	legend = trace_legend(renewal->reader);
-	if (!legend->metric)
+	header = trace_header(renewal->reader);
+	if (!header->metric)
 		return fail(-EINVAL,
 			    "%s has no CPI, by which a change would show; profile tenants by name",
 			    trace);
-	if (!legend_fits_host_type(legend, here))
+	if (!trace_header_fits_host_type(header, here))
 		return fail(-EINVAL,
 			    "%s is from \"%s\", not \"%s\"; run this where it was recorded", trace,
-			    legend->host_type, here);
-	err = baselining_load(&baselining, legend, renewal->reader, &baselines);
+			    header->host_type, here);
+	err = baselining_load(&baselining, header, renewal->reader, &baselines);
 	if (!err)
 		err = drift_trace(renewal->reader, span, baselines, reading->tenant,
 				  &renewal->drifters, &renewal->drifter_count);

@@ -279,20 +279,20 @@ static int add_intervals(struct import *import)
 
 static int write_trace(struct import *import, const char *path)
 {
-	struct legend legend;
+	struct trace_header header;
 	int err, finish_err;
 
 	import->tallies = xcalloc(import->survey.tenant_count, sizeof(*import->tallies));
 	import->samples = xcalloc(import->survey.tenant_count, sizeof(*import->samples));
 	perf_events_assign(import->survey.events, import->survey.event_count,
-			   import->survey.guest_count, import->survey.tenant_count, &legend);
-	err = trace_create(path, &legend, true, &import->trace);
+			   import->survey.guest_count, import->survey.tenant_count, &header);
+	err = trace_create(path, &header, true, &import->trace);
 	if (!err)
 		err = add_intervals(import);
 	if (!err)
 		say_doubts(import);
 	finish_err = trace_finish(import->trace);
-	legend_release(&legend);
+	trace_header_release(&header);
 	free(import->tallies);
 	free(import->samples);
 	free(import->parts);

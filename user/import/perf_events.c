@@ -167,8 +167,8 @@ bool perf_event_is_of_guest(const char *name)
 	return spelling.alias && is_of_cpi(spelling.alias->count) && is_guest_only(spelling.scope);
 }
 
-/* Adds to the legend's modes. User and kernel together are taken for all privilege levels. */
-static void name_modes(struct legend *legend, const char *prefix, unsigned scope)
+/* Adds to the header's modes. User and kernel together are taken for all privilege levels. */
+static void name_modes(struct trace_header *header, const char *prefix, unsigned scope)
 {
 	static const char *const names[] = { "user",      "kernel", "hypervisor",
 					     MODES_GUEST, "host",   "non-idle" };
@@ -179,11 +179,11 @@ static void name_modes(struct legend *legend, const char *prefix, unsigned scope
 	if (scope & SCOPE_GUEST && scope & SCOPE_HOST)
 		scope &= ~(SCOPE_GUEST | SCOPE_HOST);
 	for (size_t i = 0; i < COUNT_OF(names); i++) {
-		const size_t length = strlen(legend->modes);
+		const size_t length = strlen(header->modes);
 
 		if (scope ? !(scope >> i & 1) : i > 0)
 			continue;
-		snprintf(legend->modes + length, sizeof(legend->modes) - length, "%s%s", gap,
+		snprintf(header->modes + length, sizeof(header->modes) - length, "%s%s", gap,
 			 scope ? names[i] : MODES_ALL);
 		gap = "-";
 	}
@@ -297,29 +297,29 @@ static struct scopes take_named_counts(const struct choice *choice)
 				take_counts(choice, COUNT_INSTRUCTIONS, COUNT_INSTRUCTIONS) };
 }
 
-static void name_metric(struct legend *legend, struct scopes guests, struct scopes others)
+static void name_metric(struct trace_header *header, struct scopes guests, struct scopes others)
 {
 	if (guests.cycles < 0 || guests.instructions < 0) {
 		say("cotenant: perf did not count both cycles and instructions, so there is no "
 		    "CPI");
 		return;
 	}
-	legend->metric = METRIC_CPI;
-	name_modes(legend, "", guests.cycles);
+	header->metric = METRIC_CPI;
+	name_modes(header, "", guests.cycles);
 	if (guests.instructions != guests.cycles) {
 		say("cotenant: cycles and instructions have different modifiers, which skews the "
 		    "CPI");
-		name_modes(legend, "/", guests.instructions);
+		name_modes(header, "/", guests.instructions);
 	}
 	if (others.cycles != guests.cycles)
-		name_modes(legend, "-or-", others.cycles);
+		name_modes(header, "-or-", others.cycles);
 }
 
-static enum count take_further(const struct perf_event *event, struct legend *legend)
+static enum count take_further(const struct perf_event *event, struct trace_header *header)
 {
 	if (event->fractional) {
 		say("cotenant: left out %s, which is not a count", event->name);
-	} else if (legend->event_count == EXTRA_EVENTS_MAX) {
+	} else if (header->event_count == EXTRA_EVENTS_MAX) {
 		say("cotenant: left out %s; a trace holds %d further events", event->name,
 		    EXTRA_EVENTS_MAX);
 	} else {
@@ -327,9 +327,9 @@ static enum count take_further(const struct perf_event *event, struct legend *le
 		const bool taken =
 			!strcmp(event->name, "cycles") || !strcmp(event->name, "instructions");
 
-		legend->event_names[legend->event_count] =
+		header->event_names[header->event_count] =
 			xasprintf("%s%s", taken ? "plain-" : "", event->name);
-		return COUNT_EVENT + legend->event_count++;
+		return COUNT_EVENT + header->event_count++;
 	}
 	return COUNT_KINDS;
 }
@@ -361,7 +361,7 @@ static void describe(const struct choice *choice, size_t i)
 }
 
 void perf_events_assign(struct perf_event *events, size_t count, size_t guests, size_t tenants,
-			struct legend *legend)
+			struct trace_header *header)
 {
 	struct choice choice = { events, xcalloc(count, sizeof(struct spelling)), count, false };
 	struct scopes of_guests, of_others;
@@ -373,11 +373,11 @@ void perf_events_assign(struct perf_event *events, size_t count, size_t guests, 
 	of_others = take_named_counts(&choice);
 	choice.guest = guests > 0;
 	of_guests = choice.guest ? take_named_counts(&choice) : of_others;
-	*legend = (struct legend){ 0 };
-	name_metric(legend, of_guests, guests == tenants ? of_guests : of_others);
+	*header = (struct trace_header){ 0 };
+	name_metric(header, of_guests, guests == tenants ? of_guests : of_others);
 	for (size_t i = 0; i < count; i++) {
 		if (events[i].counted && *count_of(&choice, i) == COUNT_KINDS)
-			*count_of(&choice, i) = take_further(&events[i], legend);
+			*count_of(&choice, i) = take_further(&events[i], header);
 		if (events[i].counts[false] == COUNT_KINDS && *count_of(&choice, i) >= COUNT_EVENT)
 			events[i].counts[false] = *count_of(&choice, i);
 		describe(&choice, i);

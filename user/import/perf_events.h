@@ -33,7 +33,7 @@ bool perf_event_is_duration(const char *name);
 /* Whether it is cycles or instructions in guest mode alone. */
 bool perf_event_is_of_guest(const char *name);
 
-/* Says where each event is added, fills the legend, and tells the user what is left out.
+/* Says where each event is added, fills the header, and tells the user what is left out.
  * guests of the tenants run one. */
 void perf_events_assign(struct perf_event *events, size_t count, size_t guests, size_t tenants,
-			struct legend *legend);
+			struct trace_header *header);

@@ -12,8 +12,8 @@
 #include <string.h>
 
 #include "user/base/clock.h"
-#include "user/trace/interval.h"
 #include "user/import/perf_events.h"
+#include "user/trace/interval.h"
 
 #define DIGITS "0123456789"
 #define LETTERS "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ"

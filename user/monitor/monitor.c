@@ -8,14 +8,14 @@
 #include "user/base/interrupt.h"
 #include "user/base/memory.h"
 #include "user/host/cgroup.h"
+#include "user/monitor/aggregator.h"
 #include "user/monitor/counters.h"
 #include "user/monitor/kernel.h"
-#include "user/monitor/aggregator.h"
 
 struct monitor {
 	struct kernel *kernel;
 	struct ledger ledger;
-	struct legend legend;
+	struct trace_header header;
 	bool started;
 	int64_t start_ns; /* Monotonic. */
 	int64_t epoch_ns; /* Fixed at the start, so that intervals abut when the date is set. */
@@ -27,7 +27,7 @@ static void on_slot(void *context, uint32_t cpu, const struct slot *slot)
 	struct monitor *const monitor = context;
 
 	if (monitor->started)
-		ledger_charge(&monitor->ledger, slot, monitor->legend.cpus[cpu].place);
+		ledger_charge(&monitor->ledger, slot, monitor->header.cpus[cpu].place);
 }
 
 static void on_cgroup(void *context, const struct cgroup_message *message)
@@ -44,19 +44,19 @@ static int place_cpus(struct monitor *monitor)
 
 	if (err)
 		return err;
-	legend_place_cpus(&monitor->legend, &topology, kernel_cpu_count(monitor->kernel));
-	monitor->legend.host_type = xstrdup(topology.host_type);
+	trace_header_place_cpus(&monitor->header, &topology, kernel_cpu_count(monitor->kernel));
+	monitor->header.host_type = xstrdup(topology.host_type);
 	topology_free(&topology);
 	return 0;
 }
 
-static void name_events(struct legend *legend, const struct counters *counters)
+static void name_events(struct trace_header *header, const struct counters *counters)
 {
-	legend->metric = counters_have_cpi(counters) ? METRIC_CPI : METRIC_NONE;
-	snprintf(legend->modes, sizeof(legend->modes), "%s",
+	header->metric = counters_have_cpi(counters) ? METRIC_CPI : METRIC_NONE;
+	snprintf(header->modes, sizeof(header->modes), "%s",
 		 counters->options.guest_only ? MODES_GUEST : MODES_ALL);
 	for (size_t i = 0; i < counters->asked_count; i++)
-		legend->event_names[legend->event_count++] = xstrdup(counters->asked[i].name);
+		header->event_names[header->event_count++] = xstrdup(counters->asked[i].name);
 }
 
 static int start(struct monitor *monitor, const struct monitor_options *options)
@@ -73,7 +73,7 @@ static int start(struct monitor *monitor, const struct monitor_options *options)
 	if (err)
 		return err;
 	counters_explain(counters);
-	name_events(&monitor->legend, counters);
+	name_events(&monitor->header, counters);
 	/* After loading, so that no cgroup falls in between. */
 	registry_scan(monitor->ledger.registry);
 	err = kernel_end_interval(monitor->kernel, &lost_ns);
@@ -109,13 +109,13 @@ void monitor_close(struct monitor *monitor)
 		return;
 	kernel_unload(monitor->kernel);
 	ledger_release(&monitor->ledger);
-	legend_release(&monitor->legend);
+	trace_header_release(&monitor->header);
 	free(monitor);
 }
 
-const struct legend *monitor_legend(const struct monitor *monitor)
+const struct trace_header *monitor_header(const struct monitor *monitor)
 {
-	return &monitor->legend;
+	return &monitor->header;
 }
 
 struct sample monitor_idle_sample(const struct monitor *monitor)

@@ -18,7 +18,7 @@ int monitor_open(const struct monitor_options *options, struct monitor **out);
 void monitor_close(struct monitor *monitor); /* Accepts NULL. */
 
 /* Its metric is METRIC_CPI or METRIC_NONE. */
-const struct legend *monitor_legend(const struct monitor *monitor);
+const struct trace_header *monitor_header(const struct monitor *monitor);
 
 /* The sample of a tenant that did not run: zeros for what the BPF programs count. */
 struct sample monitor_idle_sample(const struct monitor *monitor);

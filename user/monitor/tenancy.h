@@ -1,8 +1,8 @@
 /* Decides which tenant an owner's time belongs to, and what that tenant is called. */
 #pragma once
 
-#include "user/monitor/monitor.h"
 #include "user/monitor/cgroups.h"
+#include "user/monitor/monitor.h"
 
 struct tenancy;
 

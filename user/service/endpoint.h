@@ -16,6 +16,6 @@ const char *endpoint_url(const struct endpoint *endpoint);
 /* The view is borrowed until endpoint_close(). */
 int endpoint_start(struct endpoint *endpoint, const struct prometheus_view *view);
 
-/* The view and its census may change only between these two. */
+/* The view and its exported may change only between these two. */
 void endpoint_pause(struct endpoint *endpoint);
 void endpoint_resume(struct endpoint *endpoint);

@@ -9,15 +9,15 @@
 #include "user/base/memory.h"
 #include "user/base/text.h"
 
-struct census *census_new(const struct legend *legend, const struct baselines *baselines,
-			  int64_t expire_ns)
+struct exported_tenants *exported_tenants_new(const struct trace_header *header,
+					      const struct baselines *baselines, int64_t expire_ns)
 {
-	struct census *const census = xcalloc(1, sizeof(*census));
+	struct exported_tenants *const exported = xcalloc(1, sizeof(*exported));
 
-	census->legend = legend;
-	census->observer = observer_new(legend, baselines);
-	census->expire_ns = expire_ns;
-	return census;
+	exported->header = header;
+	exported->observer = observer_new(header, baselines);
+	exported->expire_ns = expire_ns;
+	return exported;
 }
 
 static void member_free(void *pointer)
@@ -29,14 +29,14 @@ static void member_free(void *pointer)
 	free(member);
 }
 
-void census_free(struct census *census)
+void exported_tenants_free(struct exported_tenants *exported)
 {
-	if (!census)
+	if (!exported)
 		return;
-	observer_free(census->observer);
-	tdestroy(census->by_names, member_free);
-	free(census->members);
-	free(census);
+	observer_free(exported->observer);
+	tdestroy(exported->by_names, member_free);
+	free(exported->members);
+	free(exported);
 }
 
 /* Of tenants, or of members, which start with one. To Prometheus, an empty label is none. */
@@ -71,34 +71,35 @@ static struct member *member_new(const struct tenant *tenant)
 	return member;
 }
 
-static struct member *find_member(const struct census *census, const struct tenant *names)
+static struct member *find_member(const struct exported_tenants *exported,
+				  const struct tenant *names)
 {
-	struct member *const *const found = tfind(names, &census->by_names, compare_names);
+	struct member *const *const found = tfind(names, &exported->by_names, compare_names);
 
 	return found ? *found : NULL;
 }
 
-static struct member *member_of(struct census *census, const struct tenant *tenant)
+static struct member *member_of(struct exported_tenants *exported, const struct tenant *tenant)
 {
-	static const struct tenant others = { .name = CENSUS_OTHERS, .kind = "other" };
-	struct member *known = find_member(census, tenant), *member;
+	static const struct tenant others = { .name = EXPORTED_OTHERS, .kind = "other" };
+	struct member *known = find_member(exported, tenant), *member;
 
 	if (known)
 		return known;
 	member = member_new(tenant);
-	known = find_member(census, &member->tenant); /* Its names may have been escaped. */
-	if (!known && census->member_count >= CENSUS_MEMBERS_MAX) {
+	known = find_member(exported, &member->tenant); /* Its names may have been escaped. */
+	if (!known && exported->member_count >= EXPORTED_TENANTS_MAX) {
 		member_free(member);
 		member = member_new(&others);
-		known = find_member(census, &others);
+		known = find_member(exported, &others);
 	}
 	if (known) {
 		member_free(member);
 		return known;
 	}
-	member->tenant.id = ++census->last_id;
-	xtsearch(member, &census->by_names, compare_names);
-	return *APPEND(census->members, census->member_count) = member;
+	member->tenant.id = ++exported->last_id;
+	xtsearch(member, &exported->by_names, compare_names);
+	return *APPEND(exported->members, exported->member_count) = member;
 }
 
 /* Unlike count_sum(), this passes over what is unknown: one gap must not end a counter. */
@@ -153,66 +154,65 @@ static size_t merge_twins(struct sample *samples, size_t count)
 
 static void count_degradation(struct member *member)
 {
-	const struct standing *const standing = member->standing;
+	const struct tenant_state *const state = member->state;
 	int64_t cpu_ns;
 
-	if (!standing || !standing->sample || !(standing->now.degradation > -1))
+	if (!state || !state->sample || !(state->now.degradation > -1))
 		return;
-	cpu_ns = standing->sample->counts[COUNT_CPU_NS];
+	cpu_ns = state->sample->counts[COUNT_CPU_NS];
 	if (cpu_ns == UNKNOWN)
 		return;
 	accumulate(&member->compared_ns, cpu_ns);
-	accumulate(&member->baseline_ns, llround((double)cpu_ns / (1 + standing->now.degradation)));
+	accumulate(&member->baseline_ns, llround((double)cpu_ns / (1 + state->now.degradation)));
 }
 
 /* An expired member stays while the observer knows it, so that it may return to its baseline. */
-static void review_members(struct census *census)
+static void review_members(struct exported_tenants *exported)
 {
-	size_t standing_count, at = 0, kept = 0;
-	const struct standing *const standings =
-		observer_standings(census->observer, &standing_count);
+	size_t state_count, at = 0, kept = 0;
+	const struct tenant_state *const states = observer_states(exported->observer, &state_count);
 
-	for (size_t i = 0; i < census->member_count; i++) {
-		struct member *const member = census->members[i];
+	for (size_t i = 0; i < exported->member_count; i++) {
+		struct member *const member = exported->members[i];
 		const uint32_t id = member->tenant.id;
 
-		while (at < standing_count && standings[at].tenant->id < id)
+		while (at < state_count && states[at].tenant->id < id)
 			at++;
-		member->standing = at < standing_count && standings[at].tenant->id == id
-					   ? &standings[at]
-					   : NULL;
-		member->present &= census->watched_ns - member->last_ns < census->expire_ns;
-		if (member->present || member->standing) {
-			census->members[kept++] = member;
+		member->state =
+			at < state_count && states[at].tenant->id == id ? &states[at] : NULL;
+		member->present &= exported->watched_ns - member->last_ns < exported->expire_ns;
+		if (member->present || member->state) {
+			exported->members[kept++] = member;
 		} else {
-			tdelete(member, &census->by_names, compare_names);
+			tdelete(member, &exported->by_names, compare_names);
 			member_free(member);
 		}
 	}
-	census->member_count = kept;
+	exported->member_count = kept;
 }
 
-static void observe(struct census *census, const struct interval *interval, bool live)
+static void observe(struct exported_tenants *exported, const struct interval *interval, bool live)
 {
 	struct interval renamed = *interval;
 
 	renamed.samples = xcalloc(interval->sample_count, sizeof(*renamed.samples));
 	for (size_t i = 0; i < interval->sample_count; i++) {
-		struct member *const member = member_of(census, interval->samples[i].tenant);
+		struct member *const member = member_of(exported, interval->samples[i].tenant);
 
 		if (live)
-			count(member, &interval->samples[i], census->watched_ns);
+			count(member, &interval->samples[i], exported->watched_ns);
 		renamed.samples[i] = interval->samples[i];
 		renamed.samples[i].tenant = &member->tenant;
 	}
 	renamed.sample_count = merge_twins(renamed.samples, interval->sample_count);
-	observer_add(census->observer, &renamed);
+	observer_add(exported->observer, &renamed);
 	free(renamed.samples);
-	review_members(census);
-	census->end_ns = interval->start_ns + interval->duration_ns;
+	review_members(exported);
+	exported->end_ns = interval->start_ns + interval->duration_ns;
 }
 
-int census_recall(struct census *census, struct trace_reader *trace, int64_t past_ns)
+int exported_tenants_recall(struct exported_tenants *exported, struct trace_reader *trace,
+			    int64_t past_ns)
 {
 	const struct span recent = { trace_span(trace).to_ns - past_ns, INT64_MAX };
 	const struct interval *interval;
@@ -221,20 +221,20 @@ int census_recall(struct census *census, struct trace_reader *trace, int64_t pas
 	if (result)
 		return result;
 	while (!interrupted() && (result = trace_next(trace, &interval)) == 1)
-		observe(census, interval, false);
+		observe(exported, interval, false);
 	return result < 0 ? result : 0;
 }
 
-void census_add(struct census *census, const struct interval *interval)
+void exported_tenants_add(struct exported_tenants *exported, const struct interval *interval)
 {
-	if (census->end_ns && interval->start_ns - census->end_ns > census->expire_ns)
-		census->stale_intervals = OBSERVER_WINDOW;
-	if (census->stale_intervals)
-		census->stale_intervals--;
-	census->intervals++;
-	census->watched_ns += interval->duration_ns;
-	census->lost_ns += interval->lost_ns;
-	observe(census, interval, true);
-	for (size_t i = 0; i < census->member_count; i++)
-		count_degradation(census->members[i]);
+	if (exported->end_ns && interval->start_ns - exported->end_ns > exported->expire_ns)
+		exported->stale_intervals = OBSERVER_WINDOW;
+	if (exported->stale_intervals)
+		exported->stale_intervals--;
+	exported->intervals++;
+	exported->watched_ns += interval->duration_ns;
+	exported->lost_ns += interval->lost_ns;
+	observe(exported, interval, true);
+	for (size_t i = 0; i < exported->member_count; i++)
+		count_degradation(exported->members[i]);
 }

@@ -6,24 +6,24 @@
 #include "user/analysis/blame/observer.h"
 
 /* So that a storm of short-lived cgroups swamps neither this process nor Prometheus. While there
- * are so many members, newcomers are summed as one more, CENSUS_OTHERS. */
-#define CENSUS_MEMBERS_MAX 10000
-#define CENSUS_OTHERS "(others)"
+ * are so many members, newcomers are summed as one more, EXPORTED_OTHERS. */
+#define EXPORTED_TENANTS_MAX 10000
+#define EXPORTED_OTHERS "(others)"
 
 struct member {
-	struct tenant tenant;        /* In valid UTF-8, with an id of the census's own. */
+	struct tenant tenant;        /* In valid UTF-8, with an id of the exported's own. */
 	int64_t counts[COUNT_KINDS]; /* Sums of what was measured; UNKNOWN if nothing was. */
 	struct vcpu *vcpus;          /* The same, by rising number. */
 	size_t vcpu_count;
 	/* CPU time in intervals with a degradation, and what it would have been without. */
 	int64_t compared_ns, baseline_ns;
-	bool present;                    /* It has run, and not yet expired. */
-	const struct standing *standing; /* NULL once the observer has forgotten it. */
-	int64_t last_ns;                 /* watched_ns when it last ran. */
+	bool present;                     /* It has run, and not yet expired. */
+	const struct tenant_state *state; /* NULL once the observer has forgotten it. */
+	int64_t last_ns;                  /* watched_ns when it last ran. */
 };
 
-struct census {
-	const struct legend *legend;
+struct exported_tenants {
+	const struct trace_header *header;
 	struct observer *observer;
 	struct member **members; /* By rising id. */
 	size_t member_count;
@@ -37,11 +37,12 @@ struct census {
 };
 
 /* A tenant expires when it has not run for expire_ns. The pointers are as for observer_new(). */
-struct census *census_new(const struct legend *legend, const struct baselines *baselines,
-			  int64_t expire_ns);
-void census_free(struct census *census); /* Accepts NULL. */
+struct exported_tenants *exported_tenants_new(const struct trace_header *header,
+					      const struct baselines *baselines, int64_t expire_ns);
+void exported_tenants_free(struct exported_tenants *exported); /* Accepts NULL. */
 
 /* Learns baselines from the last past_ns of a trace, and counts nothing. Call it first. */
-int census_recall(struct census *census, struct trace_reader *trace, int64_t past_ns);
+int exported_tenants_recall(struct exported_tenants *exported, struct trace_reader *trace,
+			    int64_t past_ns);
 
-void census_add(struct census *census, const struct interval *interval);
+void exported_tenants_add(struct exported_tenants *exported, const struct interval *interval);

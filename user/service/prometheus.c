@@ -133,7 +133,7 @@ static void print_counter(struct page *page, const struct row *row, const char *
 	print_count(page, count);
 }
 
-static void print_counters(struct page *page, const struct legend *legend)
+static void print_counters(struct page *page, const struct trace_header *header)
 {
 	for (size_t kind = 0; kind < COUNT_EVENT; kind++) {
 		begin_family(page, counters[kind]);
@@ -143,8 +143,8 @@ static void print_counters(struct page *page, const struct legend *legend)
 	}
 	begin_family(page, (struct family){ "events_total", "The count of each --event." });
 	for (size_t i = 0; i < page->row_count; i++)
-		for (size_t event = 0; event < legend->event_count; event++)
-			print_counter(page, &page->rows[i], "event", legend->event_names[event],
+		for (size_t event = 0; event < header->event_count; event++)
+			print_counter(page, &page->rows[i], "event", header->event_names[event],
 				      page->rows[i].member->counts[COUNT_EVENT + event]);
 }
 
@@ -178,44 +178,44 @@ static void print_vcpus(struct page *page, const struct vcpu_counter *counter)
 	}
 }
 
-static double degradation_of(const struct standing *standing)
+static double degradation_of(const struct tenant_state *state)
 {
-	return standing->now.degradation;
+	return state->now.degradation;
 }
 
-static double wait_slowdown_of(const struct standing *standing)
+static double wait_slowdown_of(const struct tenant_state *state)
 {
-	return standing->now.wait_slowdown;
+	return state->now.wait_slowdown;
 }
 
-static double baseline_of(const struct standing *standing)
+static double baseline_of(const struct tenant_state *state)
 {
-	return standing->baseline.cost;
+	return state->baseline.cost;
 }
 
-static double predicted_of(const struct standing *standing)
+static double predicted_of(const struct tenant_state *state)
 {
-	return standing->now.predicted;
+	return state->now.predicted;
 }
 
-static double error_of(const struct standing *standing)
+static double error_of(const struct tenant_state *state)
 {
-	return standing->now.error;
+	return state->now.error;
 }
 
-static double drift_of(const struct standing *standing)
+static double drift_of(const struct tenant_state *state)
 {
-	return standing->now.drift;
+	return state->now.drift;
 }
 
-static double counted_of(const struct standing *standing)
+static double counted_of(const struct tenant_state *state)
 {
-	return standing->sample && standing->sample->counted ? standing->sample->counted : NAN;
+	return state->sample && state->sample->counted ? state->sample->counted : NAN;
 }
 
 static const struct gauge {
 	struct family family;
-	double (*value)(const struct standing *standing);
+	double (*value)(const struct tenant_state *state);
 	bool names_baseline;
 } gauges[] = {
 	{ { "degradation_ratio", "CPI over its baseline, less 1, in the latest interval." },
@@ -243,15 +243,14 @@ static void print_gauge(struct page *page, const struct gauge *gauge)
 {
 	begin_family(page, gauge->family);
 	for (size_t i = 0; i < page->row_count; i++) {
-		const struct standing *const standing = page->rows[i].member->standing;
-		const double value = standing ? gauge->value(standing) : NAN;
+		const struct tenant_state *const state = page->rows[i].member->state;
+		const double value = state ? gauge->value(state) : NAN;
 
-		if (!standing || !isfinite(value))
+		if (!state || !isfinite(value))
 			continue;
 		begin_series(page, page->rows[i].labels);
 		if (gauge->names_baseline)
-			print_label(page->stream, "baseline",
-				    baseline_name(standing->baseline.kind));
+			print_label(page->stream, "baseline", baseline_name(state->baseline.kind));
 		fprintf(page->stream, "} %.6g\n", value);
 	}
 }
@@ -262,12 +261,12 @@ static void print_status(struct page *page)
 		     (struct family){ "profile_info",
 				      "How well its profile and the model describe a tenant." });
 	for (size_t i = 0; i < page->row_count; i++) {
-		const struct standing *const standing = page->rows[i].member->standing;
+		const struct tenant_state *const state = page->rows[i].member->state;
 
-		if (!standing || standing->status == STATUS_UNKNOWN)
+		if (!state || state->status == STATUS_UNKNOWN)
 			continue;
 		begin_series(page, page->rows[i].labels);
-		print_label(page->stream, "status", status_name(standing->status));
+		print_label(page->stream, "status", status_name(state->status));
 		fputs("} 1\n", page->stream);
 	}
 }
@@ -275,12 +274,12 @@ static void print_status(struct page *page)
 /* In CPUs. fmax() takes what is unknown for 0. */
 static double time_lost(const struct row *row)
 {
-	const struct standing *const standing = row->member->standing;
+	const struct tenant_state *const state = row->member->state;
 
-	if (!standing)
+	if (!state)
 		return 0;
-	return fmax(standing->now.cpus, 0) *
-	       (fmax(standing->now.degradation, 0) + fmax(standing->now.wait_slowdown, 0));
+	return fmax(state->now.cpus, 0) *
+	       (fmax(state->now.degradation, 0) + fmax(state->now.wait_slowdown, 0));
 }
 
 static int worst_first(const void *a, const void *b)
@@ -294,12 +293,12 @@ static void print_blame(struct page *page, const struct observer *observer)
 	begin_family(page, (struct family){ "blame_info", "Why a tenant is slowed, and by whom." });
 	qsort(page->rows, page->row_count, sizeof(*page->rows), worst_first);
 	for (size_t i = 0, blamed = 0; i < page->row_count && blamed < BLAMED_MAX; i++) {
-		const struct standing *const standing = page->rows[i].member->standing;
+		const struct tenant_state *const state = page->rows[i].member->state;
 		struct blame blame;
 
-		if (!standing)
+		if (!state)
 			continue;
-		blame = observer_blame(observer, standing);
+		blame = observer_blame(observer, state);
 		if (blame.verdict == VERDICT_UNHARMED)
 			continue;
 		blamed++;
@@ -320,16 +319,16 @@ static void print_own(struct page *page, const char *name, const char *help, int
 
 static void print_monitor(struct page *page, const struct prometheus_view *view)
 {
-	const struct census *const census = view->census;
+	const struct exported_tenants *const exported = view->exported;
 
-	print_own(page, "monitor_intervals_total", "Intervals measured.", census->intervals);
+	print_own(page, "monitor_intervals_total", "Intervals measured.", exported->intervals);
 	print_own(page, "monitor_watched_seconds_total", "The time that they cover.",
-		  census->watched_ns);
+		  exported->watched_ns);
 	print_own(page, "monitor_lost_seconds_total",
-		  "CPU time that could not be charged to a tenant.", census->lost_ns);
+		  "CPU time that could not be charged to a tenant.", exported->lost_ns);
 	print_own(page, "monitor_tenants", "Tenants that have series.", (int64_t)page->row_count);
 	print_own(page, "monitor_has_cpi", "Whether cycles and instructions are counted.",
-		  census->legend->metric == METRIC_CPI);
+		  exported->header->metric == METRIC_CPI);
 	if (view->tracing != TRACING_OFF)
 		print_own(page, "monitor_tracing", "Whether the rolling trace is still written.",
 			  view->tracing == TRACING_ON);
@@ -337,27 +336,27 @@ static void print_monitor(struct page *page, const struct prometheus_view *view)
 
 void prometheus_print(const struct prometheus_view *view, FILE *stream)
 {
-	const struct census *const census = view->census;
+	const struct exported_tenants *const exported = view->exported;
 	struct page page = { .stream = stream,
-			     .rows = xcalloc(census->member_count, sizeof(*page.rows)) };
+			     .rows = xcalloc(exported->member_count, sizeof(*page.rows)) };
 
-	for (size_t i = 0; i < census->member_count; i++) {
-		const struct member *const member = census->members[i];
+	for (size_t i = 0; i < exported->member_count; i++) {
+		const struct member *const member = exported->members[i];
 
 		if (member->present)
 			page.rows[page.row_count++] =
 				(struct row){ member, labels_of(&member->tenant) };
 	}
 	print_monitor(&page, view);
-	print_counters(&page, census->legend);
+	print_counters(&page, exported->header);
 	print_comparison(&page);
 	for (size_t i = 0; view->vcpus && i < COUNT_OF(vcpu_counters); i++)
 		print_vcpus(&page, &vcpu_counters[i]);
 	for (size_t i = 0; i < COUNT_OF(gauges); i++)
 		print_gauge(&page, &gauges[i]);
 	print_status(&page);
-	if (!census->stale_intervals)
-		print_blame(&page, census->observer);
+	if (!exported->stale_intervals)
+		print_blame(&page, exported->observer);
 	for (size_t i = 0; i < page.row_count; i++)
 		free(page.rows[i].labels);
 	free(page.rows);

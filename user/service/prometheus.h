@@ -1,4 +1,4 @@
-/* A census in Prometheus's text format. docs/views.md lists the series. */
+/* A exported in Prometheus's text format. docs/views.md lists the series. */
 #pragma once
 
 #include <stdio.h>
@@ -12,7 +12,7 @@ enum tracing {
 };
 
 struct prometheus_view {
-	const struct census *census;
+	const struct exported_tenants *exported;
 	bool vcpus;
 	enum tracing tracing;
 };

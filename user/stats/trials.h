@@ -5,7 +5,7 @@
 #include <stdbool.h>
 #include <stddef.h>
 
-#include "user/contention/profiles/profile.h"
+#include "user/stats/measurement.h"
 
 #define CONFIDENCE 0.95
 #define TRIALS_MIN 6   /* Fewer cannot reach that confidence without assuming a distribution. */

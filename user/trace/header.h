@@ -18,7 +18,7 @@ struct cpu_place {
 #define MODES_GUEST "guest"
 #define MODES_SIZE 96
 
-struct legend {
+struct trace_header {
 	enum metric metric;
 	char modes[MODES_SIZE];              /* Empty if unknown. */
 	char *host_type;                     /* NULL if unknown. */
@@ -29,21 +29,22 @@ struct legend {
 };
 
 /* Gives each possible CPU a place. Those that are offline share the last one. */
-void legend_place_cpus(struct legend *legend, const struct topology *topology, size_t possible);
+void trace_header_place_cpus(struct trace_header *header, const struct topology *topology,
+			     size_t possible);
 
 /* The CPUs of these places, as "0-3,8", or NULL for none. The caller frees it. */
-char *legend_cpus_text(const struct legend *legend, uint64_t places);
+char *trace_header_cpus_text(const struct trace_header *header, uint64_t places);
 
 /* The metric as profiles and models must name it to fit: "cpi", but "cpi:user" for some modes only.
  * NULL for none. The caller frees it. */
-char *legend_metric_name(const struct legend *legend);
+char *trace_header_metric_name(const struct trace_header *header);
 
 /* What is unknown matches anything. */
-bool legend_fits_modes(const struct legend *legend, const struct legend *other);
-bool legend_fits_host_type(const struct legend *legend, const char *host_type);
+bool trace_header_fits_modes(const struct trace_header *header, const struct trace_header *other);
+bool trace_header_fits_host_type(const struct trace_header *header, const char *host_type);
 
-/* Fails unless the costs under one legend can be compared with those under a baseline's. */
-int legend_require_comparable(const struct legend *legend, const struct legend *baseline,
-			      bool mix_host_types);
+/* Fails unless the costs under one header can be compared with those under a baseline's. */
+int trace_header_require_comparable(const struct trace_header *header,
+				    const struct trace_header *baseline, bool mix_host_types);
 
-void legend_release(struct legend *legend);
+void trace_header_release(struct trace_header *header);

@@ -40,7 +40,7 @@ enum count {
 	COUNT_WORK, /* Units of work done; only an experiment knows them. */
 	COUNT_CYCLES,
 	COUNT_INSTRUCTIONS,
-	COUNT_EVENT, /* The first of the legend's further events. */
+	COUNT_EVENT, /* The first of the header's further events. */
 	COUNT_KINDS = COUNT_EVENT + EXTRA_EVENTS_MAX,
 };
 
@@ -55,7 +55,7 @@ struct sample {
 	const struct tenant *tenant;
 	int64_t counts[COUNT_KINDS];
 	double counted;  /* The least share of the time that an event was counted; 0 with none. */
-	uint64_t places; /* A bit for each of the legend's places where it ran. */
+	uint64_t places; /* A bit for each of the header's places where it ran. */
 	struct vcpu *vcpus; /* Those that ran, by rising number. */
 	size_t vcpu_count;
 };

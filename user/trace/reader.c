@@ -19,7 +19,7 @@ struct trace_reader {
 	sqlite3 *db;
 	sqlite3_stmt *intervals, *marked;
 	struct unpacker *unpacker;
-	struct legend legend;
+	struct trace_header header;
 	struct property *properties;
 	size_t property_count;
 	struct tenant *tenants; /* By rising id. */
@@ -59,11 +59,11 @@ static int take_tenant(struct trace_reader *reader, sqlite3_stmt *row)
 
 static int take_event(struct trace_reader *reader, sqlite3_stmt *row)
 {
-	struct legend *const legend = &reader->legend;
+	struct trace_header *const header = &reader->header;
 
-	if (legend->event_count == EXTRA_EVENTS_MAX || !database_text(row, 0))
+	if (header->event_count == EXTRA_EVENTS_MAX || !database_text(row, 0))
 		return damaged(reader, "its list of events is wrong");
-	legend->event_names[legend->event_count++] = xstrdup(database_text(row, 0));
+	header->event_names[header->event_count++] = xstrdup(database_text(row, 0));
 	return 0;
 }
 
@@ -71,7 +71,7 @@ static int take_cpu(struct trace_reader *reader, sqlite3_stmt *row)
 {
 	const struct cpu_place cpu = { sqlite3_column_int(row, 0), sqlite3_column_int(row, 1) };
 
-	*APPEND(reader->legend.cpus, reader->legend.cpu_count) = cpu;
+	*APPEND(reader->header.cpus, reader->header.cpu_count) = cpu;
 	return cpu.place >= 0 && cpu.place < PLACES_MAX ? 0 : damaged(reader, "a CPU has no place");
 }
 
@@ -126,9 +126,9 @@ static int read_header(struct trace_reader *reader)
 			take_tenant);
 	if (!err)
 		err = take_all(reader, SPAN_AND_GAPS, take_span);
-	reader->legend.host_type = xstrdup(trace_get(reader, "host_type"));
-	reader->legend.metric = metric_named(trace_get(reader, "metric"));
-	snprintf(reader->legend.modes, MODES_SIZE, "%s", trace_get(reader, "modes") ?: "");
+	reader->header.host_type = xstrdup(trace_get(reader, "host_type"));
+	reader->header.metric = metric_named(trace_get(reader, "metric"));
+	snprintf(reader->header.modes, MODES_SIZE, "%s", trace_get(reader, "modes") ?: "");
 	return err;
 }
 
@@ -145,7 +145,7 @@ static int prepare(struct trace_reader *reader)
 				       &reader->marked);
 	if (!err)
 		err = unpacker_open(reader->db, reader->tenants, reader->tenant_count,
-				    reader->legend.event_count, &reader->unpacker);
+				    reader->header.event_count, &reader->unpacker);
 	return err;
 }
 
@@ -182,7 +182,7 @@ void trace_close(struct trace_reader *reader)
 	}
 	for (size_t i = 0; i < reader->tenant_count; i++)
 		tenant_release(&reader->tenants[i]);
-	legend_release(&reader->legend);
+	trace_header_release(&reader->header);
 	free(reader->properties);
 	free(reader->tenants);
 	free(reader);
@@ -196,9 +196,9 @@ const char *trace_get(const struct trace_reader *reader, const char *key)
 	return NULL;
 }
 
-const struct legend *trace_legend(const struct trace_reader *reader)
+const struct trace_header *trace_header(const struct trace_reader *reader)
 {
-	return &reader->legend;
+	return &reader->header;
 }
 
 const struct tenant *trace_tenants(const struct trace_reader *reader, size_t *count)

@@ -57,7 +57,7 @@ static const char *const statement_sql[STATEMENTS] = {
 	[DROP_LEASES] = "DELETE FROM lease WHERE until <= ?1",
 };
 
-struct roll {
+struct retention {
 	sqlite3_stmt *statements[STATEMENTS];
 	int64_t keep_ns;
 	struct interval interval;
@@ -70,9 +70,9 @@ static bool same_text(const char *a, const char *b)
 }
 
 /* NULL if there is none. */
-static const char *legend_difference(const struct legend *a, const struct legend *b)
+static const char *header_difference(const struct trace_header *a, const struct trace_header *b)
 {
-	if (a->metric != b->metric || !legend_fits_modes(a, b))
+	if (a->metric != b->metric || !trace_header_fits_modes(a, b))
 		return "another metric";
 	if (!same_text(a->host_type, b->host_type))
 		return "another host type";
@@ -99,7 +99,8 @@ static int64_t own_keep_ns(const struct trace_reader *past)
 	return MAX(DEFAULT_KEEP_NS, span.to_ns - span.from_ns);
 }
 
-int roll_check(sqlite3 *db, const char *path, const struct legend *legend, int64_t *keep_ns)
+int retention_check(sqlite3 *db, const char *path, const struct trace_header *header,
+		    int64_t *keep_ns)
 {
 	struct trace_reader *past;
 	const char *difference;
@@ -109,7 +110,7 @@ int roll_check(sqlite3 *db, const char *path, const struct legend *legend, int64
 		return result;
 	if (!*keep_ns)
 		*keep_ns = own_keep_ns(past);
-	difference = legend_difference(trace_legend(past), legend);
+	difference = header_difference(trace_header(past), header);
 	if (trace_span(past).from_ns == trace_span(past).to_ns)
 		result = 1;
 	else if (sqlite3_table_column_metadata(db, NULL, "lease", NULL, NULL, NULL, NULL, NULL,
@@ -126,27 +127,27 @@ int roll_check(sqlite3 *db, const char *path, const struct legend *legend, int64
 	return result;
 }
 
-int roll_open(sqlite3 *db, int64_t keep_ns, struct roll **out)
+int retention_open(sqlite3 *db, int64_t keep_ns, struct retention **out)
 {
-	struct roll *const roll = xcalloc(1, sizeof(*roll));
+	struct retention *const retention = xcalloc(1, sizeof(*retention));
 	int err = database_run(db, LEASES);
 
-	roll->keep_ns = keep_ns;
+	retention->keep_ns = keep_ns;
 	for (size_t i = 0; !err && i < STATEMENTS; i++)
-		err = database_prepare(db, statement_sql[i], &roll->statements[i]);
-	*out = roll;
+		err = database_prepare(db, statement_sql[i], &retention->statements[i]);
+	*out = retention;
 	return err;
 }
 
-void roll_close(struct roll *roll)
+void retention_close(struct retention *retention)
 {
-	if (!roll)
+	if (!retention)
 		return;
 	for (size_t i = 0; i < STATEMENTS; i++)
-		sqlite3_finalize(roll->statements[i]);
-	free(roll->interval.samples);
-	free(roll->tenants);
-	free(roll);
+		sqlite3_finalize(retention->statements[i]);
+	free(retention->interval.samples);
+	free(retention->tenants);
+	free(retention);
 }
 
 /* Returns 1 and the first column of the first row, 0 if there is none, or an error. */
@@ -177,10 +178,10 @@ static void bind_lease(sqlite3_stmt *statement, uint32_t monitor_id, const char 
 	sqlite3_bind_int64(statement, 3, until);
 }
 
-static int renumber(struct roll *roll, int64_t interval_id, struct tenant *tenant)
+static int renumber(struct retention *retention, int64_t interval_id, struct tenant *tenant)
 {
-	sqlite3_stmt *const find = roll->statements[FIND_LEASE];
-	sqlite3_stmt *const take = roll->statements[TAKE_LEASE];
+	sqlite3_stmt *const find = retention->statements[FIND_LEASE];
+	sqlite3_stmt *const take = retention->statements[TAKE_LEASE];
 	char *const identity = identity_of(tenant);
 	int64_t id = 0;
 	int result;
@@ -197,51 +198,51 @@ static int renumber(struct roll *roll, int64_t interval_id, struct tenant *tenan
 	return result < 0 ? result : 0;
 }
 
-static int drop_interval(struct roll *roll, int64_t id)
+static int drop_interval(struct retention *retention, int64_t id)
 {
 	int err = 0;
 
 	for (size_t i = DROP_SAMPLES; !err && i < STATEMENTS; i++) {
-		sqlite3_bind_int64(roll->statements[i], 1,
+		sqlite3_bind_int64(retention->statements[i], 1,
 				   i < DROP_INTERVAL ? sample_key(id, 0) : id);
-		err = database_step(roll->statements[i]);
+		err = database_step(retention->statements[i]);
 	}
 	return err;
 }
 
-static int drop_stale(struct roll *roll, int64_t now_ns)
+static int drop_stale(struct retention *retention, int64_t now_ns)
 {
-	sqlite3_stmt *const find = roll->statements[FIND_STALE];
+	sqlite3_stmt *const find = retention->statements[FIND_STALE];
 	int64_t id;
 	int err = 0;
 
 	sqlite3_bind_int64(find, 1, now_ns);
-	sqlite3_bind_int64(find, 2, roll->keep_ns);
+	sqlite3_bind_int64(find, 2, retention->keep_ns);
 	for (int i = 0; !err && i < DROPS_MAX && (err = select_id(find, &id)) == 1; i++)
-		err = drop_interval(roll, id);
+		err = drop_interval(retention, id);
 	return err;
 }
 
-int roll_advance(struct roll *roll, int64_t interval_id, const struct interval *interval,
-		 const struct interval **out)
+int retention_advance(struct retention *retention, int64_t interval_id,
+		      const struct interval *interval, const struct interval **out)
 {
 	const size_t count = interval->sample_count;
 	struct sample *const samples =
-		xreallocarray(roll->interval.samples, count, sizeof(*samples));
+		xreallocarray(retention->interval.samples, count, sizeof(*samples));
 	int err = 0;
 
-	roll->tenants = xreallocarray(roll->tenants, count, sizeof(*roll->tenants));
-	roll->interval = *interval;
-	roll->interval.samples = samples;
+	retention->tenants = xreallocarray(retention->tenants, count, sizeof(*retention->tenants));
+	retention->interval = *interval;
+	retention->interval.samples = samples;
 	for (size_t i = 0; !err && i < count; i++) {
-		roll->tenants[i] = *interval->samples[i].tenant;
+		retention->tenants[i] = *interval->samples[i].tenant;
 		samples[i] = interval->samples[i];
-		samples[i].tenant = &roll->tenants[i];
-		err = renumber(roll, interval_id, &roll->tenants[i]);
+		samples[i].tenant = &retention->tenants[i];
+		err = renumber(retention, interval_id, &retention->tenants[i]);
 	}
 	if (err)
 		return err;
 	samples_sort(samples, count);
-	*out = &roll->interval;
-	return drop_stale(roll, interval->start_ns);
+	*out = &retention->interval;
+	return drop_stale(retention, interval->start_ns);
 }

@@ -6,17 +6,18 @@
 
 #define KEEP_PROPERTY "keep_seconds"
 
-struct roll;
+struct retention;
 
-/* Refuses a trace with intervals unless it rolls and has this legend. Returns 1 if it has none.
+/* Refuses a trace with intervals unless it rolls and has this header. Returns 1 if it has none.
  * A *keep_ns of 0 becomes the trace's own. */
-int roll_check(sqlite3 *db, const char *path, const struct legend *legend, int64_t *keep_ns);
+int retention_check(sqlite3 *db, const char *path, const struct trace_header *header,
+		    int64_t *keep_ns);
 
 /* Close *out even after an error. */
-int roll_open(sqlite3 *db, int64_t keep_ns, struct roll **out);
-void roll_close(struct roll *roll); /* Accepts NULL. */
+int retention_open(sqlite3 *db, int64_t keep_ns, struct retention **out);
+void retention_close(struct retention *retention); /* Accepts NULL. */
 
 /* Call it in the transaction that has added the interval's own row. It drops what is now too old,
  * and gives the interval with the file's ids for the monitor's, valid until the next call. */
-int roll_advance(struct roll *roll, int64_t interval_id, const struct interval *interval,
-		 const struct interval **out);
+int retention_advance(struct retention *retention, int64_t interval_id,
+		      const struct interval *interval, const struct interval **out);

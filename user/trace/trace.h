@@ -8,17 +8,17 @@ struct trace_reader;
 
 /* Refuses an existing file unless told to replace it, which it does once the new trace has an
  * interval. A trace that gets none leaves no file. */
-int trace_create(const char *path, const struct legend *legend, bool replace,
+int trace_create(const char *path, const struct trace_header *header, bool replace,
 		 struct trace_writer **out);
 
 /* Continues the trace at this path, or starts one, and drops intervals older than keep_ns as new
  * ones come, so that the file stops growing. A keep_ns of 0 leaves the trace's own. A tenant that
  * it had keeps its id in the file. Refuses a trace that trace_create() made, one with another
- * legend, and a second writer. */
-int trace_roll(const char *path, const struct legend *legend, int64_t keep_ns,
+ * header, and a second writer. */
+int trace_roll(const char *path, const struct trace_header *header, int64_t keep_ns,
 	       struct trace_writer **out);
 
-/* Records a fact about the whole trace, beyond its legend's "metric", "modes" and "host_type". */
+/* Records a fact about the whole trace, beyond its header's "metric", "modes" and "host_type". */
 int trace_set(struct trace_writer *writer, const char *key, const char *value);
 
 /* Once this returns, the interval survives a crash. A tenant is stored when its id is first seen.
@@ -32,7 +32,7 @@ int trace_finish(struct trace_writer *writer);
 int trace_open(const char *path, struct trace_reader **out);
 void trace_close(struct trace_reader *reader); /* Accepts NULL. */
 
-const struct legend *trace_legend(const struct trace_reader *reader);
+const struct trace_header *trace_header(const struct trace_reader *reader);
 
 /* What trace_set() recorded, or NULL. It lasts as long as the reader, and so do tenants. */
 const char *trace_get(const struct trace_reader *reader, const char *key);

@@ -27,7 +27,7 @@ struct trace_writer {
 	int claim;
 	/* Until the first interval: a new file, or the one that waits while db is in memory. */
 	char *made, *replaced;
-	struct roll *roll; /* NULL unless the trace rolls. */
+	struct retention *retention; /* NULL unless the trace rolls. */
 	sqlite3_stmt *add_tenant, *add_interval, *add_sample, *add_event, *add_vcpu, *seal;
 	uint64_t checksum; /* Of the interval that is being added. */
 	size_t event_count;
@@ -74,7 +74,7 @@ static int prepare(struct trace_writer *writer)
 	return err;
 }
 
-static int add_legend(struct trace_writer *writer, const struct legend *legend)
+static int add_header(struct trace_writer *writer, const struct trace_header *header)
 {
 	sqlite3_str *const script = sqlite3_str_new(writer->db);
 	char *sql;
@@ -82,37 +82,37 @@ static int add_legend(struct trace_writer *writer, const struct legend *legend)
 
 	sqlite3_str_appendall(script,
 			      "BEGIN; DELETE FROM event; DELETE FROM cpu; DELETE FROM property;");
-	for (int i = 0; i < (int)legend->event_count; i++)
+	for (int i = 0; i < (int)header->event_count; i++)
 		sqlite3_str_appendf(script, "INSERT INTO event VALUES (%d, %Q);", i,
-				    legend->event_names[i]);
-	for (int cpu = 0; cpu < (int)legend->cpu_count; cpu++)
+				    header->event_names[i]);
+	for (int cpu = 0; cpu < (int)header->cpu_count; cpu++)
 		sqlite3_str_appendf(script, "INSERT INTO cpu VALUES (%d, %d, nullif(%d, -1));", cpu,
-				    legend->cpus[cpu].place, legend->cpus[cpu].cache);
+				    header->cpus[cpu].place, header->cpus[cpu].cache);
 	sqlite3_str_appendall(script, "COMMIT");
 	sql = sqlite3_str_finish(script);
 	err = database_run(writer->db, sql);
 	sqlite3_free(sql);
-	if (!err && legend->metric != METRIC_NONE)
-		err = trace_set(writer, "metric", metric_name(legend->metric));
-	if (!err && legend->metric == METRIC_CPI && *legend->modes)
-		err = trace_set(writer, "modes", legend->modes);
-	if (!err && legend->host_type)
-		err = trace_set(writer, "host_type", legend->host_type);
+	if (!err && header->metric != METRIC_NONE)
+		err = trace_set(writer, "metric", metric_name(header->metric));
+	if (!err && header->metric == METRIC_CPI && *header->modes)
+		err = trace_set(writer, "modes", header->modes);
+	if (!err && header->host_type)
+		err = trace_set(writer, "host_type", header->host_type);
 	return err;
 }
 
-static struct trace_writer *writer_new(const struct legend *legend)
+static struct trace_writer *writer_new(const struct trace_header *header)
 {
 	struct trace_writer *const writer = xcalloc(1, sizeof(*writer));
 
-	writer->event_count = legend->event_count;
+	writer->event_count = header->event_count;
 	return writer;
 }
 
-int trace_create(const char *path, const struct legend *legend, bool replace,
+int trace_create(const char *path, const struct trace_header *header, bool replace,
 		 struct trace_writer **out)
 {
-	struct trace_writer *const writer = writer_new(legend);
+	struct trace_writer *const writer = writer_new(header);
 	int err = claim_file(writer, path, O_NOFOLLOW);
 
 	if (!err)
@@ -127,7 +127,7 @@ int trace_create(const char *path, const struct legend *legend, bool replace,
 	if (!err)
 		err = prepare(writer);
 	if (!err)
-		err = add_legend(writer, legend);
+		err = add_header(writer, header);
 	if (err)
 		trace_finish(writer);
 	else
@@ -135,25 +135,25 @@ int trace_create(const char *path, const struct legend *legend, bool replace,
 	return err;
 }
 
-int trace_roll(const char *path, const struct legend *legend, int64_t keep_ns,
+int trace_roll(const char *path, const struct trace_header *header, int64_t keep_ns,
 	       struct trace_writer **out)
 {
-	struct trace_writer *const writer = writer_new(legend);
+	struct trace_writer *const writer = writer_new(header);
 	char keep_text[NUMBER_TEXT_SIZE];
 	int err = claim_file(writer, path, 0);
 
 	if (err >= 0)
 		err = database_open(path, &trace_format, DATABASE_WRITE, &writer->db);
 	if (!err)
-		err = roll_check(writer->db, path, legend, &keep_ns);
+		err = retention_check(writer->db, path, header, &keep_ns);
 	if (err == 1)
-		err = add_legend(writer, legend);
+		err = add_header(writer, header);
 	if (!err)
 		err = trace_set(writer, KEEP_PROPERTY, number_text(seconds_of(keep_ns), keep_text));
 	if (!err)
 		err = prepare(writer);
 	if (!err)
-		err = roll_open(writer->db, keep_ns, &writer->roll);
+		err = retention_open(writer->db, keep_ns, &writer->retention);
 	if (err)
 		trace_finish(writer);
 	else
@@ -268,8 +268,8 @@ static int add_interval(struct trace_writer *writer, const struct interval *inte
 	sqlite3_bind_text(insert, 4, interval->phase, -1, SQLITE_STATIC);
 	err = database_step(insert);
 	id = sqlite3_last_insert_rowid(writer->db);
-	if (!err && writer->roll)
-		err = roll_advance(writer->roll, id, interval, &interval);
+	if (!err && writer->retention)
+		err = retention_advance(writer->retention, id, interval, &interval);
 	if (!err)
 		err = add_tenants(writer, interval);
 	for (size_t i = 0; !err && i < interval->sample_count; i++)
@@ -284,7 +284,7 @@ static int close_database(struct trace_writer *writer)
 	sqlite3_stmt *statement;
 	int err = 0;
 
-	roll_close(writer->roll);
+	retention_close(writer->retention);
 	while (writer->db && (statement = sqlite3_next_stmt(writer->db, NULL)))
 		sqlite3_finalize(statement);
 	if (writer->wal.db)

@@ -103,7 +103,7 @@ Test(monitor, cycles_are_counted_or_absent_with_a_reason)
 	const int64_t cycles = count_of(read_after(50 * NS_PER_MS), id, COUNT_CYCLES);
 
 	child_stop(child);
-	if (monitor_legend(monitor)->metric == METRIC_CPI) {
+	if (monitor_header(monitor)->metric == METRIC_CPI) {
 		cr_expect_gt(cycles, 0);
 	} else {
 		cr_expect_eq(cycles, UNKNOWN);

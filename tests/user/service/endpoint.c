@@ -8,14 +8,14 @@
 
 #define GET_METRICS "GET /metrics HTTP/1.0\r\n\r\n"
 
-static const struct legend legend;
-static struct census *census;
+static const struct trace_header header;
+static struct exported_tenants *exported;
 static struct prometheus_view view;
 static struct endpoint *endpoint;
 
 static void set_up(void)
 {
-	view.census = census = census_new(&legend, NULL, EXPIRE_S * NS_PER_S);
+	view.exported = exported = exported_tenants_new(&header, NULL, EXPIRE_S * NS_PER_S);
 	cr_assert_eq(endpoint_open("0", &endpoint), 0);
 	cr_assert_eq(endpoint_start(endpoint, &view), 0);
 }
@@ -23,7 +23,7 @@ static void set_up(void)
 static void tear_down(void)
 {
 	endpoint_close(endpoint);
-	census_free(census);
+	exported_tenants_free(exported);
 }
 
 TestSuite(endpoint, .init = set_up, .fini = tear_down);
@@ -59,7 +59,7 @@ static void expect_answer(int fd, const char *part)
 static void publish(uint32_t tenants)
 {
 	endpoint_pause(endpoint);
-	add_crowd(census, 1, tenants);
+	add_load(exported, 1, tenants);
 	endpoint_resume(endpoint);
 }
 
@@ -77,7 +77,7 @@ Test(endpoint, stalled_clients_hold_up_neither_the_monitor_nor_other_clients)
 	const int silent = client(""), halfway = client("GET /met");
 	int deaf;
 
-	publish(CENSUS_MEMBERS_MAX);
+	publish(EXPORTED_TENANTS_MAX);
 	deaf = client(GET_METRICS);
 	cr_assert_eq(recv(deaf, &(char){ 0 }, 1, 0), 1);
 	publish(1);

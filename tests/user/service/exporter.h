@@ -1,4 +1,4 @@
-/* Made-up intervals for a census. */
+/* Made-up intervals for a exported. */
 #pragma once
 
 #include <stdlib.h>
@@ -26,17 +26,18 @@ static inline struct sample busy(const struct tenant *tenant, double cpi)
 	return sample;
 }
 
-static inline void add_second(struct census *census, struct sample *samples, size_t count)
+static inline void add_second(struct exported_tenants *exported, struct sample *samples,
+			      size_t count)
 {
-	census_add(census, &(struct interval){ .start_ns = census->end_ns,
-					       .duration_ns = NS_PER_S,
-					       .samples = samples,
-					       .sample_count = count });
+	exported_tenants_add(exported, &(struct interval){ .start_ns = exported->end_ns,
+							   .duration_ns = NS_PER_S,
+							   .samples = samples,
+							   .sample_count = count });
 }
 
 /* A second of this many tenants, named by numbers from first on. The names are long, so that a
  * page of them outgrows any socket's buffer. */
-static inline void add_crowd(struct census *census, uint32_t first, uint32_t count)
+static inline void add_load(struct exported_tenants *exported, uint32_t first, uint32_t count)
 {
 	struct tenant *const tenants = xcalloc(count, sizeof(*tenants));
 	struct sample *const samples = xcalloc(count, sizeof(*samples));
@@ -46,7 +47,7 @@ static inline void add_crowd(struct census *census, uint32_t first, uint32_t cou
 			(struct tenant){ .id = first + i, .name = xasprintf("%0600u", first + i) };
 		samples[i] = busy(&tenants[i], 0);
 	}
-	add_second(census, samples, count);
+	add_second(exported, samples, count);
 	for (uint32_t i = 0; i < count; i++)
 		tenant_release(&tenants[i]);
 	free(tenants);

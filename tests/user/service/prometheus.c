@@ -1,13 +1,15 @@
-/* The census, seen through its page. Expected values are worked by hand. */
+/* The exported, seen through its page. Expected values are worked by hand. */
 #include <locale.h>
 
 #include "tests/user/service/exporter.h"
 
 static struct cpu_place one_cpu;
-static const struct legend legend = { .metric = METRIC_CPI, .cpus = &one_cpu, .cpu_count = 1 };
+static const struct trace_header header = { .metric = METRIC_CPI,
+					    .cpus = &one_cpu,
+					    .cpu_count = 1 };
 static const struct tenant db = { .id = 1, .name = "db" }, etl = { .id = 2, .name = "etl" };
 static struct baselines *baselines;
-static struct census *census;
+static struct exported_tenants *exported;
 static struct prometheus_view view;
 static char *text;
 
@@ -15,12 +17,12 @@ static void set_up(void)
 {
 	setlocale(LC_CTYPE, "C.UTF-8");
 	baselines = baselines_new();
-	view.census = census = census_new(&legend, baselines, EXPIRE_S * NS_PER_S);
+	view.exported = exported = exported_tenants_new(&header, baselines, EXPIRE_S * NS_PER_S);
 }
 
 static void tear_down(void)
 {
-	census_free(census);
+	exported_tenants_free(exported);
 	baselines_free(baselines);
 	free(text);
 }
@@ -45,7 +47,7 @@ static const char *page(void)
 static void run(const struct tenant *tenant, double cpi, int seconds)
 {
 	for (int i = 0; i < seconds; i++)
-		add_second(census, (struct sample[]){ busy(tenant, cpi) }, 1);
+		add_second(exported, (struct sample[]){ busy(tenant, cpi) }, 1);
 }
 
 Test(prometheus, counters_add_up_across_gaps_and_what_is_unknown_has_no_series)
@@ -53,9 +55,10 @@ Test(prometheus, counters_add_up_across_gaps_and_what_is_unknown_has_no_series)
 	struct sample sample = busy(&db, 0);
 
 	sample.counts[COUNT_WAIT_NS] = 5;
-	add_second(census, &sample, 1);
+	add_second(exported, &sample, 1);
 	run(&db, 0, 1);
-	census_add(census, &(struct interval){ .duration_ns = NS_PER_S, .lost_ns = NS_PER_MS });
+	exported_tenants_add(exported,
+			     &(struct interval){ .duration_ns = NS_PER_S, .lost_ns = NS_PER_MS });
 	expect_line("# TYPE cotenant_cpu_seconds_total counter");
 	expect_line("cotenant_cpu_seconds_total{tenant=\"db\"} 2.000000000");
 	expect_line("cotenant_wait_seconds_total{tenant=\"db\"} 0.000000005");
@@ -94,7 +97,7 @@ Test(prometheus, namesakes_are_told_apart_by_any_label_or_else_summed)
 
 	for (size_t i = 0; i < COUNT_OF(tenants); i++)
 		samples[i] = busy(&tenants[i], 0);
-	add_second(census, samples, COUNT_OF(samples));
+	add_second(exported, samples, COUNT_OF(samples));
 	expect_line("cotenant_cpu_seconds_total{tenant=\"a\",uuid=\"u\"} 1.000000000");
 	expect_line("cotenant_cpu_seconds_total{tenant=\"a\",namespace=\"n\"} 1.000000000");
 	expect_line("cotenant_cpu_seconds_total{tenant=\"a\"} 2.000000000");
@@ -113,14 +116,14 @@ Test(prometheus, random_names_give_distinct_valid_series_that_lose_no_time)
 	uint64_t seed = 1;
 	double seconds = 0;
 
-	census->expire_ns = INT64_MAX;
+	exported->expire_ns = INT64_MAX;
 	for (uint32_t id = 1; id <= TENANTS; id++) {
 		const char *const first = pieces[draw(&seed, COUNT_OF(pieces))];
 		struct tenant tenant = { .id = id,
 					 .name = xasprintf("%s%s", first,
 							   pieces[draw(&seed, COUNT_OF(pieces))]) };
 
-		add_second(census, (struct sample[]){ busy(&tenant, 0) }, 1);
+		add_second(exported, (struct sample[]){ busy(&tenant, 0) }, 1);
 		tenant_release(&tenant);
 	}
 	cr_assert_neq(mbstowcs(NULL, page(), 0), (size_t)-1);
@@ -144,10 +147,10 @@ Test(prometheus, vcpus_are_opt_in)
 
 	sample.vcpus = &vcpus[1];
 	sample.vcpu_count = 1;
-	add_second(census, &sample, 1);
+	add_second(exported, &sample, 1);
 	sample.vcpus = vcpus;
 	sample.vcpu_count = 2;
-	add_second(census, &sample, 1);
+	add_second(exported, &sample, 1);
 	expect_none("vcpu");
 	view.vcpus = true;
 	expect_line("cotenant_vcpu_cpu_seconds_total{tenant=\"db\",vcpu=\"0\"} 0.000000001");
@@ -175,7 +178,7 @@ Test(prometheus, the_culprit_is_named)
 	for (int i = 0; i < 60; i++) {
 		const bool on = i / 10 % 2;
 
-		add_second(census, (struct sample[]){ busy(&db, 1 + on), busy(&etl, 1) }, 1 + on);
+		add_second(exported, (struct sample[]){ busy(&db, 1 + on), busy(&etl, 1) }, 1 + on);
 	}
 	expect_line("cotenant_blame_info{tenant=\"db\",verdict=\"neighbour\",culprit=\"etl\"} 1");
 }
@@ -188,7 +191,7 @@ Test(prometheus, a_baseline_is_recalled_from_the_trace_under_another_id)
 	struct trace_writer *writer;
 	struct trace_reader *reader;
 
-	cr_assert_eq(trace_roll(scratch_path("t"), &legend, 3600 * NS_PER_S, &writer), 0);
+	cr_assert_eq(trace_roll(scratch_path("t"), &header, 3600 * NS_PER_S, &writer), 0);
 	for (int i = 0; i < 100; i++) {
 		struct sample sample = busy(&before, 1);
 
@@ -200,11 +203,11 @@ Test(prometheus, a_baseline_is_recalled_from_the_trace_under_another_id)
 	}
 	cr_assert_eq(trace_finish(writer), 0);
 	cr_assert_eq(trace_open(scratch_path("t"), &reader), 0);
-	cr_assert_eq(census_recall(census, reader, 3600 * NS_PER_S), 0);
+	cr_assert_eq(exported_tenants_recall(exported, reader, 3600 * NS_PER_S), 0);
 	trace_close(reader);
 	expect_line("cotenant_monitor_tenants 0");
 
-	add_second(census, (struct sample[]){ busy(&after, 1.5), busy(&rival, 1) }, 2);
+	add_second(exported, (struct sample[]){ busy(&after, 1.5), busy(&rival, 1) }, 2);
 	expect_line("cotenant_cpu_seconds_total{tenant=\"db\",kind=\"vm\"} 1.000000000");
 	expect_line("cotenant_degradation_ratio{tenant=\"db\",kind=\"vm\"} 0.5");
 }
@@ -217,14 +220,14 @@ Test(prometheus, series_expire_and_churn_leaves_nothing_behind)
 	run(&etl, 0, 1);
 	expect_none("\"db\"");
 	for (uint32_t i = 0; i < 3 * OBSERVER_WINDOW; i++)
-		add_crowd(census, 10 + 5 * i, 5);
-	cr_expect_leq(census->member_count, 5UL * (OBSERVER_WINDOW + 1));
+		add_load(exported, 10 + 5 * i, 5);
+	cr_expect_leq(exported->member_count, 5UL * (OBSERVER_WINDOW + 1));
 	expect_line("cotenant_monitor_tenants 50");
 }
 
 Test(prometheus, tenants_past_the_limit_are_summed)
 {
-	add_crowd(census, 1, CENSUS_MEMBERS_MAX + 3);
-	cr_expect_eq(census->member_count, CENSUS_MEMBERS_MAX + 1);
+	add_load(exported, 1, EXPORTED_TENANTS_MAX + 3);
+	cr_expect_eq(exported->member_count, EXPORTED_TENANTS_MAX + 1);
 	expect_line("cotenant_cpu_seconds_total{tenant=\"(others)\",kind=\"other\"} 3.000000000");
 }

@@ -11,9 +11,9 @@
 #define KEEP_S 10
 #define CROWD 20
 
-static const struct legend legend = { .host_type = "big",
-				      .event_names = { "a" },
-				      .event_count = 1 };
+static const struct trace_header header = { .host_type = "big",
+					    .event_names = { "a" },
+					    .event_count = 1 };
 
 TestSuite(roll, .init = capture_messages);
 
@@ -21,7 +21,7 @@ static struct trace_writer *resume(void)
 {
 	struct trace_writer *writer;
 
-	cr_assert_eq(trace_roll(scratch_path("t"), &legend, KEEP_S * NS_PER_S, &writer), 0, "%s",
+	cr_assert_eq(trace_roll(scratch_path("t"), &header, KEEP_S * NS_PER_S, &writer), 0, "%s",
 		     messages());
 	return writer;
 }
@@ -70,7 +70,7 @@ static void expect_trace(const char *expected)
 	cr_expect_str_eq(text, expected);
 }
 
-Test(roll, keeps_ids_across_a_restart)
+Test(retention, keeps_ids_across_a_restart)
 {
 	const struct tenant before[] = {
 		{ 1, .name = "db", .kind = "vm", .cgroup = "/qemu-1", .uuid = "u" },
@@ -95,7 +95,7 @@ Test(roll, keeps_ids_across_a_restart)
 	cr_assert_eq(trace_finish(writer), 0);
 }
 
-Test(roll, drops_what_is_too_old_or_from_a_wrong_clock)
+Test(retention, drops_what_is_too_old_or_from_a_wrong_clock)
 {
 	struct trace_writer *const writer = resume();
 
@@ -128,7 +128,7 @@ static off_t churn(int first_second, int seconds)
 	return status.st_size;
 }
 
-Test(roll, stops_growing_though_tenants_come_and_go)
+Test(retention, stops_growing_though_tenants_come_and_go)
 {
 	const off_t early = churn(0, 150), late = churn(150, 450);
 	const struct interval *interval;
@@ -145,10 +145,10 @@ Test(roll, stops_growing_though_tenants_come_and_go)
 	trace_close(reader);
 }
 
-Test(roll, refuses_another_legend)
+Test(retention, refuses_another_header)
 {
 	struct trace_writer *writer = resume();
-	struct legend other = legend;
+	struct trace_header other = header;
 
 	append(writer, 0, NULL, 0);
 	cr_assert_eq(trace_finish(writer), 0);
@@ -161,24 +161,24 @@ Test(roll, refuses_another_legend)
 	expect_trace("0:;");
 }
 
-Test(roll, leaves_a_recording_alone)
+Test(retention, leaves_a_recording_alone)
 {
 	struct trace_writer *writer;
 
-	cr_assert_eq(trace_create(scratch_path("t"), &legend, false, &writer), 0);
+	cr_assert_eq(trace_create(scratch_path("t"), &header, false, &writer), 0);
 	append(writer, 0, NULL, 0);
 	cr_assert_eq(trace_finish(writer), 0);
-	cr_expect_eq(trace_roll(scratch_path("t"), &legend, 1, &writer), -EEXIST);
+	cr_expect_eq(trace_roll(scratch_path("t"), &header, 1, &writer), -EEXIST);
 	expect_message("not a rolling trace");
 	expect_trace("0:;");
 }
 
-Test(roll, has_one_writer_at_a_time)
+Test(retention, has_one_writer_at_a_time)
 {
 	struct trace_writer *writer = resume(), *second;
 
-	cr_expect_eq(trace_roll(scratch_path("t"), &legend, 1, &second), -EBUSY);
-	cr_expect_eq(trace_create(scratch_path("t"), &legend, true, &second), -EBUSY);
+	cr_expect_eq(trace_roll(scratch_path("t"), &header, 1, &second), -EBUSY);
+	cr_expect_eq(trace_create(scratch_path("t"), &header, true, &second), -EBUSY);
 	expect_message("another cotenant is writing");
 	append(writer, 0, NULL, 0);
 	cr_assert_eq(trace_finish(writer), 0);
@@ -192,13 +192,13 @@ static void roll_at_hours(int keep_hours, const int *hours, size_t count)
 	struct trace_writer *writer;
 
 	cr_assert_eq(
-		trace_roll(scratch_path("t"), &legend, keep_hours * NS_PER_S * HOUR_S, &writer), 0);
+		trace_roll(scratch_path("t"), &header, keep_hours * NS_PER_S * HOUR_S, &writer), 0);
 	for (size_t i = 0; i < count; i++)
 		append(writer, hours[i] * HOUR_S, NULL, 0);
 	cr_assert_eq(trace_finish(writer), 0);
 }
 
-Test(roll, keeps_its_retention_until_it_gets_another)
+Test(retention, keeps_its_retention_until_it_gets_another)
 {
 	roll_at_hours(720, (int[]){ 0, 10 }, 2);
 	roll_at_hours(0, (int[]){ 700 }, 1);
@@ -210,7 +210,7 @@ Test(roll, keeps_its_retention_until_it_gets_another)
 	expect_trace("2610000:;2613600:;2631600:;");
 }
 
-Test(roll, without_a_stated_retention_keeps_as_much_as_it_holds)
+Test(retention, without_a_stated_retention_keeps_as_much_as_it_holds)
 {
 	sqlite3 *db;
 
@@ -224,7 +224,7 @@ Test(roll, without_a_stated_retention_keeps_as_much_as_it_holds)
 	expect_trace("36000:;360000:;363600:;");
 }
 
-Test(roll, keeps_two_days_at_first)
+Test(retention, keeps_two_days_at_first)
 {
 	roll_at_hours(0, (int[]){ 0, 2, 49 }, 3);
 	expect_trace("7200:;176400:;");

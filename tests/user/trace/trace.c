@@ -10,8 +10,8 @@
 #include <unistd.h>
 
 #include "tests/support/support.h"
-#include "user/trace/summary.h"
 #include "user/base/memory.h"
+#include "user/trace/summary.h"
 
 #define TENANTS 5
 
@@ -23,9 +23,9 @@ static struct tenant tenants[TENANTS] = {
 	{ .id = 4000000000, .name = "last", .kind = "other" },
 };
 
-static const struct legend legend = { .metric = METRIC_CPI,
-				      .event_names = { "a", "b", "c", "d", "e", "it's" },
-				      .event_count = EXTRA_EVENTS_MAX };
+static const struct trace_header header = { .metric = METRIC_CPI,
+					    .event_names = { "a", "b", "c", "d", "e", "it's" },
+					    .event_count = EXTRA_EVENTS_MAX };
 static struct vcpu vcpus[] = { { 0, 1, 2, 3, 4 },
 			       { 3, 5, 6, UNKNOWN, UNKNOWN },
 			       { 4, 7, 8, 9, 10 } };
@@ -63,7 +63,7 @@ static struct trace_writer *write_random(const char *path, int count)
 	struct trace_writer *writer;
 	uint64_t seed = 1;
 
-	cr_assert_eq(trace_create(path, &legend, false, &writer), 0);
+	cr_assert_eq(trace_create(path, &header, false, &writer), 0);
 	while (count--)
 		cr_assert_eq(trace_append(writer, random_interval(&seed)), 0);
 	return writer;
@@ -102,7 +102,7 @@ static void expect_random(const char *path, int count)
 	uint64_t seed = 1;
 
 	cr_assert_eq(trace_open(path, &reader), 0, "%s", messages());
-	cr_expect_eq(trace_legend(reader)->metric, METRIC_CPI);
+	cr_expect_eq(trace_header(reader)->metric, METRIC_CPI);
 	while (count--) {
 		const struct interval *want = random_interval(&seed);
 
@@ -150,13 +150,13 @@ Test(trace, replaces_a_file_only_when_told_to)
 	struct trace_writer *writer;
 
 	cr_assert_eq(trace_finish(write_random(scratch_path("t"), 3)), 0);
-	cr_expect_eq(trace_create(scratch_path("t"), &legend, false, &writer), -EEXIST);
+	cr_expect_eq(trace_create(scratch_path("t"), &header, false, &writer), -EEXIST);
 	expect_message("--force");
 	expect_random(scratch_path("t"), 3);
-	cr_assert_eq(trace_create(scratch_path("t"), &legend, true, &writer), 0);
+	cr_assert_eq(trace_create(scratch_path("t"), &header, true, &writer), 0);
 	cr_assert_eq(trace_finish(writer), 0);
 	expect_random(scratch_path("t"), 3);
-	cr_assert_eq(trace_create(scratch_path("t"), &legend, true, &writer), 0);
+	cr_assert_eq(trace_create(scratch_path("t"), &header, true, &writer), 0);
 	for (uint64_t seed = 1, count = 1; count <= 2; count++) {
 		cr_assert_eq(trace_append(writer, random_interval(&seed)), 0);
 		expect_random(scratch_path("t"), count);

@@ -117,7 +117,9 @@ static int write_intervals(struct trace_writer *writer, int64_t seconds)
 int main(int argc, char **argv)
 {
 	struct cpu_place cpus[CPUS];
-	const struct legend legend = { .metric = METRIC_CPI, .cpus = cpus, .cpu_count = CPUS };
+	const struct trace_header header = { .metric = METRIC_CPI,
+					     .cpus = cpus,
+					     .cpu_count = CPUS };
 	struct trace_writer *writer = NULL;
 	int err;
 
@@ -125,7 +127,7 @@ int main(int argc, char **argv)
 		return fail(2, "usage: day TRACE SECONDS");
 	for (int cpu = 0; cpu < CPUS; cpu++)
 		cpus[cpu] = (struct cpu_place){ cpu, cpu / (CPUS / 2) };
-	err = trace_create(argv[1], &legend, true, &writer);
+	err = trace_create(argv[1], &header, true, &writer);
 	if (!err)
 		err = write_intervals(writer, strtoll(argv[2], NULL, 10));
 	return trace_finish(writer) || err ? 2 : 0;

@@ -18,16 +18,16 @@ struct nominee {
 struct file {
 	bool wanted;
 	struct nominee *nominees;
-	struct evidence *evidence; /* On each nominee. */
+	struct suspect_evidence *evidence; /* On each nominee. */
 	size_t nominee_count;
-	struct inquiry *inquiry; /* NULL until it has run. */
+	struct victim_evidence *sums; /* NULL until it has run. */
 	/* What the first pass learned in the end, about the timeline born at that tick. */
 	double scale;
 	size_t born;
-	const struct moment *now; /* NULL unless it ran in this interval. */
+	const struct point *now; /* NULL unless it ran in this interval. */
 };
 
-struct docket {
+struct candidates {
 	const struct tenant *tenants;
 	struct file *files; /* One for each. */
 	size_t count;
@@ -40,12 +40,12 @@ static int compare_id(const void *key, const void *element)
 	return COMPARE(a->id, b->id);
 }
 
-static struct file *file_of(const struct docket *docket, const struct tenant *tenant)
+static struct file *file_of(const struct candidates *candidates, const struct tenant *tenant)
 {
-	const struct tenant *const found =
-		bsearch(tenant, docket->tenants, docket->count, sizeof(*tenant), compare_id);
+	const struct tenant *const found = bsearch(tenant, candidates->tenants, candidates->count,
+						   sizeof(*tenant), compare_id);
 
-	return &docket->files[found - docket->tenants];
+	return &candidates->files[found - candidates->tenants];
 }
 
 static void nominate(struct file *victim, struct nominee nominee)
@@ -66,80 +66,80 @@ static void nominate(struct file *victim, struct nominee nominee)
 		*weakest = nominee;
 }
 
-static void hear_window(const struct docket *docket, const struct observer *observer)
+static void hear_window(const struct candidates *candidates, const struct observer *observer)
 {
 	size_t count;
-	const struct standing *const standings = observer_standings(observer, &count);
+	const struct tenant_state *const states = observer_states(observer, &count);
 
 	for (size_t i = 0; i < count; i++) {
-		struct file *const file = file_of(docket, standings[i].tenant);
-		const struct timeline *const timeline = standing_timeline(&standings[i]);
+		struct file *const file = file_of(candidates, states[i].tenant);
+		const struct timeline *const timeline = state_timeline(&states[i]);
 		struct blame blame;
 
 		if (!file->wanted)
 			continue;
 		file->scale = timeline_scale(timeline);
 		file->born = timeline->born;
-		blame = observer_blame(observer, &standings[i]);
+		blame = observer_blame(observer, &states[i]);
 		for (size_t j = 0; j < blame.suspect_count; j++) {
 			const struct suspect *const suspect = &blame.suspects[j];
 
-			nominate(file,
-				 (struct nominee){ file_of(docket, suspect->tenant) - docket->files,
-						   pow(suspect->score, 3) * blame.lost });
+			nominate(file, (struct nominee){ file_of(candidates, suspect->tenant) -
+								 candidates->files,
+							 pow(suspect->score, 3) * blame.lost });
 		}
 	}
 }
 
-static void hear_victim(const struct docket *docket, struct file *file,
+static void hear_victim(const struct candidates *candidates, struct file *file,
 			const struct timeline *timeline)
 {
 	const double scale = timeline->born == file->born ? file->scale : timeline_scale(timeline);
-	const struct injury injury = injury_of(file->now, scale);
+	const struct losses losses = losses_of(file->now, scale);
 
-	if (!file->inquiry) {
-		file->inquiry = xcalloc(1, sizeof(*file->inquiry));
+	if (!file->sums) {
+		file->sums = xcalloc(1, sizeof(*file->sums));
 		file->evidence = xcalloc(file->nominee_count, sizeof(*file->evidence));
 	}
 	if (!isnan(scale))
-		file->inquiry->baseline =
+		file->sums->baseline =
 			timeline->given.kind ? timeline->given.kind : BASELINE_LEARNED;
-	inquiry_add(file->inquiry, file->now, &injury);
+	victim_evidence_add(file->sums, file->now, &losses);
 	for (size_t i = 0; i < file->nominee_count; i++) {
-		const struct moment *const suspect = docket->files[file->nominees[i].file].now;
+		const struct point *const suspect = candidates->files[file->nominees[i].file].now;
 
 		if (suspect)
-			evidence_add(&file->evidence[i], suspect, file->now, &injury);
+			suspect_evidence_add(&file->evidence[i], suspect, file->now, &losses);
 	}
 }
 
-static void hear_interval(const struct docket *docket, const struct observer *observer,
+static void hear_interval(const struct candidates *candidates, const struct observer *observer,
 			  const struct interval *interval, size_t tick)
 {
 	size_t count;
-	const struct standing *const standings = observer_standings(observer, &count);
+	const struct tenant_state *const states = observer_states(observer, &count);
 	struct file **const files = xcalloc(count, sizeof(struct file *));
-	const struct sample *sample = interval->samples; /* In the order of the standings. */
+	const struct sample *sample = interval->samples; /* In the order of the states. */
 
 	for (size_t i = 0; i < count; i++) {
-		if (standings[i].sample) {
-			files[i] = &docket->files[sample++->tenant - docket->tenants];
-			files[i]->now = timeline_at(standing_timeline(&standings[i]), tick);
+		if (states[i].sample) {
+			files[i] = &candidates->files[sample++->tenant - candidates->tenants];
+			files[i]->now = timeline_at(state_timeline(&states[i]), tick);
 		}
 	}
 	for (size_t i = 0; i < count; i++)
 		if (files[i] && files[i]->wanted)
-			hear_victim(docket, files[i], standing_timeline(&standings[i]));
+			hear_victim(candidates, files[i], state_timeline(&states[i]));
 	for (size_t i = 0; i < count; i++)
 		if (files[i])
 			files[i]->now = NULL;
 	free(files);
 }
 
-static int read_span(const struct docket *docket, struct trace_reader *reader, struct span span,
-		     const struct baselines *baselines, bool nominating)
+static int read_span(const struct candidates *candidates, struct trace_reader *reader,
+		     struct span span, const struct baselines *baselines, bool nominating)
 {
-	struct observer *const observer = observer_new(trace_legend(reader), baselines);
+	struct observer *const observer = observer_new(trace_header(reader), baselines);
 	const struct interval *interval;
 	int result = trace_seek(reader, span);
 
@@ -147,52 +147,52 @@ static int read_span(const struct docket *docket, struct trace_reader *reader, s
 	     tick++) {
 		observer_add(observer, interval);
 		if (!nominating)
-			hear_interval(docket, observer, interval, tick);
+			hear_interval(candidates, observer, interval, tick);
 		else if ((tick + 1) % (OBSERVER_WINDOW * 3 / 4) == 0) /* Windows overlap. */
-			hear_window(docket, observer);
+			hear_window(candidates, observer);
 	}
 	if (nominating)
-		hear_window(docket, observer);
+		hear_window(candidates, observer);
 	observer_free(observer);
 	return result;
 }
 
-static struct blame close_file(const struct docket *docket, struct file *file, bool placed)
+static struct blame close_file(const struct candidates *candidates, struct file *file, bool placed)
 {
 	for (size_t i = 0; i < file->nominee_count; i++) {
-		file->evidence[i].tenant = &docket->tenants[file->nominees[i].file];
+		file->evidence[i].tenant = &candidates->tenants[file->nominees[i].file];
 		file->evidence[i].shared_cpu &= placed;
 	}
-	return inquiry_verdict(file->inquiry, &docket->tenants[file - docket->files],
-			       file->evidence, file->nominee_count);
+	return victim_evidence_verdict(file->sums, &candidates->tenants[file - candidates->files],
+				       file->evidence, file->nominee_count);
 }
 
 int blame_trace(struct trace_reader *reader, struct span span, const struct baselines *baselines,
 		const char *glob, struct blame **out, size_t *count)
 {
-	struct docket docket = { 0 };
+	struct candidates candidates = { 0 };
 	int err;
 
-	docket.tenants = trace_tenants(reader, &docket.count);
-	docket.files = xcalloc(docket.count, sizeof(*docket.files));
-	for (size_t i = 0; i < docket.count; i++)
-		docket.files[i].wanted = tenant_matches(&docket.tenants[i], glob);
-	err = read_span(&docket, reader, span, baselines, true);
+	candidates.tenants = trace_tenants(reader, &candidates.count);
+	candidates.files = xcalloc(candidates.count, sizeof(*candidates.files));
+	for (size_t i = 0; i < candidates.count; i++)
+		candidates.files[i].wanted = tenant_matches(&candidates.tenants[i], glob);
+	err = read_span(&candidates, reader, span, baselines, true);
 	if (!err)
-		err = read_span(&docket, reader, span, baselines, false);
+		err = read_span(&candidates, reader, span, baselines, false);
 	*out = NULL;
 	*count = 0;
-	for (size_t i = 0; i < docket.count; i++) {
-		struct file *const file = &docket.files[i];
+	for (size_t i = 0; i < candidates.count; i++) {
+		struct file *const file = &candidates.files[i];
 
-		if (!err && file->inquiry)
+		if (!err && file->sums)
 			*APPEND(*out, *count) =
-				close_file(&docket, file, trace_legend(reader)->cpu_count);
-		free(file->inquiry);
+				close_file(&candidates, file, trace_header(reader)->cpu_count);
+		free(file->sums);
 		free(file->evidence);
 		free(file->nominees);
 	}
-	free(docket.files);
+	free(candidates.files);
 	blames_sort(*out, *count);
 	return err;
 }

@@ -1,20 +1,20 @@
 #include "user/analysis/blame/cpu_load.h"
 
-struct caches caches_of(const struct legend *legend)
+struct caches caches_of(const struct trace_header *header)
 {
 	struct caches caches = { 0 };
 	int names[PLACES_MAX];
 
-	for (size_t cpu = 0; cpu < legend->cpu_count; cpu++) {
+	for (size_t cpu = 0; cpu < header->cpu_count; cpu++) {
 		size_t i = 0;
 
-		while (i < caches.count && names[i] != legend->cpus[cpu].cache)
+		while (i < caches.count && names[i] != header->cpus[cpu].cache)
 			i++;
 		if (i == PLACES_MAX)
 			continue;
 		if (i == caches.count)
-			names[caches.count++] = legend->cpus[cpu].cache;
-		caches.places[i] |= UINT64_C(1) << legend->cpus[cpu].place;
+			names[caches.count++] = header->cpus[cpu].cache;
+		caches.places[i] |= UINT64_C(1) << header->cpus[cpu].place;
 	}
 	return caches;
 }
@@ -29,27 +29,27 @@ uint64_t caches_reach(const struct caches *caches, uint64_t places)
 	return reach;
 }
 
-void crowd_add(struct crowd *crowd, uint64_t places, double cpus)
+void cpu_load_add(struct cpu_load *load, uint64_t places, double cpus)
 {
 	double each;
 
 	if (!places || !cpus)
 		return;
 	each = cpus / __builtin_popcountll(places);
-	crowd->total += cpus;
-	crowd->places |= places;
+	load->total += cpus;
+	load->places |= places;
 	for (; places; places &= places - 1)
-		crowd->at[__builtin_ctzll(places)] += each;
+		load->at[__builtin_ctzll(places)] += each;
 }
 
-double crowd_within(const struct crowd *crowd, uint64_t places)
+double cpu_load_within(const struct cpu_load *load, uint64_t places)
 {
 	double sum = 0;
 
-	places &= crowd->places;
-	if (places == crowd->places)
-		return crowd->total;
+	places &= load->places;
+	if (places == load->places)
+		return load->total;
 	for (; places; places &= places - 1)
-		sum += crowd->at[__builtin_ctzll(places)];
+		sum += load->at[__builtin_ctzll(places)];
 	return sum;
 }

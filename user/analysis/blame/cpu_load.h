@@ -9,21 +9,21 @@ struct caches {
 };
 
 /* CPUs whose cache is unknown are taken to share one. */
-struct caches caches_of(const struct legend *legend);
+struct caches caches_of(const struct trace_header *header);
 
 /* These places, and all that share a cache with them. */
 uint64_t caches_reach(const struct caches *caches, uint64_t places);
 
 /* Starts zeroed. */
-struct crowd {
+struct cpu_load {
 	double at[PLACES_MAX], total;
 	uint64_t places; /* Those that have any. */
 };
 
 /* A sample does not say how its time was divided among its places, so it is spread evenly. */
-void crowd_add(struct crowd *crowd, uint64_t places, double cpus);
+void cpu_load_add(struct cpu_load *load, uint64_t places, double cpus);
 
-double crowd_within(const struct crowd *crowd, uint64_t places);
+double cpu_load_within(const struct cpu_load *load, uint64_t places);
 
 /* The share of some places, not none, that lies within others. */
 static inline double places_share(uint64_t places, uint64_t within)

@@ -8,10 +8,10 @@ static void list_drifters(const struct observer *observer, const struct trace_re
 			  const char *glob, struct drifter **out, size_t *count)
 {
 	size_t known, named;
-	const struct standing *const standings = observer_standings(observer, &known);
+	const struct tenant_state *const states = observer_states(observer, &known);
 	const struct tenant *tenant = trace_tenants(reader, &named);
 
-	for (const struct standing *s = standings; s < standings + known; s++) {
+	for (const struct tenant_state *s = states; s < states + known; s++) {
 		while (tenant->id < s->tenant->id)
 			tenant++;
 		if (fabs(s->now.drift) > 0 && tenant_matches(tenant, glob))
@@ -22,7 +22,7 @@ static void list_drifters(const struct observer *observer, const struct trace_re
 int drift_trace(struct trace_reader *reader, struct span span, const struct baselines *baselines,
 		const char *glob, struct drifter **out, size_t *count)
 {
-	struct observer *const observer = observer_new(trace_legend(reader), baselines);
+	struct observer *const observer = observer_new(trace_header(reader), baselines);
 	const struct interval *interval;
 	int result = trace_seek(reader, span);
 

@@ -32,24 +32,24 @@ static double loss_of(double lost, double kept)
 	return lost > 0 ? lost / (lost + kept) : 0;
 }
 
-struct injury injury_of(const struct moment *moment, double scale)
+struct losses losses_of(const struct point *point, double scale)
 {
-	const double degradation = moment->cost / (moment->phase * scale) - 1;
-	const double cpus = moment->cpus, others = moment->others[NEAR_CPU];
+	const double degradation = point->cost / (point->phase * scale) - 1;
+	const double cpus = point->cpus, others = point->others[NEAR_CPU];
 	/* Neighbours cannot have taken more time than they used. The rest of the wait was behind
 	 * the tenant's own threads. */
-	const double taken = moment->waiting < others ? moment->waiting : others;
-	const double queued = moment->waiting - taken;
+	const double taken = point->waiting < others ? point->waiting : others;
+	const double queued = point->waiting - taken;
 	/* A tenant that uses up its quota would get no more on an empty host. */
-	const bool limited = moment->throttled >= BAD_THROTTLED && moment->throttled >= taken / 4;
-	const bool waits = !limited && !isnan(moment->waiting + cpus);
+	const bool limited = point->throttled >= BAD_THROTTLED && point->throttled >= taken / 4;
+	const bool waits = !limited && !isnan(point->waiting + cpus);
 	const bool queues = queued >= BAD_QUEUEING && queued >= BAD_SLOWDOWN * cpus;
 
-	return (struct injury){
+	return (struct losses){
 		.loss = {
 			[HARM_WAIT] = waits ? loss_of(taken, cpus) : NAN,
 			[HARM_COST] = isnan(degradation) ? NAN : loss_of(degradation, 1),
-			[HARM_LIMIT] = loss_of(moment->throttled, moment->activity),
+			[HARM_LIMIT] = loss_of(point->throttled, point->activity),
 			[HARM_QUEUE] = waits ? loss_of(queued, cpus) : NAN,
 		},
 		.bad = {
@@ -62,38 +62,39 @@ struct injury injury_of(const struct moment *moment, double scale)
 	};
 }
 
-static double cpus_used(const struct moment *victim)
+static double cpus_used(const struct point *victim)
 {
 	return victim->activity + victim->others[NEAR_CPU];
 }
 
 /* Shares of little time are mostly chance, as in an interval that was all but stolen. */
-static double weight_of(const struct moment *victim, size_t harm)
+static double weight_of(const struct point *victim, size_t harm)
 {
 	return harm == HARM_WAIT ? cpus_used(victim) : 1;
 }
 
 /* A hypervisor that steals time shrinks everybody's CPUs alike and at random. So what is correlated
  * with waiting is a share of the time that the victim's CPUs were in use. */
-static void expose(struct exposure *exposure, double activity, const struct moment *victim,
-		   const struct injury *injury, size_t harm)
+static void expose(struct exposure *exposure, double activity, const struct point *victim,
+		   const struct losses *losses, size_t harm)
 {
 	const double used = cpus_used(victim), weight = weight_of(victim, harm);
 	const double part = harm == HARM_WAIT && used > 0 ? activity / used : activity;
 
 	exposure->total += activity;
-	exposure->in_bad += injury->bad[harm] ? activity : 0;
+	exposure->in_bad += losses->bad[harm] ? activity : 0;
 	exposure->sum += weight * part;
 	exposure->squares += weight * part * part;
-	exposure->by_loss += weight * part * injury->loss[harm];
+	exposure->by_loss += weight * part * losses->loss[harm];
 }
 
-void inquiry_add(struct inquiry *inquiry, const struct moment *victim, const struct injury *injury)
+void victim_evidence_add(struct victim_evidence *suffered, const struct point *victim,
+			 const struct losses *losses)
 {
-	inquiry->intervals++;
+	suffered->intervals++;
 	for (size_t harm = 0; harm < HARM_KINDS; harm++) {
-		struct harm_sums *const sums = &inquiry->harms[harm];
-		const double loss = injury->loss[harm], weight = weight_of(victim, harm);
+		struct harm_sums *const sums = &suffered->harms[harm];
+		const double loss = losses->loss[harm], weight = weight_of(victim, harm);
 
 		if (isnan(loss))
 			continue;
@@ -103,8 +104,8 @@ void inquiry_add(struct inquiry *inquiry, const struct moment *victim, const str
 		sums->loss += weight * loss;
 		sums->squares += weight * loss * loss;
 		if (harm < NEAR_KINDS)
-			expose(&inquiry->others[harm], victim->others[harm], victim, injury, harm);
-		if (!injury->bad[harm])
+			expose(&suffered->others[harm], victim->others[harm], victim, losses, harm);
+		if (!losses->bad[harm])
 			continue;
 		sums->bad++;
 		sums->bad_loss += loss;
@@ -114,15 +115,15 @@ void inquiry_add(struct inquiry *inquiry, const struct moment *victim, const str
 		 */
 		sums->crowded += victim->waiting * fmin(victim->cpus + victim->others[NEAR_CPU], 1);
 		sums->throttled += victim->throttled;
-		if (!isnan(injury->degradation)) {
-			sums->degradation += injury->degradation;
+		if (!isnan(losses->degradation)) {
+			sums->degradation += losses->degradation;
 			sums->degraded++;
 		}
 	}
 }
 
-void evidence_add(struct evidence *evidence, const struct moment *suspect,
-		  const struct moment *victim, const struct injury *injury)
+void suspect_evidence_add(struct suspect_evidence *evidence, const struct point *suspect,
+			  const struct point *victim, const struct losses *losses)
 {
 	const uint64_t places = suspect->near[NEAR_CPU];
 
@@ -130,22 +131,22 @@ void evidence_add(struct evidence *evidence, const struct moment *suspect,
 		return;
 	evidence->shared_cpu |= (places & victim->near[NEAR_CPU]) != 0;
 	for (size_t harm = 0; harm < NEAR_KINDS; harm++) {
-		if (isnan(injury->loss[harm]))
+		if (isnan(losses->loss[harm]))
 			continue;
 		expose(&evidence->near[harm],
-		       suspect->activity * places_share(places, victim->near[harm]), victim, injury,
+		       suspect->activity * places_share(places, victim->near[harm]), victim, losses,
 		       harm);
-		evidence->cpus[harm][injury->bad[harm]] += suspect->cpus;
+		evidence->cpus[harm][losses->bad[harm]] += suspect->cpus;
 	}
 }
 
-bool inquiry_finds(const struct inquiry *inquiry, enum harm harm)
+bool victim_evidence_finds(const struct victim_evidence *suffered, enum harm harm)
 {
-	const size_t bad = inquiry->harms[harm].bad;
+	const size_t bad = suffered->harms[harm].bad;
 
 	if (bad < INTERVALS_MIN)
-		return bad && bad == inquiry->intervals;
-	return bad >= BAD_ENOUGH || bad >= BAD_SHARE * inquiry->intervals;
+		return bad && bad == suffered->intervals;
+	return bad >= BAD_ENOUGH || bad >= BAD_SHARE * suffered->intervals;
 }
 
 static double mean(double sum, size_t count)
@@ -219,12 +220,12 @@ static bool recall(const struct accusation *accusation, enum harm harm, struct s
 }
 
 /* Returns whether the evidence is enough to accuse it. */
-static bool weigh(const struct inquiry *inquiry, enum harm harm, const struct evidence *evidence,
-		  struct suspect *out)
+static bool weigh(const struct victim_evidence *suffered, enum harm harm,
+		  const struct suspect_evidence *evidence, struct suspect *out)
 {
-	const struct harm_sums *const sums = &inquiry->harms[harm];
+	const struct harm_sums *const sums = &suffered->harms[harm];
 	const struct exposure *const near = &evidence->near[harm];
-	const struct exposure *const others = &inquiry->others[harm];
+	const struct exposure *const others = &suffered->others[harm];
 	const struct timing timing = timing_of(near, others, sums);
 
 	*out = (struct suspect){
@@ -264,8 +265,8 @@ static void rank(struct blame *blame, const struct suspect *suspect)
 		blame->suspects[at] = *suspect;
 }
 
-static void name_suspects(struct blame *blame, const struct inquiry *inquiry,
-			  const struct evidence *evidence, size_t count)
+static void name_suspects(struct blame *blame, const struct victim_evidence *suffered,
+			  const struct suspect_evidence *evidence, size_t count)
 {
 	for (size_t i = 0; i < count; i++) {
 		struct suspect suspect;
@@ -273,7 +274,7 @@ static void name_suspects(struct blame *blame, const struct inquiry *inquiry,
 
 		if (evidence[i].near[blame->harm].in_bad <= 0)
 			continue;
-		accused = weigh(inquiry, blame->harm, &evidence[i], &suspect) &&
+		accused = weigh(suffered, blame->harm, &evidence[i], &suspect) &&
 			  blame->bad_intervals >= INTERVALS_MIN;
 		rank(blame, &suspect);
 		if (blame->suspects[0].tenant == suspect.tenant)
@@ -281,10 +282,10 @@ static void name_suspects(struct blame *blame, const struct inquiry *inquiry,
 	}
 }
 
-static struct blame judge(const struct inquiry *inquiry, enum harm harm,
-			  const struct evidence *evidence, size_t count)
+static struct blame judge(const struct victim_evidence *suffered, enum harm harm,
+			  const struct suspect_evidence *evidence, size_t count)
 {
-	const struct harm_sums *const sums = &inquiry->harms[harm];
+	const struct harm_sums *const sums = &suffered->harms[harm];
 	struct blame blame = {
 		.verdict = harm == HARM_LIMIT ? VERDICT_OWN_LIMIT : VERDICT_UNCLEAR,
 		.harm = harm,
@@ -296,7 +297,7 @@ static struct blame judge(const struct inquiry *inquiry, enum harm harm,
 	};
 
 	if ((size_t)harm < NEAR_KINDS)
-		name_suspects(&blame, inquiry, evidence, count);
+		name_suspects(&blame, suffered, evidence, count);
 	return blame;
 }
 
@@ -308,21 +309,22 @@ static bool outweighs(const struct blame *a, const struct blame *b)
 	return !b->verdict || (a_clear == b_clear ? a->lost > b->lost : a_clear);
 }
 
-struct blame inquiry_verdict(const struct inquiry *inquiry, const struct tenant *victim,
-			     const struct evidence *evidence, size_t count)
+struct blame victim_evidence_verdict(const struct victim_evidence *suffered,
+				     const struct tenant *victim,
+				     const struct suspect_evidence *evidence, size_t count)
 {
 	struct blame worst = { .degradation = NAN, .wait_slowdown = NAN, .throttled = NAN };
 
 	for (size_t harm = 0; harm < HARM_KINDS; harm++) {
-		if (inquiry_finds(inquiry, harm)) {
-			const struct blame blame = judge(inquiry, harm, evidence, count);
+		if (victim_evidence_finds(suffered, harm)) {
+			const struct blame blame = judge(suffered, harm, evidence, count);
 
 			if (outweighs(&blame, &worst))
 				worst = blame;
 		}
 	}
 	worst.victim = victim;
-	worst.baseline = inquiry->baseline;
-	worst.intervals = inquiry->intervals;
+	worst.baseline = suffered->baseline;
+	worst.intervals = suffered->intervals;
 	return worst;
 }

@@ -7,13 +7,13 @@
 _Static_assert((int)HARM_WAIT == NEAR_CPU && (int)HARM_COST == NEAR_CACHE, "harm is not nearness");
 
 /* How one interval went. */
-struct injury {
+struct losses {
 	double loss[HARM_KINDS]; /* The share of its time that each harm took; NAN is unknown. */
 	bool bad[HARM_KINDS];
 	double degradation;
 };
 
-struct injury injury_of(const struct moment *moment, double scale);
+struct losses losses_of(const struct point *point, double scale);
 
 /* Somebody's activity near the victim, over the intervals in which a harm was measured. */
 struct exposure {
@@ -21,7 +21,7 @@ struct exposure {
 	double sum, squares, by_loss; /* Of its part in what went on there, weighted. */
 };
 
-struct evidence {
+struct suspect_evidence {
 	const struct tenant *tenant;
 	const struct accusation *accusation; /* If it was the culprit before; or NULL. */
 	struct exposure near[NEAR_KINDS];
@@ -39,7 +39,7 @@ struct harm_sums {
 };
 
 /* Starts zeroed. */
-struct inquiry {
+struct victim_evidence {
 	enum baseline_kind baseline; /* The caller sets it. */
 	size_t intervals;
 	struct harm_sums harms[HARM_KINDS];
@@ -47,12 +47,14 @@ struct inquiry {
 };
 
 /* Both take only intervals in which the victim ran. */
-void inquiry_add(struct inquiry *inquiry, const struct moment *victim, const struct injury *injury);
-void evidence_add(struct evidence *evidence, const struct moment *suspect,
-		  const struct moment *victim, const struct injury *injury);
+void victim_evidence_add(struct victim_evidence *suffered, const struct point *victim,
+			 const struct losses *losses);
+void suspect_evidence_add(struct suspect_evidence *evidence, const struct point *suspect,
+			  const struct point *victim, const struct losses *losses);
 
 /* Whether there were too many bad intervals of this kind for chance. */
-bool inquiry_finds(const struct inquiry *inquiry, enum harm harm);
+bool victim_evidence_finds(const struct victim_evidence *suffered, enum harm harm);
 
-struct blame inquiry_verdict(const struct inquiry *inquiry, const struct tenant *victim,
-			     const struct evidence *evidence, size_t count);
+struct blame victim_evidence_verdict(const struct victim_evidence *suffered,
+				     const struct tenant *victim,
+				     const struct suspect_evidence *evidence, size_t count);

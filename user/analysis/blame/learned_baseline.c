@@ -3,7 +3,7 @@
 #include <math.h>
 
 #define QUIET_NEEDED 3
-#define STIR_CPUS 0.15
+#define SHIFT_CPUS 0.15
 #define JUMP 0.095 /* The logarithm of the least change in cost that is a new phase: 10%. */
 #define JUMP_NOISES                                                                                \
 	4              /* Beside busy neighbours, it must also be so many times the usual change.  \
@@ -33,7 +33,7 @@ static void follow_level(struct learning *learning, double cost, bool quiet)
 	learning->noise += SMOOTHING / 4 * (fmin(change, jump) - learning->noise);
 }
 
-void learning_add(struct learning *learning, double cost, double neighbours, double stir)
+void learning_add(struct learning *learning, double cost, double neighbours, double shift)
 {
 	bool quiet;
 	double phase;
@@ -55,11 +55,11 @@ void learning_add(struct learning *learning, double cost, double neighbours, dou
 	learning->contrast |= !quiet || neighbours < QUIET_CPUS;
 
 	/* A neighbour that starts late in one interval has its full effect in the next. */
-	if (stir < STIR_CPUS && !learning->stirred)
+	if (shift < SHIFT_CPUS && !learning->shifted)
 		follow_level(learning, cost, quiet);
 	else
 		learning->level = cost;
-	learning->stirred = stir >= STIR_CPUS;
+	learning->shifted = shift >= SHIFT_CPUS;
 
 	/* Neighbours never help, so a cost well below the baseline is a new phase at any time. */
 	phase = cost / learning->scale;

@@ -15,12 +15,12 @@ struct learning {
 	double quietest;     /* The neighbours' CPUs at which the scale was learned. */
 	unsigned quiet_seen; /* The intervals that were as quiet as that. */
 	bool contrast;       /* Whether the neighbours have been idle, or have been busier. */
-	bool stirred;        /* Whether they changed in the last interval. */
+	bool shifted;        /* Whether they changed in the last interval. */
 };
 
-/* neighbours is the CPUs that others used under the tenant's caches, and stir is by how many CPUs
+/* neighbours is the CPUs that others used under the tenant's caches, and shift is by how many CPUs
  * they changed since the interval before. */
-void learning_add(struct learning *learning, double cost, double neighbours, double stir);
+void learning_add(struct learning *learning, double cost, double neighbours, double shift);
 
 /* NAN until there is a baseline. */
 double learning_scale(const struct learning *learning);

@@ -13,68 +13,69 @@
 
 struct party {
 	size_t profile;
-	struct crowd tenants;
+	struct cpu_load tenants;
 };
 
-struct company {
+struct neighbour_mix {
 	const struct predictor *predictor;
 	struct party *parties;
 	size_t party_count;
-	size_t *party_of;       /* By profile: one more than its party's index, or 0. */
-	struct crowd strangers; /* The CPUs of those without a profile. */
+	size_t *party_of;          /* By profile: one more than its party's index, or 0. */
+	struct cpu_load strangers; /* The CPUs of those without a profile. */
 };
 
-struct company *company_new(const struct predictor *predictor)
+struct neighbour_mix *neighbour_mix_new(const struct predictor *predictor)
 {
-	struct company *const company = xcalloc(1, sizeof(*company));
+	struct neighbour_mix *const neighbours = xcalloc(1, sizeof(*neighbours));
 
-	company->predictor = predictor;
-	company->party_of = xcalloc(predictor->profile_count, sizeof(*company->party_of));
-	return company;
+	neighbours->predictor = predictor;
+	neighbours->party_of = xcalloc(predictor->profile_count, sizeof(*neighbours->party_of));
+	return neighbours;
 }
 
-void company_free(struct company *company)
+void neighbour_mix_free(struct neighbour_mix *neighbours)
 {
-	free(company->party_of);
-	free(company->parties);
-	free(company);
+	free(neighbours->party_of);
+	free(neighbours->parties);
+	free(neighbours);
 }
 
-static bool is_running(const struct moment *moment)
+static bool is_running(const struct point *point)
 {
-	return moment->activity >= RUNNING_CPUS;
+	return point->activity >= RUNNING_CPUS;
 }
 
-void company_add(struct company *company, size_t profile, const struct moment *moment)
+void neighbour_mix_add(struct neighbour_mix *neighbours, size_t profile, const struct point *point)
 {
-	const uint64_t places = moment->near[NEAR_CPU];
+	const uint64_t places = point->near[NEAR_CPU];
 
 	if (profile == NO_PROFILE) {
-		crowd_add(&company->strangers, places, moment->activity);
-	} else if (is_running(moment)) {
-		if (!company->party_of[profile]) {
-			APPEND(company->parties, company->party_count)->profile = profile;
-			company->party_of[profile] = company->party_count;
+		cpu_load_add(&neighbours->strangers, places, point->activity);
+	} else if (is_running(point)) {
+		if (!neighbours->party_of[profile]) {
+			APPEND(neighbours->parties, neighbours->party_count)->profile = profile;
+			neighbours->party_of[profile] = neighbours->party_count;
 		}
-		crowd_add(&company->parties[company->party_of[profile] - 1].tenants, places, 1);
+		cpu_load_add(&neighbours->parties[neighbours->party_of[profile] - 1].tenants,
+			     places, 1);
 	}
 }
 
-struct outlook company_predict(const struct company *company, size_t profile,
-			       const struct moment *moment)
+struct outlook neighbour_mix_predict(const struct neighbour_mix *neighbours, size_t profile,
+				     const struct point *point)
 {
-	const struct predictor *const predictor = company->predictor;
+	const struct predictor *const predictor = neighbours->predictor;
 	const enum nearness nearness = predictor->by_cpu ? NEAR_CPU : NEAR_CACHE;
-	const uint64_t near = moment->near[nearness];
-	struct presence *const mix = xcalloc(company->party_count, sizeof(*mix));
-	struct outlook outlook = { .partial = crowd_within(&company->strangers, near) >
-					      neighbours_slack(moment->others[nearness]) };
+	const uint64_t near = point->near[nearness];
+	struct presence *const mix = xcalloc(neighbours->party_count, sizeof(*mix));
+	struct outlook outlook = { .partial = cpu_load_within(&neighbours->strangers, near) >
+					      neighbours_slack(point->others[nearness]) };
 	size_t count = 0;
 
-	for (size_t i = 0; i < company->party_count; i++) {
-		const struct party *const party = &company->parties[i];
-		const bool own = party->profile == profile && is_running(moment);
-		const double tenants = crowd_within(&party->tenants, near) - own;
+	for (size_t i = 0; i < neighbours->party_count; i++) {
+		const struct party *const party = &neighbours->parties[i];
+		const bool own = party->profile == profile && is_running(point);
+		const double tenants = cpu_load_within(&party->tenants, near) - own;
 
 		if (tenants > TENANTS_MIN)
 			mix[count++] = (struct presence){ party->profile, tenants };

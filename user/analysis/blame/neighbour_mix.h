@@ -4,12 +4,12 @@
 
 #include "user/analysis/blame/timeline.h"
 
-struct company;
+struct neighbour_mix;
 
-struct company *company_new(const struct predictor *predictor);
-void company_free(struct company *company);
+struct neighbour_mix *neighbour_mix_new(const struct predictor *predictor);
+void neighbour_mix_free(struct neighbour_mix *neighbours);
 
 /* Add all the tenants that ran, and then predict for each. */
-void company_add(struct company *company, size_t profile, const struct moment *moment);
-struct outlook company_predict(const struct company *company, size_t profile,
-			       const struct moment *moment);
+void neighbour_mix_add(struct neighbour_mix *neighbours, size_t profile, const struct point *point);
+struct outlook neighbour_mix_predict(const struct neighbour_mix *neighbours, size_t profile,
+				     const struct point *point);

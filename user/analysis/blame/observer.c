@@ -7,16 +7,16 @@
 #include "user/base/memory.h"
 
 /* A smaller change in a tenant's activity is noise, which would add up over many tenants. */
-#define STIR_CPUS_MIN 0.05
-#define STIR_SHARE_MIN 0.3
+#define SHIFT_CPUS_MIN 0.05
+#define SHIFT_SHARE_MIN 0.3
 
-struct observer *observer_new(const struct legend *legend, const struct baselines *baselines)
+struct observer *observer_new(const struct trace_header *header, const struct baselines *baselines)
 {
 	struct observer *const observer = xcalloc(1, sizeof(*observer));
 
-	observer->metric = legend->metric;
-	observer->placed = legend->cpu_count;
-	observer->caches = caches_of(legend);
+	observer->metric = header->metric;
+	observer->placed = header->cpu_count;
+	observer->caches = caches_of(header);
 	observer->baselines = baselines;
 	observer->ranking = xcalloc(1, sizeof(*observer->ranking));
 	return observer;
@@ -31,7 +31,7 @@ void observer_free(struct observer *observer)
 	free(observer->ranking->tenants);
 	free(observer->ranking);
 	free(observer->vcpus);
-	free(observer->standings);
+	free(observer->states);
 	free(observer->members);
 	free(observer);
 }
@@ -46,8 +46,8 @@ static struct member admit(const struct observer *observer, struct timeline *tim
 			timeline_new(sample->tenant, observer->baselines, observer->ticks);
 	else if (sample && sample->tenant->revision != timeline->tenant.revision)
 		timeline_name(timeline, sample->tenant, observer->baselines);
-	member.moment = timeline_add(member.timeline, observer->ticks, sample, duration_ns,
-				     observer->metric);
+	member.point = timeline_add(member.timeline, observer->ticks, sample, duration_ns,
+				    observer->metric);
 	if (sample) {
 		member.sample = *sample;
 		member.sample.tenant = &member.timeline->tenant;
@@ -105,68 +105,69 @@ static void copy_vcpus(struct observer *observer)
 /* Tells each tenant that ran how busy the others near it were, and how much they changed. */
 static void relate(struct observer *observer)
 {
-	struct crowd busy = { 0 }, stir = { 0 };
+	struct cpu_load busy = { 0 }, shift = { 0 };
 
 	for (size_t i = 0; i < observer->count; i++) {
 		struct member *const member = &observer->members[i];
-		const struct moment *const now = timeline_at(member->timeline, observer->ticks);
-		const struct moment *const before =
+		const struct point *const now = timeline_at(member->timeline, observer->ticks);
+		const struct point *const before =
 			timeline_at(member->timeline, observer->ticks - 1);
 		const double change = fabsf(now->activity - before->activity);
-		const double noise = fmax(STIR_CPUS_MIN,
-					  STIR_SHARE_MIN * fmaxf(now->activity, before->activity));
+		const double noise = fmax(SHIFT_CPUS_MIN,
+					  SHIFT_SHARE_MIN * fmaxf(now->activity, before->activity));
 
-		member->stir = change < noise ? 0 : change;
-		crowd_add(&busy, now->near[NEAR_CPU], now->activity);
-		crowd_add(&stir, (member->moment ? now : before)->near[NEAR_CPU], member->stir);
+		member->shift = change < noise ? 0 : change;
+		cpu_load_add(&busy, now->near[NEAR_CPU], now->activity);
+		cpu_load_add(&shift, (member->point ? now : before)->near[NEAR_CPU], member->shift);
 	}
 	for (size_t i = 0; i < observer->count; i++) {
 		const struct member *const member = &observer->members[i];
-		struct moment *const now = member->moment;
+		struct point *const now = member->point;
 
 		if (!now)
 			continue;
 		now->near[NEAR_CACHE] = caches_reach(&observer->caches, now->near[NEAR_CPU]);
 		for (size_t kind = 0; kind < NEAR_KINDS; kind++)
 			now->others[kind] =
-				fdim(crowd_within(&busy, now->near[kind]), now->activity);
+				fdim(cpu_load_within(&busy, now->near[kind]), now->activity);
 		timeline_learn(member->timeline, now,
-			       crowd_within(&stir, now->near[NEAR_CACHE]) - member->stir);
+			       cpu_load_within(&shift, now->near[NEAR_CACHE]) - member->shift);
 	}
 }
 
 static void predict(const struct observer *observer, const struct predictor *predictor)
 {
 	const struct member *const end = observer->members + observer->count;
-	struct company *const company = company_new(predictor);
+	struct neighbour_mix *const neighbours = neighbour_mix_new(predictor);
 
 	for (const struct member *m = observer->members; m < end; m++)
-		if (m->moment)
-			company_add(company, m->timeline->profile, m->moment);
+		if (m->point)
+			neighbour_mix_add(neighbours, m->timeline->profile, m->point);
 	for (const struct member *m = observer->members; m < end; m++)
-		if (m->moment && m->timeline->profile != NO_PROFILE)
-			timeline_expect(m->timeline, m->moment,
-					company_predict(company, m->timeline->profile, m->moment),
-					predictor->error_max);
-	company_free(company);
+		if (m->point && m->timeline->profile != NO_PROFILE)
+			timeline_expect(
+				m->timeline, m->point,
+				neighbour_mix_predict(neighbours, m->timeline->profile, m->point),
+				predictor->error_max);
+	neighbour_mix_free(neighbours);
 }
 
-static struct standing standing_of(const struct member *member)
+static struct tenant_state state_of(const struct member *member)
 {
 	const struct timeline *const timeline = member->timeline;
 	const double scale = timeline_scale(timeline);
-	struct standing standing = {
+	struct tenant_state state = {
 		.tenant = &timeline->tenant,
-		.sample = member->moment ? &member->sample : NULL,
-		.now = moment_reading(member->moment ? member->moment : &moment_idle, scale),
+		.sample = member->point ? &member->sample : NULL,
+		.now = point_reading(member->point ? member->point : &point_idle, scale),
 		.baseline = timeline->given,
 		.status = timeline_status(timeline),
 	};
 
 	if (!timeline->given.kind && !isnan(scale))
-		standing.baseline =
+		state.baseline =
 			(struct baseline){ BASELINE_LEARNED, timeline->learning.phase * scale };
-	return standing;
+	return state;
 }
 
 void observer_add(struct observer *observer, const struct interval *interval)
@@ -178,35 +179,35 @@ void observer_add(struct observer *observer, const struct interval *interval)
 		predict(observer, baselines_predictor(observer->baselines));
 	observer->ticks++;
 	observer->ranking->count = 0;
-	observer->standings =
-		xreallocarray(observer->standings, observer->count, sizeof(*observer->standings));
+	observer->states =
+		xreallocarray(observer->states, observer->count, sizeof(*observer->states));
 	for (size_t i = 0; i < observer->count; i++)
-		observer->standings[i] = standing_of(&observer->members[i]);
+		observer->states[i] = state_of(&observer->members[i]);
 	observer_remember_culprits(observer);
 }
 
-const struct standing *observer_standings(const struct observer *observer, size_t *count)
+const struct tenant_state *observer_states(const struct observer *observer, size_t *count)
 {
 	*count = observer->count;
-	return observer->standings;
+	return observer->states;
 }
 
-/* A standing may be a copy, as in a sorted list; its tenant is the start of its timeline. */
-const struct timeline *standing_timeline(const struct standing *standing)
+/* A state may be a copy, as in a sorted list; its tenant is the start of its timeline. */
+const struct timeline *state_timeline(const struct tenant_state *state)
 {
 	_Static_assert(offsetof(struct timeline, tenant) == 0, "the tenant comes first");
-	return (const struct timeline *)standing->tenant;
+	return (const struct timeline *)state->tenant;
 }
 
-size_t observer_history(const struct observer *observer, const struct standing *standing,
+size_t observer_history(const struct observer *observer, const struct tenant_state *state,
 			struct reading history[OBSERVER_WINDOW])
 {
-	const struct timeline *const timeline = standing_timeline(standing);
+	const struct timeline *const timeline = state_timeline(state);
 	const double scale = timeline_scale(timeline);
 	size_t count = 0;
 
 	for (size_t tick = window_start(observer); tick < observer->ticks; tick++)
 		if (tick >= timeline->born)
-			history[count++] = moment_reading(timeline_at(timeline, tick), scale);
+			history[count++] = point_reading(timeline_at(timeline, tick), scale);
 	return count;
 }

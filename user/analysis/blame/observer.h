@@ -12,7 +12,7 @@ struct reading {
 	double cpus;          /* CPU time over wall time. */
 	double wait_slowdown; /* Waiting for a CPU, less its own throttling, over CPU time. */
 	double throttled, io_pressure, memory_pressure; /* Of wall time. */
-	double cost;                                    /* In the legend's metric. */
+	double cost;                                    /* In the header's metric. */
 	double degradation;                             /* Eq. 2 against the baseline. */
 	double predicted; /* The degradation that the model expects beside its neighbours. */
 	double error; /* Its cost over the predicted, less 1, while that lasts; 0 if it does not. */
@@ -32,7 +32,7 @@ enum status {
 /* "ok", "extrapolated", "partial", "mispredicted" or "stale"; NULL for STATUS_UNKNOWN. */
 const char *status_name(enum status status);
 
-struct standing {
+struct tenant_state {
 	const struct tenant *tenant;
 	const struct sample *sample; /* In the latest interval, with its vCPUs; or NULL. */
 	struct reading now;
@@ -43,22 +43,22 @@ struct standing {
 struct observer;
 
 /* Both are borrowed until observer_free(); baselines may be NULL. */
-struct observer *observer_new(const struct legend *legend, const struct baselines *baselines);
+struct observer *observer_new(const struct trace_header *header, const struct baselines *baselines);
 void observer_free(struct observer *observer); /* Accepts NULL. */
 
 /* Copies what it needs. Whatever the calls below gave is void afterwards. */
 void observer_add(struct observer *observer, const struct interval *interval);
 
 /* By rising id. */
-const struct standing *observer_standings(const struct observer *observer, size_t *count);
+const struct tenant_state *observer_states(const struct observer *observer, size_t *count);
 
 /* The tenant's readings, oldest first and ending with the latest interval. Returns how many. */
-size_t observer_history(const struct observer *observer, const struct standing *standing,
+size_t observer_history(const struct observer *observer, const struct tenant_state *state,
 			struct reading history[OBSERVER_WINDOW]);
 
 /* Judges over the window. It is quick for an unharmed tenant, and otherwise takes a pass over the
  * others. */
-struct blame observer_blame(const struct observer *observer, const struct standing *standing);
+struct blame observer_blame(const struct observer *observer, const struct tenant_state *state);
 
 /* Whether the two ran on one CPU, or under one cache, within the window. */
 enum closeness {
@@ -67,5 +67,5 @@ enum closeness {
 	CLOSENESS_CPU,
 };
 
-enum closeness observer_closeness(const struct observer *observer, const struct standing *a,
-				  const struct standing *b);
+enum closeness observer_closeness(const struct observer *observer, const struct tenant_state *a,
+				  const struct tenant_state *b);

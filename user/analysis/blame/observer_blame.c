@@ -74,7 +74,8 @@ static const struct timeline *timeline_of(const struct observer *observer, uint3
 /* Fills in the evidence on the accused, and on the most prominent tenants that ran in these places.
  */
 static size_t gather(const struct observer *observer, const struct timeline *victim,
-		     const struct injury *injuries, uint64_t places, struct evidence *evidence)
+		     const struct losses *injuries, uint64_t places,
+		     struct suspect_evidence *evidence)
 {
 	const struct ranking *const ranking = ranking_of(observer);
 	const size_t start = window_start(observer);
@@ -83,8 +84,8 @@ static size_t gather(const struct observer *observer, const struct timeline *vic
 	size_t count = 0;
 
 	if (accused) {
-		evidence[count] = (struct evidence){ .tenant = &accused->tenant,
-						     .accusation = &victim->accusation };
+		evidence[count] = (struct suspect_evidence){ .tenant = &accused->tenant,
+							     .accusation = &victim->accusation };
 		suspects[count++] = accused;
 	}
 	for (size_t i = 0; i < ranking->count && count < CANDIDATES_MAX; i++) {
@@ -92,59 +93,59 @@ static size_t gather(const struct observer *observer, const struct timeline *vic
 
 		if (suspect != victim && suspect != accused &&
 		    ranking->tenants[i].places & places) {
-			evidence[count] = (struct evidence){ .tenant = &suspect->tenant };
+			evidence[count] = (struct suspect_evidence){ .tenant = &suspect->tenant };
 			suspects[count++] = suspect;
 		}
 	}
 	for (size_t tick = start; tick < victim->end; tick++) {
-		const struct moment *const moment = timeline_at(victim, tick);
+		const struct point *const point = timeline_at(victim, tick);
 
-		for (size_t i = 0; moment->near[NEAR_CPU] && i < count; i++)
-			evidence_add(&evidence[i], timeline_at(suspects[i], tick), moment,
-				     &injuries[tick - start]);
+		for (size_t i = 0; point->near[NEAR_CPU] && i < count; i++)
+			suspect_evidence_add(&evidence[i], timeline_at(suspects[i], tick), point,
+					     &injuries[tick - start]);
 	}
 	return count;
 }
 
-struct blame observer_blame(const struct observer *observer, const struct standing *standing)
+struct blame observer_blame(const struct observer *observer, const struct tenant_state *state)
 {
-	const struct timeline *const victim = standing_timeline(standing);
+	const struct timeline *const victim = state_timeline(state);
 	const double scale = timeline_scale(victim);
 	const size_t start = window_start(observer);
-	struct injury injuries[OBSERVER_WINDOW];
-	struct evidence evidence[CANDIDATES_MAX];
-	struct inquiry inquiry = { .baseline = standing->baseline.kind };
+	struct losses injuries[OBSERVER_WINDOW];
+	struct suspect_evidence evidence[CANDIDATES_MAX];
+	struct victim_evidence sums = { .baseline = state->baseline.kind };
 	uint64_t near[NEAR_KINDS] = { 0 }, places = 0;
 	size_t count = 0;
 
 	for (size_t tick = start; tick < victim->end; tick++) {
-		const struct moment *const moment = timeline_at(victim, tick);
+		const struct point *const point = timeline_at(victim, tick);
 
-		if (!moment->near[NEAR_CPU])
+		if (!point->near[NEAR_CPU])
 			continue;
-		injuries[tick - start] = injury_of(moment, scale);
-		inquiry_add(&inquiry, moment, &injuries[tick - start]);
+		injuries[tick - start] = losses_of(point, scale);
+		victim_evidence_add(&sums, point, &injuries[tick - start]);
 		for (size_t kind = 0; kind < NEAR_KINDS; kind++)
-			near[kind] |= moment->near[kind];
+			near[kind] |= point->near[kind];
 	}
 	for (size_t kind = 0; kind < NEAR_KINDS; kind++)
-		if (inquiry_finds(&inquiry, (enum harm)kind))
+		if (victim_evidence_finds(&sums, (enum harm)kind))
 			places |= near[kind];
 	if (places)
 		count = gather(observer, victim, injuries, places, evidence);
 	for (size_t i = 0; i < count; i++)
 		evidence[i].shared_cpu &= observer->placed;
-	return inquiry_verdict(&inquiry, standing->tenant, evidence, count);
+	return victim_evidence_verdict(&sums, state->tenant, evidence, count);
 }
 
 static bool suffers(const struct member *member)
 {
-	struct injury injury;
+	struct losses losses;
 
-	if (!member->moment)
+	if (!member->point)
 		return false;
-	injury = injury_of(member->moment, timeline_scale(member->timeline));
-	return injury.bad[HARM_WAIT] || injury.bad[HARM_COST];
+	losses = losses_of(member->point, timeline_scale(member->timeline));
+	return losses.bad[HARM_WAIT] || losses.bad[HARM_COST];
 }
 
 void observer_remember_culprits(struct observer *observer)
@@ -158,7 +159,7 @@ void observer_remember_culprits(struct observer *observer)
 
 		if (!accusation->culprit && !suffers(&observer->members[i]))
 			continue;
-		blame = observer_blame(observer, &observer->standings[i]);
+		blame = observer_blame(observer, &observer->states[i]);
 		if (blame.verdict != VERDICT_NEIGHBOUR || first->steady)
 			accusation->culprit = 0;
 		else if (!first->remembered)
@@ -168,11 +169,11 @@ void observer_remember_culprits(struct observer *observer)
 	}
 }
 
-enum closeness observer_closeness(const struct observer *observer, const struct standing *a,
-				  const struct standing *b)
+enum closeness observer_closeness(const struct observer *observer, const struct tenant_state *a,
+				  const struct tenant_state *b)
 {
-	const uint64_t here = places_of(observer, standing_timeline(a));
-	const uint64_t there = places_of(observer, standing_timeline(b));
+	const uint64_t here = places_of(observer, state_timeline(a));
+	const uint64_t there = places_of(observer, state_timeline(b));
 
 	if (observer->placed && here & there)
 		return CLOSENESS_CPU;

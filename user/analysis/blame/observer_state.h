@@ -6,9 +6,9 @@
 
 struct member {
 	struct timeline *timeline;
-	struct moment *moment; /* The latest, or NULL if it did not run. */
+	struct point *point; /* The latest, or NULL if it did not run. */
 	struct sample sample;
-	double stir;
+	double shift;
 };
 
 struct prominent {
@@ -30,7 +30,7 @@ struct observer {
 	const struct baselines *baselines;
 	size_t ticks;
 	struct member *members; /* By rising id. */
-	struct standing *standings;
+	struct tenant_state *states;
 	size_t count;
 	struct vcpu *vcpus; /* Those of all the members' samples. */
 	struct ranking *ranking;
@@ -41,5 +41,5 @@ static inline size_t window_start(const struct observer *observer)
 	return observer->ticks > OBSERVER_WINDOW ? observer->ticks - OBSERVER_WINDOW : 0;
 }
 
-/* Call it once the standings are up to date. */
+/* Call it once the states are up to date. */
 void observer_remember_culprits(struct observer *observer);

@@ -11,7 +11,7 @@
 /* The cost of a tenant that barely ran is mostly that of waking up with cold caches. */
 #define LEARNING_ACTIVITY_MIN 0.01
 
-const struct moment moment_idle = {
+const struct point point_idle = {
 	.waiting = NAN,
 	.throttled = NAN,
 	.io_pressure = NAN,
@@ -33,8 +33,8 @@ void timeline_name(struct timeline *timeline, const struct tenant *tenant,
 	timeline->profile = predictor ? predictor->profile_of(predictor, tenant->name) : NO_PROFILE;
 	timeline->given = baselines_find(baselines, tenant);
 	if (timeline->given.kind)
-		for (size_t i = 0; i < timeline->moment_count; i++)
-			timeline->moments[i].phase = timeline->given.cost;
+		for (size_t i = 0; i < timeline->point_count; i++)
+			timeline->points[i].phase = timeline->given.cost;
 }
 
 struct timeline *timeline_new(const struct tenant *tenant, const struct baselines *baselines,
@@ -51,7 +51,7 @@ void timeline_free(struct timeline *timeline)
 {
 	tenant_release(&timeline->tenant);
 	drift_release(&timeline->drift);
-	free(timeline->moments);
+	free(timeline->points);
 	free(timeline);
 }
 
@@ -70,10 +70,10 @@ double sample_activity(const struct sample *sample, int64_t duration_ns)
 			   : cpus;
 }
 
-static struct moment moment_of(const struct sample *sample, int64_t duration_ns, enum metric metric)
+static struct point point_of(const struct sample *sample, int64_t duration_ns, enum metric metric)
 {
 	const uint64_t places = sample->places & ((UINT64_C(1) << PLACES_MAX) - 1);
-	struct moment moment = {
+	struct point point = {
 		/* Tenants of a trace that does not say where they ran are all in one place. */
 		.near[NEAR_CPU] = places ? places : 1,
 		.cpus = share(sample, COUNT_CPU_NS, duration_ns),
@@ -86,20 +86,20 @@ static struct moment moment_of(const struct sample *sample, int64_t duration_ns,
 		.cost = metric ? sample_cost(sample, metric) : NAN,
 	};
 
-	if (moment.throttled > 0 && !isnan(moment.waiting))
-		moment.waiting = fmaxf(moment.waiting - moment.throttled, 0);
-	moment.activity = sample_activity(sample, duration_ns);
-	return moment;
+	if (point.throttled > 0 && !isnan(point.waiting))
+		point.waiting = fmaxf(point.waiting - point.throttled, 0);
+	point.activity = sample_activity(sample, duration_ns);
+	return point;
 }
 
 /* The ring grows as it is needed, since most of the tenants of a busy host are gone at once. */
-static struct moment *push(struct timeline *timeline)
+static struct point *push(struct timeline *timeline)
 {
 	const size_t slot = (timeline->end++ - timeline->born) % OBSERVER_WINDOW;
 
-	if (slot == timeline->moment_count)
-		return APPEND(timeline->moments, timeline->moment_count);
-	return &timeline->moments[slot];
+	if (slot == timeline->point_count)
+		return APPEND(timeline->points, timeline->point_count);
+	return &timeline->points[slot];
 }
 
 static void count_activity(struct timeline *timeline, double activity, int sign)
@@ -108,10 +108,10 @@ static void count_activity(struct timeline *timeline, double activity, int sign)
 	timeline->squares += sign * activity * activity;
 }
 
-struct moment *timeline_add(struct timeline *timeline, size_t tick, const struct sample *sample,
-			    int64_t duration_ns, enum metric metric)
+struct point *timeline_add(struct timeline *timeline, size_t tick, const struct sample *sample,
+			   int64_t duration_ns, enum metric metric)
 {
-	struct moment *moment;
+	struct point *point;
 
 	if (tick >= OBSERVER_WINDOW)
 		count_activity(timeline, timeline_at(timeline, tick - OBSERVER_WINDOW)->activity,
@@ -119,47 +119,47 @@ struct moment *timeline_add(struct timeline *timeline, size_t tick, const struct
 	if (!sample)
 		return NULL;
 	while (timeline->end < tick)
-		*push(timeline) = moment_idle;
-	moment = push(timeline);
-	*moment = moment_of(sample, duration_ns, metric);
-	count_activity(timeline, moment->activity, 1);
-	return moment;
+		*push(timeline) = point_idle;
+	point = push(timeline);
+	*point = point_of(sample, duration_ns, metric);
+	count_activity(timeline, point->activity, 1);
+	return point;
 }
 
-static bool is_telling(const struct moment *moment)
+static bool is_telling(const struct point *point)
 {
-	return !isnan(moment->cost) && moment->activity >= LEARNING_ACTIVITY_MIN;
+	return !isnan(point->cost) && point->activity >= LEARNING_ACTIVITY_MIN;
 }
 
-void timeline_learn(struct timeline *timeline, struct moment *moment, double stir)
+void timeline_learn(struct timeline *timeline, struct point *point, double shift)
 {
-	const struct drift_point now = { moment->cost, moment->others[NEAR_CACHE] };
+	const struct drift_point now = { point->cost, point->others[NEAR_CACHE] };
 
-	if (is_telling(moment))
+	if (is_telling(point))
 		drift_add(&timeline->drift, now, timeline->given.cost);
-	moment->drift = drift_change(&timeline->drift);
-	moment->phase = timeline->given.cost;
-	if (timeline->given.kind || !is_telling(moment))
+	point->drift = drift_change(&timeline->drift);
+	point->phase = timeline->given.cost;
+	if (timeline->given.kind || !is_telling(point))
 		return;
-	learning_add(&timeline->learning, now.cost, now.neighbours, stir);
-	moment->phase = timeline->learning.phase;
+	learning_add(&timeline->learning, now.cost, now.neighbours, shift);
+	point->phase = timeline->learning.phase;
 }
 
-void timeline_expect(struct timeline *timeline, struct moment *moment, struct outlook outlook,
+void timeline_expect(struct timeline *timeline, struct point *point, struct outlook outlook,
 		     double error_max)
 {
 	/* A baseline that was learned beside busy neighbours already holds some of their harm. */
 	const bool alone = timeline->given.kind || timeline->learning.quietest < QUIET_CPUS;
 	const double expected =
-		moment->phase * timeline_scale(timeline) * (1 + outlook.prediction.degradation);
+		point->phase * timeline_scale(timeline) * (1 + outlook.prediction.degradation);
 
-	if (is_telling(moment))
+	if (is_telling(point))
 		lasting_add(&timeline->error,
-			    alone && !outlook.partial ? log(moment->cost / expected) : NAN,
+			    alone && !outlook.partial ? log(point->cost / expected) : NAN,
 			    log1p(error_max));
 	timeline->outlook = outlook;
-	moment->predicted = outlook.prediction.degradation;
-	moment->error = expm1(lasting_deviation(&timeline->error));
+	point->predicted = outlook.prediction.degradation;
+	point->error = expm1(lasting_deviation(&timeline->error));
 }
 
 const char *status_name(enum status status)
@@ -197,18 +197,18 @@ double timeline_scale(const struct timeline *timeline)
 	return timeline->given.kind ? 1 : learning_scale(&timeline->learning);
 }
 
-struct reading moment_reading(const struct moment *moment, double scale)
+struct reading point_reading(const struct point *point, double scale)
 {
 	return (struct reading){
-		.cpus = moment->cpus,
-		.wait_slowdown = moment->cpus > 0 ? moment->waiting / moment->cpus : NAN,
-		.throttled = moment->throttled,
-		.io_pressure = moment->io_pressure,
-		.memory_pressure = moment->memory_pressure,
-		.cost = moment->cost,
-		.degradation = moment->cost / (moment->phase * scale) - 1,
-		.predicted = moment->predicted,
-		.error = moment->error,
-		.drift = moment->drift,
+		.cpus = point->cpus,
+		.wait_slowdown = point->cpus > 0 ? point->waiting / point->cpus : NAN,
+		.throttled = point->throttled,
+		.io_pressure = point->io_pressure,
+		.memory_pressure = point->memory_pressure,
+		.cost = point->cost,
+		.degradation = point->cost / (point->phase * scale) - 1,
+		.predicted = point->predicted,
+		.error = point->error,
+		.drift = point->drift,
 	};
 }

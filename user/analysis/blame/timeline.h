@@ -13,7 +13,7 @@ enum nearness {
 };
 
 /* One tenant in one interval. Times are fractions of wall time, and what is unknown is NAN. */
-struct moment {
+struct point {
 	uint64_t near[NEAR_KINDS]; /* Where it ran, and under which caches; 0 if it did not run. */
 	float others[NEAR_KINDS];  /* The activity of all others there. */
 	float activity;            /* Its CPUs, or else a guess from its cycles; never NAN. */
@@ -23,7 +23,7 @@ struct moment {
 	double phase; /* Times timeline_scale(), its baseline. */
 };
 
-/* A moment's activity. */
+/* A point's activity. */
 double sample_activity(const struct sample *sample, int64_t duration_ns);
 
 /* What the model says of one tenant in one interval. */
@@ -45,12 +45,12 @@ struct timeline {
 	struct learning learning;
 	struct drift drift;
 	size_t profile;         /* The predictor's, or NO_PROFILE. */
-	struct outlook outlook; /* Of its latest moment. */
+	struct outlook outlook; /* Of its latest point. */
 	struct lasting error;   /* The logarithm of its cost over the predicted. */
 	struct accusation accusation;
 	size_t born, end; /* It first ran at one tick, and last just before the other. */
-	struct moment *moments;
-	size_t moment_count;
+	struct point *points;
+	size_t point_count;
 	/* Over the window. */
 	double sum, squares; /* Of its activity. */
 };
@@ -59,20 +59,20 @@ struct timeline *timeline_new(const struct tenant *tenant, const struct baseline
 			      size_t tick);
 void timeline_free(struct timeline *timeline);
 
-/* Call it at every tick, with a NULL sample if the tenant did not run. It leaves the moment's
+/* Call it at every tick, with a NULL sample if the tenant did not run. It leaves the point's
  * near[NEAR_CACHE], others and phase to the caller, and returns it if there is a sample. */
-struct moment *timeline_add(struct timeline *timeline, size_t tick, const struct sample *sample,
-			    int64_t duration_ns, enum metric metric);
+struct point *timeline_add(struct timeline *timeline, size_t tick, const struct sample *sample,
+			   int64_t duration_ns, enum metric metric);
 
 /* Takes up the name that the host now tells, and its baseline. */
 void timeline_name(struct timeline *timeline, const struct tenant *tenant,
 		   const struct baselines *baselines);
 
-/* Sets the phase and the drift of the latest moment; stir is as in learning_add(). */
-void timeline_learn(struct timeline *timeline, struct moment *moment, double stir);
+/* Sets the phase and the drift of the latest point; shift is as in learning_add(). */
+void timeline_learn(struct timeline *timeline, struct point *point, double shift);
 
 /* After that, sets the prediction and its error. */
-void timeline_expect(struct timeline *timeline, struct moment *moment, struct outlook outlook,
+void timeline_expect(struct timeline *timeline, struct point *point, struct outlook outlook,
 		     double error_max);
 
 enum status timeline_status(const struct timeline *timeline);
@@ -80,17 +80,17 @@ enum status timeline_status(const struct timeline *timeline);
 /* NAN while it has no baseline. */
 double timeline_scale(const struct timeline *timeline);
 
-struct reading moment_reading(const struct moment *moment, double scale);
+struct reading point_reading(const struct point *point, double scale);
 
-extern const struct moment moment_idle;
+extern const struct point point_idle;
 
 /* For a tick within the window. */
-static inline const struct moment *timeline_at(const struct timeline *timeline, size_t tick)
+static inline const struct point *timeline_at(const struct timeline *timeline, size_t tick)
 {
 	if (tick < timeline->born || tick >= timeline->end)
-		return &moment_idle;
-	return &timeline->moments[(tick - timeline->born) % OBSERVER_WINDOW];
+		return &point_idle;
+	return &timeline->points[(tick - timeline->born) % OBSERVER_WINDOW];
 }
 
-/* The one behind a standing. */
-const struct timeline *standing_timeline(const struct standing *standing);
+/* The one behind a state. */
+const struct timeline *state_timeline(const struct tenant_state *state);

@@ -187,12 +187,13 @@ int check_run(const struct check_request *request, struct check *check)
 	struct side sides[] = { { request->trace, request->glob, &trace },
 				{ request->baseline, request->glob, &baseline } };
 	const unsigned side_count = request->baseline ? 2 : 1;
-	int err = request->baseline ? legend_require_comparable(trace_legend(request->trace),
-								trace_legend(request->baseline),
-								request->mix_host_types)
-				    : 0;
+	int err = request->baseline
+			  ? trace_header_require_comparable(trace_header(request->trace),
+							    trace_header(request->baseline),
+							    request->mix_host_types)
+			  : 0;
 
-	*check = (struct check){ .metric = trace_legend(request->trace)->metric,
+	*check = (struct check){ .metric = trace_header(request->trace)->metric,
 				 .limits = request->limits };
 	if (!err)
 		err = ct_parallel(side_count, side_count, read_side, sides);

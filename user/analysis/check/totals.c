@@ -54,7 +54,7 @@ static double lost_share(const struct check_totals *totals, int64_t lost_ns)
 
 int check_totals_read(struct trace_reader *reader, const char *glob, struct check_totals *totals)
 {
-	const enum metric metric = trace_legend(reader)->metric;
+	const enum metric metric = trace_header(reader)->metric;
 	size_t named;
 	const struct tenant *const tenants = trace_tenants(reader, &named);
 	const struct interval *interval;

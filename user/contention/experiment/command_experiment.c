@@ -51,7 +51,7 @@ int lab_open(const struct lab_options *options, struct lab *lab)
 	if (err)
 		return err;
 	lab->conditions = (struct conditions){
-		.metric = metric_name(rig_legend(lab->rig)->metric),
+		.metric = metric_name(rig_header(lab->rig)->metric),
 		.host_type = lab->topology.host_type,
 		.sharing = sharing_name(lab->seating.sharing),
 	};
@@ -134,7 +134,7 @@ int lab_begin(struct lab *lab, char *const *command, const char *directory)
 	lab->tally = tally_new(&setup);
 	if (!lab->options.trace)
 		return 0;
-	err = trace_create(lab->options.trace, rig_legend(lab->rig), lab->options.force,
+	err = trace_create(lab->options.trace, rig_header(lab->rig), lab->options.force,
 			   &lab->trace);
 	return err ? err : replay_prepare(lab->trace, &setup);
 }

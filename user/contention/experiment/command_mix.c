@@ -6,7 +6,7 @@
 #include "user/base/clock.h"
 #include "user/base/error.h"
 #include "user/base/memory.h"
-#include "user/contention/predict/mixing.h"
+#include "user/contention/profiles/mix.h"
 #include "user/stats/trials.h"
 
 struct cast {

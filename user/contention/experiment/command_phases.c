@@ -23,7 +23,7 @@ struct member {
 struct rig {
 	struct sandbox *sandbox;
 	struct monitor *monitor;
-	struct legend legend; /* The monitor's, but never without a metric. */
+	struct trace_header header; /* The monitor's, but never without a metric. */
 	struct rig_sink sink;
 	int64_t limit_ns;
 	int phase_count;
@@ -50,9 +50,9 @@ int rig_open(int64_t limit_ns, bool force_counters, struct rig_sink sink, struct
 		rig_close(rig);
 		return err;
 	}
-	rig->legend = *monitor_legend(rig->monitor);
-	if (rig->legend.metric == METRIC_NONE)
-		rig->legend.metric = METRIC_CPU_TIME_PER_WORK;
+	rig->header = *monitor_header(rig->monitor);
+	if (rig->header.metric == METRIC_NONE)
+		rig->header.metric = METRIC_CPU_TIME_PER_WORK;
 	rig->limit_ns = limit_ns;
 	rig->sink = sink;
 	*out = rig;
@@ -77,9 +77,9 @@ void rig_close(struct rig *rig)
 	free(rig);
 }
 
-const struct legend *rig_legend(const struct rig *rig)
+const struct trace_header *rig_header(const struct rig *rig)
 {
-	return &rig->legend;
+	return &rig->header;
 }
 
 static int add_member(struct rig *rig, const char *name, struct member **out)

@@ -2,8 +2,8 @@
  * what the monitor counts as labelled intervals. */
 #pragma once
 
-#include "user/contention/experiment/stressor.h"
 #include "user/contention/experiment/phase.h"
+#include "user/contention/experiment/stressor.h"
 #include "user/trace/header.h"
 
 struct rig;
@@ -25,7 +25,7 @@ struct rig_sink {
 int rig_open(int64_t limit_ns, bool force_counters, struct rig_sink sink, struct rig **out);
 void rig_close(struct rig *rig); /* Nothing runs on. Accepts NULL. */
 
-const struct legend *rig_legend(const struct rig *rig);
+const struct trace_header *rig_header(const struct rig *rig);
 
 /* Runs the command once, unmeasured: that warms the page cache, and a command that cannot work
  * fails here. The command and the directory are borrowed for as long as it plays. */

@@ -2,8 +2,8 @@
  * 4.3. Its intensity is the stressors' slowdown, and its sensitivity that of one member. */
 #pragma once
 
-#include "user/contention/profiles/profile.h"
 #include "user/contention/experiment/stressor.h"
+#include "user/contention/profiles/profile.h"
 #include "user/trace/interval.h"
 
 struct host_tally;

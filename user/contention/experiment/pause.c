@@ -9,11 +9,12 @@
 #include "user/contention/experiment/stressor.h"
 #include "user/run/control.h"
 
-#define PHASES_MAX 3                   /* A count of work rises unevenly. */
-#define THROTTLED_NS (100 * NS_PER_MS) /* A task stops only when it runs: cpu.max's usual period.  \
-					*/
-#define TENANT_NS (5 * NS_PER_MS)      /* To stop each. */
-#define RESUME_NS (20 * NS_PER_MS)     /* The timer rings this early. */
+#define PHASES_MAX 3 /* A count of work rises unevenly. */
+#define THROTTLED_NS                                                                               \
+	(100 * NS_PER_MS)          /* A task stops only when it runs: cpu.max's usual period.      \
+				    */
+#define TENANT_NS (5 * NS_PER_MS)  /* To stop each. */
+#define RESUME_NS (20 * NS_PER_MS) /* The timer rings this early. */
 
 static const struct resident *paused;
 static size_t paused_count;

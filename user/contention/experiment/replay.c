@@ -27,7 +27,7 @@ static int read_setup(const struct trace_reader *reader, struct tally_setup *set
 	const char *width = trace_get(reader, "width");
 
 	setup->conditions = (struct conditions){
-		.metric = metric_name(trace_legend(reader)->metric),
+		.metric = metric_name(trace_header(reader)->metric),
 		.host_type = trace_get(reader, "host_type"),
 		.sharing = trace_get(reader, "sharing"),
 	};

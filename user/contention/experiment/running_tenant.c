@@ -102,8 +102,8 @@ static int find_sample(const struct interval *survey, const char *glob, uint32_t
 	return 0;
 }
 
-int resident_find(const struct interval *survey, const struct legend *legend, const char *glob,
-		  uint32_t id, struct resident *out)
+int resident_find(const struct interval *survey, const struct trace_header *header,
+		  const char *glob, uint32_t id, struct resident *out)
 {
 	const struct sample *sample;
 	int err = find_sample(survey, glob, id, &sample);
@@ -116,8 +116,8 @@ int resident_find(const struct interval *survey, const struct legend *legend, co
 	out->where.demand =
 		(double)(sample->counts[COUNT_CPU_NS] + MAX(sample->counts[COUNT_WAIT_NS], 0)) /
 		(double)survey->duration_ns;
-	for (size_t cpu = 0; cpu < legend->cpu_count; cpu++)
-		if (sample->places >> legend->cpus[cpu].place & 1)
+	for (size_t cpu = 0; cpu < header->cpu_count; cpu++)
+		if (sample->places >> header->cpus[cpu].place & 1)
 			CPU_SET(cpu, &out->where.seen);
 	if (!out->pid)
 		err = find_folder(out);

@@ -24,8 +24,8 @@ struct resident {
 
 /* The one tenant of a live survey that has this id or, if that is 0, matches the glob. Release
  * *out even after an error. */
-int resident_find(const struct interval *survey, const struct legend *legend, const char *glob,
-		  uint32_t id, struct resident *out);
+int resident_find(const struct interval *survey, const struct trace_header *header,
+		  const char *glob, uint32_t id, struct resident *out);
 void resident_release(struct resident *resident);
 
 /* Fails unless it can be paused, and without pausing any other tenant of the survey. */

@@ -8,9 +8,9 @@
 #include "user/base/clock.h"
 #include "user/base/error.h"
 #include "user/base/interrupt.h"
+#include "user/contention/experiment/pause.h"
 #include "user/contention/profiles/store_file.h"
 #include "user/stats/trials.h"
-#include "user/contention/experiment/pause.h"
 
 #define SURVEY_NS (500 * NS_PER_MS)
 #define PHASE_LONGEST_NS (50 * NS_PER_MS)
@@ -45,7 +45,7 @@ int visit_add_resident(struct visit *visit, const char *glob, uint32_t id)
 			    "at most %d tenants are measured at a time; name them with --tenant",
 			    VISIT_TARGETS_MAX);
 	visit->resident_count++;
-	err = resident_find(visit->survey, &visit->legend, glob, id, resident);
+	err = resident_find(visit->survey, &visit->header, glob, id, resident);
 	if (err)
 		return err;
 	for (const struct resident *other = visit->residents; other < resident; other++)
@@ -75,7 +75,7 @@ static int open_work_count(struct visit *visit, const struct visit_target *targe
 
 	if (!source.file && !source.command)
 		return 0;
-	if (visit->legend.metric == METRIC_CPI) {
+	if (visit->header.metric == METRIC_CPI) {
 		say("this host counts CPI, so the count of work of %s is not used",
 		    resident->tenant.name);
 		return 0;
@@ -122,10 +122,10 @@ int visit_open(const struct visit_options *options, struct visit *visit)
 		err = open_store(options, &visit->store);
 	if (err)
 		return err;
-	visit->legend = *monitor_legend(visit->monitor);
-	if (visit->legend.metric == METRIC_NONE)
-		visit->legend.metric = METRIC_CPU_TIME_PER_WORK;
-	visit->conditions.metric = metric_name(visit->legend.metric);
+	visit->header = *monitor_header(visit->monitor);
+	if (visit->header.metric == METRIC_NONE)
+		visit->header.metric = METRIC_CPU_TIME_PER_WORK;
+	visit->conditions.metric = metric_name(visit->header.metric);
 	visit->conditions.host_type = visit->topology.host_type;
 	err = find_residents(visit);
 	for (size_t i = 0; !err && i < visit->resident_count; i++)
@@ -186,7 +186,7 @@ int visit_close(struct visit *visit, int err)
 static int require_metric(const struct visit *visit)
 {
 	for (size_t i = 0; i < visit->resident_count; i++)
-		if (visit->legend.metric != METRIC_CPI && !visit->residents[i].work)
+		if (visit->header.metric != METRIC_CPI && !visit->residents[i].work)
 			return fail(-EOPNOTSUPP,
 				    "without a PMU there is no CPI, and CPU time alone does not "
 				    "tell how much work %s gets done; give its own count with "
@@ -312,7 +312,7 @@ int visit_begin(struct visit *visit)
 	int err = 0;
 
 	if (options->trace)
-		err = trace_create(options->trace, &visit->legend, options->force, &visit->trace);
+		err = trace_create(options->trace, &visit->header, options->force, &visit->trace);
 	if (!err && options->trace)
 		err = replay_prepare(visit->trace, &setup);
 	for (size_t i = 0; !err && i < visit->resident_count; i++) {

@@ -2,10 +2,10 @@
  * visit_open(), visit_plan(), and unless that was a dry run visit_begin() and visit_run(). */
 #pragma once
 
-#include "user/contention/experiment/command_experiment.h"
 #include "user/contention/experiment/bystanders.h"
-#include "user/contention/experiment/stressor_groups.h"
+#include "user/contention/experiment/command_experiment.h"
 #include "user/contention/experiment/precautions.h"
+#include "user/contention/experiment/stressor_groups.h"
 
 #define VISIT_TARGETS_MAX 256
 
@@ -31,7 +31,7 @@ struct visit {
 	struct topology topology;
 	struct sandbox *sandbox;
 	struct monitor *monitor;
-	struct legend legend; /* The monitor's, but never without a metric. */
+	struct trace_header header; /* The monitor's, but never without a metric. */
 	struct store *store;
 	struct interval *survey;                      /* Until visit_begin(). */
 	struct resident residents[VISIT_TARGETS_MAX]; /* By target. */

@@ -5,9 +5,9 @@
 
 #include "user/base/clock.h"
 #include "user/base/error.h"
+#include "user/contention/experiment/pause.h"
 #include "user/contention/experiment/schedule.h"
 #include "user/contention/experiment/tenant_experiment.h"
-#include "user/contention/experiment/pause.h"
 
 /* A phase waits this long, and so many of its usual periods, for a count of work to rise. */
 #define PATIENCE_NS NS_PER_S

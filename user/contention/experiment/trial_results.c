@@ -6,9 +6,9 @@
 
 #include "user/base/error.h"
 #include "user/base/memory.h"
+#include "user/contention/experiment/phase.h"
 #include "user/contention/experiment/stressor.h"
 #include "user/stats/trials.h"
-#include "user/contention/experiment/phase.h"
 
 enum side {
 	SUBJECT,

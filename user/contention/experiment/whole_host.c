@@ -104,7 +104,7 @@ static int measure(struct visit *visit, struct profile *profile)
 {
 	const size_t count = visit->resident_count;
 	struct sample *const samples = xcalloc(2 * (count + 1), sizeof(*samples));
-	struct run run = { visit, host_tally_new(count, visit->legend.metric), samples,
+	struct run run = { visit, host_tally_new(count, visit->header.metric), samples,
 			   samples + count + 1 };
 	size_t chosen = 0;
 	int err = schedule_run(profile->name, STRESSOR_COUNT, visit->options.lab.budget_ns,

@@ -3,14 +3,8 @@
 
 #include <stdint.h>
 
+#include "user/contention/profiles/profile.h"
 #include "user/host/topology.h"
-
-/* Plain numbers that do not depend on the width, so they can be kept for a host type. */
-struct working_sets {
-	uint64_t cache_bytes;  /* Of csr, crr, csw and crw. */
-	uint64_t memory_bytes; /* Of msr, mrr, msw and mrw. */
-	uint64_t core_bytes;   /* What each further thread adds to both: its core's own cache. */
-};
 
 /* Measures on an allowed CPU, for a fraction of a second. Nothing else should run there. */
 int working_sets_find(const struct topology *topology, int cpu, struct working_sets *sets);

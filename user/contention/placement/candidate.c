@@ -44,21 +44,21 @@ static enum obstacle price(const struct aim *aim, struct board *board, uint32_t 
 			   struct seat seat, double *energy)
 {
 	const struct workload *const workloads = board->fleet->workloads;
-	const struct forecast *const forecast = place_models_forecast(board->models, seat.host);
+	const struct mix_model *const mix_model = place_models_model(board->models, seat.host);
 	const struct occupancy *const occupancy = &board->hosts[seat.host];
 	const size_t count = board_weigh(board, index, seat);
 	double suffered = 0, own, added;
 
 	for (size_t i = 0; i < count; i++)
 		suffered += board->encounters[i].suffered;
-	own = forecast_degradation(forecast, suffered);
+	own = mix_model_degradation(mix_model, suffered);
 	if (too_slow(aim, &workloads[index], own))
 		return OBSTACLE_OWN_LIMIT;
 	added = degradation_energy(aim, own);
 	for (size_t i = 0; i < count; i++) {
 		const uint32_t other = board->encounters[i].other;
-		const double raised = forecast_degradation(
-			forecast, board->pressures[other] + board->encounters[i].caused);
+		const double raised = mix_model_degradation(
+			mix_model, board->pressures[other] + board->encounters[i].caused);
 
 		if (too_slow(aim, &workloads[other], raised))
 			return OBSTACLE_OTHERS_LIMIT;

@@ -4,8 +4,8 @@
 #include <string.h>
 
 #include "user/base/memory.h"
-#include "user/contention/placement/place.h"
 #include "user/contention/placement/local_host.h"
+#include "user/contention/placement/place.h"
 #include "user/formats/sheet.h"
 #include "user/formats/spelling.h"
 

@@ -24,7 +24,7 @@ struct memo_slot {
 struct host_model {
 	char *type; /* As in TYPE=FILE, or NULL. */
 	const char *path;
-	struct forecast *forecast;
+	struct mix_model *mix_model;
 	size_t *profiles; /* Of each workload, or NO_PROFILE. */
 	size_t profile_count;
 	struct memo_slot *memo;
@@ -38,7 +38,7 @@ struct place_models {
 	size_t count;
 	struct host_model **of_host;
 	/* The pairs that the memo lacks, and where their pressures go. */
-	struct forecast_pair *missing;
+	struct mix_model_pair *missing;
 	float **targets;
 	double *answers;
 	size_t missing_count;
@@ -54,13 +54,13 @@ static int find_profiles(const struct fleet *fleet, struct host_model *model)
 		const char *const name = fleet->workloads[i].profile;
 
 		model->profiles[i] = NO_PROFILE;
-		if (forecast_has(model->forecast, name))
-			err = forecast_find(model->forecast, name, &model->profiles[i]);
+		if (mix_model_has(model->mix_model, name))
+			err = mix_model_find(model->mix_model, name, &model->profiles[i]);
 	}
 	return err;
 }
 
-static int open_model(const struct fleet *fleet, const char *name, struct forecast_source source,
+static int open_model(const struct fleet *fleet, const char *name, struct mix_model_source source,
 		      struct host_model *model)
 {
 	const char *const equals = access(name, F_OK) ? strchr(name, '=') : NULL;
@@ -68,10 +68,10 @@ static int open_model(const struct fleet *fleet, const char *name, struct foreca
 
 	model->type = equals ? xasprintf("%.*s", (int)(equals - name), name) : NULL;
 	source.model = model->path = equals ? equals + 1 : name;
-	err = forecast_open(&source, &model->forecast);
+	err = mix_model_open(&source, &model->mix_model);
 	if (err)
 		return err;
-	model->profile_count = forecast_profile_count(model->forecast);
+	model->profile_count = mix_model_profile_count(model->mix_model);
 	while (model->memo_bits < MEMO_BITS_MAX &&
 	       (size_t)1 << model->memo_bits < model->profile_count * model->profile_count)
 		model->memo_bits++;
@@ -84,7 +84,8 @@ static int check_metrics(const struct place_models *models)
 	const char *known = NULL, *known_path = NULL;
 
 	for (size_t i = 0; i < models->count; i++) {
-		const char *const metric = forecast_conditions(models->models[i].forecast)->metric;
+		const char *const metric =
+			mix_model_conditions(models->models[i].mix_model)->metric;
 
 		if (condition_differs(known, metric))
 			return fail(-EINVAL,
@@ -110,7 +111,7 @@ enum suit {
 
 static enum suit suit_of(const struct host_model *model, const char *type, bool mix_host_types)
 {
-	const char *const trained_on = forecast_conditions(model->forecast)->host_type;
+	const char *const trained_on = mix_model_conditions(model->mix_model)->host_type;
 
 	if (type && model->type && !strcasecmp(type, model->type))
 		return SUITS_BY_NAME;
@@ -144,7 +145,7 @@ static int choose_model(struct place_models *models, size_t index, bool mix_host
 			"%s:%zu: no model is for the host type '%s' of '%s' (%s is for '%s'); "
 			"train one there, or assign one as TYPE=MODEL",
 			models->fleet->host_source, host->line, host->type, host->name, best->path,
-			best->type ? best->type : forecast_conditions(best->forecast)->host_type);
+			best->type ? best->type : mix_model_conditions(best->mix_model)->host_type);
 	if (tied)
 		return fail(
 			-EINVAL,
@@ -178,7 +179,8 @@ static int check_profiles(const struct place_models *models)
 		}
 		if (covered)
 			continue;
-		forecast_find(models->of_host[0]->forecast, workload->profile, &id); /* Says why. */
+		mix_model_find(models->of_host[0]->mix_model, workload->profile,
+			       &id); /* Says why. */
 		return fail(-ENOENT, "%s:%zu: '%s' needs that profile", fleet->workload_source,
 			    workload->line, workload->name);
 	}
@@ -190,7 +192,7 @@ static int check_profiles(const struct place_models *models)
 }
 
 int place_models_open(const struct fleet *fleet, char *const *names, size_t count,
-		      const struct forecast_source *source, struct place_models **out)
+		      const struct mix_model_source *source, struct place_models **out)
 {
 	struct place_models *const models = xcalloc(1, sizeof(*models));
 	const size_t pairs = 2 * fleet->workload_count;
@@ -220,7 +222,7 @@ void place_models_close(struct place_models *models)
 	if (!models)
 		return;
 	for (size_t i = 0; i < models->count; i++) {
-		forecast_close(models->models[i].forecast);
+		mix_model_close(models->models[i].mix_model);
 		free(models->models[i].type);
 		free(models->models[i].profiles);
 		free(models->models[i].memo);
@@ -233,9 +235,9 @@ void place_models_close(struct place_models *models)
 	free(models);
 }
 
-const struct forecast *place_models_forecast(const struct place_models *models, uint32_t host)
+const struct mix_model *place_models_model(const struct place_models *models, uint32_t host)
 {
-	return models->of_host[host]->forecast;
+	return models->of_host[host]->mix_model;
 }
 
 bool place_models_cover(const struct place_models *models, uint32_t host, uint32_t workload)
@@ -243,7 +245,7 @@ bool place_models_cover(const struct place_models *models, uint32_t host, uint32
 	return models->of_host[host]->profiles[workload] != NO_PROFILE;
 }
 
-static struct memo_slot *slot_of(const struct host_model *model, struct forecast_pair pair,
+static struct memo_slot *slot_of(const struct host_model *model, struct mix_model_pair pair,
 				 uint32_t *tag)
 {
 	const size_t number = pair.victim * model->profile_count + pair.aggressor;
@@ -253,7 +255,7 @@ static struct memo_slot *slot_of(const struct host_model *model, struct forecast
 }
 
 static inline void look_up(struct place_models *models, const struct host_model *model,
-			   struct forecast_pair pair, float *pressure)
+			   struct mix_model_pair pair, float *pressure)
 {
 	uint32_t tag;
 	const struct memo_slot *const slot = slot_of(model, pair, &tag);
@@ -275,14 +277,15 @@ uint64_t place_models_weigh(struct place_models *models, uint32_t host, uint32_t
 	for (size_t i = 0; i < count; i++) {
 		const size_t other = model->profiles[encounters[i].other];
 
-		look_up(models, model, (struct forecast_pair){ own, other },
+		look_up(models, model, (struct mix_model_pair){ own, other },
 			&encounters[i].suffered);
-		look_up(models, model, (struct forecast_pair){ other, own }, &encounters[i].caused);
+		look_up(models, model, (struct mix_model_pair){ other, own },
+			&encounters[i].caused);
 	}
 	if (!models->missing_count || models->err)
 		return 2 * count;
-	models->err = forecast_pressures(model->forecast, models->missing, models->missing_count,
-					 models->answers);
+	models->err = mix_model_pressures(model->mix_model, models->missing, models->missing_count,
+					  models->answers);
 	for (size_t i = 0; i < models->missing_count; i++) {
 		uint32_t tag;
 		struct memo_slot *const slot = slot_of(model, models->missing[i], &tag);
@@ -305,17 +308,17 @@ int place_models_predict(const struct place_models *models, uint32_t workload,
 	const struct host_model *const model = models->of_host[assignment->seat.host];
 	const size_t own = model->profiles[workload];
 	size_t *const others = xcalloc(count, sizeof(*others));
-	bool outside = count > forecast_largest_mix(model->forecast) ||
-		       (count && forecast_outside(model->forecast, own, ROLE_VICTIM, NULL));
+	bool outside = count > mix_model_largest_mix(model->mix_model) ||
+		       (count && mix_model_outside(model->mix_model, own, ROLE_VICTIM, NULL));
 	int err;
 
 	for (size_t i = 0; i < count; i++) {
 		others[i] = model->profiles[encounters[i].other];
 		outside = outside ||
-			  forecast_outside(model->forecast, others[i], ROLE_AGGRESSOR, NULL);
+			  mix_model_outside(model->mix_model, others[i], ROLE_AGGRESSOR, NULL);
 	}
 	assignment->extrapolated = outside;
-	err = forecast_mix(model->forecast, own, others, count, &assignment->predicted);
+	err = mix_model_mix(model->mix_model, own, others, count, &assignment->predicted);
 	free(others);
 	return err;
 }

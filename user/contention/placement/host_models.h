@@ -2,16 +2,16 @@
  * hosts are known by their index in the fleet. */
 #pragma once
 
-#include "user/contention/predict/mix_model.h"
 #include "user/contention/placement/place.h"
+#include "user/contention/predict/mix_model.h"
 
 /* Each of the names is a model's file, or TYPE=FILE; the source gives the rest. The fleet and the
  * names are borrowed until the end. Close *out after a failure too. */
 int place_models_open(const struct fleet *fleet, char *const *names, size_t count,
-		      const struct forecast_source *source, struct place_models **out);
+		      const struct mix_model_source *source, struct place_models **out);
 void place_models_close(struct place_models *models); /* Accepts NULL. */
 
-const struct forecast *place_models_forecast(const struct place_models *models, uint32_t host);
+const struct mix_model *place_models_model(const struct place_models *models, uint32_t host);
 
 /* Whether the workload has a profile for that host's type. The calls below require it. */
 bool place_models_cover(const struct place_models *models, uint32_t host, uint32_t workload);

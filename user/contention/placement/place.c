@@ -4,9 +4,9 @@
 #include <stdlib.h>
 
 #include "user/base/memory.h"
+#include "user/contention/placement/first_plan.h"
 #include "user/contention/placement/refusal.h"
 #include "user/contention/placement/search.h"
-#include "user/contention/placement/first_plan.h"
 
 /* Leaves the plan empty unless every workload has a seat. */
 static int write_down(struct board *board, struct plan *plan)

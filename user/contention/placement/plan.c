@@ -73,7 +73,7 @@ static void account(struct board *board, uint32_t index, struct seat seat, int s
 {
 	const struct workload *const workload = &board->fleet->workloads[index];
 	const struct host *const host = &board->fleet->hosts[seat.host];
-	const struct forecast *const forecast = place_models_forecast(board->models, seat.host);
+	const struct mix_model *const mix_model = place_models_model(board->models, seat.host);
 	const unsigned node = node_of(host, seat.first), nodes = nodes_spanned(host, seat);
 	const size_t count = board_weigh(board, index, seat);
 	struct occupancy *const occupancy = &board->hosts[seat.host];
@@ -85,10 +85,10 @@ static void account(struct board *board, uint32_t index, struct seat seat, int s
 		suffered += board->encounters[i].suffered;
 		board->pressures[other] += sign * (double)board->encounters[i].caused;
 		board->degradations[other] =
-			forecast_degradation(forecast, board->pressures[other]);
+			mix_model_degradation(mix_model, board->pressures[other]);
 	}
 	board->pressures[index] = sign > 0 ? suffered : 0;
-	board->degradations[index] = forecast_degradation(forecast, board->pressures[index]);
+	board->degradations[index] = mix_model_degradation(mix_model, board->pressures[index]);
 	for (unsigned i = 0; i < seat.width; i++)
 		occupancy->cache_vcpus[seat.first + i] += sign * workload->vcpus / seat.width;
 	for (unsigned i = 0; i < nodes; i++)

@@ -13,19 +13,18 @@ static int compare_names(const void *a, const void *b)
 
 int catalogue_load(struct catalogue *catalogue, const char *table, const char *store)
 {
-	struct findings *const findings = &catalogue->findings;
-	const int err = table ? findings_read_profiles(findings, table)
-			      : findings_read_store(findings, store);
+	struct profile_set *const set = &catalogue->set;
+	const int err =
+		table ? profile_set_read_profiles(set, table) : profile_set_read_store(set, store);
 
-	if (!err && findings->profile_count)
-		qsort(findings->profiles, findings->profile_count, sizeof(struct profile *),
-		      compare_names);
+	if (!err && set->profile_count)
+		qsort(set->profiles, set->profile_count, sizeof(struct profile *), compare_names);
 	return err;
 }
 
 void catalogue_release(struct catalogue *catalogue)
 {
-	findings_release(&catalogue->findings);
+	profile_set_release(&catalogue->set);
 
 	conditions_release(&catalogue->conditions);
 }
@@ -62,12 +61,11 @@ struct match {
 
 static struct match best_match(const struct catalogue *catalogue, const char *name)
 {
-	const struct namesakes named = findings_named(&catalogue->findings, name);
+	const struct namesakes named = profile_set_named(&catalogue->set, name);
 	struct match best = { .fit = FIT_ABSENT };
 
 	for (size_t id = named.first; id < named.end; id++) {
-		const enum fit fit =
-			fit_of(catalogue, &catalogue->findings.profiles[id]->conditions);
+		const enum fit fit = fit_of(catalogue, &catalogue->set.profiles[id]->conditions);
 
 		if (fit > best.fit)
 			best = (struct match){ .fit = fit, .id = id };
@@ -81,7 +79,7 @@ static struct match serving_match(const struct catalogue *catalogue, const char 
 {
 	const struct match own = best_match(catalogue, name);
 	const char *const mapped = own.fit < FIT_OTHER_HOST_ALLOWED
-					   ? tenant_map_find(&catalogue->findings.map, name)
+					   ? tenant_map_find(&catalogue->set.map, name)
 					   : NULL;
 	const struct match lent = mapped ? best_match(catalogue, mapped) : own;
 
@@ -101,7 +99,7 @@ static int refuse_condition(const struct catalogue *catalogue, const struct prof
 	return fail(-EINVAL,
 		    "%s: '%s' was profiled with the %s '%s', but the prediction is for '%s'; "
 		    "profile it that way, or use a model of its own %s",
-		    catalogue->findings.profile_source, profile->name, condition, offered, wanted,
+		    catalogue->set.profile_source, profile->name, condition, offered, wanted,
 		    condition);
 }
 
@@ -122,8 +120,8 @@ int catalogue_find(struct catalogue *catalogue, const char *name, size_t *id)
 		return fail(-ENOENT,
 			    "%s: '%s' has no profile; check its spelling, or measure one with "
 			    "`cotenant profile`",
-			    catalogue->findings.profile_source, name);
-	profile = catalogue->findings.profiles[match.id];
+			    catalogue->set.profile_source, name);
+	profile = catalogue->set.profiles[match.id];
 	offered = &profile->conditions;
 	if (match.fit == FIT_OTHER_METRIC)
 		return refuse_condition(catalogue, profile, "metric", offered->metric,
@@ -139,7 +137,7 @@ int catalogue_find(struct catalogue *catalogue, const char *name, size_t *id)
 			    "%s: '%s' has several profiles that suit the model; keep one, or train "
 			    "on a "
 			    "table that names its metric, host type and sharing",
-			    catalogue->findings.profile_source, profile->name);
+			    catalogue->set.profile_source, profile->name);
 	adopt(&wanted->metric, offered->metric);
 	adopt(&wanted->host_type, offered->host_type);
 	adopt(&wanted->sharing, offered->sharing);

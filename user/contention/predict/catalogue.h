@@ -7,7 +7,7 @@
 struct catalogue {
 	struct conditions conditions; /* What is unknown is taken from the first profile found. */
 	bool mix_host_types;
-	struct findings findings; /* An id is an index of its profiles. */
+	struct profile_set set; /* An id is an index of its profiles. */
 };
 
 /* Reads the table of profiles, or if that is NULL the store. Release after a failure too. */

@@ -5,12 +5,12 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "user/stats/batches.h"
 #include "user/analysis/blame/cpu_load.h"
 #include "user/analysis/blame/timeline.h"
 #include "user/base/clock.h"
 #include "user/base/error.h"
 #include "user/base/memory.h"
+#include "user/stats/batches.h"
 
 #define RAN_CPUS_MIN 0.05 /* A tenant that uses less is idle. */
 #define LOST_CPUS_MAX RAN_CPUS_MIN
@@ -43,7 +43,7 @@ struct runner {
 
 struct survey {
 	const struct colocation_source *source;
-	const struct legend *legend;
+	const struct trace_header *header;
 	struct conditions conditions;
 	struct caches caches;
 	bool by_cpu;                /* Whether neighbours share a CPU, or else a cache. */
@@ -56,16 +56,16 @@ struct survey {
 
 /* Of the profiles that suit the trace, the one of this name; rather of its host type than of none.
  */
-static int find_profile(struct survey *survey, const struct findings *findings,
+static int find_profile(struct survey *survey, const struct profile_set *set,
 			const struct features_options *options, const char *name,
 			const struct profile **out)
 {
-	const struct namesakes named = findings_named(findings, name);
+	const struct namesakes named = profile_set_named(set, name);
 	const struct conditions trace = { .metric = survey->conditions.metric,
 					  .host_type = survey->conditions.host_type };
 
 	for (size_t i = named.first; i < named.end; i++) {
-		const struct conditions *const own = &findings->profiles[i]->conditions;
+		const struct conditions *const own = &set->profiles[i]->conditions;
 		const char *const sharing = survey->conditions.sharing;
 
 		if (!conditions_agree(&trace, own) || !conditions_admit(&options->only, own))
@@ -77,12 +77,12 @@ static int find_profile(struct survey *survey, const struct findings *findings,
 				    survey->source->path, sharing, own->sharing);
 		survey->conditions.sharing = sharing ? sharing : own->sharing;
 		if (!*out || own->host_type)
-			*out = findings->profiles[i];
+			*out = set->profiles[i];
 	}
 	return 0;
 }
 
-static int find_residents(struct survey *survey, const struct findings *findings,
+static int find_residents(struct survey *survey, const struct profile_set *set,
 			  const struct features_options *options)
 {
 	const struct trace_reader *const reader = survey->source->reader;
@@ -93,12 +93,12 @@ static int find_residents(struct survey *survey, const struct findings *findings
 
 	survey->residents = xcalloc(survey->resident_count, sizeof(*survey->residents));
 	for (size_t i = 0; !err && i < survey->resident_count; i++) {
-		const char *const mapped = tenant_map_find(&findings->map, tenants[i].name);
+		const char *const mapped = tenant_map_find(&set->map, tenants[i].name);
 		const struct profile *profile = NULL;
 
-		err = find_profile(survey, findings, options, tenants[i].name, &profile);
+		err = find_profile(survey, set, options, tenants[i].name, &profile);
 		if (!err && !profile && mapped)
-			err = find_profile(survey, findings, options, mapped, &profile);
+			err = find_profile(survey, set, options, mapped, &profile);
 		survey->residents[i] =
 			(struct resident){ .tenant = &tenants[i], .profile = profile };
 		if (profile && profile->saved_at > 0 && profile->saved_at < end + STILL_RECORDING_S)
@@ -111,7 +111,7 @@ static int find_residents(struct survey *survey, const struct findings *findings
 		-ENOENT,
 		"%s: none of its tenants has a profile in %s for the metric %s on its host type; "
 		"measure some, or give them one with `cotenant profiles map`",
-		survey->source->path, findings->profile_source, survey->conditions.metric);
+		survey->source->path, set->profile_source, survey->conditions.metric);
 }
 
 static int choose_nearness(struct survey *survey)
@@ -119,7 +119,7 @@ static int choose_nearness(struct survey *survey)
 	const char *const sharing = survey->conditions.sharing;
 
 	survey->by_cpu = sharing && strcmp(sharing, "cache") != 0;
-	if (survey->by_cpu && (strcmp(sharing, "cpu") != 0 || !survey->legend->cpu_count))
+	if (survey->by_cpu && (strcmp(sharing, "cpu") != 0 || !survey->header->cpu_count))
 		return fail(
 			-ENOTSUP,
 			"%s: it does not show which tenants shared a %s; use profiles that were "
@@ -219,7 +219,7 @@ static struct batches *batches_of(struct survey *survey, struct resident *victim
 
 static int add_victim(struct survey *survey, const struct runner *victim, char *aggressors)
 {
-	const enum metric metric = survey->legend->metric;
+	const enum metric metric = survey->header->metric;
 	const double units = (double)victim->sample->counts[metric_work(metric)];
 	struct batches *const batches = batches_of(survey, victim->resident, aggressors);
 
@@ -245,7 +245,7 @@ static int add_interval(struct survey *survey, const struct interval *interval)
 
 		if (!resident->profile || interval->start_ns < resident->since_ns ||
 		    !tenant_matches(resident->tenant, survey->source->victims) ||
-		    !(sample_cost(victim->sample, survey->legend->metric) > 0))
+		    !(sample_cost(victim->sample, survey->header->metric) > 0))
 			continue;
 		aggressors = name_neighbours(survey, victim, runners, count, interval->start_ns);
 		if (aggressors)
@@ -260,7 +260,7 @@ static int add_interval(struct survey *survey, const struct interval *interval)
 static struct measurement degradation_of(const struct survey *survey, const struct spell *spell)
 {
 	const double profiled =
-		spell->victim->profile->cost_alone * metric_unit(survey->legend->metric);
+		spell->victim->profile->cost_alone * metric_unit(survey->header->metric);
 
 	if (spell->victim->alone.terms >= BATCHES_TERMS_MIN)
 		return batches_change(&spell->victim->alone, &spell->cost);
@@ -297,7 +297,7 @@ static void explain(const struct survey *survey, size_t rows, size_t brief)
 		    path, predated);
 }
 
-static void conclude(const struct survey *survey, struct findings *findings)
+static void conclude(const struct survey *survey, struct profile_set *set)
 {
 	size_t rows = 0, brief = 0;
 
@@ -308,17 +308,16 @@ static void conclude(const struct survey *survey, struct findings *findings)
 		if (spell->cost.terms < BATCHES_TERMS_MIN) {
 			brief++;
 		} else if (isfinite(pd.value)) {
-			*APPEND(findings->observations, findings->observation_count) =
-				(struct observation){
-					.pair = { xstrdup(spell->victim->profile->name),
-						  xstrdup(spell->aggressors), pd },
-					.conditions = conditions_copy(&survey->conditions),
-				};
+			*APPEND(set->observations, set->observation_count) = (struct observation){
+				.pair = { xstrdup(spell->victim->profile->name),
+					  xstrdup(spell->aggressors), pd },
+				.conditions = conditions_copy(&survey->conditions),
+			};
 			rows++;
 		}
 	}
-	if (!findings->pair_source)
-		findings->pair_source = xstrdup(survey->source->path);
+	if (!set->pair_source)
+		set->pair_source = xstrdup(survey->source->path);
 	explain(survey, rows, brief);
 }
 
@@ -332,28 +331,28 @@ static void spell_free(void *item)
 }
 
 int colocation_observe(const struct colocation_source *source,
-		       const struct features_options *options, struct findings *findings)
+		       const struct features_options *options, struct profile_set *set)
 {
-	const struct legend *const legend = trace_legend(source->reader);
+	const struct trace_header *const header = trace_header(source->reader);
 	char *metric;
 	struct survey survey = {
 		.source = source,
-		.legend = legend,
-		.conditions = { .host_type = legend->host_type },
-		.caches = caches_of(legend),
+		.header = header,
+		.conditions = { .host_type = header->host_type },
+		.caches = caches_of(header),
 	};
 	const struct interval *interval;
 	int err;
 
-	if (!legend->metric)
+	if (!header->metric)
 		return fail(-ENODATA,
 			    "%s: this trace holds no experiment, and no CPI to see degradation in; "
 			    "measure pairs with `cotenant corun`",
 			    source->path);
-	survey.conditions.metric = metric = legend_metric_name(legend);
-	err = findings_sort(findings);
+	survey.conditions.metric = metric = trace_header_metric_name(header);
+	err = profile_set_sort(set);
 	if (!err)
-		err = find_residents(&survey, findings, options);
+		err = find_residents(&survey, set, options);
 	if (!err)
 		err = choose_nearness(&survey);
 	/* Lost time may hide a neighbour. */
@@ -362,7 +361,7 @@ int colocation_observe(const struct colocation_source *source,
 			      ? add_interval(&survey, interval)
 			      : 0;
 	if (!err)
-		conclude(&survey, findings);
+		conclude(&survey, set);
 	tdestroy(survey.spell_tree, spell_free);
 	free(survey.spells);
 	for (size_t i = 0; i < survey.resident_count; i++)

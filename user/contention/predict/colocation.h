@@ -12,6 +12,6 @@ struct colocation_source {
 };
 
 /* Adds an observation for each tenant and each set of neighbours that it had for long enough, named
- * by the findings' profiles. It says what it leaves out; finding none is no error. */
+ * by the set' profiles. It says what it leaves out; finding none is no error. */
 int colocation_observe(const struct colocation_source *source,
-		       const struct features_options *options, struct findings *findings);
+		       const struct features_options *options, struct profile_set *set);

@@ -176,12 +176,12 @@ static int build(const struct features_row *rows, size_t count, enum features_ta
 	return 0;
 }
 
-int features_tabulate(struct findings *findings, const struct features_options *options,
+int features_tabulate(struct profile_set *set, const struct features_options *options,
 		      struct ct_table **out)
 {
 	struct features_row *rows = NULL;
 	size_t count = 0;
-	int err = features_rows(findings, options, &rows, &count);
+	int err = features_rows(set, options, &rows, &count);
 
 	if (!err)
 		err = build(rows, count, options->table, out);

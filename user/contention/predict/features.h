@@ -8,8 +8,8 @@ struct ct_table;
 enum features_table {
 	TABLE_FEATURES, /* Cheng's Eq. 5 and 6: the victim's vcs_*, the aggressor's vci_*, and pd.
 			 */
-	TABLE_PROFILES, /* What findings_read_profiles() reads. */
-	TABLE_PAIRS,    /* What findings_read_pairs() reads. */
+	TABLE_PROFILES, /* What profile_set_read_profiles() reads. */
+	TABLE_PAIRS,    /* What profile_set_read_pairs() reads. */
 };
 
 struct features_options {
@@ -20,5 +20,5 @@ struct features_options {
 
 /* Sorts the profiles by name. Fails if no row is left, or if the rows mix conditions. The caller
  * frees *out. */
-int features_tabulate(struct findings *findings, const struct features_options *options,
+int features_tabulate(struct profile_set *set, const struct features_options *options,
 		      struct ct_table **out);

@@ -38,7 +38,7 @@ static int check_mix(const char *where, const struct conditions *a, const struct
 
 /* The search for the profiles of one pair. */
 struct join {
-	const struct findings *findings;
+	const struct profile_set *set;
 	const struct features_options *options;
 	const char *where;
 	struct conditions conditions; /* Grows with each profile found. */
@@ -72,25 +72,25 @@ static int refuse_profile(const struct join *join, const struct profile *profile
 
 static int find_profile(struct join *join, const char *name, const struct profile **out)
 {
-	const struct findings *const findings = join->findings;
-	const struct namesakes named = findings_named(findings, name);
+	const struct profile_set *const set = join->set;
+	const struct namesakes named = profile_set_named(set, name);
 	const struct profile *best = NULL;
 	int best_fitness = -1;
 	bool tied = false;
 
 	for (size_t i = named.first; i < named.end; i++) {
-		const int fit = fitness(join, &findings->profiles[i]->conditions);
+		const int fit = fitness(join, &set->profiles[i]->conditions);
 
 		tied = fit == best_fitness || (tied && fit < best_fitness);
 		if (fit > best_fitness) {
-			best = findings->profiles[i];
+			best = set->profiles[i];
 			best_fitness = fit;
 		}
 	}
 	if (!best)
 		return fail(-ENOENT,
 			    "%s: '%s' has no profile in %s; check its spelling, or add one",
-			    join->where, name, findings->profile_source);
+			    join->where, name, set->profile_source);
 	if (!best_fitness)
 		return refuse_profile(join, best);
 	if (tied)
@@ -104,12 +104,12 @@ static int find_profile(struct join *join, const char *name, const struct profil
 }
 
 /* A workload in a user's table may have the separator in its own name. */
-static bool is_mix(const struct findings *findings, const char *aggressor)
+static bool is_mix(const struct profile_set *set, const char *aggressor)
 {
-	return strchr(aggressor, ',') && !findings_have(findings, aggressor);
+	return strchr(aggressor, ',') && !profile_set_has(set, aggressor);
 }
 
-/* Intensities add up, as pressures do in a forecast. What one member lacks is unknown. */
+/* Intensities add up, as pressures do in a mix_model. What one member lacks is unknown. */
 static void add_member(struct profile *mix, const struct profile *member, bool first)
 {
 	for (size_t i = 0; first && i < member->probe_count; i++)
@@ -141,15 +141,15 @@ static int join_mix(struct join *join, const char *names, struct features_row *r
 	return err;
 }
 
-static int join_pair(const struct findings *findings, const struct features_options *options,
+static int join_pair(const struct profile_set *set, const struct features_options *options,
 		     const struct observation *seen, struct features_row *row)
 {
-	char *const where = seen->line ? xasprintf("%s:%zu", findings->pair_source, seen->line)
-				       : xstrdup(findings->pair_source);
-	struct join join = { findings, options, where, seen->conditions };
+	char *const where = seen->line ? xasprintf("%s:%zu", set->pair_source, seen->line)
+				       : xstrdup(set->pair_source);
+	struct join join = { set, options, where, seen->conditions };
 	int err = find_profile(&join, seen->pair.victim, &row->victim);
 
-	if (!err && is_mix(findings, seen->pair.aggressor))
+	if (!err && is_mix(set, seen->pair.aggressor))
 		err = join_mix(&join, seen->pair.aggressor, row);
 	else if (!err)
 		err = find_profile(&join, seen->pair.aggressor, &row->aggressor);
@@ -174,29 +174,29 @@ static int explain_no_rows(const char *source, const struct conditions *example)
 	return -ENOENT;
 }
 
-int features_rows(struct findings *findings, const struct features_options *options,
+int features_rows(struct profile_set *set, const struct features_options *options,
 		  struct features_row **rows, size_t *count)
 {
 	const bool of_profiles = options->table == TABLE_PROFILES;
-	const size_t total = of_profiles ? findings->profile_count : findings->observation_count;
-	const char *const source = of_profiles ? findings->profile_source : findings->pair_source;
+	const size_t total = of_profiles ? set->profile_count : set->observation_count;
+	const char *const source = of_profiles ? set->profile_source : set->pair_source;
 	const struct conditions *own = NULL;
 	struct conditions common = { 0 };
-	int err = findings_sort(findings);
+	int err = profile_set_sort(set);
 
 	for (size_t i = 0; i < total && !err; i++) {
 		struct features_row *row;
 
-		own = of_profiles ? &findings->profiles[i]->conditions
-				  : &findings->observations[i].conditions;
+		own = of_profiles ? &set->profiles[i]->conditions
+				  : &set->observations[i].conditions;
 		if (!conditions_admit(&options->only, own))
 			continue;
 		row = APPEND(*rows, *count);
 		if (of_profiles)
-			*row = (struct features_row){ .victim = findings->profiles[i],
+			*row = (struct features_row){ .victim = set->profiles[i],
 						      .conditions = *own };
 		else
-			err = join_pair(findings, options, &findings->observations[i], row);
+			err = join_pair(set, options, &set->observations[i], row);
 		if (!err)
 			err = check_mix(source, &common, &row->conditions, options->mix_host_types);
 		fill_unknown(&common, &row->conditions);

@@ -1,9 +1,9 @@
-/* Which findings make a table: chosen, joined, and checked not to mix conditions. */
+/* Which set make a table: chosen, joined, and checked not to mix conditions. */
 #pragma once
 
 #include "user/contention/predict/features.h"
 
-/* All but mix is borrowed from the findings. In a table of profiles, only the victim is set. */
+/* All but mix is borrowed from the set. In a table of profiles, only the victim is set. */
 struct features_row {
 	const struct profile *victim, *aggressor;
 	struct profile *mix; /* If there are several aggressors, the one that stands for them. */
@@ -12,6 +12,6 @@ struct features_row {
 };
 
 /* Gives at least one row. The caller frees *rows, after a failure too. */
-int features_rows(struct findings *findings, const struct features_options *options,
+int features_rows(struct profile_set *set, const struct features_options *options,
 		  struct features_row **rows, size_t *count);
 void features_rows_free(struct features_row *rows, size_t count);

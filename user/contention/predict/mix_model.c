@@ -26,11 +26,11 @@ static const char *const role_prefixes[] = {
 
 struct input {
 	const char *name;
-	enum forecast_role role;
+	enum mix_model_role role;
 	struct ct_range range;
 };
 
-struct forecast {
+struct mix_model {
 	struct ct_model *model;
 	char *model_path;
 	struct input *inputs;
@@ -40,37 +40,37 @@ struct forecast {
 	double *values; /* input_count of them for each profile. */
 };
 
-static bool has_role(const char *name, enum forecast_role role)
+static bool has_role(const char *name, enum mix_model_role role)
 {
 	return text_starts_any_case(name, role_prefixes[role]);
 }
 
-static int read_inputs(struct forecast *forecast)
+static int read_inputs(struct mix_model *mix_model)
 {
-	const struct ct_table *const columns = ct_model_columns(forecast->model);
+	const struct ct_table *const columns = ct_model_columns(mix_model->model);
 
 	for (size_t i = 0; i + 1 < ct_table_columns(columns); i++) {
 		const char *const name = ct_table_name(columns, i);
-		const enum forecast_role role =
+		const enum mix_model_role role =
 			has_role(name, ROLE_VICTIM) ? ROLE_VICTIM : ROLE_AGGRESSOR;
 
 		if (!has_role(name, role) || ct_table_kind(columns, i) != CT_KIND_NUMERIC)
 			return fail(-EINVAL,
 				    "%s: its input '%s' is no sensitivity or intensity; train a "
 				    "model on the table that `cotenant features` prints",
-				    forecast->model_path, name);
-		*APPEND(forecast->inputs, forecast->input_count) =
-			(struct input){ name, role, extent_range(forecast->model, name) };
+				    mix_model->model_path, name);
+		*APPEND(mix_model->inputs, mix_model->input_count) =
+			(struct input){ name, role, extent_range(mix_model->model, name) };
 	}
 	return 0;
 }
 
-static int open_catalogue(struct forecast *forecast, const struct forecast_source *source)
+static int open_catalogue(struct mix_model *mix_model, const struct mix_model_source *source)
 {
 	struct conditions wanted = {
-		.metric = ct_model_label(forecast->model, "metric"),
-		.host_type = ct_model_label(forecast->model, "host_type"),
-		.sharing = ct_model_label(forecast->model, "sharing"),
+		.metric = ct_model_label(mix_model->model, "metric"),
+		.host_type = ct_model_label(mix_model->model, "host_type"),
+		.sharing = ct_model_label(mix_model->model, "sharing"),
 	};
 
 	if (!source->mix_host_types && condition_differs(wanted.host_type, source->host_type))
@@ -80,9 +80,9 @@ static int open_catalogue(struct forecast *forecast, const struct forecast_sourc
 			    source->model, wanted.host_type, source->host_type);
 	if (source->host_type)
 		wanted.host_type = source->host_type;
-	forecast->catalogue.conditions = conditions_copy(&wanted);
-	forecast->catalogue.mix_host_types = source->mix_host_types;
-	return catalogue_load(&forecast->catalogue, source->profiles, source->store);
+	mix_model->catalogue.conditions = conditions_copy(&wanted);
+	mix_model->catalogue.mix_host_types = source->mix_host_types;
+	return catalogue_load(&mix_model->catalogue, source->profiles, source->store);
 }
 
 static double probe_value(const struct profile *profile, const char *name)
@@ -93,179 +93,178 @@ static double probe_value(const struct profile *profile, const char *name)
 	return NAN;
 }
 
-static void gather_values(struct forecast *forecast)
+static void gather_values(struct mix_model *mix_model)
 {
-	const size_t count = forecast_profile_count(forecast), width = forecast->input_count;
+	const size_t count = mix_model_profile_count(mix_model), width = mix_model->input_count;
 
-	forecast->values = xcalloc(count * width, sizeof(*forecast->values));
+	mix_model->values = xcalloc(count * width, sizeof(*mix_model->values));
 	for (size_t id = 0; id < count; id++)
 		for (size_t i = 0; i < width; i++)
-			forecast->values[id * width + i] = probe_value(
-				forecast_profile(forecast, id), forecast->inputs[i].name);
+			mix_model->values[id * width + i] = probe_value(
+				mix_model_profile(mix_model, id), mix_model->inputs[i].name);
 }
 
-int forecast_open(const struct forecast_source *source, struct forecast **out)
+int mix_model_open(const struct mix_model_source *source, struct mix_model **out)
 {
-	struct forecast *const forecast = xcalloc(1, sizeof(*forecast));
-	int err = model_file_read(source->model, &forecast->model);
+	struct mix_model *const mix_model = xcalloc(1, sizeof(*mix_model));
+	int err = model_file_read(source->model, &mix_model->model);
 
-	forecast->model_path = xstrdup(source->model);
+	mix_model->model_path = xstrdup(source->model);
 	if (!err)
-		err = read_inputs(forecast);
+		err = read_inputs(mix_model);
 	if (!err)
-		err = open_catalogue(forecast, source);
+		err = open_catalogue(mix_model, source);
 	if (err) {
-		forecast_close(forecast);
+		mix_model_close(mix_model);
 		return err;
 	}
-	forecast->mixing = extent_mixing(forecast->model);
-	gather_values(forecast);
-	*out = forecast;
+	mix_model->mixing = extent_mixing(mix_model->model);
+	gather_values(mix_model);
+	*out = mix_model;
 	return 0;
 }
 
-void forecast_close(struct forecast *forecast)
+void mix_model_close(struct mix_model *mix_model)
 {
-	if (!forecast)
+	if (!mix_model)
 		return;
-	catalogue_release(&forecast->catalogue);
-	ct_model_free(forecast->model);
-	free(forecast->model_path);
-	free(forecast->inputs);
-	free(forecast->values);
-	free(forecast);
+	catalogue_release(&mix_model->catalogue);
+	ct_model_free(mix_model->model);
+	free(mix_model->model_path);
+	free(mix_model->inputs);
+	free(mix_model->values);
+	free(mix_model);
 }
 
-const struct conditions *forecast_conditions(const struct forecast *forecast)
+const struct conditions *mix_model_conditions(const struct mix_model *mix_model)
 {
-	return &forecast->catalogue.conditions;
+	return &mix_model->catalogue.conditions;
 }
 
-const struct tenant_map *forecast_map(const struct forecast *forecast)
+const struct tenant_map *mix_model_map(const struct mix_model *mix_model)
 {
-	return &forecast->catalogue.findings.map;
+	return &mix_model->catalogue.set.map;
 }
 
-size_t forecast_profile_count(const struct forecast *forecast)
+size_t mix_model_profile_count(const struct mix_model *mix_model)
 {
-	return forecast->catalogue.findings.profile_count;
+	return mix_model->catalogue.set.profile_count;
 }
 
-const struct profile *forecast_profile(const struct forecast *forecast, size_t id)
+const struct profile *mix_model_profile(const struct mix_model *mix_model, size_t id)
 {
-	return forecast->catalogue.findings.profiles[id];
+	return mix_model->catalogue.set.profiles[id];
 }
 
-bool forecast_has(const struct forecast *forecast, const char *name)
+bool mix_model_has(const struct mix_model *mix_model, const char *name)
 {
-	return catalogue_has(&forecast->catalogue, name);
+	return catalogue_has(&mix_model->catalogue, name);
 }
 
-int forecast_find(struct forecast *forecast, const char *name, size_t *id)
+int mix_model_find(struct mix_model *mix_model, const char *name, size_t *id)
 {
-	return catalogue_find(&forecast->catalogue, name, id);
+	return catalogue_find(&mix_model->catalogue, name, id);
 }
 
-static const double *values_of(const struct forecast *forecast, size_t id)
+static const double *values_of(const struct mix_model *mix_model, size_t id)
 {
-	return &forecast->values[id * forecast->input_count];
+	return &mix_model->values[id * mix_model->input_count];
 }
 
 /* The model fills in a few missing inputs, but with none it would only repeat its average. */
-static int check_role(const struct forecast *forecast, size_t id, enum forecast_role role)
+static int check_role(const struct mix_model *mix_model, size_t id, enum mix_model_role role)
 {
 	const char *missing = NULL;
 
-	for (size_t i = 0; i < forecast->input_count; i++) {
-		if (forecast->inputs[i].role != role)
+	for (size_t i = 0; i < mix_model->input_count; i++) {
+		if (mix_model->inputs[i].role != role)
 			continue;
-		if (!isnan(values_of(forecast, id)[i]))
+		if (!isnan(values_of(mix_model, id)[i]))
 			return 0;
-		missing = missing ? missing : forecast->inputs[i].name;
+		missing = missing ? missing : mix_model->inputs[i].name;
 	}
 	if (!missing)
 		return 0;
 	return fail(-ENOENT,
 		    "%s: '%s' has none of the %s* values that %s needs, such as '%s'; profile it "
 		    "with the stressors that the model was trained on",
-		    forecast->catalogue.findings.profile_source,
-		    forecast_profile(forecast, id)->name, role_prefixes[role], forecast->model_path,
-		    missing);
+		    mix_model->catalogue.set.profile_source, mix_model_profile(mix_model, id)->name,
+		    role_prefixes[role], mix_model->model_path, missing);
 }
 
-static int predict_batch(const struct forecast *forecast, const struct forecast_pair *pairs,
+static int predict_batch(const struct mix_model *mix_model, const struct mix_model_pair *pairs,
 			 size_t count, double *predicted)
 {
-	const size_t width = forecast->input_count;
+	const size_t width = mix_model->input_count;
 	double *const cells = xcalloc(count * width, sizeof(*cells));
 	struct ct_error error;
 	int err;
 
 	for (size_t row = 0; row < count; row++) {
 		const double *const by_role[] = {
-			[ROLE_VICTIM] = values_of(forecast, pairs[row].victim),
-			[ROLE_AGGRESSOR] = values_of(forecast, pairs[row].aggressor),
+			[ROLE_VICTIM] = values_of(mix_model, pairs[row].victim),
+			[ROLE_AGGRESSOR] = values_of(mix_model, pairs[row].aggressor),
 		};
 
 		for (size_t i = 0; i < width; i++)
-			cells[row * width + i] = by_role[forecast->inputs[i].role][i];
+			cells[row * width + i] = by_role[mix_model->inputs[i].role][i];
 	}
-	err = matrix_predict(forecast->model, cells, count, predicted, &error);
+	err = matrix_predict(mix_model->model, cells, count, predicted, &error);
 	free(cells);
-	return err ? fail(err, "%s: %s", forecast->model_path, error.message) : 0;
+	return err ? fail(err, "%s: %s", mix_model->model_path, error.message) : 0;
 }
 
-int forecast_pressures(const struct forecast *forecast, const struct forecast_pair *pairs,
-		       size_t count, double *pressures)
+int mix_model_pressures(const struct mix_model *mix_model, const struct mix_model_pair *pairs,
+			size_t count, double *pressures)
 {
 	int err = 0;
 
 	for (size_t i = 0; !err && i < count; i++) {
-		err = check_role(forecast, pairs[i].victim, ROLE_VICTIM);
+		err = check_role(mix_model, pairs[i].victim, ROLE_VICTIM);
 		if (!err)
-			err = check_role(forecast, pairs[i].aggressor, ROLE_AGGRESSOR);
+			err = check_role(mix_model, pairs[i].aggressor, ROLE_AGGRESSOR);
 	}
 	for (size_t i = 0; !err && i < count; i += BATCH_ROWS)
-		err = predict_batch(forecast, &pairs[i],
+		err = predict_batch(mix_model, &pairs[i],
 				    count - i < BATCH_ROWS ? count - i : BATCH_ROWS, &pressures[i]);
 	for (size_t i = 0; !err && i < count; i++)
-		pressures[i] = mixing_pressure(forecast->mixing.exponent, pressures[i]);
+		pressures[i] = mixing_pressure(mix_model->mixing.exponent, pressures[i]);
 	return err;
 }
 
-double forecast_degradation(const struct forecast *forecast, double pressure)
+double mix_model_degradation(const struct mix_model *mix_model, double pressure)
 {
-	return mixing_degradation(forecast->mixing.exponent, pressure);
+	return mixing_degradation(mix_model->mixing.exponent, pressure);
 }
 
-int forecast_mix(const struct forecast *forecast, size_t victim, const size_t *aggressors,
-		 size_t count, double *degradation)
+int mix_model_mix(const struct mix_model *mix_model, size_t victim, const size_t *aggressors,
+		  size_t count, double *degradation)
 {
-	struct forecast_pair *const pairs = xcalloc(count, sizeof(*pairs));
+	struct mix_model_pair *const pairs = xcalloc(count, sizeof(*pairs));
 	double *const pressures = xcalloc(count, sizeof(*pressures));
 	double sum = 0;
 	int err;
 
 	for (size_t i = 0; i < count; i++)
-		pairs[i] = (struct forecast_pair){ victim, aggressors[i] };
-	err = forecast_pressures(forecast, pairs, count, pressures);
+		pairs[i] = (struct mix_model_pair){ victim, aggressors[i] };
+	err = mix_model_pressures(mix_model, pairs, count, pressures);
 	for (size_t i = 0; i < count; i++)
 		sum += pressures[i];
 	if (!err)
-		*degradation = forecast_degradation(forecast, sum);
+		*degradation = mix_model_degradation(mix_model, sum);
 	free(pressures);
 	free(pairs);
 	return err;
 }
 
-bool forecast_outside(const struct forecast *forecast, size_t id, enum forecast_role role,
-		      struct forecast_outlier *outlier)
+bool mix_model_outside(const struct mix_model *mix_model, size_t id, enum mix_model_role role,
+		       struct mix_model_outlier *outlier)
 {
 	double furthest = RANGE_MARGIN;
 
-	for (size_t i = 0; i < forecast->input_count; i++) {
-		const struct input *const input = &forecast->inputs[i];
-		const double value = values_of(forecast, id)[i];
+	for (size_t i = 0; i < mix_model->input_count; i++) {
+		const struct input *const input = &mix_model->inputs[i];
+		const double value = values_of(mix_model, id)[i];
 		const double low = input->range.low, high = input->range.high;
 		const double past =
 			isnan(value) ? INFINITY : fmax(low - value, value - high) / (high - low);
@@ -274,12 +273,12 @@ bool forecast_outside(const struct forecast *forecast, size_t id, enum forecast_
 			continue;
 		furthest = past;
 		if (outlier)
-			*outlier = (struct forecast_outlier){ input->name, value, low, high };
+			*outlier = (struct mix_model_outlier){ input->name, value, low, high };
 	}
 	return furthest > RANGE_MARGIN;
 }
 
-size_t forecast_largest_mix(const struct forecast *forecast)
+size_t mix_model_largest_mix(const struct mix_model *mix_model)
 {
-	return forecast->mixing.largest;
+	return mix_model->mixing.largest;
 }

@@ -44,24 +44,6 @@ static size_t mix_size(const char *members)
 	return size;
 }
 
-char *mix_next_name(char **members)
-{
-	return text_trim(strsep(members, ","), " ");
-}
-
-char *mix_spelling(const char *typed)
-{
-	char *const copy = xstrdup(typed), *const mix = xstrdup(typed), *end = mix;
-
-	for (char *rest = copy; rest;) {
-		end = stpcpy(end, mix_next_name(&rest));
-		if (rest)
-			*end++ = ',';
-	}
-	free(copy);
-	return mix;
-}
-
 double mixing_pressure(double exponent, double pair_degradation)
 {
 	return pow(fmax(pair_degradation, 0), exponent);

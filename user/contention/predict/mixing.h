@@ -3,16 +3,10 @@
 #pragma once
 
 #include "user/contention/predict/dataset.h"
+#include "user/contention/profiles/mix.h"
 
 #define MIX_EXPONENT_MIN 0.5
 #define MIX_EXPONENT_MAX 8.0
-
-/* A mix is written as its members' names between commas: "B,C". This cuts off the first name,
- * without the spaces around it. *members becomes NULL after the last. */
-char *mix_next_name(char **members);
-
-/* A copy without those spaces, as the store keeps and searches it. The caller frees it. */
-char *mix_spelling(const char *typed);
 
 struct mixing {
 	size_t largest;  /* The most aggressors in a training row. */

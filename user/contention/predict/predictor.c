@@ -11,21 +11,21 @@
 /* A profile that the model can use. */
 struct usable {
 	const char *name;
-	size_t id; /* The forecast's. */
+	size_t id; /* The mix_model's. */
 	bool outside_as_victim, outside_as_aggressor;
 	double *pressures; /* On it, from each profile: NULL, or NAN, until first needed. */
 };
 
-struct forecast_predictor {
+struct mix_model_predictor {
 	struct predictor predictor;
-	struct forecast *forecast;
+	struct mix_model *mix_model;
 	struct usable *profiles; /* By name. */
 };
 
-static const struct forecast_predictor *model_of(const struct predictor *predictor)
+static const struct mix_model_predictor *model_of(const struct predictor *predictor)
 {
-	_Static_assert(offsetof(struct forecast_predictor, predictor) == 0, "it comes first");
-	return (const struct forecast_predictor *)predictor;
+	_Static_assert(offsetof(struct mix_model_predictor, predictor) == 0, "it comes first");
+	return (const struct mix_model_predictor *)predictor;
 }
 
 static int compare_names(const void *a, const void *b)
@@ -33,7 +33,7 @@ static int compare_names(const void *a, const void *b)
 	return strcmp(((const struct usable *)a)->name, ((const struct usable *)b)->name);
 }
 
-static size_t profile_named(const struct forecast_predictor *model, const char *name)
+static size_t profile_named(const struct mix_model_predictor *model, const char *name)
 {
 	const struct usable *const found =
 		name ? bsearch(&(struct usable){ .name = name }, model->profiles,
@@ -45,19 +45,19 @@ static size_t profile_named(const struct forecast_predictor *model, const char *
 
 static size_t profile_of(const struct predictor *predictor, const char *tenant)
 {
-	const struct forecast_predictor *const model = model_of(predictor);
+	const struct mix_model_predictor *const model = model_of(predictor);
 	const size_t own = profile_named(model, tenant);
 
 	return own == NO_PROFILE
 		       ? profile_named(model,
-				       tenant_map_find(forecast_map(model->forecast), tenant))
+				       tenant_map_find(mix_model_map(model->mix_model), tenant))
 		       : own;
 }
 
-static double pressure_of(const struct forecast_predictor *model, struct usable *victim,
+static double pressure_of(const struct mix_model_predictor *model, struct usable *victim,
 			  size_t aggressor)
 {
-	const struct forecast_pair pair = { victim->id, model->profiles[aggressor].id };
+	const struct mix_model_pair pair = { victim->id, model->profiles[aggressor].id };
 	const size_t count = model->predictor.profile_count;
 
 	if (!victim->pressures) {
@@ -66,7 +66,7 @@ static double pressure_of(const struct forecast_predictor *model, struct usable 
 			victim->pressures[i] = NAN;
 	}
 	if (isnan(victim->pressures[aggressor]) &&
-	    forecast_pressures(model->forecast, &pair, 1, &victim->pressures[aggressor]))
+	    mix_model_pressures(model->mix_model, &pair, 1, &victim->pressures[aggressor]))
 		return NAN;
 	return victim->pressures[aggressor];
 }
@@ -74,7 +74,7 @@ static double pressure_of(const struct forecast_predictor *model, struct usable 
 static struct prediction predict(const struct predictor *predictor, size_t profile,
 				 const struct presence *mix, size_t count)
 {
-	const struct forecast_predictor *const model = model_of(predictor);
+	const struct mix_model_predictor *const model = model_of(predictor);
 	struct usable *const victim = &model->profiles[profile];
 	bool outside = count && victim->outside_as_victim;
 	double pressure = 0, tenants = 0;
@@ -85,52 +85,53 @@ static struct prediction predict(const struct predictor *predictor, size_t profi
 		outside |= model->profiles[mix[i].profile].outside_as_aggressor;
 	}
 	return (struct prediction){
-		.degradation = forecast_degradation(model->forecast, pressure),
+		.degradation = mix_model_degradation(model->mix_model, pressure),
 		.extrapolated =
-			outside || round(tenants) > (double)forecast_largest_mix(model->forecast),
+			outside || round(tenants) > (double)mix_model_largest_mix(model->mix_model),
 	};
 }
 
 static void destroy(struct predictor *predictor)
 {
-	struct forecast_predictor *const model = (struct forecast_predictor *)predictor;
+	struct mix_model_predictor *const model = (struct mix_model_predictor *)predictor;
 
 	for (size_t i = 0; i < predictor->profile_count; i++)
 		free(model->profiles[i].pressures);
 	free(model->profiles);
 
-	forecast_close(model->forecast);
+	mix_model_close(model->mix_model);
 	free(model);
 }
 
-/* The forecast's profiles are sorted by name, and so then are these. */
-static void find_usable(struct forecast_predictor *model, const char *metric)
+/* The mix_model's profiles are sorted by name, and so then are these. */
+static void find_usable(struct mix_model_predictor *model, const char *metric)
 {
-	struct forecast *const forecast = model->forecast;
+	struct mix_model *const mix_model = model->mix_model;
 
-	for (size_t id = 0; id < forecast_profile_count(forecast); id++) {
-		const struct profile *const profile = forecast_profile(forecast, id);
+	for (size_t id = 0; id < mix_model_profile_count(mix_model); id++) {
+		const struct profile *const profile = mix_model_profile(mix_model, id);
 		size_t best;
 		double pressure;
 
 		if (condition_differs(profile->conditions.metric, metric) ||
-		    !forecast_has(forecast, profile->name) ||
-		    forecast_find(forecast, profile->name, &best) || best != id ||
-		    forecast_pressures(forecast, &(struct forecast_pair){ id, id }, 1, &pressure))
+		    !mix_model_has(mix_model, profile->name) ||
+		    mix_model_find(mix_model, profile->name, &best) || best != id ||
+		    mix_model_pressures(mix_model, &(struct mix_model_pair){ id, id }, 1,
+					&pressure))
 			continue;
 		*APPEND(model->profiles, model->predictor.profile_count) = (struct usable){
 			.name = profile->name,
 			.id = id,
-			.outside_as_victim = forecast_outside(forecast, id, ROLE_VICTIM, NULL),
+			.outside_as_victim = mix_model_outside(mix_model, id, ROLE_VICTIM, NULL),
 			.outside_as_aggressor =
-				forecast_outside(forecast, id, ROLE_AGGRESSOR, NULL),
+				mix_model_outside(mix_model, id, ROLE_AGGRESSOR, NULL),
 		};
 	}
 }
 
-static int prepare(struct forecast_predictor *model, const char *path, const char *metric)
+static int prepare(struct mix_model_predictor *model, const char *path, const char *metric)
 {
-	const struct conditions *const conditions = forecast_conditions(model->forecast);
+	const struct conditions *const conditions = mix_model_conditions(model->mix_model);
 
 	if (condition_differs(conditions->metric, metric))
 		return fail(-EINVAL,
@@ -153,11 +154,11 @@ static int prepare(struct forecast_predictor *model, const char *path, const cha
 	return 0;
 }
 
-int forecast_predictor_open(const struct forecast_source *source, const char *metric,
-			    double error_max, struct predictor **out)
+int predictor_open(const struct mix_model_source *source, const char *metric, double error_max,
+		   struct predictor **out)
 {
-	struct forecast_predictor *const model = xcalloc(1, sizeof(*model));
-	int err = forecast_open(source, &model->forecast);
+	struct mix_model_predictor *const model = xcalloc(1, sizeof(*model));
+	int err = mix_model_open(source, &model->mix_model);
 
 	model->predictor = (struct predictor){ .error_max = error_max,
 					       .profile_of = profile_of,

@@ -6,5 +6,5 @@
 
 /* metric is what the tenants are measured in, or NULL for nothing. A profile that the model cannot
  * use is reported here, and then taken for none. */
-int forecast_predictor_open(const struct forecast_source *source, const char *metric,
-			    double error_max, struct predictor **out);
+int predictor_open(const struct mix_model_source *source, const char *metric, double error_max,
+		   struct predictor **out);

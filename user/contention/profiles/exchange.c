@@ -9,7 +9,7 @@
 #include "user/base/error.h"
 #include "user/base/memory.h"
 #include "user/base/text.h"
-#include "user/contention/predict/mixing.h"
+#include "user/contention/profiles/mix.h"
 #include "user/formats/lines.h"
 #include "user/formats/rows.h"
 
@@ -99,33 +99,32 @@ static int put(json_t *root, const char *key, json_t *item, const char *name)
 		    name, key);
 }
 
-static int version_for(const struct findings *findings)
+static int version_for(const struct profile_set *set)
 {
-	for (size_t i = 0; i < findings->profile_count; i++)
-		if (findings->profiles[i]->fingerprint)
+	for (size_t i = 0; i < set->profile_count; i++)
+		if (set->profiles[i]->fingerprint)
 			return FORMAT_VERSION;
 	return 1;
 }
 
-int exchange_write(const struct findings *findings, FILE *stream)
+int exchange_write(const struct profile_set *set, FILE *stream)
 {
 	json_t *const root =
 		json_pack("{ss si s[] s[] s[] s[]}", "format", FORMAT_NAME, "version",
-			  version_for(findings), "profiles", "pairs", "tenant_map", "working_sets");
+			  version_for(set), "profiles", "pairs", "tenant_map", "working_sets");
 	int err = 0;
 
-	for (size_t i = 0; !err && i < findings->profile_count; i++)
-		err = put(root, "profiles", pack_profile(findings->profiles[i]),
-			  findings->profiles[i]->name);
-	for (size_t i = 0; !err && i < findings->observation_count; i++)
-		err = put(root, "pairs", pack_pair(&findings->observations[i]),
-			  findings->observations[i].pair.victim);
-	for (size_t i = 0; !err && i < findings->map.count; i++)
-		err = put(root, "tenant_map", pack_rule(&findings->map.rules[i]),
-			  findings->map.rules[i].pattern);
-	for (size_t i = 0; !err && i < findings->sizing_count; i++)
-		err = put(root, "working_sets", pack_sizing(&findings->sizings[i]),
-			  findings->sizings[i].host_type);
+	for (size_t i = 0; !err && i < set->profile_count; i++)
+		err = put(root, "profiles", pack_profile(set->profiles[i]), set->profiles[i]->name);
+	for (size_t i = 0; !err && i < set->observation_count; i++)
+		err = put(root, "pairs", pack_pair(&set->observations[i]),
+			  set->observations[i].pair.victim);
+	for (size_t i = 0; !err && i < set->map.count; i++)
+		err = put(root, "tenant_map", pack_rule(&set->map.rules[i]),
+			  set->map.rules[i].pattern);
+	for (size_t i = 0; !err && i < set->sizing_count; i++)
+		err = put(root, "working_sets", pack_sizing(&set->sizings[i]),
+			  set->sizings[i].host_type);
 	if (!err) {
 		json_print(stream, root, JSON_INDENT(1));
 		fputc('\n', stream);
@@ -165,7 +164,7 @@ static int unpack_command(json_t *command, const char *directory, struct profile
 	return valid ? 0 : refuse(error, "the command is not a list of words");
 }
 
-static int unpack_profile(json_t *item, struct findings *findings, json_error_t *error)
+static int unpack_profile(json_t *item, struct profile_set *set, json_error_t *error)
 {
 	struct conditions conditions = { 0 };
 	const char *name, *directory = NULL, *fingerprint = NULL;
@@ -187,7 +186,7 @@ static int unpack_profile(json_t *item, struct findings *findings, json_error_t 
 		return -1;
 	}
 	profile = profile_new(name, &conditions);
-	*APPEND(findings->profiles, findings->profile_count) = profile;
+	*APPEND(set->profiles, set->profile_count) = profile;
 	profile->width = (unsigned)width;
 	profile->fingerprint = xstrdup(fingerprint);
 	profile->cost_alone = cost;
@@ -204,7 +203,7 @@ static int unpack_profile(json_t *item, struct findings *findings, json_error_t 
 	return unpack_command(command, directory, profile, error);
 }
 
-static int unpack_pair(json_t *item, struct findings *findings, json_error_t *error)
+static int unpack_pair(json_t *item, struct profile_set *set, json_error_t *error)
 {
 	struct conditions conditions = { 0 };
 	struct measurement pd = { NAN, NAN, NAN };
@@ -215,24 +214,24 @@ static int unpack_pair(json_t *item, struct findings *findings, json_error_t *er
 		   &aggressor, ORIGIN_INTO(conditions, saved_at), "pd", &pd.value, "low", &pd.low,
 		   "high", &pd.high))
 		return -1;
-	*APPEND(findings->observations, findings->observation_count) =
+	*APPEND(set->observations, set->observation_count) =
 		(struct observation){ .pair = { xstrdup(victim), mix_spelling(aggressor), pd },
 				      .conditions = conditions_copy(&conditions),
 				      .saved_at = saved_at };
 	return 0;
 }
 
-static int unpack_rule(json_t *item, struct findings *findings, json_error_t *error)
+static int unpack_rule(json_t *item, struct profile_set *set, json_error_t *error)
 {
 	const char *pattern, *profile;
 
 	if (unpack(item, error, "{ss ss}", "pattern", &pattern, "workload", &profile))
 		return -1;
-	tenant_map_add(&findings->map, pattern, profile);
+	tenant_map_add(&set->map, pattern, profile);
 	return 0;
 }
 
-static int unpack_sizing(json_t *item, struct findings *findings, json_error_t *error)
+static int unpack_sizing(json_t *item, struct profile_set *set, json_error_t *error)
 {
 	json_int_t cache, memory, core;
 	const char *host_type;
@@ -242,14 +241,14 @@ static int unpack_sizing(json_t *item, struct findings *findings, json_error_t *
 		return -1;
 	if (cache <= 0 || memory < cache || core < 0)
 		return refuse(error, "no stressor has such sizes");
-	*APPEND(findings->sizings, findings->sizing_count) =
+	*APPEND(set->sizings, set->sizing_count) =
 		(struct sizing){ xstrdup(host_type), { cache, memory, core } };
 	return 0;
 }
 
 static const struct section {
 	const char *key;
-	int (*unpack_item)(json_t *item, struct findings *findings, json_error_t *error);
+	int (*unpack_item)(json_t *item, struct profile_set *set, json_error_t *error);
 } sections[] = {
 	{ "profiles", unpack_profile },
 	{ "pairs", unpack_pair },
@@ -257,7 +256,7 @@ static const struct section {
 	{ "working_sets", unpack_sizing },
 };
 
-static int unpack_all(const char *path, json_t *root, struct findings *findings)
+static int unpack_all(const char *path, json_t *root, struct profile_set *set)
 {
 	const char *format;
 	json_error_t error;
@@ -279,14 +278,14 @@ static int unpack_all(const char *path, json_t *root, struct findings *findings)
 			return fail(-EBADMSG, "%s: the list '%s' is missing; export it again", path,
 				    section->key);
 		for (size_t i = 0; i < json_array_size(items); i++)
-			if (section->unpack_item(json_array_get(items, i), findings, &error))
+			if (section->unpack_item(json_array_get(items, i), set, &error))
 				return fail(-EBADMSG, "%s: entry %zu of '%s': %s; export it again",
 					    path, i + 1, section->key, error.text);
 	}
 	return 0;
 }
 
-static int parse_export(const struct lines *file, struct findings *findings)
+static int parse_export(const struct lines *file, struct profile_set *set)
 {
 	const struct line_mark top = lines_mark(file);
 	char start[4];
@@ -297,49 +296,49 @@ static int parse_export(const struct lines *file, struct findings *findings)
 	if (!fgets(start, sizeof(start), file->stream) || !text_bom_length(start))
 		fseeko(file->stream, top.offset, SEEK_SET);
 	root = json_loadf(file->stream, JSON_REJECT_DUPLICATES, &error);
-	err = root ? unpack_all(file->name, root, findings)
+	err = root ? unpack_all(file->name, root, set)
 		   : fail_at(file, error.line,
 			     "%s; expected a file from `cotenant profiles export`", error.text);
 	json_decref(root);
 	return err;
 }
 
-static int read_export(const char *path, struct findings *findings)
+static int read_export(const char *path, struct profile_set *set)
 {
 	struct lines file;
 	int err = lines_open(path, EXPORT_MAX_MIB, &file);
 
 	if (!err)
-		err = parse_export(&file, findings);
+		err = parse_export(&file, set);
 	lines_close(&file);
 	return err;
 }
 
-static int read_by_content(const char *path, FILE *stream, struct findings *findings)
+static int read_by_content(const char *path, FILE *stream, struct profile_set *set)
 {
 	char start[64] = "";
 	size_t skip;
 
 	if (fread(start, 1, sizeof(start) - 1, stream) && !strcmp(start, SQLITE_MAGIC))
-		return findings_read_store(findings, path);
+		return profile_set_read_store(set, path);
 	skip = text_bom_length(start);
 	if (start[skip + strspn(start + skip, " \t\r\n")] != '{')
-		return findings_read_table(findings, path);
-	return read_export(path, findings);
+		return profile_set_read_table(set, path);
+	return read_export(path, set);
 }
 
-int exchange_read(const char *path, struct findings *findings)
+int exchange_read(const char *path, struct profile_set *set)
 {
 	struct stat status;
 	FILE *stream;
 	int err;
 
 	if (!strcmp(path, "-") || (!stat(path, &status) && S_ISFIFO(status.st_mode)))
-		return read_export(path, findings);
+		return read_export(path, set);
 	stream = fopen(path, "re");
 	if (!stream)
 		return fail(last_error(), "%s: %m; check the path", path);
-	err = read_by_content(path, stream, findings);
+	err = read_by_content(path, stream, set);
 	fclose(stream);
 	return err;
 }

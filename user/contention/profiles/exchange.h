@@ -5,9 +5,9 @@
 
 #include "user/contention/profiles/profile_set.h"
 
-/* Writes JSON that reads back as exactly these findings, or nothing and an error. */
-int exchange_write(const struct findings *findings, FILE *stream);
+/* Writes JSON that reads back as exactly these set, or nothing and an error. */
+int exchange_write(const struct profile_set *set, FILE *stream);
 
 /* Reads an exported file, a store, or a table of profiles or pairs, told apart by content. A pipe,
- * and "-" for stdin, must hold the first. Release the findings after a failure too. */
-int exchange_read(const char *path, struct findings *findings);
+ * and "-" for stdin, must hold the first. Release the set after a failure too. */
+int exchange_read(const char *path, struct profile_set *set);

@@ -5,8 +5,8 @@
 #include <stddef.h>
 #include <stdint.h>
 
-#include "user/stats/measurement.h"
 #include "user/contention/profiles/conditions.h"
+#include "user/stats/measurement.h"
 
 #define SENSITIVITY_PREFIX "vcs_"
 #define INTENSITY_PREFIX "vci_"
@@ -34,6 +34,13 @@ struct profile {
 struct pair {
 	char *victim, *aggressor;
 	struct measurement pd;
+};
+
+/* How much memory the stressors walk. It does not depend on the width, so a host type keeps it. */
+struct working_sets {
+	uint64_t cache_bytes;  /* Of csr, crr, csw and crw. */
+	uint64_t memory_bytes; /* Of msr, mrr, msw and mrw. */
+	uint64_t core_bytes;   /* What each further thread adds to both: its core's own cache. */
 };
 
 /* These copy their arguments. */

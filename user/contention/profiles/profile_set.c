@@ -16,19 +16,19 @@ static int compare_profiles(const void *left, const void *right)
 	return order ? order : conditions_compare(&a->conditions, &b->conditions);
 }
 
-int findings_sort(struct findings *findings)
+int profile_set_sort(struct profile_set *set)
 {
-	struct profile **const profiles = findings->profiles;
+	struct profile **const profiles = set->profiles;
 
-	if (!findings->profile_count)
+	if (!set->profile_count)
 		return fail(-ENOENT, "%s: there are no profiles; `cotenant profile` measures one",
-			    findings->profile_source);
-	qsort(profiles, findings->profile_count, sizeof(struct profile *), compare_profiles);
-	for (size_t i = 1; i < findings->profile_count; i++)
+			    set->profile_source);
+	qsort(profiles, set->profile_count, sizeof(struct profile *), compare_profiles);
+	for (size_t i = 1; i < set->profile_count; i++)
 		if (!compare_profiles(&profiles[i - 1], &profiles[i]))
 			return fail(-EEXIST,
 				    "%s: workload '%s' has two rows; keep one, or rename it",
-				    findings->profile_source, profiles[i]->name);
+				    set->profile_source, profiles[i]->name);
 	return 0;
 }
 
@@ -37,20 +37,20 @@ static int compare_name(const void *name, const void *profile)
 	return strcmp(name, (*(struct profile *const *)profile)->name);
 }
 
-struct namesakes findings_named(const struct findings *findings, const char *name)
+struct namesakes profile_set_named(const struct profile_set *set, const char *name)
 {
-	const size_t first = lower_bound(name, findings->profiles, findings->profile_count,
+	const size_t first = lower_bound(name, set->profiles, set->profile_count,
 					 sizeof(struct profile *), compare_name);
 	size_t end = first;
 
-	while (end < findings->profile_count && !compare_name(name, &findings->profiles[end]))
+	while (end < set->profile_count && !compare_name(name, &set->profiles[end]))
 		end++;
 	return (struct namesakes){ first, end };
 }
 
-bool findings_have(const struct findings *findings, const char *name)
+bool profile_set_has(const struct profile_set *set, const char *name)
 {
-	const struct namesakes named = findings_named(findings, name);
+	const struct namesakes named = profile_set_named(set, name);
 
 	return named.first < named.end;
 }
@@ -79,21 +79,21 @@ void observation_release(struct observation *seen)
 	conditions_release(&seen->conditions);
 }
 
-void findings_drop_pairs(struct findings *findings)
+void profile_set_drop_pairs(struct profile_set *set)
 {
-	while (findings->observation_count)
-		observation_release(&findings->observations[--findings->observation_count]);
+	while (set->observation_count)
+		observation_release(&set->observations[--set->observation_count]);
 }
 
-void findings_release(struct findings *findings)
+void profile_set_release(struct profile_set *set)
 {
-	findings_drop_pairs(findings);
-	free(findings->observations);
-	for (size_t i = 0; i < findings->sizing_count; i++)
-		free(findings->sizings[i].host_type);
-	free(findings->sizings);
-	tenant_map_release(&findings->map);
-	profiles_free(findings->profiles, findings->profile_count);
-	free(findings->profile_source);
-	free(findings->pair_source);
+	profile_set_drop_pairs(set);
+	free(set->observations);
+	for (size_t i = 0; i < set->sizing_count; i++)
+		free(set->sizings[i].host_type);
+	free(set->sizings);
+	tenant_map_release(&set->map);
+	profiles_free(set->profiles, set->profile_count);
+	free(set->profile_source);
+	free(set->pair_source);
 }

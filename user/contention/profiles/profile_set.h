@@ -26,7 +26,7 @@ struct sizing {
 };
 
 /* Starts zeroed, and owns all that it points to. */
-struct findings {
+struct profile_set {
 	struct profile **profiles;
 	size_t profile_count;
 	struct observation *observations;
@@ -37,33 +37,33 @@ struct findings {
 	char *profile_source, *pair_source; /* For messages. */
 };
 
-/* Call one of the first two, or the last two, once. Release the findings after a failure too. */
-int findings_load(struct findings *findings, struct store *store);
-int findings_read_store(struct findings *findings, const char *path); /* As in store_open(). */
-int findings_read_profiles(struct findings *findings, const char *path);
-int findings_read_pairs(struct findings *findings, const char *path);
+/* Call one of the first two, or the last two, once. Release the set after a failure too. */
+int profile_set_load(struct profile_set *set, struct store *store);
+int profile_set_read_store(struct profile_set *set, const char *path); /* As in store_open(). */
+int profile_set_read_profiles(struct profile_set *set, const char *path);
+int profile_set_read_pairs(struct profile_set *set, const char *path);
 
 /* Reads either table: one that has a victim holds pairs. */
-int findings_read_table(struct findings *findings, const char *path);
+int profile_set_read_table(struct profile_set *set, const char *path);
 
 /* Sorts the profiles by name. Fails if there is none, or one is there twice. */
-int findings_sort(struct findings *findings);
+int profile_set_sort(struct profile_set *set);
 
 struct namesakes {
 	size_t first, end; /* Positions; equal if there is none. */
 };
 
 /* These two need the profiles sorted by name. */
-struct namesakes findings_named(const struct findings *findings, const char *name);
-bool findings_have(const struct findings *findings, const char *name);
+struct namesakes profile_set_named(const struct profile_set *set, const char *name);
+bool profile_set_has(const struct profile_set *set, const char *name);
 
 /* Keeps the profiles that one of the names or globs matches, or all if there is none, under the
  * conditions that only admits. It sorts them. A name that matches nothing is an error. */
-int findings_choose(struct findings *findings, char *const *names, size_t count,
-		    const struct conditions *only);
+int profile_set_choose(struct profile_set *set, char *const *names, size_t count,
+		       const struct conditions *only);
 
 /* After that, drops the pairs, patterns and working sets of the profiles that have gone. */
-void findings_prune(struct findings *findings);
+void profile_set_prune(struct profile_set *set);
 
-void findings_drop_pairs(struct findings *findings);
-void findings_release(struct findings *findings);
+void profile_set_drop_pairs(struct profile_set *set);
+void profile_set_release(struct profile_set *set);

@@ -1,22 +1,22 @@
-/* Narrowing findings down to some of their workloads. */
+/* Narrowing set down to some of their workloads. */
 #include <fnmatch.h>
 #include <stdlib.h>
 #include <string.h>
 
 #include "user/base/error.h"
 #include "user/base/memory.h"
+#include "user/contention/profiles/mix.h"
 #include "user/contention/profiles/profile_set.h"
-#include "user/contention/predict/mixing.h"
 
 /* A profile's own name is never taken for a glob. */
-static bool mark(const struct findings *findings, const char *name, const struct conditions *only,
+static bool mark(const struct profile_set *set, const char *name, const struct conditions *only,
 		 bool *chosen)
 {
-	const bool literal = findings_have(findings, name);
+	const bool literal = profile_set_has(set, name);
 	bool found = false;
 
-	for (size_t i = 0; i < findings->profile_count; i++) {
-		const struct profile *const profile = findings->profiles[i];
+	for (size_t i = 0; i < set->profile_count; i++) {
+		const struct profile *const profile = set->profiles[i];
 
 		if (conditions_admit(only, &profile->conditions) &&
 		    !(literal ? strcmp(name, profile->name) : fnmatch(name, profile->name, 0)))
@@ -25,62 +25,62 @@ static bool mark(const struct findings *findings, const char *name, const struct
 	return found;
 }
 
-int findings_choose(struct findings *findings, char *const *names, size_t count,
-		    const struct conditions *only)
+int profile_set_choose(struct profile_set *set, char *const *names, size_t count,
+		       const struct conditions *only)
 {
-	bool *const chosen = xcalloc(findings->profile_count, sizeof(*chosen));
+	bool *const chosen = xcalloc(set->profile_count, sizeof(*chosen));
 	size_t kept = 0;
-	int err = findings->profile_count ? findings_sort(findings) : 0;
+	int err = set->profile_count ? profile_set_sort(set) : 0;
 
 	for (size_t i = 0; !err && i < count; i++)
-		if (!mark(findings, names[i], only, chosen))
+		if (!mark(set, names[i], only, chosen))
 			err = fail(-ENOENT,
 				   "%s: no profile matches '%s'%s; `cotenant profiles list` shows "
 				   "them",
-				   findings->profile_source, names[i],
+				   set->profile_source, names[i],
 				   only->metric || only->host_type || only->sharing
 					   ? " under the chosen conditions"
 					   : "");
-	for (size_t i = 0; i < findings->profile_count; i++) {
-		struct profile *const profile = findings->profiles[i];
+	for (size_t i = 0; i < set->profile_count; i++) {
+		struct profile *const profile = set->profiles[i];
 
 		if (count ? chosen[i] : conditions_admit(only, &profile->conditions))
-			findings->profiles[kept++] = profile;
+			set->profiles[kept++] = profile;
 		else
 			profile_free(profile);
 	}
-	findings->profile_count = kept;
+	set->profile_count = kept;
 	free(chosen);
 	return err;
 }
 
-static bool has_profile(const struct findings *findings, const char *name,
+static bool has_profile(const struct profile_set *set, const char *name,
 			const struct conditions *conditions)
 {
-	const struct namesakes named = findings_named(findings, name);
+	const struct namesakes named = profile_set_named(set, name);
 
 	for (size_t i = named.first; i < named.end; i++)
-		if (conditions_agree(conditions, &findings->profiles[i]->conditions))
+		if (conditions_agree(conditions, &set->profiles[i]->conditions))
 			return true;
 	return false;
 }
 
-static bool has_all_profiles(const struct findings *findings, const struct observation *seen)
+static bool has_all_profiles(const struct profile_set *set, const struct observation *seen)
 {
 	char *const copy = xstrdup(seen->pair.aggressor), *rest = copy;
-	bool all = has_profile(findings, seen->pair.victim, &seen->conditions);
+	bool all = has_profile(set, seen->pair.victim, &seen->conditions);
 
-	if (!has_profile(findings, copy, &seen->conditions))
+	if (!has_profile(set, copy, &seen->conditions))
 		while (all && rest)
-			all = has_profile(findings, mix_next_name(&rest), &seen->conditions);
+			all = has_profile(set, mix_next_name(&rest), &seen->conditions);
 	free(copy);
 	return all;
 }
 
-static bool has_host_type(const struct findings *findings, const char *host_type)
+static bool has_host_type(const struct profile_set *set, const char *host_type)
 {
-	for (size_t i = 0; i < findings->profile_count; i++) {
-		const char *const own = findings->profiles[i]->conditions.host_type;
+	for (size_t i = 0; i < set->profile_count; i++) {
+		const char *const own = set->profiles[i]->conditions.host_type;
 
 		if (own && !strcasecmp(own, host_type))
 			return true;
@@ -88,29 +88,29 @@ static bool has_host_type(const struct findings *findings, const char *host_type
 	return false;
 }
 
-void findings_prune(struct findings *findings)
+void profile_set_prune(struct profile_set *set)
 {
 	struct tenant_map map = { 0 };
 	size_t pairs = 0, sizings = 0;
 
-	for (size_t i = 0; i < findings->observation_count; i++)
-		if (has_all_profiles(findings, &findings->observations[i]))
-			findings->observations[pairs++] = findings->observations[i];
+	for (size_t i = 0; i < set->observation_count; i++)
+		if (has_all_profiles(set, &set->observations[i]))
+			set->observations[pairs++] = set->observations[i];
 		else
-			observation_release(&findings->observations[i]);
-	findings->observation_count = pairs;
-	for (size_t i = 0; i < findings->sizing_count; i++)
-		if (has_host_type(findings, findings->sizings[i].host_type))
-			findings->sizings[sizings++] = findings->sizings[i];
+			observation_release(&set->observations[i]);
+	set->observation_count = pairs;
+	for (size_t i = 0; i < set->sizing_count; i++)
+		if (has_host_type(set, set->sizings[i].host_type))
+			set->sizings[sizings++] = set->sizings[i];
 		else
-			free(findings->sizings[i].host_type);
-	findings->sizing_count = sizings;
-	for (size_t i = 0; i < findings->map.count; i++) {
-		const struct tenant_rule *const rule = &findings->map.rules[i];
+			free(set->sizings[i].host_type);
+	set->sizing_count = sizings;
+	for (size_t i = 0; i < set->map.count; i++) {
+		const struct tenant_rule *const rule = &set->map.rules[i];
 
-		if (findings_have(findings, rule->profile))
+		if (profile_set_has(set, rule->profile))
 			tenant_map_add(&map, rule->pattern, rule->profile);
 	}
-	tenant_map_release(&findings->map);
-	findings->map = map;
+	tenant_map_release(&set->map);
+	set->map = map;
 }

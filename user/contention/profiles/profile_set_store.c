@@ -1,11 +1,11 @@
-/* All that a store holds, as findings. */
+/* All that a store holds, as set. */
 #include <stdlib.h>
 
 #include "user/base/memory.h"
 #include "user/contention/profiles/profile_set.h"
 #include "user/contention/profiles/store_query.h"
 
-static int load_profiles(struct findings *findings, struct store *store)
+static int load_profiles(struct profile_set *set, struct store *store)
 {
 	struct conditions *all = NULL;
 	size_t count = 0;
@@ -18,7 +18,7 @@ static int load_profiles(struct findings *findings, struct store *store)
 		if (!err)
 			err = store_profiles(store, &all[i], &profiles, &found);
 		for (size_t j = 0; j < found; j++)
-			*APPEND(findings->profiles, findings->profile_count) = profiles[j];
+			*APPEND(set->profiles, set->profile_count) = profiles[j];
 		free(profiles);
 		conditions_release(&all[i]);
 	}
@@ -28,11 +28,11 @@ static int load_profiles(struct findings *findings, struct store *store)
 
 static void read_observation(sqlite3_stmt *row, void *target)
 {
-	struct findings *const findings = target;
+	struct profile_set *const set = target;
 	const struct conditions conditions = { database_text(row, 0), database_text(row, 1),
 					       database_text(row, 2) };
 
-	*APPEND(findings->observations, findings->observation_count) = (struct observation){
+	*APPEND(set->observations, set->observation_count) = (struct observation){
 		.conditions = conditions_copy(&conditions),
 		.pair = { xstrdup(database_text(row, 3)), xstrdup(database_text(row, 4)),
 			  row_measurement(row, 5) },
@@ -42,40 +42,40 @@ static void read_observation(sqlite3_stmt *row, void *target)
 
 static void read_sizing(sqlite3_stmt *row, void *target)
 {
-	struct findings *const findings = target;
+	struct profile_set *const set = target;
 
-	*APPEND(findings->sizings, findings->sizing_count) =
+	*APPEND(set->sizings, set->sizing_count) =
 		(struct sizing){ xstrdup(database_text(row, 0)), row_working_sets(row, 1) };
 }
 
-int findings_load(struct findings *findings, struct store *store)
+int profile_set_load(struct profile_set *set, struct store *store)
 {
 	int err = store_begin(store, DATABASE_READ);
 
-	findings->profile_source = xstrdup(store_path(store));
-	findings->pair_source = xstrdup(store_path(store));
+	set->profile_source = xstrdup(store_path(store));
+	set->pair_source = xstrdup(store_path(store));
 	if (!err)
-		err = load_profiles(findings, store);
+		err = load_profiles(set, store);
 	if (!err)
-		err = store_query(store, read_observation, findings,
+		err = store_query(store, read_observation, set,
 				  "SELECT " KEY ", victim, aggressor, pd, low, high, saved_at"
 				  " FROM pairs ORDER BY " KEY ", victim, aggressor",
 				  "");
 	if (!err)
-		err = store_query(store, read_sizing, findings,
+		err = store_query(store, read_sizing, set,
 				  "SELECT * FROM working_sets ORDER BY host_type", "");
 	if (!err)
-		err = store_tenant_map(store, &findings->map);
+		err = store_tenant_map(store, &set->map);
 	return store_end(store, err);
 }
 
-int findings_read_store(struct findings *findings, const char *path)
+int profile_set_read_store(struct profile_set *set, const char *path)
 {
 	struct store *store = NULL;
 	int err = store_open(path, DATABASE_READ, &store);
 
 	if (!err)
-		err = findings_load(findings, store);
+		err = profile_set_load(set, store);
 	store_close(store);
 	return err;
 }

@@ -1,4 +1,4 @@
-/* Gathering findings, from users' files. */
+/* Gathering set, from users' files. */
 #include <limits.h>
 #include <math.h>
 #include <stdlib.h>
@@ -7,8 +7,8 @@
 #include "user/base/error.h"
 #include "user/base/memory.h"
 #include "user/base/text.h"
+#include "user/contention/profiles/mix.h"
 #include "user/contention/profiles/profile_set.h"
-#include "user/contention/predict/mixing.h"
 #include "user/formats/sheet.h"
 
 #define PD_DOUBTFUL 10 /* Eleven times the cost alone: far likelier 10%. */
@@ -118,13 +118,13 @@ static unsigned width_at(struct sheet *sheet, ssize_t column)
 	return 0;
 }
 
-static void read_profiles(struct sheet *sheet, struct findings *findings)
+static void read_profiles(struct sheet *sheet, struct profile_set *set)
 {
 	struct probe_columns *probes = NULL;
 	ssize_t workload, width, cost;
 	size_t count = 0;
 
-	findings->profile_source = xstrdup(table_file_name(sheet->file));
+	set->profile_source = xstrdup(table_file_name(sheet->file));
 	workload = sheet_required_column(sheet, "workload");
 	width = table_file_find(sheet->file, "width");
 	cost = table_file_find(sheet->file, "cost_alone");
@@ -135,7 +135,7 @@ static void read_profiles(struct sheet *sheet, struct findings *findings)
 		struct profile *const profile =
 			profile_new(sheet_text(sheet, workload), &conditions);
 
-		*APPEND(findings->profiles, findings->profile_count) = profile;
+		*APPEND(set->profiles, set->profile_count) = profile;
 		sheet_require_cell(sheet, workload);
 		profile->width = width_at(sheet, width);
 		profile->cost_alone = sheet_number(sheet, cost);
@@ -176,12 +176,12 @@ static void refuse_percentages(struct sheet *sheet, ssize_t pd)
 		sheet_refuse_share(sheet, pd);
 }
 
-static void read_pairs(struct sheet *sheet, struct findings *findings)
+static void read_pairs(struct sheet *sheet, struct profile_set *set)
 {
 	struct measurement_columns pd;
 	ssize_t victim, aggressor;
 
-	findings->pair_source = xstrdup(table_file_name(sheet->file));
+	set->pair_source = xstrdup(table_file_name(sheet->file));
 	victim = sheet_required_column(sheet, "victim");
 	aggressor = sheet_required_column(sheet, "aggressor");
 	pd = (struct measurement_columns){ sheet_required_column(sheet, "pd"),
@@ -189,8 +189,7 @@ static void read_pairs(struct sheet *sheet, struct findings *findings)
 					   table_file_find(sheet->file, "high") };
 	for (; !sheet->err && sheet->row < ct_table_rows(sheet->table); sheet->row++) {
 		const struct conditions conditions = conditions_at(sheet);
-		struct observation *const seen =
-			APPEND(findings->observations, findings->observation_count);
+		struct observation *const seen = APPEND(set->observations, set->observation_count);
 
 		sheet_require_cell(sheet, victim);
 		sheet_require_cell(sheet, aggressor);
@@ -205,16 +204,16 @@ static void read_pairs(struct sheet *sheet, struct findings *findings)
 		refuse_percentages(sheet, pd.value);
 }
 
-static void read_either(struct sheet *sheet, struct findings *findings)
+static void read_either(struct sheet *sheet, struct profile_set *set)
 {
 	if (table_file_find(sheet->file, "victim") >= 0)
-		read_pairs(sheet, findings);
+		read_pairs(sheet, set);
 	else
-		read_profiles(sheet, findings);
+		read_profiles(sheet, set);
 }
 
-static int read_sheet(const char *path, void (*read)(struct sheet *, struct findings *),
-		      struct findings *findings)
+static int read_sheet(const char *path, void (*read)(struct sheet *, struct profile_set *),
+		      struct profile_set *set)
 {
 	const struct header_rules rules = { .columns = known_columns };
 	struct sheet sheet;
@@ -222,22 +221,22 @@ static int read_sheet(const char *path, void (*read)(struct sheet *, struct find
 
 	if (err)
 		return err;
-	read(&sheet, findings);
+	read(&sheet, set);
 	table_file_free(sheet.file);
 	return sheet.err;
 }
 
-int findings_read_profiles(struct findings *findings, const char *path)
+int profile_set_read_profiles(struct profile_set *set, const char *path)
 {
-	return read_sheet(path, read_profiles, findings);
+	return read_sheet(path, read_profiles, set);
 }
 
-int findings_read_pairs(struct findings *findings, const char *path)
+int profile_set_read_pairs(struct profile_set *set, const char *path)
 {
-	return read_sheet(path, read_pairs, findings);
+	return read_sheet(path, read_pairs, set);
 }
 
-int findings_read_table(struct findings *findings, const char *path)
+int profile_set_read_table(struct profile_set *set, const char *path)
 {
-	return read_sheet(path, read_either, findings);
+	return read_sheet(path, read_either, set);
 }

@@ -5,7 +5,6 @@
 
 #include "user/base/database.h"
 #include "user/contention/profiles/profile.h"
-#include "user/contention/experiment/working_set.h"
 #include "user/host/tenant_map.h"
 
 struct store;

@@ -241,7 +241,7 @@ static int merge_sizing(struct merge *merge, const struct sizing *sizing)
 			     (int64_t)sets->memory_bytes, (int64_t)sets->core_bytes);
 }
 
-int store_merge(struct store *store, const struct findings *findings, const char *source,
+int store_merge(struct store *store, const struct profile_set *set, const char *source,
 		enum keep keep, bool force, struct merged *merged)
 {
 	struct merge merge = {
@@ -249,14 +249,14 @@ int store_merge(struct store *store, const struct findings *findings, const char
 	};
 	int err = 0;
 
-	for (size_t i = 0; !err && i < findings->sizing_count; i++)
-		err = merge_sizing(&merge, &findings->sizings[i]);
-	for (size_t i = 0; !err && i < findings->profile_count; i++)
-		err = merge_profile(&merge, findings->profiles[i]);
-	for (size_t i = 0; !err && i < findings->observation_count; i++)
-		err = merge_pair(&merge, &findings->observations[i]);
-	for (size_t i = 0; !err && i < findings->map.count; i++)
-		err = merge_rule(&merge, &findings->map.rules[i]);
+	for (size_t i = 0; !err && i < set->sizing_count; i++)
+		err = merge_sizing(&merge, &set->sizings[i]);
+	for (size_t i = 0; !err && i < set->profile_count; i++)
+		err = merge_profile(&merge, set->profiles[i]);
+	for (size_t i = 0; !err && i < set->observation_count; i++)
+		err = merge_pair(&merge, &set->observations[i]);
+	for (size_t i = 0; !err && i < set->map.count; i++)
+		err = merge_rule(&merge, &set->map.rules[i]);
 	free(merge.strangers);
 	return err;
 }

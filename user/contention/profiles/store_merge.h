@@ -3,7 +3,7 @@
 
 #include "user/contention/profiles/profile_set.h"
 
-/* Which stays, where the store and the findings hold different things under one key. */
+/* Which stays, where the store and the set hold different things under one key. */
 enum keep {
 	KEEP_OURS,
 	KEEP_THEIRS,
@@ -19,9 +19,9 @@ struct merged {
 	size_t undecided; /* Conflicts under KEEP_UNDECIDED; the caller undoes the transaction. */
 };
 
-/* Call it within a transaction. Adds to *merged. source names the findings in messages. Only
+/* Call it within a transaction. Adds to *merged. source names the set in messages. Only
  * with force may a profile of another program displace one that has pairs. */
-int store_merge(struct store *store, const struct findings *findings, const char *source,
+int store_merge(struct store *store, const struct profile_set *set, const char *source,
 		enum keep keep, bool force, struct merged *merged);
 
 /* Removes the profile, its pairs, and with the last of its name the patterns that lead to it. */

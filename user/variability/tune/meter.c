@@ -43,7 +43,7 @@ static int open_monitor(struct meter *meter)
 
 	if (!err)
 		err = monitor_open(&options, &meter->monitor);
-	if (!err && cycles && monitor_legend(meter->monitor)->metric != METRIC_CPI)
+	if (!err && cycles && monitor_header(meter->monitor)->metric != METRIC_CPI)
 		err = fail(-ENOTSUP, "this host counts no cycles; use --measure cpu");
 	if (err || !meter->sandbox)
 		return err;

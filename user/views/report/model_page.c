@@ -14,7 +14,7 @@
 #define POINTS_MAX 2000
 #define MISSES_MAX 10
 #define BARS_MAX 30
-#define LINEAR_RATIO_MAX 50 /* Over a wider range, small values would crowd into a corner. */
+#define LINEAR_RATIO_MAX 50 /* Over a wider range, small values would load into a corner. */
 
 /* A row that has a target. */
 struct point {

@@ -4,19 +4,19 @@
 #include <stdlib.h>
 
 #include "user/analysis/blame/observer.h"
-#include "user/trace/summary.h"
 #include "user/base/clock.h"
 #include "user/base/compare.h"
 #include "user/base/memory.h"
+#include "user/trace/summary.h"
 
-/* Finds a story by its tenant's id. */
+/* Finds a section by its tenant's id. */
 struct key {
 	uint32_t id;
-	size_t story;
+	size_t section;
 };
 
 struct pass {
-	struct chronicle *chronicle;
+	struct report_data *data;
 	struct key *keys; /* By rising id. */
 	enum metric metric;
 	struct observer *observer;
@@ -37,7 +37,7 @@ static double seconds_or_nan(int64_t ns)
 
 static void plot(const struct pass *pass, struct chart *chart, struct weighted item)
 {
-	chart_add(chart, pass->chronicle->span, pass->interval, item);
+	chart_add(chart, pass->data->span, pass->interval, item);
 }
 
 static void plot_cpus(const struct pass *pass, struct chart *chart, int64_t ns)
@@ -57,7 +57,7 @@ static void plot_tenant_cpus(const struct pass *pass, struct chart *chart,
 
 static void follow_host(const struct pass *pass)
 {
-	struct chronicle *const chronicle = pass->chronicle;
+	struct report_data *const data = pass->data;
 	const struct interval *const interval = pass->interval;
 	int64_t cpu_ns = 0, wait_ns = 0;
 
@@ -65,20 +65,20 @@ static void follow_host(const struct pass *pass)
 		cpu_ns = count_sum(cpu_ns, interval->samples[i].counts[COUNT_CPU_NS]);
 		wait_ns = count_sum(wait_ns, interval->samples[i].counts[COUNT_WAIT_NS]);
 	}
-	plot_cpus(pass, &chronicle->running, cpu_ns);
-	plot_cpus(pass, &chronicle->waiting, wait_ns);
-	chronicle->intervals++;
-	chronicle->seconds += seconds_of(interval->duration_ns);
-	chronicle->lost_seconds += seconds_or_nan(interval->lost_ns);
+	plot_cpus(pass, &data->running, cpu_ns);
+	plot_cpus(pass, &data->waiting, wait_ns);
+	data->intervals++;
+	data->seconds += seconds_of(interval->duration_ns);
+	data->lost_seconds += seconds_or_nan(interval->lost_ns);
 }
 
-static void follow_tenant(const struct pass *pass, size_t index, const struct standing *standing)
+static void follow_tenant(const struct pass *pass, size_t index, const struct tenant_state *state)
 {
-	struct chronicle *const chronicle = pass->chronicle;
-	struct story *const story = &chronicle->stories[index];
-	const struct reading *const now = &standing->now;
+	struct report_data *const data = pass->data;
+	struct section *const section = &data->sections[index];
+	const struct reading *const now = &state->now;
 	const double seconds = seconds_of(pass->interval->duration_ns);
-	const double spent = standing->sample->counts[metric_spent(pass->metric)];
+	const double spent = state->sample->counts[metric_spent(pass->metric)];
 	const struct weighted items[TRACK_KINDS] = {
 		[TRACK_DEGRADATION] = { now->degradation, spent / (1 + now->degradation) },
 		[TRACK_WAIT_SLOWDOWN] = { now->wait_slowdown, now->cpus * seconds },
@@ -87,36 +87,35 @@ static void follow_tenant(const struct pass *pass, size_t index, const struct st
 		[TRACK_CPUS] = { now->cpus, seconds },
 	};
 
-	if (standing->baseline.kind != BASELINE_NONE)
-		story->baseline = standing->baseline.kind;
+	if (state->baseline.kind != BASELINE_NONE)
+		section->baseline = state->baseline.kind;
 	for (size_t track = 0; track < TRACK_KINDS; track++) {
-		mean_add(&story->means[track], items[track]);
-		if (index < chronicle->plotted && track != TRACK_CPUS)
-			plot(pass, &chronicle->plots[index].tracks[track], items[track]);
+		mean_add(&section->means[track], items[track]);
+		if (index < data->plotted && track != TRACK_CPUS)
+			plot(pass, &data->plots[index].tracks[track], items[track]);
 	}
 }
 
 static void follow(const struct pass *pass)
 {
-	struct chronicle *const chronicle = pass->chronicle;
-	const struct standing *standings;
+	struct report_data *const data = pass->data;
+	const struct tenant_state *states;
 	size_t count;
 
 	follow_host(pass);
 	observer_add(pass->observer, pass->interval);
-	standings = observer_standings(pass->observer, &count);
+	states = observer_states(pass->observer, &count);
 	for (size_t i = 0; i < count; i++) {
-		const struct key *const key =
-			bsearch(&(struct key){ .id = standings[i].tenant->id }, pass->keys,
-				chronicle->count, sizeof(*key), by_id);
+		const struct key *const key = bsearch(&(struct key){ .id = states[i].tenant->id },
+						      pass->keys, data->count, sizeof(*key), by_id);
 
-		if (key && standings[i].sample)
-			follow_tenant(pass, key->story, &standings[i]);
+		if (key && states[i].sample)
+			follow_tenant(pass, key->section, &states[i]);
 	}
 	/* Unlike the other tracks, CPU use is known for a tenant that did not run. */
-	for (size_t i = 0; i < chronicle->plotted; i++) {
-		const struct blame *const blame = chronicle->stories[i].blame;
-		struct story_plots *const plots = &chronicle->plots[i];
+	for (size_t i = 0; i < data->plotted; i++) {
+		const struct blame *const blame = data->sections[i].blame;
+		struct section_plots *const plots = &data->plots[i];
 
 		plot_tenant_cpus(pass, &plots->tracks[TRACK_CPUS], blame->victim);
 		if (blame->verdict == VERDICT_NEIGHBOUR)
@@ -125,17 +124,17 @@ static void follow(const struct pass *pass)
 }
 
 static int replay(struct trace_reader *reader, const struct baselines *baselines,
-		  struct chronicle *chronicle)
+		  struct report_data *data)
 {
-	struct pass pass = { .chronicle = chronicle,
-			     .keys = xcalloc(chronicle->count + 1, sizeof(*pass.keys)),
-			     .metric = trace_legend(reader)->metric,
-			     .observer = observer_new(trace_legend(reader), baselines) };
-	int result = trace_seek(reader, chronicle->span);
+	struct pass pass = { .data = data,
+			     .keys = xcalloc(data->count + 1, sizeof(*pass.keys)),
+			     .metric = trace_header(reader)->metric,
+			     .observer = observer_new(trace_header(reader), baselines) };
+	int result = trace_seek(reader, data->span);
 
-	for (size_t i = 0; i < chronicle->count; i++)
-		pass.keys[i] = (struct key){ chronicle->stories[i].blame->victim->id, i };
-	qsort(pass.keys, chronicle->count, sizeof(*pass.keys), by_id);
+	for (size_t i = 0; i < data->count; i++)
+		pass.keys[i] = (struct key){ data->sections[i].blame->victim->id, i };
+	qsort(pass.keys, data->count, sizeof(*pass.keys), by_id);
 	while (result >= 0 && (result = trace_next(reader, &pass.interval)) == 1)
 		follow(&pass);
 	observer_free(pass.observer);
@@ -145,7 +144,7 @@ static int replay(struct trace_reader *reader, const struct baselines *baselines
 
 static int by_interest(const void *a, const void *b)
 {
-	const struct story *const s = a, *const t = b;
+	const struct section *const s = a, *const t = b;
 
 	if (s->blame->verdict == VERDICT_UNHARMED && t->blame->verdict == VERDICT_UNHARMED &&
 	    s->cpu_ns != t->cpu_ns)
@@ -154,47 +153,46 @@ static int by_interest(const void *a, const void *b)
 }
 
 /* Only the first get plots, so their order has to be known before the replay. */
-static int begin_stories(struct trace_reader *reader, struct chronicle *chronicle)
+static int begin_sections(struct trace_reader *reader, struct report_data *data)
 {
 	struct interval total = { 0 };
-	int err = trace_seek(reader, chronicle->span);
+	int err = trace_seek(reader, data->span);
 
 	if (!err)
 		err = summary_read(reader, &total);
-	chronicle->stories = xcalloc(chronicle->count + 1, sizeof(*chronicle->stories));
-	for (size_t i = 0; i < chronicle->count; i++) {
-		const struct blame *const blame = &chronicle->blames[i];
+	data->sections = xcalloc(data->count + 1, sizeof(*data->sections));
+	for (size_t i = 0; i < data->count; i++) {
+		const struct blame *const blame = &data->blames[i];
 		const struct sample *const sum = interval_sample(&total, blame->victim->id);
 
-		chronicle->stories[i] =
-			(struct story){ .blame = blame,
-					.cpu_ns = sum ? sum->counts[COUNT_CPU_NS] : 0 };
+		data->sections[i] =
+			(struct section){ .blame = blame,
+					  .cpu_ns = sum ? sum->counts[COUNT_CPU_NS] : 0 };
 	}
-	qsort(chronicle->stories, chronicle->count, sizeof(*chronicle->stories), by_interest);
+	qsort(data->sections, data->count, sizeof(*data->sections), by_interest);
 	summary_release(&total);
 	return err;
 }
 
-int chronicle_read(struct trace_reader *reader, struct span span, const struct baselines *baselines,
-		   const char *glob, struct chronicle **out)
+int report_data_read(struct trace_reader *reader, struct span span,
+		     const struct baselines *baselines, const char *glob, struct report_data **out)
 {
-	struct chronicle *const chronicle = *out = xcalloc(1, sizeof(*chronicle));
-	int err = blame_trace(reader, span, baselines, glob, &chronicle->blames, &chronicle->count);
+	struct report_data *const data = *out = xcalloc(1, sizeof(*data));
+	int err = blame_trace(reader, span, baselines, glob, &data->blames, &data->count);
 
 	if (err)
 		return err;
-	chronicle->span = span;
-	chronicle->plotted =
-		chronicle->count < CHRONICLE_PLOTTED_MAX ? chronicle->count : CHRONICLE_PLOTTED_MAX;
-	err = begin_stories(reader, chronicle);
-	return err ? err : replay(reader, baselines, chronicle);
+	data->span = span;
+	data->plotted = data->count < REPORT_PLOTTED_MAX ? data->count : REPORT_PLOTTED_MAX;
+	err = begin_sections(reader, data);
+	return err ? err : replay(reader, baselines, data);
 }
 
-void chronicle_free(struct chronicle *chronicle)
+void report_data_free(struct report_data *data)
 {
-	if (!chronicle)
+	if (!data)
 		return;
-	free(chronicle->stories);
-	free(chronicle->blames);
-	free(chronicle);
+	free(data->sections);
+	free(data->blames);
+	free(data);
 }

@@ -4,7 +4,7 @@
 #include "user/analysis/blame/blame.h"
 #include "user/views/report/chart.h"
 
-#define CHRONICLE_PLOTTED_MAX 12
+#define REPORT_PLOTTED_MAX 12
 
 /* As in struct reading. Each is weighted so that its mean is the ratio of the totals. */
 enum track {
@@ -16,31 +16,31 @@ enum track {
 	TRACK_KINDS,
 };
 
-struct story {
+struct section {
 	const struct blame *blame;
 	int64_t cpu_ns;
 	enum baseline_kind baseline; /* The last that it had. */
 	struct mean means[TRACK_KINDS];
 };
 
-struct story_plots {
+struct section_plots {
 	struct chart tracks[TRACK_KINDS], culprit_cpus;
 };
 
-struct chronicle {
+struct report_data {
 	struct span span;
 	size_t intervals;
 	double seconds, lost_seconds;  /* The latter is NAN if it is unknown. */
 	struct chart running, waiting; /* The host's, in CPUs. */
 	struct blame *blames;
-	struct story *stories; /* The most harmed first, then the busiest. */
+	struct section *sections; /* The most harmed first, then the busiest. */
 	size_t count;
-	struct story_plots plots[CHRONICLE_PLOTTED_MAX]; /* Of the first stories. */
+	struct section_plots plots[REPORT_PLOTTED_MAX]; /* Of the first sections. */
 	size_t plotted;
 };
 
 /* Follows the tenants that match the glob, which stay the reader's. Free *out even after an error.
  */
-int chronicle_read(struct trace_reader *reader, struct span span, const struct baselines *baselines,
-		   const char *glob, struct chronicle **out);
-void chronicle_free(struct chronicle *chronicle); /* Accepts NULL. */
+int report_data_read(struct trace_reader *reader, struct span span,
+		     const struct baselines *baselines, const char *glob, struct report_data **out);
+void report_data_free(struct report_data *data); /* Accepts NULL. */

@@ -8,52 +8,53 @@
 
 struct report {
 	FILE *page;
-	const struct legend *legend;
-	const struct chronicle *chronicle;
+	const struct trace_header *header;
+	const struct report_data *data;
 };
 
-static bool anyone_has(const struct chronicle *chronicle, enum track track)
+static bool anyone_has(const struct report_data *data, enum track track)
 {
-	for (size_t i = 0; i < chronicle->count; i++)
-		if (chronicle->stories[i].means[track].weight)
+	for (size_t i = 0; i < data->count; i++)
+		if (data->sections[i].means[track].weight)
 			return true;
 	return false;
 }
 
 /* Without a degradation or a wait, nothing says that it was unharmed. */
-static bool is_judged(const struct story *story)
+static bool is_judged(const struct section *section)
 {
-	return story->blame->verdict != VERDICT_UNHARMED ||
-	       story->means[TRACK_DEGRADATION].weight || story->means[TRACK_WAIT_SLOWDOWN].weight;
+	return section->blame->verdict != VERDICT_UNHARMED ||
+	       section->means[TRACK_DEGRADATION].weight ||
+	       section->means[TRACK_WAIT_SLOWDOWN].weight;
 }
 
 static void put_summary(const struct report *report, const char *glob)
 {
-	const struct chronicle *const chronicle = report->chronicle;
+	const struct report_data *const data = report->data;
 	FILE *const page = report->page;
 	size_t judged = 0, harmed = 0;
 
-	for (size_t i = 0; i < chronicle->count; i++) {
-		judged += is_judged(&chronicle->stories[i]);
-		harmed += chronicle->stories[i].blame->verdict != VERDICT_UNHARMED;
+	for (size_t i = 0; i < data->count; i++) {
+		judged += is_judged(&data->sections[i]);
+		harmed += data->sections[i].blame->verdict != VERDICT_UNHARMED;
 	}
 	fputs("<dl>", page);
-	chart_put_start(page, chronicle->span);
-	page_fact(page, "Metric", metric_name(report->legend->metric));
-	page_fact(page, "Host type", report->legend->host_type);
+	chart_put_start(page, data->span);
+	page_fact(page, "Metric", metric_name(report->header->metric));
+	page_fact(page, "Host type", report->header->host_type);
 	page_fact(page, "Only tenants", glob);
 	fputs("</dl>\n<dl class='tiles'>", page);
-	page_tile(page, "Recorded", chronicle->seconds, UNIT_SECONDS);
-	page_tile(page, "Intervals", chronicle->intervals, UNIT_COUNT);
-	page_tile(page, "Tenants", chronicle->count, UNIT_COUNT);
+	page_tile(page, "Recorded", data->seconds, UNIT_SECONDS);
+	page_tile(page, "Intervals", data->intervals, UNIT_COUNT);
+	page_tile(page, "Tenants", data->count, UNIT_COUNT);
 	page_tile(page, "Slowed down", judged ? (double)harmed : NAN, UNIT_COUNT);
-	page_tile(page, "Lost CPU time", chronicle->lost_seconds, UNIT_SECONDS);
+	page_tile(page, "Lost CPU time", data->lost_seconds, UNIT_SECONDS);
 	fputs("</dl>\n", page);
-	if (report->legend->metric == METRIC_NONE)
+	if (report->header->metric == METRIC_NONE)
 		fputs("<p class='warning'><b>This trace has no hardware counters</b>, so CPI and "
 		      "degradation are unknown. Blame rests on waiting for a CPU.</p>\n",
 		      page);
-	else if (anyone_has(chronicle, TRACK_COST) && !anyone_has(chronicle, TRACK_DEGRADATION))
+	else if (anyone_has(data, TRACK_COST) && !anyone_has(data, TRACK_DEGRADATION))
 		fputs("<p class='warning'><b>No tenant has a baseline</b>, so degradation is "
 		      "unknown. Record for longer, or give <code>--baseline TRACE</code>.</p>\n",
 		      page);
@@ -65,13 +66,13 @@ static void put_host(const struct report *report)
 					     UNIT_NUMBER };
 	static const struct plot waiting = { "Waiting", "threads that were ready and had no CPU",
 					     "harm", UNIT_NUMBER };
-	const struct chronicle *const chronicle = report->chronicle;
+	const struct report_data *const data = report->data;
 
-	if (!anyone_has(chronicle, TRACK_CPUS))
+	if (!anyone_has(data, TRACK_CPUS))
 		return;
 	fputs("<h2>Host</h2>\n<section id='host'>", report->page);
-	chart_draw(report->page, &chronicle->running, chronicle->span, &running);
-	chart_draw(report->page, &chronicle->waiting, chronicle->span, &waiting);
+	chart_draw(report->page, &data->running, data->span, &running);
+	chart_draw(report->page, &data->waiting, data->span, &waiting);
 	fputs("</section>\n", report->page);
 }
 
@@ -80,8 +81,8 @@ static void put_name(const struct report *report, const struct tenant *tenant)
 {
 	bool plotted = false;
 
-	for (size_t i = 0; i < report->chronicle->plotted; i++)
-		plotted |= report->chronicle->stories[i].blame->victim->id == tenant->id;
+	for (size_t i = 0; i < report->data->plotted; i++)
+		plotted |= report->data->sections[i].blame->victim->id == tenant->id;
 	if (plotted)
 		fprintf(report->page, "<a href='#tenant-%u'>", tenant->id);
 	page_text(report->page, tenant->name);
@@ -89,43 +90,43 @@ static void put_name(const struct report *report, const struct tenant *tenant)
 		fputs("</a>", report->page);
 }
 
-static void put_cause(const struct report *report, const struct story *story)
+static void put_cause(const struct report *report, const struct section *section)
 {
 	static const char *const causes[] = {
 		[VERDICT_UNHARMED] = "<span class='note'>not slowed down</span>",
 		[VERDICT_OWN_LIMIT] = "its own CPU limit",
 		[VERDICT_UNCLEAR] = "no clear culprit",
 	};
-	const struct blame *const blame = story->blame;
+	const struct blame *const blame = section->blame;
 
 	fputs("<td>", report->page);
 	if (blame->verdict == VERDICT_NEIGHBOUR)
 		put_name(report, blame->suspects[0].tenant);
 	else
-		fputs(is_judged(story) ? causes[blame->verdict] : "-", report->page);
+		fputs(is_judged(section) ? causes[blame->verdict] : "-", report->page);
 	fputs("</td>", report->page);
 }
 
 /* The mean over the whole span, of what is 0 while the tenant does not run. */
 static double over_span(const struct report *report, const struct mean *mean)
 {
-	return mean->weight ? mean->sum / report->chronicle->seconds : NAN;
+	return mean->weight ? mean->sum / report->data->seconds : NAN;
 }
 
-static void put_row(const struct report *report, const struct story *story)
+static void put_row(const struct report *report, const struct section *section)
 {
 	FILE *const page = report->page;
 
 	fputs("<tr><td>", page);
-	put_name(report, story->blame->victim);
+	put_name(report, section->blame->victim);
 	fputs("</td>", page);
-	page_element(page, "td", story->blame->victim->kind);
-	page_cell(page, over_span(report, &story->means[TRACK_CPUS]), UNIT_PERCENT);
-	page_cell(page, mean_value(&story->means[TRACK_WAIT_SLOWDOWN]), UNIT_PERCENT);
-	page_cell(page, over_span(report, &story->means[TRACK_THROTTLED]), UNIT_PERCENT);
-	page_cell(page, mean_value(&story->means[TRACK_DEGRADATION]), UNIT_PERCENT);
-	page_element(page, "td", baseline_name(story->baseline));
-	put_cause(report, story);
+	page_element(page, "td", section->blame->victim->kind);
+	page_cell(page, over_span(report, &section->means[TRACK_CPUS]), UNIT_PERCENT);
+	page_cell(page, mean_value(&section->means[TRACK_WAIT_SLOWDOWN]), UNIT_PERCENT);
+	page_cell(page, over_span(report, &section->means[TRACK_THROTTLED]), UNIT_PERCENT);
+	page_cell(page, mean_value(&section->means[TRACK_DEGRADATION]), UNIT_PERCENT);
+	page_element(page, "td", baseline_name(section->baseline));
+	put_cause(report, section);
 	fputs("</tr>\n", page);
 }
 
@@ -134,13 +135,13 @@ static void put_rows(const struct report *report, size_t first, size_t end)
 	page_table_begin(report->page, "Tenant|Kind|>CPU|>Wait slowdown|>Throttled|>Degradation|"
 				       "Baseline|Slowed down by");
 	for (size_t i = first; i < end && i < ROWS_MAX; i++)
-		put_row(report, &report->chronicle->stories[i]);
+		put_row(report, &report->data->sections[i]);
 	page_table_end(report->page);
 }
 
 static void put_tenants(const struct report *report)
 {
-	const struct chronicle *const chronicle = report->chronicle;
+	const struct report_data *const data = report->data;
 	FILE *const page = report->page;
 
 	fputs("<h2>Tenants</h2>\n<p class='note'>The most harmed first, then the busiest. Figures "
@@ -148,14 +149,14 @@ static void put_tenants(const struct report *report)
 	      "time. Contention for disks and networks is not attributed.</p>\n"
 	      "<section id='tenants'>",
 	      page);
-	put_rows(report, 0, chronicle->plotted);
-	if (chronicle->count > chronicle->plotted) {
+	put_rows(report, 0, data->plotted);
+	if (data->count > data->plotted) {
 		fprintf(page, "<details><summary>%zu more, without plots</summary>",
-			chronicle->count - chronicle->plotted);
-		put_rows(report, chronicle->plotted, chronicle->count);
+			data->count - data->plotted);
+		put_rows(report, data->plotted, data->count);
 		fputs("<p class='note'>", page);
-		if (chronicle->count > ROWS_MAX)
-			fprintf(page, "The last %zu are left out. ", chronicle->count - ROWS_MAX);
+		if (data->count > ROWS_MAX)
+			fprintf(page, "The last %zu are left out. ", data->count - ROWS_MAX);
 		fputs("<code>--tenant GLOB</code> chooses whom to plot.</p></details>", page);
 	}
 	fputs("</section>\n", page);
@@ -197,8 +198,8 @@ static void put_blame(const struct report *report, const struct blame *blame)
 		put_suspects(report, blame);
 }
 
-static void put_plots(const struct report *report, const struct story *story,
-		      const struct story_plots *plots)
+static void put_plots(const struct report *report, const struct section *section,
+		      const struct section_plots *plots)
 {
 	static const struct plot cpi = { "CPI", "cycles per instruction", "cost", UNIT_NUMBER };
 	static const struct plot work = { "Cost", "CPU time per unit of work", "cost",
@@ -210,25 +211,26 @@ static void put_plots(const struct report *report, const struct story *story,
 					  "harm", UNIT_PERCENT },
 		[TRACK_THROTTLED] = { "Throttled", "time held back by its own CPU limit", "harm",
 				      UNIT_PERCENT },
-		[TRACK_COST] = report->legend->metric == METRIC_CPI ? cpi : work,
+		[TRACK_COST] = report->header->metric == METRIC_CPI ? cpi : work,
 		[TRACK_CPUS] = { "CPU", "100% is one CPU", "use", UNIT_PERCENT },
 	};
-	const struct span span = report->chronicle->span;
+	const struct span span = report->data->span;
 
 	for (size_t track = 0; track < TRACK_KINDS; track++)
-		if (track == TRACK_THROTTLED ? story->means[track].sum : story->means[track].weight)
+		if (track == TRACK_THROTTLED ? section->means[track].sum
+					     : section->means[track].weight)
 			chart_draw(report->page, &plots->tracks[track], span, &tracks[track]);
-	if (story->blame->verdict == VERDICT_NEIGHBOUR)
+	if (section->blame->verdict == VERDICT_NEIGHBOUR)
 		chart_draw(report->page, &plots->culprit_cpus, span,
 			   &(struct plot){ "The culprit's CPU",
-					   story->blame->suspects[0].tenant->name, "suspect",
+					   section->blame->suspects[0].tenant->name, "suspect",
 					   UNIT_PERCENT });
 }
 
-static void put_story(const struct report *report, size_t index)
+static void put_section(const struct report *report, size_t index)
 {
-	const struct story *const story = &report->chronicle->stories[index];
-	const struct tenant *const tenant = story->blame->victim;
+	const struct section *const section = &report->data->sections[index];
+	const struct tenant *const tenant = section->blame->victim;
 	FILE *const page = report->page;
 
 	fprintf(page, "<section id='tenant-%u'><h3>", tenant->id);
@@ -238,20 +240,20 @@ static void put_story(const struct report *report, size_t index)
 		page_element(page, "small", tenant->cgroup);
 	}
 	fputs("</h3>\n", page);
-	if (is_judged(story))
-		put_blame(report, story->blame);
-	put_plots(report, story, &report->chronicle->plots[index]);
+	if (is_judged(section))
+		put_blame(report, section->blame);
+	put_plots(report, section, &report->data->plots[index]);
 	fputs("</section>\n", page);
 }
 
-void report_trace(FILE *page, const char *name, const char *glob, const struct legend *legend,
-		  const struct chronicle *chronicle)
+void report_trace(FILE *page, const char *name, const char *glob, const struct trace_header *header,
+		  const struct report_data *data)
 {
-	const struct report report = { page, legend, chronicle };
+	const struct report report = { page, header, data };
 
 	page_begin(page, "trace report", name);
 	put_summary(&report, glob);
-	if (chronicle->count) {
+	if (data->count) {
 		put_tenants(&report);
 		put_host(&report);
 		fputs("<h2>Timelines and blame</h2>\n<p class='note'>A line is the mean, and the "
@@ -261,7 +263,7 @@ void report_trace(FILE *page, const char *name, const char *glob, const struct l
 	} else {
 		fputs("<p class='warning'>No such tenant ran in this time.</p>\n", page);
 	}
-	for (size_t i = 0; i < chronicle->plotted; i++)
-		put_story(&report, i);
+	for (size_t i = 0; i < data->plotted; i++)
+		put_section(&report, i);
 	page_end(page);
 }

@@ -45,7 +45,7 @@ static struct rows *begin(enum format format, const char *key, const struct colu
 		&(struct rows_layout){ .columns = columns, .column_count = count, .key = key });
 }
 
-void profiles_print_list(const struct findings *findings, enum format format)
+void profiles_print_list(const struct profile_set *set, enum format format)
 {
 	static const struct column columns[] = {
 		{ "workload", "WORKLOAD", COLUMN_TEXT, 0 },
@@ -60,8 +60,8 @@ void profiles_print_list(const struct findings *findings, enum format format)
 	struct rows *const rows = begin(format, "profiles", columns, COUNT_OF(columns));
 	char date[DATE_SIZE];
 
-	for (size_t i = 0; i < findings->profile_count; i++) {
-		const struct profile *const profile = findings->profiles[i];
+	for (size_t i = 0; i < set->profile_count; i++) {
+		const struct profile *const profile = set->profiles[i];
 
 		rows_text(rows, profile->name);
 		rows_real(rows, mean_probe(profile, SENSITIVITY_PREFIX));
@@ -92,7 +92,7 @@ static void print_command(char *const *command)
 	free(text);
 }
 
-static void print_facts(const struct findings *findings, const struct profile *profile)
+static void print_facts(const struct profile_set *set, const struct profile *profile)
 {
 	char date[DATE_SIZE];
 	size_t pairs = 0;
@@ -107,11 +107,11 @@ static void print_facts(const struct findings *findings, const struct profile *p
 	print_fact("Saved", date_text(profile->saved_at, date));
 	if (!isnan(profile->cost_alone))
 		printf("%-12s%.4g\n", "Cost alone", profile->cost_alone);
-	for (size_t i = 0; i < findings->map.count; i++)
-		if (!strcmp(findings->map.rules[i].profile, profile->name))
-			print_fact("Serves", findings->map.rules[i].pattern);
-	for (size_t i = 0; i < findings->observation_count; i++)
-		pairs += observation_involves(&findings->observations[i], profile);
+	for (size_t i = 0; i < set->map.count; i++)
+		if (!strcmp(set->map.rules[i].profile, profile->name))
+			print_fact("Serves", set->map.rules[i].pattern);
+	for (size_t i = 0; i < set->observation_count; i++)
+		pairs += observation_involves(&set->observations[i], profile);
 	printf("%-12s%zu\n\n", "Pairs", pairs);
 }
 
@@ -146,17 +146,17 @@ static void print_probes(struct profile *const *profiles, size_t count, enum for
 	rows_end(rows);
 }
 
-void profiles_print_probes(const struct findings *findings, enum format format)
+void profiles_print_probes(const struct profile_set *set, enum format format)
 {
 	if (format != FORMAT_TEXT) {
-		print_probes(findings->profiles, findings->profile_count, format);
+		print_probes(set->profiles, set->profile_count, format);
 		return;
 	}
-	for (size_t i = 0; i < findings->profile_count; i++) {
+	for (size_t i = 0; i < set->profile_count; i++) {
 		if (i)
 			putchar('\n');
-		print_facts(findings, findings->profiles[i]);
-		print_probes(&findings->profiles[i], 1, format);
+		print_facts(set, set->profiles[i]);
+		print_probes(&set->profiles[i], 1, format);
 	}
 }
 

@@ -10,7 +10,7 @@
 
 struct samples_printer {
 	struct samples_view view;
-	const struct legend *legend;
+	const struct trace_header *header;
 	struct column *columns;
 	size_t column_count;
 	struct rows *rows;
@@ -69,8 +69,8 @@ static void add_tenant_columns(struct samples_printer *printer)
 {
 	add_columns(printer, count_columns, COUNT_OF(count_columns));
 	add_columns(printer, detail_columns, COUNT_OF(detail_columns));
-	for (size_t i = 0; i < printer->legend->event_count; i++) {
-		const char *const name = printer->legend->event_names[i];
+	for (size_t i = 0; i < printer->header->event_count; i++) {
+		const char *const name = printer->header->event_names[i];
 
 		add_columns(printer, &(struct column){ name, name, COLUMN_NUMBER, 0 }, 1);
 	}
@@ -81,10 +81,10 @@ static json_t *json_seconds(int64_t ns)
 	return ns == UNKNOWN ? json_null() : json_real(seconds_of(ns));
 }
 
-static json_t *describe(const struct legend *legend, const struct interval *total)
+static json_t *describe(const struct trace_header *header, const struct interval *total)
 {
-	json_t *const facts = json_pack("{s:s?, s:o}", "metric", metric_name(legend->metric),
-					"host_type", json_text(legend->host_type));
+	json_t *const facts = json_pack("{s:s?, s:o}", "metric", metric_name(header->metric),
+					"host_type", json_text(header->host_type));
 
 	if (total) {
 		json_object_set_new(facts, "seconds", json_seconds(total->duration_ns));
@@ -93,12 +93,13 @@ static json_t *describe(const struct legend *legend, const struct interval *tota
 	return facts;
 }
 
-struct samples_printer *samples_begin(const struct samples_view *view, const struct legend *legend)
+struct samples_printer *samples_begin(const struct samples_view *view,
+				      const struct trace_header *header)
 {
 	struct samples_printer *const printer = xcalloc(1, sizeof(*printer));
 	const char *const tenants_key = view->total ? "tenants" : "samples";
 
-	*printer = (struct samples_printer){ .view = *view, .legend = legend };
+	*printer = (struct samples_printer){ .view = *view, .header = header };
 	if (!view->total)
 		add_columns(printer, when_columns, COUNT_OF(when_columns));
 	add_columns(printer, who_columns, COUNT_OF(who_columns));
@@ -109,7 +110,7 @@ struct samples_printer *samples_begin(const struct samples_view *view, const str
 	printer->rows = rows_begin(stdout, view->format,
 				   &(struct rows_layout){ printer->columns, printer->column_count,
 							  view->vcpus ? "vcpus" : tenants_key,
-							  describe(legend, view->total) });
+							  describe(header, view->total) });
 	return printer;
 }
 
@@ -184,7 +185,7 @@ static void print_vcpu(const struct samples_printer *printer, const struct vcpu 
 static void print_tenant(const struct samples_printer *printer, const struct sample *sample)
 {
 	struct rows *const rows = printer->rows;
-	char *const cpus = legend_cpus_text(printer->legend, sample->places);
+	char *const cpus = trace_header_cpus_text(printer->header, sample->places);
 
 	for (enum count kind = 0; kind < COUNT_EVENT; kind++)
 		print_count(printer, kind, sample->counts[kind]);
@@ -193,7 +194,7 @@ static void print_tenant(const struct samples_printer *printer, const struct sam
 	rows_real(rows, sample_vcpu_cpi(sample));
 	rows_real(rows, sample->counted ? sample->counted : NAN);
 	rows_text(rows, cpus);
-	for (size_t i = 0; i < printer->legend->event_count; i++)
+	for (size_t i = 0; i < printer->header->event_count; i++)
 		print_count(printer, COUNT_EVENT, sample->counts[COUNT_EVENT + i]);
 	free(cpus);
 }

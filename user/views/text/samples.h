@@ -13,7 +13,8 @@ struct samples_view {
 
 struct samples_printer;
 
-/* The legend is borrowed until samples_end(). */
-struct samples_printer *samples_begin(const struct samples_view *view, const struct legend *legend);
+/* The header is borrowed until samples_end(). */
+struct samples_printer *samples_begin(const struct samples_view *view,
+				      const struct trace_header *header);
 void samples_print(struct samples_printer *printer, const struct interval *interval);
 void samples_end(struct samples_printer *printer);

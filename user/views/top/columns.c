@@ -20,17 +20,15 @@ bool top_is_slight(const struct reading *reading)
 	return reading->cpus * (1 + fmax(reading->wait_slowdown, 0)) < SLIGHT_CPUS;
 }
 
-struct top_row top_row_of(const struct observer *observer, const struct standing *standing)
+struct top_row top_row_of(const struct observer *observer, const struct tenant_state *state)
 {
-	return (struct top_row){ .observer = observer,
-				 .standing = standing,
-				 .reading = &standing->now };
+	return (struct top_row){ .observer = observer, .state = state, .reading = &state->now };
 }
 
 const struct blame *top_row_blame(struct top_row *row)
 {
 	if (!row->judged)
-		row->blame = observer_blame(row->observer, row->standing);
+		row->blame = observer_blame(row->observer, row->state);
 	row->judged = true;
 	return &row->blame;
 }
@@ -54,12 +52,12 @@ READ(drift)
 
 static const char *name(struct top_row *row)
 {
-	return row->standing->tenant->name;
+	return row->state->tenant->name;
 }
 
 static const char *kind(struct top_row *row)
 {
-	return row->standing->tenant->kind;
+	return row->state->tenant->kind;
 }
 
 const char *top_baseline_letter(enum baseline_kind baseline_kind)
@@ -74,17 +72,17 @@ const char *top_baseline_letter(enum baseline_kind baseline_kind)
 
 static const char *baseline(struct top_row *row)
 {
-	return baseline_name(row->standing->baseline.kind);
+	return baseline_name(row->state->baseline.kind);
 }
 
 static const char *baseline_letter(struct top_row *row)
 {
-	return top_baseline_letter(row->standing->baseline.kind);
+	return top_baseline_letter(row->state->baseline.kind);
 }
 
 static const char *status(struct top_row *row)
 {
-	return status_name(row->standing->status);
+	return status_name(row->state->status);
 }
 
 static const char *verdict(struct top_row *row)
@@ -163,7 +161,7 @@ const size_t top_column_count = COUNT_OF(top_columns);
 
 bool top_column_applies(const struct top_column *column, const struct feed *feed)
 {
-	const enum metric metric = feed->legend->metric;
+	const enum metric metric = feed->header->metric;
 
 	if (column->need == NEEDS_MODEL)
 		return baselines_predictor(feed->baselines);
@@ -198,7 +196,7 @@ char *top_column_history(const struct top_column *column, const struct top_row *
 	struct reading history[OBSERVER_WINDOW];
 	struct top_row then = *row;
 	double values[OBSERVER_WINDOW], greatest = NAN;
-	const size_t count = observer_history(row->observer, row->standing, history);
+	const size_t count = observer_history(row->observer, row->state, history);
 
 	for (size_t i = 0; i < count; i++) {
 		then.reading = &history[i];
@@ -237,8 +235,7 @@ static int compare_rows(const void *left, const void *right, void *context)
 		result = compare_numbers(x->wait_slowdown, y->wait_slowdown, false);
 	if (!result)
 		result = compare_numbers(x->cpus, y->cpus, false);
-	return result ? result
-		      : compare_numbers(a->standing->tenant->id, b->standing->tenant->id, true);
+	return result ? result : compare_numbers(a->state->tenant->id, b->state->tenant->id, true);
 }
 
 void top_rows_sort(struct top_row *rows, size_t count, struct top_order order)

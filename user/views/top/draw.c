@@ -20,10 +20,10 @@
 static unsigned longest_name(const struct top_state *state)
 {
 	size_t count, longest = 0;
-	const struct standing *const standings = observer_standings(state->feed->observer, &count);
+	const struct tenant_state *const states = observer_states(state->feed->observer, &count);
 
 	for (size_t i = 0; i < count; i++) {
-		char *const name = text_printable(standings[i].tenant->name);
+		char *const name = text_printable(states[i].tenant->name);
 		const size_t width = text_width(name);
 
 		longest = width > longest ? width : longest;
@@ -97,7 +97,7 @@ static char *cell_text(const struct top_column *column, struct top_row *row, enu
 	if (column->text) {
 		const char *const text = column->text(row);
 
-		if (column->names && column != top_columns && row->standing->sample)
+		if (column->names && column != top_columns && row->state->sample)
 			*style =
 				row->blame.verdict == VERDICT_NEIGHBOUR ? STYLE_ALARM : STYLE_PLAIN;
 		return aligned(column, text ? text : "-", width);
@@ -125,12 +125,12 @@ static void draw_row(const struct top_state *state, size_t position, const unsig
 
 	terminal_line(y, at_cursor ? STYLE_CURSOR : STYLE_PLAIN, xstrdup(""));
 	for (size_t i = 0, x = 0; i < top_column_count; i++) {
-		enum style style = row->standing->sample ? STYLE_PLAIN : STYLE_FAINT;
+		enum style style = row->state->sample ? STYLE_PLAIN : STYLE_FAINT;
 		char *text;
 
 		if (!widths[i])
 			continue;
-		text = cell_text(&top_columns[i], row, state->feed->legend->metric, widths[i],
+		text = cell_text(&top_columns[i], row, state->feed->header->metric, widths[i],
 				 &style);
 		terminal_put(y, x, widths[i], at_cursor ? STYLE_CURSOR : style, text);
 		x += widths[i] + 1;

@@ -23,9 +23,10 @@ static int64_t clamp(int64_t value, int64_t low, int64_t high)
 	return value > high ? high : value < low ? low : value;
 }
 
-static void begin(struct feed *feed, const struct legend *legend, const struct baselines *baselines)
+static void begin(struct feed *feed, const struct trace_header *header,
+		  const struct baselines *baselines)
 {
-	*feed = (struct feed){ .legend = legend,
+	*feed = (struct feed){ .header = header,
 			       .baselines = baselines,
 			       .last = -1,
 			       .position = -1,
@@ -40,7 +41,7 @@ int feed_replay(struct feed *feed, struct trace_reader *trace, struct span span,
 	size_t count;
 	int err;
 
-	begin(feed, trace_legend(trace), baselines);
+	begin(feed, trace_header(trace), baselines);
 	feed->trace = trace;
 	err = trace_marks(trace, trace_span(trace), &feed->marks, &count);
 	for (int64_t i = 0; i < (int64_t)count; i++) {
@@ -65,8 +66,8 @@ static void schedule_reading(struct feed *feed)
 void feed_live(struct feed *feed, struct monitor *monitor, int64_t interval_ns, int64_t duration_ns,
 	       const struct baselines *baselines)
 {
-	begin(feed, monitor_legend(monitor), baselines);
-	feed->present.observer = observer_new(feed->legend, baselines);
+	begin(feed, monitor_header(monitor), baselines);
+	feed->present.observer = observer_new(feed->header, baselines);
 	feed->monitor = monitor;
 	feed->recent = recent_new(RECENT_BYTES);
 	feed->began_ns = monotonic_ns();
@@ -211,7 +212,7 @@ static int rove(struct feed *feed)
 
 	if (!roving->observer || roving->next < from || roving->next > feed->position + 1) {
 		observer_free(roving->observer);
-		*roving = (struct follower){ observer_new(feed->legend, feed->baselines), from };
+		*roving = (struct follower){ observer_new(feed->header, feed->baselines), from };
 	}
 	feed->observer = roving->observer;
 	return advance(feed, roving, feed->position);

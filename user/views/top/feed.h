@@ -15,7 +15,7 @@ struct follower {
 /* Read its members freely, and change them only through the calls below. A position counts
  * intervals from 0, for a host's clock may be set back. */
 struct feed {
-	const struct legend *legend;
+	const struct trace_header *header;
 	const struct baselines *baselines;
 	int64_t first, last; /* The positions that can be shown; last is -1 while there is none. */
 	int64_t position;

@@ -21,18 +21,18 @@ static struct headcount count_heads(const struct observer *observer)
 	const double degraded = top_column_named("degradation")->warning;
 	const double waiting = top_column_named("wait_slowdown")->warning;
 	struct headcount heads = { .cpus = NAN };
-	const struct standing *const standings = observer_standings(observer, &heads.tenants);
+	const struct tenant_state *const states = observer_states(observer, &heads.tenants);
 
 	for (size_t i = 0; i < heads.tenants; i++) {
-		const struct reading *const now = &standings[i].now;
+		const struct reading *const now = &states[i].now;
 
-		heads.by_baseline[standings[i].baseline.kind]++;
+		heads.by_baseline[states[i].baseline.kind]++;
 		heads.degraded += !top_is_slight(now) && now->degradation >= degraded;
 		heads.waiting += !top_is_slight(now) && now->wait_slowdown >= waiting;
-		heads.stale += standings[i].status == STATUS_STALE;
-		heads.mispredicted += standings[i].status == STATUS_MISPREDICTED;
+		heads.stale += states[i].status == STATUS_STALE;
+		heads.mispredicted += states[i].status == STATUS_MISPREDICTED;
 		heads.waits_known |= !isnan(now->wait_slowdown);
-		if (standings[i].sample && !isnan(now->cpus))
+		if (states[i].sample && !isnan(now->cpus))
 			heads.cpus = fmax(heads.cpus, 0) + now->cpus;
 	}
 	return heads;
@@ -89,13 +89,13 @@ static void draw_meter(int x, int width, const char *label, const char *bar, dou
 	free(figure);
 }
 
-static void draw_cpu_meter(const struct legend *legend, double cpus)
+static void draw_cpu_meter(const struct trace_header *header, double cpus)
 {
 	char *const used = isnan(cpus) ? xstrdup("-") : xasprintf("%.1f", cpus);
 
-	if (legend->cpu_count)
-		draw_meter(0, COLS / 2 - 1, "CPUs", "|", cpus / legend->cpu_count,
-			   xasprintf("%s/%zu", used, legend->cpu_count));
+	if (header->cpu_count)
+		draw_meter(0, COLS / 2 - 1, "CPUs", "|", cpus / header->cpu_count,
+			   xasprintf("%s/%zu", used, header->cpu_count));
 	else
 		draw_meter(0, COLS / 2 - 1, "CPUs", "|", 0, xstrdup(used));
 	free(used);
@@ -166,8 +166,8 @@ void top_header_draw(const struct top_state *state)
 	const struct headcount heads = count_heads(feed->observer);
 
 	draw_title(state);
-	draw_cpu_meter(feed->legend, heads.cpus);
+	draw_cpu_meter(feed->header, heads.cpus);
 	draw_time_meter(feed);
 	if (feed->last >= 0)
-		draw_summary(&heads, feed->legend->metric);
+		draw_summary(&heads, feed->header->metric);
 }

@@ -94,14 +94,15 @@ static void add_status(struct top_sheet *sheet, enum status status)
 			    xasprintf("Status: %s: %s", status_name(status), meanings[status]));
 }
 
-static void add_identity(struct top_sheet *sheet, struct top_row *row, const struct legend *legend)
+static void add_identity(struct top_sheet *sheet, struct top_row *row,
+			 const struct trace_header *header)
 {
-	const struct standing *const standing = row->standing;
-	const struct tenant *const tenant = standing->tenant;
+	const struct tenant_state *const shown = row->state;
+	const struct tenant *const tenant = shown->tenant;
 	const struct blame *const blame = top_row_blame(row);
 	char *const verdict = blame_text(blame);
 	char *const cpus =
-		standing->sample ? legend_cpus_text(legend, standing->sample->places) : NULL;
+		shown->sample ? trace_header_cpus_text(header, shown->sample->places) : NULL;
 
 	add_wrapped(sheet, STYLE_HEADING,
 		    xasprintf("%s (%s)%s%s", tenant->name, tenant->kind, cpus ? " on CPUs " : "",
@@ -109,8 +110,8 @@ static void add_identity(struct top_sheet *sheet, struct top_row *row, const str
 	add_fact(sheet, "Cgroup", tenant->cgroup);
 	add_fact(sheet, "UUID", tenant->uuid);
 	add_fact(sheet, "Namespace", tenant->namespace);
-	add_baseline(sheet, standing->baseline, legend->metric);
-	add_status(sheet, standing->status);
+	add_baseline(sheet, shown->baseline, header->metric);
+	add_status(sheet, shown->status);
 	add_wrapped(sheet, blame->verdict == VERDICT_UNHARMED ? STYLE_PLAIN : STYLE_WARNING,
 		    xasprintf("Verdict: %s", verdict));
 	free(verdict);
@@ -137,7 +138,8 @@ static void add_history(struct top_sheet *sheet, const struct top_row *row, cons
 	}
 }
 
-static const struct suspect *find_suspect(const struct blame *blame, const struct standing *other)
+static const struct suspect *find_suspect(const struct blame *blame,
+					  const struct tenant_state *other)
 {
 	for (size_t i = 0; i < blame->suspect_count; i++)
 		if (blame->suspects[i].tenant->id == other->tenant->id)
@@ -146,7 +148,7 @@ static const struct suspect *find_suspect(const struct blame *blame, const struc
 }
 
 struct neighbour {
-	const struct standing *standing;
+	const struct tenant_state *state;
 	const struct suspect *suspect; /* Or NULL. */
 	enum closeness closeness;
 };
@@ -155,13 +157,13 @@ struct neighbour {
 static int compare_neighbours(const void *left, const void *right)
 {
 	const struct neighbour *const a = left, *const b = right;
-	const double x = fmax(a->standing->now.cpus, 0), y = fmax(b->standing->now.cpus, 0);
+	const double x = fmax(a->state->now.cpus, 0), y = fmax(b->state->now.cpus, 0);
 
 	if (a->suspect && b->suspect)
 		return (int)(a->suspect - b->suspect);
 	if (a->suspect || b->suspect)
 		return a->suspect ? -1 : 1;
-	return x != y ? COMPARE(y, x) : (int)(a->standing - b->standing);
+	return x != y ? COMPARE(y, x) : (int)(a->state - b->state);
 }
 
 static void add_neighbour(struct top_sheet *sheet, const struct neighbour *neighbour)
@@ -171,9 +173,9 @@ static void add_neighbour(struct top_sheet *sheet, const struct neighbour *neigh
 	};
 	const struct suspect *const suspect = neighbour->suspect;
 
-	add(sheet, STYLE_PLAIN, fit_name(neighbour->standing->tenant->name, NAME_WIDTH));
+	add(sheet, STYLE_PLAIN, fit_name(neighbour->state->tenant->name, NAME_WIDTH));
 	add_cell(sheet, 6, xstrdup(shares[neighbour->closeness]));
-	add_cell(sheet, 6, fit_percent(neighbour->standing->now.cpus));
+	add_cell(sheet, 6, fit_percent(neighbour->state->now.cpus));
 	if (!suspect)
 		return;
 	add_cell(sheet, 6, xasprintf("%.2f", suspect->score));
@@ -184,15 +186,15 @@ static void add_neighbour(struct top_sheet *sheet, const struct neighbour *neigh
 static void add_neighbours(struct top_sheet *sheet, struct top_row *row)
 {
 	size_t total, count = 0;
-	const struct standing *const standings = observer_standings(row->observer, &total);
+	const struct tenant_state *const states = observer_states(row->observer, &total);
 	struct neighbour *const neighbours = xcalloc(total, sizeof(*neighbours));
 
-	for (const struct standing *other = standings; other < standings + total; other++) {
+	for (const struct tenant_state *other = states; other < states + total; other++) {
 		const struct neighbour neighbour = { other, find_suspect(top_row_blame(row), other),
-						     observer_closeness(row->observer,
-									row->standing, other) };
+						     observer_closeness(row->observer, row->state,
+									other) };
 
-		if (other != row->standing && (neighbour.closeness || neighbour.suspect))
+		if (other != row->state && (neighbour.closeness || neighbour.suspect))
 			neighbours[count++] = neighbour;
 	}
 	qsort(neighbours, count, sizeof(*neighbours), compare_neighbours);
@@ -239,19 +241,19 @@ static void add_vcpus(struct top_sheet *sheet, const struct sample *sample, int6
 struct top_sheet top_sheet_of_tenant(const struct top_state *state, size_t width, size_t height)
 {
 	const struct feed *const feed = state->feed;
-	const struct standing *const standing = top_state_opened(state);
+	const struct tenant_state *const shown = top_state_opened(state);
 	struct top_sheet sheet = { .width = width, .roomy = height >= ROOMY_HEIGHT };
 	struct top_row row;
 
-	if (!standing) {
+	if (!shown) {
 		add_wrapped(&sheet, STYLE_FAINT,
 			    xstrdup("This tenant did not run around this time."));
 		return sheet;
 	}
-	row = top_row_of(feed->observer, standing);
-	add_identity(&sheet, &row, feed->legend);
+	row = top_row_of(feed->observer, shown);
+	add_identity(&sheet, &row, feed->header);
 	add_history(&sheet, &row, feed);
-	add_vcpus(&sheet, standing->sample, feed->shown.duration_ns);
+	add_vcpus(&sheet, shown->sample, feed->shown.duration_ns);
 	add_neighbours(&sheet, &row);
 	return sheet;
 }

@@ -1,8 +1,8 @@
 /* top's pages of text, as lines for a screen of some width. */
 #pragma once
 
-#include "user/views/top/terminal.h"
 #include "user/views/top/state.h"
+#include "user/views/top/terminal.h"
 
 struct top_sheet_line {
 	enum style style;

@@ -39,7 +39,7 @@ static void print_row(struct rows *rows, const struct feed *feed, struct top_row
 	else
 		rows_real(rows, seconds_of(feed->shown.start_ns));
 	rows_real(rows, seconds_of(feed->shown.duration_ns));
-	rows_integer(rows, row->standing->tenant->id);
+	rows_integer(rows, row->state->tenant->id);
 	for (const struct top_column *c = top_columns; c < top_columns + top_column_count; c++) {
 		if (!is_printed(c, feed))
 			continue;
@@ -59,7 +59,7 @@ static int print_interval(struct rows *rows, struct top_state *state, enum forma
 					 : NULL;
 
 	for (size_t i = 0; !err && i < state->row_count; i++)
-		if (state->rows[i].standing->sample)
+		if (state->rows[i].state->sample)
 			print_row(rows, feed, &state->rows[i], local_time);
 	free(local_time);
 	return err;
@@ -107,7 +107,7 @@ int top_plain(struct feed *feed, const struct top_view *view, enum format format
 	rows = rows_begin(stdout, format,
 			  &(struct rows_layout){ columns, count, "samples",
 						 json_pack("{s:s?}", "metric",
-							   metric_name(feed->legend->metric)) });
+							   metric_name(feed->header->metric)) });
 	err = feed->trace ? print_replay(rows, &state, format) : print_live(rows, &state, format);
 	rows_end(rows);
 	free(columns);

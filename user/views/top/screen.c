@@ -1,6 +1,6 @@
 #include "user/base/error.h"
-#include "user/views/top/terminal.h"
 #include "user/views/top/draw.h"
+#include "user/views/top/terminal.h"
 
 static int take_keys(struct top_state *state)
 {

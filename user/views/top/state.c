@@ -15,7 +15,7 @@
 
 #define MINUTE_NS (60 * NS_PER_S)
 
-/* An interval that is meant to start at some time starts a moment later. */
+/* An interval that is meant to start at some time starts a point later. */
 #define SLACK_NS (5 * NS_PER_MS)
 
 const struct top_key_help top_key_help[] = {
@@ -45,20 +45,20 @@ int top_state_update(struct top_state *state)
 {
 	const int err = feed_settle(state->feed);
 	const struct observer *const observer = state->feed->observer;
-	const struct standing *standings;
+	const struct tenant_state *states;
 	size_t count;
 
 	state->row_count = 0;
 	if (err)
 		return err;
-	standings = observer_standings(observer, &count);
+	states = observer_states(observer, &count);
 	state->rows = xreallocarray(state->rows, count, sizeof(*state->rows));
 	for (size_t i = 0; i < count; i++)
-		if (is_listed(state, standings[i].tenant))
-			state->rows[state->row_count++] = top_row_of(observer, &standings[i]);
+		if (is_listed(state, states[i].tenant))
+			state->rows[state->row_count++] = top_row_of(observer, &states[i]);
 	top_rows_sort(state->rows, state->row_count, state->view.order);
 	for (size_t i = 0; state->opened_id && i < state->row_count; i++)
-		if (state->rows[i].standing->tenant->id == state->opened_id)
+		if (state->rows[i].state->tenant->id == state->opened_id)
 			state->cursor = i;
 	if (state->cursor >= state->row_count)
 		state->cursor = state->row_count ? state->row_count - 1 : 0;
@@ -70,14 +70,14 @@ void top_state_release(struct top_state *state)
 	free(state->rows);
 }
 
-const struct standing *top_state_opened(const struct top_state *state)
+const struct tenant_state *top_state_opened(const struct top_state *state)
 {
 	size_t count;
-	const struct standing *const standings = observer_standings(state->feed->observer, &count);
+	const struct tenant_state *const states = observer_states(state->feed->observer, &count);
 
 	for (size_t i = 0; i < count; i++)
-		if (standings[i].tenant->id == state->opened_id)
-			return &standings[i];
+		if (states[i].tenant->id == state->opened_id)
+			return &states[i];
 	return NULL;
 }
 
@@ -103,7 +103,7 @@ static int open_tenant(struct top_state *state)
 	const int err = top_state_update(state);
 
 	if (state->row_count) {
-		state->opened_id = state->rows[state->cursor].standing->tenant->id;
+		state->opened_id = state->rows[state->cursor].state->tenant->id;
 		turn_to(state, PAGE_TENANT);
 	}
 	return err;

@@ -39,7 +39,7 @@ int top_state_update(struct top_state *state);
 void top_state_release(struct top_state *state);
 
 /* NULL if that tenant is not there at this time. */
-const struct standing *top_state_opened(const struct top_state *state);
+const struct tenant_state *top_state_opened(const struct top_state *state);
 
 /* A character, or one of curses' KEY_ codes, negated. */
 int top_state_press(struct top_state *state, int key);

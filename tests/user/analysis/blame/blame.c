@@ -26,7 +26,7 @@ static struct blame judge_trace(script *play, int ticks, const struct baselines 
 	size_t count;
 
 	close_trace();
-	cr_assert_eq(trace_create(path, &stage_legend, true, &writer), 0);
+	cr_assert_eq(trace_create(path, &stage_header, true, &writer), 0);
 	for (int tick = 0; tick < ticks; tick++)
 		cr_assert_eq(trace_append(writer, stage_interval(play, tick)), 0);
 	cr_assert_eq(trace_finish(writer), 0);
@@ -45,7 +45,7 @@ static struct blame expect(script *play, const struct baselines *baselines, enum
 {
 	const uint64_t first_seed = seed;
 	struct observer *const observer = stage_observe(play, TICKS, baselines);
-	struct blame blames[2] = { observer_blame(observer, stage_standing(observer, VICTIM)) };
+	struct blame blames[2] = { observer_blame(observer, stage_state(observer, VICTIM)) };
 
 	seed = first_seed;
 	blames[1] = judge_trace(play, TICKS, baselines);
@@ -216,7 +216,7 @@ static void for_good(int tick, struct part parts[ACTORS])
 
 Test(blame, a_culprit_is_remembered_while_the_harm_lasts)
 {
-	struct observer *const observer = observer_new(&stage_legend, NULL);
+	struct observer *const observer = observer_new(&stage_header, NULL);
 	char *text = NULL;
 
 	rival_leaves = 1000;
@@ -226,7 +226,7 @@ Test(blame, a_culprit_is_remembered_while_the_harm_lasts)
 		observer_add(observer, stage_interval(for_good, tick));
 		if (tick < 55)
 			continue;
-		blame = observer_blame(observer, stage_standing(observer, VICTIM));
+		blame = observer_blame(observer, stage_state(observer, VICTIM));
 		cr_assert_eq(blame.verdict, VERDICT_NEIGHBOUR, "at %d", tick);
 		cr_assert_str_eq(blame.suspects[0].tenant->name, "rival");
 		free(text);
@@ -246,7 +246,7 @@ Test(blame, a_culprit_is_cleared_if_the_harm_goes_on_without_it)
 
 	rival_leaves = 300;
 	observer = stage_observe(for_good, rival_leaves + OBSERVER_WINDOW / 2 + 1, NULL);
-	blame = observer_blame(observer, stage_standing(observer, VICTIM));
+	blame = observer_blame(observer, stage_state(observer, VICTIM));
 	cr_expect_eq(blame.bad_intervals, OBSERVER_WINDOW);
 	cr_expect_str_neq(blame.suspects[0].tenant->name, "rival");
 	observer_free(observer);

@@ -39,14 +39,15 @@ static void step(int tick, struct part parts[ACTORS])
 	parts[BYSTANDER] = (struct part){ .cpus = tick >= STEP, .places = CPU(2) };
 }
 
-static const struct standing *watch(script *play, int ticks)
+static const struct tenant_state *watch(script *play, int ticks)
 {
 	observer_free(observer);
 	observer = stage_observe(play, ticks, baselines);
-	return stage_standing(observer, VICTIM);
+	return stage_state(observer, VICTIM);
 }
 
-static const struct standing *after(double cpi, double rival, double then_cpi, double then_rival)
+static const struct tenant_state *after(double cpi, double rival, double then_cpi,
+					double then_rival)
 {
 	scene[0].cpi = cpi;
 	scene[0].rival = rival;
@@ -110,7 +111,7 @@ Test(drift, spikes_neither_raise_nor_end_it)
 {
 	for (int run = 0; run < 20; run++) {
 		struct reading history[OBSERVER_WINDOW];
-		const struct standing *victim;
+		const struct tenant_state *victim;
 
 		seed = run + 1;
 		scene[0].cpi = 2;
@@ -130,7 +131,7 @@ Test(drift, a_trace_lists_who_has_drifted_by_its_end)
 	size_t count;
 
 	after(2, 1, 3, 1);
-	cr_assert_eq(trace_create(scratch_path("trace"), &stage_legend, true, &writer), 0);
+	cr_assert_eq(trace_create(scratch_path("trace"), &stage_header, true, &writer), 0);
 	for (int tick = 0; tick < 2 * STEP; tick++)
 		cr_assert_eq(trace_append(writer, stage_interval(step, tick)), 0);
 	cr_assert_eq(trace_finish(writer), 0);

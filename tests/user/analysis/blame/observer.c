@@ -8,7 +8,7 @@
 static double degradation_after(script *play, int ticks)
 {
 	struct observer *const observer = stage_observe(play, ticks, NULL);
-	const double degradation = stage_standing(observer, VICTIM)->now.degradation;
+	const double degradation = stage_state(observer, VICTIM)->now.degradation;
 
 	observer_free(observer);
 	return degradation;
@@ -24,12 +24,12 @@ Test(observer, reads_an_interval_against_the_first_baseline_given)
 {
 	struct baselines *const baselines = baselines_new();
 	struct observer *observer;
-	const struct standing *victim;
+	const struct tenant_state *victim;
 
 	baselines_add(baselines, "victim", (struct baseline){ BASELINE_TRACE, 2 });
 	baselines_add(baselines, "victim", (struct baseline){ BASELINE_PROFILE, 1 });
 	observer = stage_observe(throttled, 1, baselines);
-	victim = stage_standing(observer, VICTIM);
+	victim = stage_state(observer, VICTIM);
 	cr_expect_eq(victim->baseline.kind, BASELINE_TRACE);
 	cr_expect_float_eq(victim->now.degradation, 0.5, 1e-9);
 	cr_expect_float_eq(victim->now.wait_slowdown, (0.5 - 0.3) / 0.4, 1e-6);
@@ -67,7 +67,7 @@ static void rival_first(int tick, struct part parts[ACTORS])
 Test(observer, has_no_baseline_until_a_rival_stops_and_then_revises_the_past)
 {
 	struct observer *const observer = stage_observe(rival_first, 25, NULL);
-	const struct standing *const victim = stage_standing(observer, VICTIM);
+	const struct tenant_state *const victim = stage_state(observer, VICTIM);
 	struct reading history[OBSERVER_WINDOW];
 
 	cr_expect(isnan(degradation_after(rival_first, 20)));
@@ -107,21 +107,21 @@ static void comings_and_goings(int tick, struct part parts[ACTORS])
 Test(observer, remembers_one_window)
 {
 	struct observer *observer = stage_observe(comings_and_goings, OBSERVER_WINDOW + 1, NULL);
-	const struct standing *victim = stage_standing(observer, VICTIM);
-	const struct standing *const rival = stage_standing(observer, RIVAL);
+	const struct tenant_state *victim = stage_state(observer, VICTIM);
+	const struct tenant_state *const rival = stage_state(observer, RIVAL);
 	struct reading history[OBSERVER_WINDOW];
 
 	cr_assert(rival && !rival->sample);
 	cr_expect_eq(observer_closeness(observer, victim, rival), CLOSENESS_CACHE);
-	cr_expect_eq(observer_closeness(observer, victim, stage_standing(observer, BYSTANDER)),
+	cr_expect_eq(observer_closeness(observer, victim, stage_state(observer, BYSTANDER)),
 		     CLOSENESS_CPU);
 	observer_add(observer, stage_interval(comings_and_goings, OBSERVER_WINDOW + 1));
-	cr_expect_null(stage_standing(observer, RIVAL));
+	cr_expect_null(stage_state(observer, RIVAL));
 	observer_free(observer);
 
 	observer = stage_observe(comings_and_goings, 300, NULL);
-	victim = stage_standing(observer, VICTIM);
-	cr_expect_eq(observer_closeness(observer, victim, stage_standing(observer, BYSTANDER)),
+	victim = stage_state(observer, VICTIM);
+	cr_expect_eq(observer_closeness(observer, victim, stage_state(observer, BYSTANDER)),
 		     CLOSENESS_NONE);
 	cr_assert_eq(observer_history(observer, victim, history), OBSERVER_WINDOW);
 	for (int i = 0, tick = 300 - OBSERVER_WINDOW; tick < 300; i++, tick++)

@@ -6,7 +6,7 @@
 
 static struct cpu_place cpus[] = { { 0, 0 }, { 1, 0 }, { 2, 1 }, { 3, 1 } };
 
-const struct legend stage_legend = { .metric = METRIC_CPI, .cpus = cpus, .cpu_count = 4 };
+const struct trace_header stage_header = { .metric = METRIC_CPI, .cpus = cpus, .cpu_count = 4 };
 
 static struct sample sample_of(const struct tenant *tenant, const struct part *part)
 {
@@ -48,20 +48,20 @@ const struct interval *stage_interval(script *play, int tick)
 
 struct observer *stage_observe(script *play, int ticks, const struct baselines *baselines)
 {
-	struct observer *const observer = observer_new(&stage_legend, baselines);
+	struct observer *const observer = observer_new(&stage_header, baselines);
 
 	for (int tick = 0; tick < ticks; tick++)
 		observer_add(observer, stage_interval(play, tick));
 	return observer;
 }
 
-const struct standing *stage_standing(const struct observer *observer, enum actor actor)
+const struct tenant_state *stage_state(const struct observer *observer, enum actor actor)
 {
 	size_t count;
-	const struct standing *const standings = observer_standings(observer, &count);
+	const struct tenant_state *const states = observer_states(observer, &count);
 
 	for (size_t i = 0; i < count; i++)
-		if (standings[i].tenant->id == actor + 1)
-			return &standings[i];
+		if (states[i].tenant->id == actor + 1)
+			return &states[i];
 	return NULL;
 }

@@ -22,7 +22,7 @@ struct part {
 /* Fills in the zeroed parts for one interval. */
 typedef void script(int tick, struct part parts[ACTORS]);
 
-extern const struct legend stage_legend;
+extern const struct trace_header stage_header;
 
 /* It lasts until the next call. */
 const struct interval *stage_interval(script *play, int tick);
@@ -31,4 +31,4 @@ const struct interval *stage_interval(script *play, int tick);
 struct observer *stage_observe(script *play, int ticks, const struct baselines *baselines);
 
 /* NULL if the observer does not know the actor. */
-const struct standing *stage_standing(const struct observer *observer, enum actor actor);
+const struct tenant_state *stage_state(const struct observer *observer, enum actor actor);

@@ -122,11 +122,11 @@ struct tally {
 static void judge(const struct observer *observer, struct tally *tally)
 {
 	size_t count;
-	const struct standing *const standings = observer_standings(observer, &count);
+	const struct tenant_state *const states = observer_states(observer, &count);
 	bool any = false, innocent = false;
 
 	for (size_t i = 0; i < count; i++) {
-		const struct blame blame = observer_blame(observer, &standings[i]);
+		const struct blame blame = observer_blame(observer, &states[i]);
 
 		if (blame.verdict != VERDICT_NEIGHBOUR)
 			continue;
@@ -145,7 +145,7 @@ static struct tally play(unsigned stolen_percent, bool aggressor)
 	struct tally tally = { 0 };
 
 	for (int scene = 0; scene < SCENES; scene++) {
-		struct observer *const observer = observer_new(&stage_legend, NULL);
+		struct observer *const observer = observer_new(&stage_header, NULL);
 		struct machine machine = {
 			.tasks = { { .busy_us = victims[scene % 3][0],
 				     .idle_us = victims[scene % 3][1] },

@@ -20,7 +20,7 @@ struct part {
 
 struct scene {
 	struct part cast[CAST_MAX];
-	struct legend legend;
+	struct trace_header header;
 	int64_t lost_ns;
 };
 
@@ -69,7 +69,7 @@ static struct trace_reader *play(const char *name, const struct scene *scene)
 	struct trace_writer *writer;
 	struct trace_reader *reader;
 
-	cr_assert_eq(trace_create(path, &scene->legend, true, &writer), 0);
+	cr_assert_eq(trace_create(path, &scene->header, true, &writer), 0);
 	for (int step = 0; step < 20; step++) {
 		struct sample samples[CAST_MAX];
 		struct interval interval = { step * NS_PER_S, NS_PER_S, scene->lost_ns,
@@ -171,17 +171,17 @@ Test(check, metrics_and_host_types_do_not_mix)
 {
 	struct scene before = CPI_SCENE(WEB(.cycles = 1000)), after = before;
 
-	before.legend.host_type = "old";
+	before.header.host_type = "old";
 	cr_expect_eq(judge(before, after), OUTCOME_PASSED);
-	after.legend.host_type = "new";
+	after.header.host_type = "new";
 	cr_expect_eq(judge(before, after), -EINVAL);
 	expect_message("'new' and the baseline's is 'old'");
 	request.mix_host_types = true;
 	cr_expect_eq(judge(before, after), OUTCOME_PASSED);
-	after.legend.metric = METRIC_CPU_TIME_PER_WORK;
+	after.header.metric = METRIC_CPU_TIME_PER_WORK;
 	cr_expect_eq(judge(before, after), -EINVAL);
 	expect_message("cpu-time-per-work and the baseline's is cpi");
-	after.legend.metric = METRIC_NONE;
+	after.header.metric = METRIC_NONE;
 	cr_expect_eq(judge(before, after), -ENODATA);
 }
 

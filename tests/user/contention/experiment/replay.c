@@ -6,9 +6,9 @@
 #include <stdlib.h>
 
 #include "tests/support/support.h"
+#include "user/contention/experiment/phase.h"
 #include "user/contention/experiment/stressor.h"
 #include "user/stats/trials.h"
-#include "user/contention/experiment/phase.h"
 
 static const struct tenant tenants[] = { { .id = 1, .name = "a", .kind = "other" },
 					 { .id = 2, .name = "b", .kind = "other" } };
@@ -20,7 +20,7 @@ static int64_t now_ns, lost_ns;
 static void begin(enum metric metric)
 {
 	setup.conditions.metric = metric_name(metric);
-	cr_assert_eq(trace_create(scratch_path("trace"), &(struct legend){ .metric = metric },
+	cr_assert_eq(trace_create(scratch_path("trace"), &(struct trace_header){ .metric = metric },
 				  false, &writer),
 		     0);
 	cr_assert_eq(replay_prepare(writer, &setup), 0);

@@ -1,4 +1,4 @@
-/* The search against an exhaustive one, which shares with it only the forecast. */
+/* The search against an exhaustive one, which shares with it only the mix_model. */
 #include "user/contention/placement/place.h"
 
 #include <math.h>
@@ -140,7 +140,7 @@ static double exhaust(const struct scene *scene, struct seat *seats, int count, 
 /* What place() achieves, by the judgement above; INFINITY if it refuses. */
 static double achieved(const struct scene *scene, char *model_path, const char *profiles)
 {
-	const struct forecast_source source = { .profiles = profiles };
+	const struct mix_model_source source = { .profiles = profiles };
 	struct place_models *models;
 	struct placement placement;
 	struct seat seats[WORKLOADS];

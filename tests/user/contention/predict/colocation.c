@@ -6,11 +6,11 @@
 #include "user/base/error.h"
 #include "user/base/memory.h"
 
-static struct findings findings;
+static struct profile_set set;
 
 static void release(void)
 {
-	findings_release(&findings);
+	profile_set_release(&set);
 }
 
 TestSuite(colocation, .init = capture_messages, .fini = release);
@@ -25,7 +25,7 @@ static void profile_actors(const char *sharing)
 			profile_new(names[i], &(struct conditions){ "cpi", NULL, sharing });
 
 		profile->cost_alone = 1;
-		*APPEND(findings.profiles, findings.profile_count) = profile;
+		*APPEND(set.profiles, set.profile_count) = profile;
 	}
 }
 
@@ -35,12 +35,12 @@ static int observe(script *play)
 	struct trace_writer *writer;
 	int err;
 
-	cr_assert_eq(trace_create(source.path, &stage_legend, true, &writer), 0);
+	cr_assert_eq(trace_create(source.path, &stage_header, true, &writer), 0);
 	for (int tick = 0; tick < 20; tick++)
 		cr_assert_eq(trace_append(writer, stage_interval(play, tick)), 0);
 	cr_assert_eq(trace_finish(writer), 0);
 	cr_assert_eq(trace_open(source.path, &source.reader), 0);
-	err = colocation_observe(&source, &(struct features_options){ 0 }, &findings);
+	err = colocation_observe(&source, &(struct features_options){ 0 }, &set);
 	trace_close(source.reader);
 	return err;
 }
@@ -48,10 +48,10 @@ static int observe(script *play)
 static void expect_only(script *play, const char *aggressor, double pd)
 {
 	cr_assert_eq(observe(play), 0);
-	cr_assert_eq(findings.observation_count, 1);
-	cr_expect_str_eq(findings.observations[0].pair.aggressor, aggressor);
-	cr_expect_float_eq(findings.observations[0].pair.pd.value, pd, 1e-6);
-	findings_drop_pairs(&findings);
+	cr_assert_eq(set.observation_count, 1);
+	cr_expect_str_eq(set.observations[0].pair.aggressor, aggressor);
+	cr_expect_float_eq(set.observations[0].pair.pd.value, pd, 1e-6);
+	profile_set_drop_pairs(&set);
 }
 
 static void side_by_side(int tick __attribute__((unused)), struct part parts[ACTORS])
@@ -124,7 +124,6 @@ Test(colocation, time_alone_comes_before_the_profile)
 Test(colocation, a_new_profile_does_not_describe_the_past)
 {
 	profile_actors("cache");
-	findings.profiles[VICTIM]->saved_at =
-		stage_interval(victim_changes, 10)->start_ns / NS_PER_S;
+	set.profiles[VICTIM]->saved_at = stage_interval(victim_changes, 10)->start_ns / NS_PER_S;
 	expect_only(victim_changes, "rival", 0.5);
 }

@@ -66,56 +66,56 @@ static const char *profiles(void)
 					    "edge,0.51,0.1\nfar,0.1,-0.2\n");
 }
 
-static struct forecast *open_model(const char *model)
+static struct mix_model *open_model(const char *model)
 {
-	const struct forecast_source source = { .model = model, .profiles = profiles() };
-	struct forecast *forecast;
+	const struct mix_model_source source = { .model = model, .profiles = profiles() };
+	struct mix_model *mix_model;
 
-	cr_assert_eq(forecast_open(&source, &forecast), 0);
-	return forecast;
+	cr_assert_eq(mix_model_open(&source, &mix_model), 0);
+	return mix_model;
 }
 
-static size_t id_of(struct forecast *forecast, const char *name)
+static size_t id_of(struct mix_model *mix_model, const char *name)
 {
 	size_t id;
 
-	cr_assert_eq(forecast_find(forecast, name, &id), 0);
+	cr_assert_eq(mix_model_find(mix_model, name, &id), 0);
 	return id;
 }
 
-static size_t id_of_digit(struct forecast *forecast, size_t digit)
+static size_t id_of_digit(struct mix_model *mix_model, size_t digit)
 {
-	return id_of(forecast, (const char[]){ (char)('0' + digit), 0 });
+	return id_of(mix_model, (const char[]){ (char)('0' + digit), 0 });
 }
 
-static double degradation_in(const struct forecast *forecast, size_t victim,
+static double degradation_in(const struct mix_model *mix_model, size_t victim,
 			     const size_t *aggressors, size_t count)
 {
-	struct forecast_pair pairs[8];
+	struct mix_model_pair pairs[8];
 	double pressures[COUNT_OF(pairs)], sum = 0;
 
 	for (size_t i = 0; i < count; i++)
-		pairs[i] = (struct forecast_pair){ victim, aggressors[i] };
-	cr_assert_eq(forecast_pressures(forecast, pairs, count, pressures), 0);
+		pairs[i] = (struct mix_model_pair){ victim, aggressors[i] };
+	cr_assert_eq(mix_model_pressures(mix_model, pairs, count, pressures), 0);
 	for (size_t i = 0; i < count; i++)
 		sum += pressures[i];
-	return forecast_degradation(forecast, sum);
+	return mix_model_degradation(mix_model, sum);
 }
 
 /* Workload 2 suffers 0.3 from 2, and 0.4 from 4. */
 static double three_and_four(size_t mixes, double exponent)
 {
-	struct forecast *const forecast = open_model(train("linear", mixes, exponent));
-	const size_t mix[] = { id_of(forecast, "2"), id_of(forecast, "4") };
-	const double degradation = degradation_in(forecast, mix[0], mix, 2);
+	struct mix_model *const mix_model = open_model(train("linear", mixes, exponent));
+	const size_t mix[] = { id_of(mix_model, "2"), id_of(mix_model, "4") };
+	const double degradation = degradation_in(mix_model, mix[0], mix, 2);
 
-	cr_expect_float_eq(degradation_in(forecast, mix[0], mix, 1), 0.3, 1e-6);
-	cr_expect_eq(forecast_largest_mix(forecast), mixes ? 2 : 1);
-	forecast_close(forecast);
+	cr_expect_float_eq(degradation_in(mix_model, mix[0], mix, 1), 0.3, 1e-6);
+	cr_expect_eq(mix_model_largest_mix(mix_model), mixes ? 2 : 1);
+	mix_model_close(mix_model);
 	return degradation;
 }
 
-Test(forecast, pairs_add_until_ten_measured_mixes_say_otherwise)
+Test(mix_model, pairs_add_until_ten_measured_mixes_say_otherwise)
 {
 	cr_expect_float_eq(three_and_four(0, 2), 0.7, 1e-6);
 	cr_expect_float_eq(three_and_four(9, 2), 0.7, 1e-6);
@@ -124,14 +124,14 @@ Test(forecast, pairs_add_until_ten_measured_mixes_say_otherwise)
 	cr_expect_float_eq(three_and_four(10, 0.5), 0.7 + 2 * sqrt(0.12), 1e-6);
 }
 
-Test(forecast, a_larger_mix_never_predicts_less)
+Test(mix_model, a_larger_mix_never_predicts_less)
 {
 	static const char *const learners[] = { "linear", "m5p", "mlp", "interaction" };
 	static const char *const names[] = { "0", "1", "3", "5", "edge", "far" };
 	uint64_t seed = 1;
 
 	for (size_t i = 0; i < COUNT_OF(learners); i++) {
-		struct forecast *const forecast = open_model(train(learners[i], 12, 3));
+		struct mix_model *const mix_model = open_model(train(learners[i], 12, 3));
 
 		for (int round = 0; round < 30; round++) {
 			size_t mix[8];
@@ -140,65 +140,65 @@ Test(forecast, a_larger_mix_never_predicts_less)
 			for (size_t j = 0; j < COUNT_OF(mix); j++) {
 				double next;
 
-				mix[j] = id_of(forecast, names[draw(&seed, COUNT_OF(names))]);
-				next = degradation_in(forecast, mix[0], mix + 1, j);
+				mix[j] = id_of(mix_model, names[draw(&seed, COUNT_OF(names))]);
+				next = degradation_in(mix_model, mix[0], mix + 1, j);
 				cr_assert_geq(next, last, "%s", learners[i]);
 				last = next;
 			}
 		}
-		forecast_close(forecast);
+		mix_model_close(mix_model);
 	}
 }
 
-Test(forecast, many_pairs_at_once_each_get_their_own_pressure)
+Test(mix_model, many_pairs_at_once_each_get_their_own_pressure)
 {
 	const size_t count = 10000;
-	struct forecast *const forecast = open_model(train("linear", 0, 1));
-	struct forecast_pair *const pairs = xcalloc(count, sizeof(*pairs));
+	struct mix_model *const mix_model = open_model(train("linear", 0, 1));
+	struct mix_model_pair *const pairs = xcalloc(count, sizeof(*pairs));
 	double *const pressures = xcalloc(count, sizeof(*pressures));
 
 	for (size_t i = 0; i < count; i++)
-		pairs[i] = (struct forecast_pair){ id_of_digit(forecast, i % 6),
-						   id_of_digit(forecast, i % 5) };
-	cr_assert_eq(forecast_pressures(forecast, pairs, count, pressures), 0);
+		pairs[i] = (struct mix_model_pair){ id_of_digit(mix_model, i % 6),
+						    id_of_digit(mix_model, i % 5) };
+	cr_assert_eq(mix_model_pressures(mix_model, pairs, count, pressures), 0);
 	for (size_t i = 0; i < count; i++)
 		cr_assert_float_eq(pressures[i], pair_pd(i % 6, i % 5), 1e-6);
 	free(pressures);
 	free(pairs);
-	forecast_close(forecast);
+	mix_model_close(mix_model);
 }
 
-Test(forecast, a_profile_is_outside_in_one_role_and_past_a_margin)
+Test(mix_model, a_profile_is_outside_in_one_role_and_past_a_margin)
 {
-	struct forecast *const forecast = open_model(train("linear", 0, 1));
-	struct forecast_outlier outlier;
+	struct mix_model *const mix_model = open_model(train("linear", 0, 1));
+	struct mix_model_outlier outlier;
 
-	cr_expect_not(forecast_outside(forecast, id_of(forecast, "edge"), ROLE_VICTIM, NULL));
-	cr_expect_not(forecast_outside(forecast, id_of(forecast, "far"), ROLE_VICTIM, NULL));
-	cr_assert(forecast_outside(forecast, id_of(forecast, "far"), ROLE_AGGRESSOR, &outlier));
+	cr_expect_not(mix_model_outside(mix_model, id_of(mix_model, "edge"), ROLE_VICTIM, NULL));
+	cr_expect_not(mix_model_outside(mix_model, id_of(mix_model, "far"), ROLE_VICTIM, NULL));
+	cr_assert(mix_model_outside(mix_model, id_of(mix_model, "far"), ROLE_AGGRESSOR, &outlier));
 	cr_expect_str_eq(outlier.probe, "vci_x");
 	cr_expect(outlier.value == -0.2 && outlier.low == 0 && outlier.high == 0.25);
-	forecast_close(forecast);
+	mix_model_close(mix_model);
 }
 
-Test(forecast, a_model_serves_only_its_host_type)
+Test(mix_model, a_model_serves_only_its_host_type)
 {
-	const struct forecast_source source = { .model = train("linear", 0, 1),
-						.profiles = profiles(),
-						.host_type = "epyc" };
-	struct forecast *forecast;
+	const struct mix_model_source source = { .model = train("linear", 0, 1),
+						 .profiles = profiles(),
+						 .host_type = "epyc" };
+	struct mix_model *mix_model;
 
 	capture_messages();
-	cr_expect_eq(forecast_open(&source, &forecast), -EINVAL);
+	cr_expect_eq(mix_model_open(&source, &mix_model), -EINVAL);
 	expect_message("the model is for the host type 'xeon', not 'epyc'");
 }
 
-Test(forecast, a_tenant_without_a_profile_of_its_own_gets_that_of_the_map)
+Test(mix_model, a_tenant_without_a_profile_of_its_own_gets_that_of_the_map)
 {
-	const struct forecast_source source = { .model = train("linear", 0, 1),
-						.store = scratch_path("store.db") };
+	const struct mix_model_source source = { .model = train("linear", 0, 1),
+						 .store = scratch_path("store.db") };
 	const char *const names[] = { "web", "web-2" };
-	struct forecast *forecast;
+	struct mix_model *mix_model;
 	struct store *store;
 
 	cr_assert_eq(store_open(source.store, DATABASE_WRITE, &store), 0);
@@ -211,10 +211,10 @@ Test(forecast, a_tenant_without_a_profile_of_its_own_gets_that_of_the_map)
 	}
 	cr_assert_eq(store_map(store, "web-*", "web"), 0);
 	store_close(store);
-	cr_assert_eq(forecast_open(&source, &forecast), 0);
-	cr_expect_str_eq(forecast_profile(forecast, id_of(forecast, "web-1"))->name, "web");
-	cr_expect_str_eq(forecast_profile(forecast, id_of(forecast, "web-2"))->name, "web-2");
-	cr_expect(forecast_has(forecast, "web-1"));
-	cr_expect_not(forecast_has(forecast, "db-1"));
-	forecast_close(forecast);
+	cr_assert_eq(mix_model_open(&source, &mix_model), 0);
+	cr_expect_str_eq(mix_model_profile(mix_model, id_of(mix_model, "web-1"))->name, "web");
+	cr_expect_str_eq(mix_model_profile(mix_model, id_of(mix_model, "web-2"))->name, "web-2");
+	cr_expect(mix_model_has(mix_model, "web-1"));
+	cr_expect_not(mix_model_has(mix_model, "db-1"));
+	mix_model_close(mix_model);
 }

@@ -56,18 +56,18 @@ static bool same(const char *a, const char *b)
 
 static size_t count_pairs(const struct conditions *conditions)
 {
-	struct findings findings = { 0 };
+	struct profile_set set = { 0 };
 	size_t count = 0;
 
-	cr_assert_eq(findings_load(&findings, store), 0);
-	for (size_t i = 0; i < findings.observation_count; i++) {
-		const struct conditions *found = &findings.observations[i].conditions;
+	cr_assert_eq(profile_set_load(&set, store), 0);
+	for (size_t i = 0; i < set.observation_count; i++) {
+		const struct conditions *found = &set.observations[i].conditions;
 
 		count += same(found->metric, conditions->metric) &&
 			 same(found->host_type, conditions->host_type) &&
 			 same(found->sharing, conditions->sharing);
 	}
-	findings_release(&findings);
+	profile_set_release(&set);
 	return count;
 }
 
@@ -129,17 +129,17 @@ Test(store, nothing_is_replaced_without_force)
 /* All that the store holds, or NULL if it is refused. */
 static char *exported(const char *path)
 {
-	struct findings findings = { 0 };
+	struct profile_set set = { 0 };
 	char *text = NULL;
 	size_t size;
 
-	if (!findings_read_store(&findings, path) && !findings_sort(&findings)) {
+	if (!profile_set_read_store(&set, path) && !profile_set_sort(&set)) {
 		FILE *const stream = xmemstream(&text, &size);
 
-		cr_expect_eq(exchange_write(&findings, stream), 0);
+		cr_expect_eq(exchange_write(&set, stream), 0);
 		fclose(stream);
 	}
-	findings_release(&findings);
+	profile_set_release(&set);
 	return text;
 }
 

@@ -9,12 +9,12 @@
 #define MS NS_PER_MS
 
 static struct cpu_place cpus[] = { { 0, 0 }, { 1, 1 } };
-static struct legend legend = { .metric = METRIC_CPI, .cpus = cpus, .cpu_count = 2 };
+static struct trace_header header = { .metric = METRIC_CPI, .cpus = cpus, .cpu_count = 2 };
 
 static struct sample sample_of(const struct tenant *tenant, uint64_t places, int64_t cpu_ms,
 			       int64_t wait_ms, int cpi)
 {
-	const bool counted = legend.metric == METRIC_CPI;
+	const bool counted = header.metric == METRIC_CPI;
 
 	return (struct sample){ .tenant = tenant,
 				.places = places,
@@ -40,7 +40,7 @@ static void write_scene(const char *path, int seconds, size_t count)
 		tenants[i] = (struct tenant){ .id = i + 1, .name = "calm", .kind = "vm" };
 	tenants[0].name = "web";
 	tenants[count - 1].name = "<hog>";
-	cr_assert_eq(trace_create(path, &legend, false, &writer), 0);
+	cr_assert_eq(trace_create(path, &header, false, &writer), 0);
 	for (int second = 0; second < seconds; second++) {
 		const bool on = second / 10 % 2;
 		const struct interval interval = { .start_ns = second * NS_PER_S,
@@ -65,17 +65,17 @@ static const char *page_on_scene(int seconds, size_t count, const char *glob)
 	const char *const path = scratch_path("scene.trace");
 	FILE *const page = fmemopen(text, sizeof(text), "w");
 	struct baselines *const baselines = baselines_new();
-	struct chronicle *chronicle;
+	struct report_data *data;
 	struct trace_reader *reader;
 
 	write_scene(path, seconds, count);
-	if (legend.metric == METRIC_CPI)
+	if (header.metric == METRIC_CPI)
 		baselines_add(baselines, "web", (struct baseline){ BASELINE_TRACE, 1 });
 	cr_assert_eq(trace_open(path, &reader), 0);
-	cr_assert_eq(chronicle_read(reader, trace_span(reader), baselines, glob, &chronicle), 0);
-	report_trace(page, "scene", glob, trace_legend(reader), chronicle);
+	cr_assert_eq(report_data_read(reader, trace_span(reader), baselines, glob, &data), 0);
+	report_trace(page, "scene", glob, trace_header(reader), data);
 	fclose(page);
-	chronicle_free(chronicle);
+	report_data_free(data);
 	baselines_free(baselines);
 	trace_close(reader);
 	return text;
@@ -101,7 +101,7 @@ Test(report_trace, without_counters_degradation_is_unknown_and_wait_still_blames
 {
 	const char *page;
 
-	legend.metric = METRIC_NONE;
+	header.metric = METRIC_NONE;
 	page = page_on_scene(80, 3, "web");
 	expect_part(page, "no hardware counters");
 	expect_part(page, "<td class='n'>-</td><td>-</td><td>&#60;hog&#62;</td>");
@@ -110,7 +110,7 @@ Test(report_trace, without_counters_degradation_is_unknown_and_wait_still_blames
 	cr_expect_null(strstr(page, "calm"));
 }
 
-Test(report_trace, a_crowd_is_cut_and_the_page_says_so)
+Test(report_trace, a_load_is_cut_and_the_page_says_so)
 {
 	const char *const page = page_on_scene(40, 250, NULL);
 

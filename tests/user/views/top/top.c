@@ -45,10 +45,10 @@ static void append(struct trace_writer *writer, int64_t second, int64_t start_ns
 static void open_scene(int64_t clock_step_s)
 {
 	struct cpu_place cpu = { 0 };
-	const struct legend legend = { METRIC_CPI, .cpus = &cpu, .cpu_count = 1 };
+	const struct trace_header header = { METRIC_CPI, .cpus = &cpu, .cpu_count = 1 };
 	struct trace_writer *writer;
 
-	cr_assert_eq(trace_create(scratch_path("trace"), &legend, true, &writer), 0);
+	cr_assert_eq(trace_create(scratch_path("trace"), &header, true, &writer), 0);
 	for (int64_t second = 0; second < SECONDS; second++)
 		append(writer, second,
 		       (1000 + second + (second >= SECONDS / 2) * clock_step_s) * NS_PER_S);
@@ -76,7 +76,7 @@ static void press(const char *keys)
 
 static const char *at_cursor(void)
 {
-	return state.rows[state.cursor].standing->tenant->name;
+	return state.rows[state.cursor].state->tenant->name;
 }
 
 static void expect_line(const struct top_sheet *sheet, const char *part)
@@ -116,7 +116,7 @@ Test(top, a_tenants_page_has_its_baseline_history_vcpus_and_neighbours)
 Test(top, a_tenant_that_hardly_ran_does_not_lead_by_its_wait)
 {
 	const struct tenant tenants[] = { { .id = 1 }, { .id = 2 }, { .id = 3 } };
-	const struct standing standings[] = {
+	const struct tenant_state states[] = {
 		{ &tenants[0], .now = { .cpus = 0.00001, .wait_slowdown = 50 } },
 		{ &tenants[1], .now = { .cpus = 0.5, .wait_slowdown = 0.2 } },
 		{ &tenants[2], .now = { .cpus = 0.005, .wait_slowdown = 30 } }, /* Starved. */
@@ -124,10 +124,10 @@ Test(top, a_tenant_that_hardly_ran_does_not_lead_by_its_wait)
 	struct top_row rows[3];
 
 	for (int i = 0; i < 3; i++)
-		rows[i] = top_row_of(NULL, &standings[i]);
+		rows[i] = top_row_of(NULL, &states[i]);
 	top_rows_sort(rows, 3, (struct top_order){ .column = top_column_named("wait") });
 	for (int i = 0; i < 3; i++)
-		cr_expect_eq(rows[i].standing, &standings[2 - i]);
+		cr_expect_eq(rows[i].state, &states[2 - i]);
 }
 
 Test(top, keys_sort_and_filter)
@@ -182,7 +182,7 @@ Test(top, whatever_keys_led_there_the_rows_are_those_of_the_interval)
 
 		press((char[]){ keys[draw(&seed, strlen(keys))], '\0' });
 		cr_assert(state.row_count == 3 && state.cursor < 3);
-		cr_assert_float_eq(observer_standings(feed.observer, &count)[1].now.cost,
+		cr_assert_float_eq(observer_states(feed.observer, &count)[1].now.cost,
 				   feed.position % 40 >= 20 ? 1.5 : 1, 1e-6);
 	}
 }
