@@ -83,7 +83,7 @@ static void take_value(const char *command, const struct option_spec *option, co
 		if (text)
 			refuse(command, "--%s takes no value", name);
 		*option->flag = true;
-	} else if (!text || !*text) {
+	} else if (!text || (!*text && !option->may_be_empty)) {
 		refuse(command, "--%s needs a value", name);
 	} else if (names_output(option) && !strcmp(text, "-")) {
 		if (!option->replaces_stdout)

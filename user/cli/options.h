@@ -21,7 +21,7 @@ struct option_spec {
 	char letter;       /* Or 0. */
 	const char *value; /* As --help shows it: "FILE", or the choices "a|b". NULL for a flag. */
 	const char *help;
-	bool required;
+	bool required, may_be_empty;
 	bool replaces_stdout; /* So "-" is stdout, and the extension sets the default format. */
 	bool *given;          /* Set if the option is given; may be NULL, or shared by several. */
 

@@ -120,7 +120,7 @@ int cmd_predict(int argc, char **argv)
 		  .fraction = &request.coverage },
 		OPTION_FEATURE_MODEL(&request.feature_model),
 		{ "select", 0, "FEATURE,...", "Predict the configuration that has these features",
-		  .text = &request.select },
+		  .text = &request.select, .may_be_empty = true },
 		{ "victim", 0, "NAME", "The newcomer: a profile, or a tenant that has one",
 		  .text = &mix.victim },
 		{ "aggressor", 0, "NAME,...", "Those already there; may be repeated",
