@@ -39,7 +39,8 @@ CONFORMANCE := $(wildcard tests/conformance/*.bats)
 LIVE_CONFORMANCE := tests/conformance/live.bats tests/conformance/whole_host.bats
 SKELETONS := $(BPF_SOURCES:%.bpf.c=$(BUILD)/%.skel.h)
 OBJECTS := $(SOURCES:%.c=$(BUILD)/%.o)
-TEST_OBJECTS := $(TEST_SOURCES:%.c=$(BUILD)/%.o) $(filter-out $(BUILD)/user/cli/%,$(OBJECTS))
+BELOW_COMMANDS := $(filter-out $(BUILD)/user/cli/%,$(OBJECTS)) $(BUILD)/user/cli/messages.o
+TEST_OBJECTS := $(TEST_SOURCES:%.c=$(BUILD)/%.o) $(BELOW_COMMANDS)
 
 Q := $(if $(V),,@)
 step = @mkdir -p $(@D); $(if $(V),,printf '  %-5s %s\n' $(1) $@)
@@ -103,7 +104,7 @@ $(BUILD)/identify: $(BUILD)/tests/conformance/identify.o \
 	$(call step,LINK)
 	$(Q)$(CC) $(C_FLAGS) $(LDFLAGS) -o $@ $^ $(LIBS)
 
-$(BUILD)/replay: $(BUILD)/tests/conformance/replay.o $(filter-out $(BUILD)/user/cli/%,$(OBJECTS))
+$(BUILD)/replay: $(BUILD)/tests/conformance/replay.o $(BELOW_COMMANDS)
 	$(call step,LINK)
 	$(Q)$(CC) $(C_FLAGS) $(LDFLAGS) -o $@ $^ $(LIBS)
 

@@ -7,8 +7,11 @@
 
 #include "user/base/error.h"
 #include "user/base/memory.h"
+#include "user/cli/messages.h"
 #include "user/variability/model/sample.h"
 #include "user/variability/tune/search.h"
+
+static struct error error;
 
 #define SEEDS 20
 
@@ -30,7 +33,7 @@ static int read_measured(struct replay *replay)
 
 		*APPEND(replay->measured, replay->count) =
 			(struct search_run){ selected, strtod(value, NULL) };
-		err = configuration_parse(model, "stdin", list, selected);
+		err = configuration_parse(model, "stdin", list, selected, &error);
 	}
 	return err;
 }
@@ -62,13 +65,13 @@ static size_t searched_rank(const struct replay *replay)
 	bool *const selected = xcalloc(replay->budget, width);
 	struct search_run runs[SEARCH_RUNS_MAX];
 	size_t rank = SIZE_MAX;
-	double error;
+	double estimated_error;
 
 	/* No further run can improve on the first rank. */
 	for (size_t count = 0; count < replay->budget && rank > 1; count++) {
 		bool *const next = &selected[count * width];
 
-		if (!search_next(&replay->search, runs, count, next, &error))
+		if (!search_next(&replay->search, runs, count, next, &estimated_error, &error))
 			break;
 		runs[count] = (struct search_run){ next, look_up(replay, next) };
 		rank = better_rank(replay, rank, runs[count].value);
@@ -90,7 +93,7 @@ static size_t random_rank(const struct replay *replay)
 	return rank;
 }
 
-int main(int argc, char **argv)
+static int run(int argc, char **argv)
 {
 	struct feature_model *model = NULL;
 	struct space *space = NULL;
@@ -98,10 +101,10 @@ int main(int argc, char **argv)
 	int err;
 
 	if (!replay.budget || replay.budget > SEARCH_RUNS_MAX)
-		return fail(2, "usage: replay FEATURE_MODEL RUNS min|max");
-	err = feature_model_read(argv[1], &model);
+		return fail(&error, -EINVAL, "usage: replay FEATURE_MODEL RUNS min|max");
+	err = feature_model_read(argv[1], &model, &error);
 	if (!err)
-		err = space_compile(model, NULL, &space);
+		err = space_compile(model, NULL, &space, &error);
 	replay.search =
 		(struct search){ .model = model,
 				 .space = space,
@@ -115,5 +118,11 @@ int main(int argc, char **argv)
 	free(replay.measured);
 	space_free(space);
 	feature_model_free(model);
-	return err ? 2 : 0;
+	return err;
+}
+
+int main(int argc, char **argv)
+{
+	error = error_for_stderr();
+	return exit_status(run(argc, argv), &error);
 }

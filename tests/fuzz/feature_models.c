@@ -42,7 +42,7 @@ static void require_round_trip(const struct feature_model *model, const struct s
 	space_at(space, (uint64_t)space_count(space) / 2, drawn);
 	require(!configuration_broken(model, drawn));
 	list = configuration_text(model, drawn);
-	require(!configuration_parse(model, "list", list, parsed));
+	require(!configuration_parse(model, "list", list, parsed, ERROR));
 	for (size_t i = 0; i < model->feature_count; i++)
 		require(model->features[i].abstract || parsed[i] == drawn[i]);
 	free(list);
@@ -53,7 +53,7 @@ static void require_right_count(const struct feature_model *model)
 	const unsigned count = count_by_trying_all(model);
 	struct space *space;
 
-	require(accepted(space_compile(model, NULL, &space)) == (count > 0));
+	require(accepted(space_compile(model, NULL, &space, ERROR)) == (count > 0));
 	if (!count)
 		return;
 	require(space_count_with_abstract(space) == count);
@@ -65,7 +65,7 @@ void fuzz_feature_model(void)
 {
 	struct feature_model *model;
 
-	if (!accepted(feature_model_read(input_file(), &model)))
+	if (!accepted(feature_model_read(input_file(), &model, ERROR)))
 		return;
 	require_sound(model);
 	if (model->feature_count <= LISTED_FEATURES_MAX && input_size() % COMPILE_ONE_IN == 0)
@@ -93,6 +93,6 @@ const struct feature_model *database_model(void)
 				  " log => wal\n";
 	static struct feature_model *model;
 
-	require(model || !feature_model_read(fuzz_text_file("database.uvl", uvl), &model));
+	require(model || !feature_model_read(fuzz_text_file("database.uvl", uvl), &model, ERROR));
 	return model;
 }

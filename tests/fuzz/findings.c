@@ -11,7 +11,7 @@ static char *exported(const struct profile_set *set)
 	size_t size;
 	FILE *const stream = xmemstream(&text, &size);
 
-	require(!exchange_write(set, stream));
+	require(!exchange_write(set, stream, ERROR));
 	fclose(stream);
 	return text;
 }
@@ -21,7 +21,7 @@ static void require_round_trip(const struct profile_set *set)
 	char *const first = exported(set), *second;
 	struct profile_set copy = { 0 };
 
-	require(!exchange_read(fuzz_text_file("export", first), &copy));
+	require(!exchange_read(fuzz_text_file("export", first), &copy, ERROR));
 	second = exported(&copy);
 	require(!strcmp(first, second));
 	profile_set_release(&copy);
@@ -33,7 +33,8 @@ static void tabulate(struct profile_set *set, enum features_table kind)
 {
 	struct ct_table *table;
 
-	if (!accepted(features_tabulate(set, &(struct features_options){ .table = kind }, &table)))
+	if (!accepted(features_tabulate(set, &(struct features_options){ .table = kind }, &table,
+					ERROR)))
 		return;
 	require(ct_table_rows(table) > 0);
 	ct_table_free(table);
@@ -45,10 +46,11 @@ void fuzz(void)
 	struct profile_set set = { 0 };
 
 	if (!*pairs) {
-		if (accepted(exchange_read(input_file(), &set)))
+		if (accepted(exchange_read(input_file(), &set, ERROR)))
 			require_round_trip(&set);
-	} else if (accepted(profile_set_read_profiles(&set, fuzz_text_file("profiles", first))) &&
-		   accepted(profile_set_read_pairs(&set, fuzz_text_file("pairs", pairs)))) {
+	} else if (accepted(profile_set_read_profiles(&set, fuzz_text_file("profiles", first),
+						      ERROR)) &&
+		   accepted(profile_set_read_pairs(&set, fuzz_text_file("pairs", pairs), ERROR))) {
 		tabulate(&set, TABLE_FEATURES);
 		tabulate(&set, TABLE_PROFILES);
 		tabulate(&set, TABLE_PAIRS);

@@ -30,7 +30,7 @@ void fuzz(void)
 					   (const char *[]){ "owner,note" }, 1 };
 	struct fleet fleet;
 
-	if (accepted(fleet_read(&files, NULL, &fleet)))
+	if (accepted(fleet_read(&files, NULL, &fleet, ERROR)))
 		require_sound(&fleet);
 	fleet_release(&fleet);
 }

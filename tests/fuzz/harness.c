@@ -6,6 +6,8 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "user/cli/messages.h"
+
 #define PART_END "\n====\n"
 
 int LLVMFuzzerInitialize(int *argc, char ***argv);
@@ -19,7 +21,7 @@ static struct loan {
 	bool is_path;
 } * loans;
 static size_t loan_count;
-static bool has_spoken;
+struct error fuzz_error;
 
 void broken(const char *file, int line, const char *condition)
 {
@@ -79,8 +81,8 @@ size_t input_size(void)
 
 bool accepted(int result)
 {
-	require(result >= 0 || has_spoken);
-	has_spoken = false;
+	require(result >= 0 || *fuzz_error.message);
+	error_to_warning(ERROR);
 	return result >= 0;
 }
 
@@ -109,7 +111,6 @@ static ssize_t hear(void *cookie, const char *text, size_t size)
 	(void)cookie;
 	for (size_t i = 0; i < size; i++)
 		require(text[i] == '\n' || ((unsigned char)text[i] >= ' ' && text[i] != 0x7f));
-	has_spoken = true;
 	return (ssize_t)size;
 }
 
@@ -155,7 +156,7 @@ int LLVMFuzzerInitialize(int *argc, char ***argv)
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
-	has_spoken = false;
+	fuzz_error = error_for_stderr();
 	input_bytes = size;
 	input = unread = lend(memcpy(xcalloc(size + 1, 1), data, size), false);
 	fuzz();

@@ -6,7 +6,11 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "user/base/error.h"
 #include "user/base/memory.h"
+
+extern struct error fuzz_error;
+#define ERROR (&fuzz_error)
 
 #define require(condition) ((condition) ? (void)0 : broken(__FILE__, __LINE__, #condition))
 

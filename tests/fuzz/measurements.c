@@ -8,7 +8,7 @@ static void read_with(const char *path, const struct feature_model *model)
 {
 	struct table_file *file;
 
-	if (!accepted(measurements_read(path, NULL, model, &file)))
+	if (!accepted(measurements_read(path, NULL, model, &file, ERROR)))
 		return;
 	require(ct_table_rows(table_file_table(file)) > 0);
 	require(!table_file_print(file, stdout, FORMAT_CSV, NULL, 0));

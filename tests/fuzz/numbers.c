@@ -15,7 +15,7 @@ static void read_work(void)
 	int64_t total;
 
 	count.name = xstrdup(count.source.file);
-	accepted(work_count_read(&count, &total));
+	accepted(work_count_read(&count, &total, ERROR));
 	require(total >= 1 && total <= (int64_t)EXACT_MAX);
 	free(count.name);
 }
@@ -26,7 +26,7 @@ void fuzz(void)
 	uint64_t bytes;
 
 	read_work();
-	require(!accepted(parse_size(text, &bytes)) || bytes >= 4096);
+	require(!accepted(parse_size(text, &bytes, ERROR)) || bytes >= 4096);
 	require(stat_field(text, FIELD_CPU) == 0 || strchr(text, ')'));
 	require(left_in_meminfo(xstrdup(text)) == UINT64_MAX || strchr(text, ':'));
 }

@@ -22,10 +22,10 @@ void fuzz(void)
 	int64_t end_ns = 0;
 	int result;
 
-	if (!accepted(perf_import(input_file(), NULL, path, true)))
+	if (!accepted(perf_import(input_file(), NULL, path, true, ERROR)))
 		return;
-	require(!trace_open(path, &reader));
-	while ((result = trace_next(reader, &interval)) == 1) {
+	require(!trace_open(path, &reader, ERROR));
+	while ((result = trace_next(reader, &interval, ERROR)) == 1) {
 		require(interval->start_ns >= end_ns);
 		require_sound(interval);
 		end_ns = interval->start_ns + interval->duration_ns;

@@ -55,7 +55,7 @@ static void require_round_trip(const struct ct_table *table)
 
 	table_write(stream, FORMAT_ARFF, "copy", table);
 	fclose(stream);
-	require(!table_file_read(path, NULL, &file));
+	require(!table_file_read(path, NULL, &file, ERROR));
 	copy = table_file_table(file);
 	require(ct_table_rows(copy) == ct_table_rows(table));
 	require(ct_table_columns(copy) == ct_table_columns(table));
@@ -88,7 +88,7 @@ void fuzz(void)
 	static const char *const text_columns[] = { "victim", NULL };
 	struct table_file *file;
 
-	if (!accepted(table_file_read(input_file(), text_columns, &file)))
+	if (!accepted(table_file_read(input_file(), text_columns, &file, ERROR)))
 		return;
 	if (is_all_inert(table_file_table(file)))
 		require_round_trip(table_file_table(file));

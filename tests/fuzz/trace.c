@@ -37,15 +37,18 @@ static sqlite3_stmt *inserts[COUNT_OF(tables)], *seal;
 /* Without the views, which the reader never uses, a file opens twice as fast. */
 static void open_empty_trace(void)
 {
-	require(!database_open(NULL, &trace_format, DATABASE_WRITE, &db));
-	require(!database_run(db, "PRAGMA writable_schema = ON;"
-				  "DELETE FROM sqlite_schema WHERE type = 'view'"));
-	require(!database_prepare(db, "UPDATE interval SET checksum = ? WHERE id = ?", &seal));
+	require(!database_open(NULL, &trace_format, DATABASE_WRITE, &db, ERROR));
+	require(!database_run(db,
+			      "PRAGMA writable_schema = ON;"
+			      "DELETE FROM sqlite_schema WHERE type = 'view'",
+			      ERROR));
+	require(!database_prepare(db, "UPDATE interval SET checksum = ? WHERE id = ?", &seal,
+				  ERROR));
 	for (size_t i = 0; i < COUNT_OF(tables); i++) {
 		char *const sql =
 			xasprintf("INSERT INTO %s VALUES (%s)", tables[i].name, tables[i].values);
 
-		require(!database_prepare(db, sql, &inserts[i]));
+		require(!database_prepare(db, sql, &inserts[i], ERROR));
 		free(sql);
 	}
 }
@@ -100,7 +103,7 @@ static const char *file_of_rows(char *rows)
 
 	if (!db)
 		open_empty_trace();
-	require(!database_run(db, "BEGIN"));
+	require(!database_run(db, "BEGIN", ERROR));
 	while (rows) {
 		char *cells = strsep(&rows, "\n");
 		const char *const name = strsep(&cells, "|");
@@ -112,10 +115,10 @@ static const char *file_of_rows(char *rows)
 	for (int id = 0; id < SEALED_MAX; id++) {
 		sqlite3_bind_int64(seal, 1, (int64_t)checksums[id]);
 		sqlite3_bind_int(seal, 2, id);
-		require(!checksums[id] || !database_step(seal));
+		require(!checksums[id] || !database_step(seal, ERROR));
 	}
 	bytes = sqlite3_serialize(db, "main", &size, 0);
-	require(!database_run(db, "ROLLBACK"));
+	require(!database_run(db, "ROLLBACK", ERROR));
 	path = fuzz_file("trace", bytes, size);
 	sqlite3_free(bytes);
 	return path;
@@ -140,9 +143,9 @@ static bool export(struct trace_reader *reader, const struct samples_view *view)
 {
 	struct samples_printer *const printer = samples_begin(view, trace_header(reader));
 	const struct interval *interval;
-	int result = trace_seek(reader, trace_span(reader));
+	int result = trace_seek(reader, trace_span(reader), ERROR);
 
-	while (result >= 0 && (result = trace_next(reader, &interval)) == 1) {
+	while (result >= 0 && (result = trace_next(reader, &interval, ERROR)) == 1) {
 		require_sound(interval);
 		samples_print(printer, interval);
 	}
@@ -154,8 +157,8 @@ static void summarise(struct trace_reader *reader)
 {
 	struct interval total;
 
-	require(!trace_seek(reader, trace_span(reader)));
-	require(!summary_read(reader, &total));
+	require(!trace_seek(reader, trace_span(reader), ERROR));
+	require(!summary_read(reader, &total, ERROR));
 	summary_release(&total);
 }
 
@@ -164,10 +167,10 @@ static void visit_backwards(struct trace_reader *reader)
 	const struct interval *interval;
 	struct trace_mark *marks;
 	size_t count;
-	int err = trace_marks(reader, trace_span(reader), &marks, &count);
+	int err = trace_marks(reader, trace_span(reader), &marks, &count, ERROR);
 
 	while (accepted(err) && count)
-		err = trace_at(reader, marks[--count], &interval);
+		err = trace_at(reader, marks[--count], &interval, ERROR);
 	free(marks);
 }
 
@@ -175,10 +178,10 @@ static void replay(const char *path)
 {
 	static struct store *store;
 
-	require(store || !store_open_memory(&store));
-	require(!store_begin(store, DATABASE_WRITE));
-	accepted(replay_trace(path, store));
-	store_end(store, -ECANCELED);
+	require(store || !store_open_memory(&store, ERROR));
+	require(!store_begin(store, DATABASE_WRITE, ERROR));
+	accepted(replay_trace(path, store, ERROR));
+	store_end(store, -ECANCELED, ERROR);
 }
 
 void fuzz(void)
@@ -187,7 +190,7 @@ void fuzz(void)
 	const char *const path = strcmp(text, SQLITE_MAGIC) ? file_of_rows(text) : input_file();
 	struct trace_reader *reader;
 
-	if (!accepted(trace_open(path, &reader)))
+	if (!accepted(trace_open(path, &reader, ERROR)))
 		return;
 	if (export(reader,
 		   &(struct samples_view){ .format = FORMAT_CSV, .vcpus = input_size() % 2 })) {

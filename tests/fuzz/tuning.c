@@ -15,11 +15,11 @@ static void read_list(const char *list, bool *selected)
 	bool again[DATABASE_FEATURES];
 	char *text;
 
-	if (!accepted(configuration_parse(model, "list", list, selected)) ||
+	if (!accepted(configuration_parse(model, "list", list, selected, ERROR)) ||
 	    configuration_broken(model, selected))
 		return;
 	text = configuration_text(model, selected);
-	require(!configuration_parse(model, "list", text, again));
+	require(!configuration_parse(model, "list", text, again, ERROR));
 	require(!memcmp(selected, again, sizeof(again)));
 	free(text);
 }
@@ -28,11 +28,12 @@ static void fill(char *template, const bool *selected)
 {
 	char *filled, **words;
 
-	if (!accepted(placeholders_fill(database_model(), selected, "file", template, &filled)))
+	if (!accepted(placeholders_fill(database_model(), selected, "file", template, &filled,
+					ERROR)))
 		return;
 	require(has_placeholder(template) || !strcmp(filled, template));
 	require(!placeholders_fill_words(database_model(), selected, "command",
-					 (char *[]){ template, NULL }, &words));
+					 (char *[]){ template, NULL }, &words, ERROR));
 	words_free(words);
 	free(filled);
 }
@@ -41,7 +42,7 @@ static void read_output(char *output)
 {
 	double value;
 
-	if (accepted(printed_number("command", output, NULL, &value)))
+	if (accepted(printed_number("command", output, NULL, &value, ERROR)))
 		require(isfinite(value));
 }
 
@@ -52,10 +53,10 @@ static void read_journal(const char *text)
 				   .setup = "f00d", .recipe = &(struct recipe){ 0 } };
 	struct journal copy = journal;
 
-	if (accepted(journal_read(&journal)) && journal.count) {
-		require(!journal_add(&journal, journal.runs[0].selected, OUTCOME_OK, 1));
+	if (accepted(journal_read(&journal, ERROR)) && journal.count) {
+		require(!journal_add(&journal, journal.runs[0].selected, OUTCOME_OK, 1, ERROR));
 		require(!fcntl(journal.claim, F_OFD_SETLK, &(struct flock){ .l_type = F_UNLCK }) &&
-			!journal_read(&copy));
+			!journal_read(&copy, ERROR));
 		require(copy.count == journal.count);
 	}
 	for (size_t i = 0; i < copy.count; i++) {

@@ -72,7 +72,7 @@ static void read_command(const char *text)
 	size_t count = 1;
 	jmp_buf exited;
 
-	if (!accepted(words_split("command", text, &words)))
+	if (!accepted(words_split("command", text, &words, ERROR)))
 		return;
 	free(words_line(words));
 	while (words[count - 1])
@@ -111,9 +111,9 @@ static void read_event(const char *text)
 {
 	struct event event, again;
 
-	if (!accepted(event_parse(text, &event)))
+	if (!accepted(event_parse(text, &event, ERROR)))
 		return;
-	require(!event_parse(event.name, &again));
+	require(!event_parse(event.name, &again, ERROR));
 	require(again.type == event.type && again.config == event.config);
 }
 
@@ -127,10 +127,10 @@ static void read_cpus(const char *text)
 	cpu_set_t set, again;
 	char *list;
 
-	if (!accepted(cpu_list_parse(&topology, text, &set)))
+	if (!accepted(cpu_list_parse(&topology, text, &set, ERROR)))
 		return;
 	list = cpu_list_text(&set);
-	require(!cpu_list_parse(&topology, list, &again) && CPU_EQUAL(&set, &again));
+	require(!cpu_list_parse(&topology, list, &again, ERROR) && CPU_EQUAL(&set, &again));
 	free(list);
 }
 
@@ -157,5 +157,5 @@ void fuzz(void)
 	read_event(text);
 	read_cpus(text);
 	read_phase(text);
-	require(!accepted(endpoint_open(text, &endpoint)));
+	require(!accepted(endpoint_open(text, &endpoint, ERROR)));
 }

@@ -6,8 +6,8 @@
 #include <stdlib.h>
 #include <unistd.h>
 
-#include "user/base/file.h"
 #include "user/base/memory.h"
+#include "user/cli/messages.h"
 
 static char folder[] = "/tmp/cotenant-test-XXXXXX";
 static pid_t folder_owner;
@@ -57,15 +57,22 @@ const char *scratch_file(const char *name, const char *text)
 	return path;
 }
 
-void capture_messages(void)
+static char notes[1 << 16];
+
+static void keep_note(enum note_kind kind, const char *text)
 {
-	cr_assert(freopen(scratch_path("stderr"), "w", stderr));
+	const size_t used = strlen(notes);
+
+	snprintf(notes + used, sizeof(notes) - used, "%s%s\n",
+		 kind == NOTE_WARNING ? "cotenant: " : "", text);
 }
+
+struct error test_error = { .on_note = keep_note, .setting_names = setting_flags };
 
 const char *messages(void)
 {
-	fflush(stderr);
-	return keep(file_text("%s", scratch_path("stderr")));
+	error_to_warning(ERROR);
+	return notes;
 }
 
 void needs_root(void)
@@ -81,7 +88,7 @@ struct topology imagined_host(const char *description)
 	struct topology topology;
 
 	setenv("HWLOC_SYNTHETIC", description, 1);
-	cr_assert_eq(topology_load(&topology), 0);
+	cr_assert_eq(topology_load(&topology, ERROR), 0);
 	return topology;
 }
 

@@ -11,8 +11,11 @@
 const char *scratch_path(const char *name);
 const char *scratch_file(const char *name, const char *text);
 
-/* After capture_messages(), everything said on stderr is kept for messages(). */
-void capture_messages(void);
+/* What the code under test fails and notes into. */
+extern struct error test_error;
+#define ERROR (&test_error)
+
+/* All the notes and failures so far. */
 const char *messages(void);
 
 #define expect_message(part)                                                                       \

@@ -18,5 +18,5 @@ $(BENCH_HELPERS): %: %.o
 	$(Q)$(CC) $(C_FLAGS) $(LDFLAGS) -o $@ $^ $(LIBS)
 
 $(BUILD)/tools/bench/lib/friedman: $(filter $(BUILD)/models/%,$(OBJECTS))
-$(BUILD)/tools/bench/lib/day: $(filter $(addprefix $(BUILD)/user/,base/% host/% formats/% trace/%) \
+$(BUILD)/tools/bench/lib/day: $(filter $(addprefix $(BUILD)/user/,base/% host/% formats/% trace/% cli/messages.o) \
 	$(BUILD)/models/%,$(OBJECTS))

@@ -28,8 +28,8 @@ bool claim_exists(int fd)
 	return !fcntl(fd, F_OFD_GETLK, &lock) && lock.l_type != F_UNLCK;
 }
 
-int claim_fail(const char *path)
+int claim_fail(const char *path, struct error *error)
 {
-	return fail(-EBUSY, "%s: another cotenant is writing it; stop that, or choose another name",
-		    path);
+	return fail(error, -EBUSY,
+		    "%s: another cotenant is writing it; stop that, or choose another name", path);
 }

@@ -4,6 +4,8 @@
 
 #include <stdbool.h>
 
+#include "user/base/error.h"
+
 enum claim {
 	CLAIM_SHARED, /* Beside other writers, as in a store. */
 	CLAIM_SOLE,   /* The descriptor must be open for writing. */
@@ -16,4 +18,4 @@ bool claim_take(int fd, enum claim claim);
 bool claim_exists(int fd);
 
 /* Says that the file is being written, and returns -EBUSY. */
-int claim_fail(const char *path);
+int claim_fail(const char *path, struct error *error);

@@ -33,7 +33,7 @@ bool interrupted(void)
 	return stop_requested;
 }
 
-int interruptible_poll(struct pollfd *fds, nfds_t count, int64_t deadline_ns)
+int interruptible_poll(struct pollfd *fds, nfds_t count, int64_t deadline_ns, struct error *error)
 {
 	sigset_t blocked, usual;
 	int ready = -EINTR;
@@ -51,5 +51,5 @@ int interruptible_poll(struct pollfd *fds, nfds_t count, int64_t deadline_ns)
 			ready = last_error();
 	}
 	pthread_sigmask(SIG_SETMASK, &usual, NULL);
-	return ready == -EINTR || ready >= 0 ? ready : fail(ready, "cannot wait: %m");
+	return ready == -EINTR || ready >= 0 ? ready : fail(error, ready, "cannot wait: %m");
 }

@@ -14,10 +14,10 @@ struct invoker invoker(void)
 	return (struct invoker){ getuid(), getgid() };
 }
 
-void invoker_give(int fd)
+void invoker_give(int fd, struct error *error)
 {
 	const struct invoker person = invoker();
 
 	if (person.uid != getuid() && fchown(fd, person.uid, person.gid))
-		say("cotenant: a new file stays root's: %m");
+		note_warning(error, "a new file stays root's: %m");
 }

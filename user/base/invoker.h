@@ -3,6 +3,8 @@
 
 #include <sys/types.h>
 
+#include "user/base/error.h"
+
 struct invoker {
 	uid_t uid;
 	gid_t gid;
@@ -11,4 +13,4 @@ struct invoker {
 struct invoker invoker(void);
 
 /* Hands a file or folder that was just made to the invoker, so that it serves without sudo too. */
-void invoker_give(int fd);
+void invoker_give(int fd, struct error *error);

@@ -38,7 +38,7 @@ static bool holds_measurements(int fd)
 	return found;
 }
 
-int output_check_replacing(const struct destination *destination)
+int output_check_replacing(const struct destination *destination, struct error *error)
 {
 	const char *const path = destination->path;
 	struct stat status;
@@ -49,12 +49,12 @@ int output_check_replacing(const struct destination *destination)
 		return 0;
 	fd = path_open(path, O_RDONLY | O_NONBLOCK, 0);
 	if (fd < 0)
-		return path_fail(path, "remove it, or choose another name");
+		return path_fail(path, "remove it, or choose another name", error);
 	if (claim_exists(fd))
-		err = claim_fail(path);
+		err = claim_fail(path, error);
 	else if (!destination->force && holds_measurements(fd))
-		err = fail(-EEXIST, "%s holds measurements; choose another name, or add --force",
-			   path);
+		err = fail(error, -EEXIST, "%s holds measurements; choose another name, or add %s",
+			   path, setting_name(error, SETTING_FORCE));
 	close(fd);
 	return err;
 }
@@ -73,7 +73,7 @@ static void inherit(int fd, const struct stat *old)
 	fchmod(fd, old->st_mode & (same_group ? 0777 : 0707));
 }
 
-static int open_temporary(struct output *output, bool inherits)
+static int open_temporary(struct output *output, bool inherits, struct error *error)
 {
 	unsigned salt;
 	int fd;
@@ -87,18 +87,18 @@ static int open_temporary(struct output *output, bool inherits)
 	if (fd >= 0 && inherits)
 		inherit(fd, &output->target.status);
 	else if (fd >= 0)
-		invoker_give(fd);
+		invoker_give(fd, error);
 	return fd;
 }
 
-static int open_target(struct output *output)
+static int open_target(struct output *output, struct error *error)
 {
 	const struct location *const target = &output->target;
 	const mode_t mode = target->status.st_mode;
 	const bool squatted = location_is_squatted(target);
 
 	if (!mode || (S_ISREG(mode) && !target->in_proc))
-		return open_temporary(output, mode && !squatted);
+		return open_temporary(output, mode && !squatted, error);
 	/* A pipe or /dev/null is not to be replaced. */
 	if (!squatted || S_ISDIR(mode))
 		return location_open(target, O_WRONLY | O_APPEND, 0);
@@ -112,19 +112,19 @@ static void release(struct output *output)
 	location_release(&output->target);
 }
 
-int output_open(const struct destination *destination, struct output *output)
+int output_open(const struct destination *destination, struct output *output, struct error *error)
 {
 	const char *const path = destination->path;
-	int fd, err = output_check_replacing(destination);
+	int fd, err = output_check_replacing(destination, error);
 
 	*output = (struct output){ .stream = stdout, .destination = *destination };
 	if (err || !path)
 		return err;
-	fd = location_find(path, 0, &output->target) ? -1 : open_target(output);
+	fd = location_find(path, 0, &output->target) ? -1 : open_target(output, error);
 	output->stream = fd < 0 ? NULL : fdopen(fd, "w");
 	if (output->stream)
 		return 0;
-	err = path_fail(path, "choose a file in a folder that you can write");
+	err = path_fail(path, "choose a file in a folder that you can write", error);
 	release(output);
 	return err;
 }
@@ -149,12 +149,13 @@ static bool put_in_place(const struct output *output)
 	return true;
 }
 
-int output_close(struct output *output, int err)
+int output_close(struct output *output, int err, struct error *error)
 {
 	if (!output->destination.path) /* main() checks stdout. */
 		return err;
 	if (!err && !put_in_place(output))
-		err = fail(last_error(), "%s: %m; nothing was replaced", output->destination.path);
+		err = fail(error, last_error(), "%s: %m; nothing was replaced",
+			   output->destination.path);
 	fclose(output->stream);
 	if (err && output->temporary)
 		unlinkat(output->target.folder, temporary_name(output), 0);

@@ -4,6 +4,7 @@
 #include <stdbool.h>
 #include <stdio.h>
 
+#include "user/base/error.h"
 #include "user/base/path.h"
 
 /* The column by which a tuning journal is known. */
@@ -29,11 +30,11 @@ bool output_would_replace(const char *path, const char *input);
 
 /* Fails if the file that is there may not be replaced: with -EBUSY while it is being written, and
  * with -EEXIST if it holds measurements. For failing early; output_open() checks too. */
-int output_check_replacing(const struct destination *destination);
+int output_check_replacing(const struct destination *destination, struct error *error);
 
 /* The path is borrowed until output_close(). A new file is the invoker's, and one that replaces
  * another takes its owner and mode. */
-int output_open(const struct destination *destination, struct output *output);
+int output_open(const struct destination *destination, struct output *output, struct error *error);
 
 /* With err at 0, puts the file in place; otherwise discards it. Returns the first error. */
-int output_close(struct output *output, int err);
+int output_close(struct output *output, int err, struct error *error);

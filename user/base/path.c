@@ -203,7 +203,7 @@ int path_remove(const char *path)
 	return result;
 }
 
-int path_make_folder(const char *path)
+int path_make_folder(const char *path, struct error *error)
 {
 	struct location at;
 	int folder;
@@ -214,7 +214,7 @@ int path_make_folder(const char *path)
 	location_release(&at);
 	if (folder < 0)
 		return -1;
-	invoker_give(folder);
+	invoker_give(folder, error);
 	return close(folder);
 }
 
@@ -226,13 +226,13 @@ FILE *path_scratch_file(void)
 	return fd < 0 ? tmpfile() : fdopen(fd, "w+");
 }
 
-int path_fail(const char *path, const char *remedy)
+int path_fail(const char *path, const char *remedy, struct error *error)
 {
 	if (errno == EPLANTED)
-		return fail(-EPLANTED,
+		return fail(error, -EPLANTED,
 			    "%s: root does not follow a symbolic link or pipe that another user "
 			    "could have planted; remove it (`namei -l` shows it), or give the real "
 			    "path",
 			    path);
-	return fail(last_error(), "%s: %m; %s", path, remedy);
+	return fail(error, last_error(), "%s: %m; %s", path, remedy);
 }

@@ -12,6 +12,8 @@
 #include <stdio.h>
 #include <sys/stat.h>
 
+#include "user/base/error.h"
+
 #define EPLANTED EXDEV /* The rule refuses the path. */
 
 /* Where a path leads. Use the folder and the name, with calls that follow no link. */
@@ -35,10 +37,10 @@ bool location_is_squatted(const struct location *location);
 /* open(), unlink() and mkdir() under the rule. The new folder is the invoker's alone. */
 int path_open(const char *path, int flags, mode_t mode);
 int path_remove(const char *path);
-int path_make_folder(const char *path);
+int path_make_folder(const char *path, struct error *error);
 
 /* A file without a name, in $TMPDIR if that can hold one and else in /tmp; or NULL. */
 FILE *path_scratch_file(void);
 
 /* Reports errno, with this remedy unless the rule was the cause, and returns it negated. */
-int path_fail(const char *path, const char *remedy);
+int path_fail(const char *path, const char *remedy, struct error *error);

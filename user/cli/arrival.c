@@ -26,34 +26,34 @@ struct arrival {
 	json_t *reasons; /* Why any of it is extrapolated. */
 };
 
-static int add_occupant(struct arrival *arrival, const char *name)
+static int add_occupant(struct arrival *arrival, const char *name, struct error *error)
 {
 	struct occupant *occupant;
 
 	if (arrival->count > AGGRESSORS_MAX)
-		return fail(-E2BIG,
+		return fail(error, -E2BIG,
 			    "a mix has at most %d aggressors; name only those that share a cache "
 			    "with the victim",
 			    AGGRESSORS_MAX);
 	if (!*name)
-		return fail(-EINVAL, "a name is empty; write --victim A --aggressor B,C,D");
+		return fail(error, -EINVAL, "a name is empty; write --victim A --aggressor B,C,D");
 	occupant = &arrival->occupants[arrival->count++];
 	*occupant = (struct occupant){ .name = xstrdup(name), .before = NAN, .adds = NAN };
-	return mix_model_find(arrival->mix_model, name, &occupant->id);
+	return mix_model_find(arrival->mix_model, name, &occupant->id, error);
 }
 
-static int add_mix(struct arrival *arrival, const char *members)
+static int add_mix(struct arrival *arrival, const char *members, struct error *error)
 {
 	char *const names = xstrdup(members), *rest = names;
 	int err = 0;
 
 	while (!err && rest)
-		err = add_occupant(arrival, mix_next_name(&rest));
+		err = add_occupant(arrival, mix_next_name(&rest), error);
 	free(names);
 	return err;
 }
 
-static int predict_occupant(struct arrival *arrival, size_t index)
+static int predict_occupant(struct arrival *arrival, size_t index, struct error *error)
 {
 	struct occupant *const victim = &arrival->occupants[index];
 	const size_t others = arrival->count - 1;
@@ -64,7 +64,7 @@ static int predict_occupant(struct arrival *arrival, size_t index)
 	for (size_t i = 0; i < others; i++)
 		pairs[i] = (struct mix_model_pair){ victim->id,
 						    arrival->occupants[i + (i >= index)].id };
-	err = mix_model_pressures(arrival->mix_model, pairs, others, pressures);
+	err = mix_model_pressures(arrival->mix_model, pairs, others, pressures, error);
 	if (err)
 		return err;
 	for (size_t i = 1; i < others; i++)
@@ -155,7 +155,8 @@ static json_t *summary(const struct arrival *arrival, bool passed)
 	return about;
 }
 
-static void print(const struct arrival *arrival, bool passed, enum format format)
+static void print(const struct arrival *arrival, bool passed, enum format format,
+		  struct error *error)
 {
 	static const struct column columns[] = {
 		{ "workload", "WORKLOAD", COLUMN_TEXT, 0 },
@@ -191,37 +192,38 @@ static void print(const struct arrival *arrival, bool passed, enum format format
 	rows_end(rows);
 	fflush(stdout);
 	for (size_t i = 0; i < json_array_size(arrival->reasons); i++)
-		say("extrapolated: %s", json_string_value(json_array_get(arrival->reasons, i)));
+		note(error, "extrapolated: %s",
+		     json_string_value(json_array_get(arrival->reasons, i)));
 }
 
-static int predict(struct arrival *arrival, enum format format)
+static int predict(struct arrival *arrival, enum format format, struct error *error)
 {
 	const struct option_list *const aggressors = &arrival->request->aggressors;
-	int err = add_occupant(arrival, arrival->request->victim);
+	int err = add_occupant(arrival, arrival->request->victim, error);
 	bool passed = true;
 
 	for (size_t i = 0; !err && i < aggressors->count; i++)
-		err = add_mix(arrival, aggressors->items[i]);
+		err = add_mix(arrival, aggressors->items[i], error);
 	for (size_t i = 0; !err && i < arrival->count; i++) {
-		err = predict_occupant(arrival, i);
+		err = predict_occupant(arrival, i, error);
 		passed &= !is_over(arrival, i);
 	}
 	if (err)
 		return err;
 	find_reasons(arrival);
-	print(arrival, passed, format);
+	print(arrival, passed, format, error);
 	return !passed;
 }
 
-int arrival_predict(const struct arrival_request *request, enum format format)
+int arrival_predict(const struct arrival_request *request, enum format format, struct error *error)
 {
 	struct arrival arrival = { .request = request };
-	int err = mix_model_open(&request->source, &arrival.mix_model);
+	int err = mix_model_open(&request->source, &arrival.mix_model, error);
 
 	if (err)
 		return err;
 	arrival.reasons = json_array();
-	err = predict(&arrival, format);
+	err = predict(&arrival, format, error);
 	json_decref(arrival.reasons);
 	for (size_t i = 0; i < arrival.count; i++)
 		free(arrival.occupants[i].name);

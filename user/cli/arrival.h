@@ -1,6 +1,7 @@
 /* `predict --victim`: what happens to a newcomer, and to those already there. */
 #pragma once
 
+#include "user/base/error.h"
 #include "user/cli/options.h"
 #include "user/contention/predict/mix_model.h"
 
@@ -12,4 +13,4 @@ struct arrival_request {
 };
 
 /* Prints the prediction. Returns 1 if it is past the limit for any of them. */
-int arrival_predict(const struct arrival_request *request, enum format format);
+int arrival_predict(const struct arrival_request *request, enum format format, struct error *error);

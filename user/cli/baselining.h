@@ -2,6 +2,7 @@
 #pragma once
 
 #include "user/analysis/blame/baseline.h"
+#include "user/base/error.h"
 #include "user/cli/options.h"
 #include "user/contention/profiles/store.h"
 
@@ -22,4 +23,5 @@ struct baselining_flags {
  * profiles for the host type, if there is a store. subject is the trace that they are for, or NULL
  * for this host. Free *out even after an error. */
 int baselining_load(const struct baselining_flags *flags, const struct trace_header *header,
-		    const struct trace_reader *subject, struct baselines **out);
+		    const struct trace_reader *subject, struct baselines **out,
+		    struct error *error);

@@ -22,21 +22,23 @@ struct blame_flags {
 	int64_t duration_ns;
 };
 
-static int blame_file(const struct blame_flags *flags, const char *path)
+static int blame_file(const struct blame_flags *flags, const char *path, struct error *error)
 {
 	struct trace_reader *trace;
 	struct baselines *baselines = NULL;
 	struct blame *blames = NULL;
 	struct span span;
 	size_t count;
-	int err = reading_open(&flags->reading, path, &trace, &span);
+	int err = reading_open(&flags->reading, path, &trace, &span, error);
 
 	if (!err)
-		err = baselining_load(&flags->baselining, trace_header(trace), trace, &baselines);
+		err = baselining_load(&flags->baselining, trace_header(trace), trace, &baselines,
+				      error);
 	if (!err) {
 		struct progress *const progress = progress_start("Reading", trace);
 
-		err = blame_trace(trace, span, baselines, flags->reading.tenant, &blames, &count);
+		err = blame_trace(trace, span, baselines, flags->reading.tenant, &blames, &count,
+				  error);
 		progress_stop(progress);
 	}
 	if (!err)
@@ -48,21 +50,23 @@ static int blame_file(const struct blame_flags *flags, const char *path)
 }
 
 /* Divides the time into no more intervals than the observer remembers. */
-static int observe(struct monitor *monitor, struct observer *observer, int64_t duration_ns)
+static int observe(struct monitor *monitor, struct observer *observer, int64_t duration_ns,
+		   struct error *error)
 {
 	const int64_t start_ns = monotonic_ns(), wanted = (duration_ns - 1) / INTERVAL_NS + 1;
 	const int64_t steps = wanted < OBSERVER_WINDOW ? wanted : OBSERVER_WINDOW;
 	const int64_t step_ns = duration_ns / steps;
 	int err = 0;
 
-	say("Watching for %gs; Ctrl-C judges what was seen so far.", seconds_of(duration_ns));
+	note(error, "Watching for %gs; Ctrl-C judges what was seen so far.",
+	     seconds_of(duration_ns));
 	for (int64_t step = 0; !err && step < steps && !interrupted();
 	     step = (monotonic_ns() - start_ns) / step_ns) {
 		struct interval *interval;
 
-		err = monitor_wait(monitor, start_ns + (step + 1) * step_ns);
+		err = monitor_wait(monitor, start_ns + (step + 1) * step_ns, error);
 		if (!err || err == -EINTR)
-			err = monitor_read(monitor, &interval);
+			err = monitor_read(monitor, &interval, error);
 		if (!err)
 			observer_add(observer, interval);
 	}
@@ -70,7 +74,7 @@ static int observe(struct monitor *monitor, struct observer *observer, int64_t d
 }
 
 static int judge(const struct blame_flags *flags, const struct observer *observer,
-		 enum metric metric)
+		 enum metric metric, struct error *error)
 {
 	const char *const glob = flags->reading.tenant;
 	size_t count, judged = 0;
@@ -83,15 +87,15 @@ static int judge(const struct blame_flags *flags, const struct observer *observe
 			blames[judged++] = observer_blame(observer, &states[i]);
 	blames_sort(blames, judged);
 	if (glob && !judged)
-		err = fail(-ENOENT, "no tenant that ran matches '%s'; `cotenant top` lists them",
-			   glob);
+		err = fail(error, -ENOENT,
+			   "no tenant that ran matches '%s'; `cotenant top` lists them", glob);
 	else
 		verdicts_print(&flags->view, metric, blames, judged);
 	free(blames);
 	return err;
 }
 
-static int blame_host(const struct blame_flags *flags)
+static int blame_host(const struct blame_flags *flags, struct error *error)
 {
 	struct monitor *monitor;
 	struct baselines *baselines = NULL;
@@ -99,23 +103,23 @@ static int blame_host(const struct blame_flags *flags)
 	int err;
 
 	interrupt_catch();
-	err = watching_open(&flags->watching, &monitor);
+	err = watching_open(&flags->watching, &monitor, error);
 	if (!err)
-		err = baselining_load(&flags->baselining, monitor_header(monitor), NULL,
-				      &baselines);
+		err = baselining_load(&flags->baselining, monitor_header(monitor), NULL, &baselines,
+				      error);
 	if (!err) {
 		observer = observer_new(monitor_header(monitor), baselines);
-		err = observe(monitor, observer, flags->duration_ns);
+		err = observe(monitor, observer, flags->duration_ns, error);
 	}
 	if (!err)
-		err = judge(flags, observer, monitor_header(monitor)->metric);
+		err = judge(flags, observer, monitor_header(monitor)->metric, error);
 	observer_free(observer);
 	baselines_free(baselines);
 	monitor_close(monitor);
 	return err;
 }
 
-int cmd_blame(int argc, char **argv)
+int cmd_blame(int argc, char **argv, struct error *error)
 {
 	struct blame_flags flags = { .duration_ns = 10 * NS_PER_S };
 	const struct option_spec options[] = {
@@ -137,11 +141,12 @@ int cmd_blame(int argc, char **argv)
 		.max_operands = 1,
 	};
 	const struct arguments arguments = options_parse(&usage, argc, argv);
-	const int err = watching_check(&flags.watching, &flags.reading, !arguments.operand_count);
+	const int err =
+		watching_check(&flags.watching, &flags.reading, !arguments.operand_count, error);
 
 	if (err)
 		return err;
 	flags.view.all = flags.reading.tenant;
-	return arguments.operand_count ? blame_file(&flags, arguments.operands[0])
-				       : blame_host(&flags);
+	return arguments.operand_count ? blame_file(&flags, arguments.operands[0], error)
+				       : blame_host(&flags, error);
 }

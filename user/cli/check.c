@@ -20,53 +20,58 @@ static bool has_baseline(const struct check_flags *flags)
 	return flags->baseline || flags->baseline_reading.from || flags->baseline_reading.to;
 }
 
-static int settle_limits(const struct check_flags *flags, struct check_limits *limits)
+static int settle_limits(const struct check_flags *flags, struct check_limits *limits,
+			 struct error *error)
 {
 	if (has_baseline(flags) && isnan(limits->degradation))
 		limits->degradation = DEGRADATION_DEFAULT;
 	if (!has_baseline(flags) && !isnan(limits->degradation))
-		return fail(-EINVAL, "--max-degradation needs something to compare with; give "
-				     "--baseline TRACE, or --baseline-to TIME");
+		return fail(error, -EINVAL,
+			    "--max-degradation needs something to compare with; give "
+			    "--baseline TRACE, or --baseline-to TIME");
 	if (isnan(limits->degradation) && isnan(limits->wait) && isnan(limits->lost))
-		return fail(-EINVAL, "nothing to check; give --baseline, --max-wait or --max-lost");
+		return fail(error, -EINVAL,
+			    "nothing to check; give --baseline, --max-wait or --max-lost");
 	return 0;
 }
 
 static int open_traces(const struct check_flags *flags, const char *path,
-		       struct check_request *request)
+		       struct check_request *request, struct error *error)
 {
 	struct span span, before;
-	int err = reading_open(&flags->reading, path, &request->trace, &span);
+	int err = reading_open(&flags->reading, path, &request->trace, &span, error);
 
 	if (err || !has_baseline(flags))
 		return err;
 	err = reading_open(&flags->baseline_reading, flags->baseline ? flags->baseline : path,
-			   &request->baseline, &before);
+			   &request->baseline, &before, error);
 	/* What both sides hold would dilute the difference between them. */
 	if (!err && !flags->baseline && span.from_ns < before.to_ns && before.from_ns < span.to_ns)
-		err = fail(-EINVAL, "the baseline overlaps the time to check; part them, as in "
-				    "--baseline-to 5m --from 5m");
+		err = fail(error, -EINVAL,
+			   "the baseline overlaps the time to check; part them, as in "
+			   "--baseline-to 5m --from 5m");
 	return err;
 }
 
 /* The JUnit file is written in any case, so that an older one cannot pass for this run's. */
-static int run(const struct check_flags *flags, const char *path, struct check_request *request)
+static int run(const struct check_flags *flags, const char *path, struct check_request *request,
+	       struct error *error)
 {
 	struct check check = { 0 };
-	int saved = 0, result = settle_limits(flags, &request->limits);
+	int saved = 0, result = settle_limits(flags, &request->limits, error);
 
 	if (!result)
-		result = open_traces(flags, path, request);
+		result = open_traces(flags, path, request, error);
 	if (!result) {
 		struct progress *const progress = progress_start("Reading", request->trace);
 
-		result = check_run(request, &check);
+		result = check_run(request, &check, error);
 		progress_stop(progress);
 	}
 	if (flags->junit.path)
-		saved = check_result_save_junit(result ? NULL : &check, &flags->junit);
+		saved = check_result_save_junit(result ? NULL : &check, &flags->junit, error);
 	if (!result) {
-		check_result_print(&check, flags->format);
+		check_result_print(&check, flags->format, error);
 		result =
 			check.outcome == OUTCOME_ERROR ? -ENODATA : check.outcome == OUTCOME_FAILED;
 	}
@@ -76,7 +81,7 @@ static int run(const struct check_flags *flags, const char *path, struct check_r
 	return saved ? saved : result;
 }
 
-int cmd_check(int argc, char **argv)
+int cmd_check(int argc, char **argv, struct error *error)
 {
 	struct check_flags flags = { .baseline_reading.prefix = "baseline-" };
 	struct check_request request = { .limits = { NAN, NAN, NAN } };
@@ -116,10 +121,10 @@ int cmd_check(int argc, char **argv)
 		.max_operands = 1,
 	};
 	const struct arguments arguments = options_parse(&usage, argc, argv);
-	const int err = OUTPUT_CHECK(&flags.junit, arguments.operands[0], flags.baseline);
+	const int err = OUTPUT_CHECK(error, &flags.junit, arguments.operands[0], flags.baseline);
 
 	/* A tenant that only the baseline has is a finding, so the check applies the glob. */
 	request.glob = flags.reading.tenant;
 	flags.reading.tenant = NULL;
-	return err ? err : run(&flags, arguments.operands[0], &request);
+	return err ? err : run(&flags, arguments.operands[0], &request, error);
 }

@@ -1,6 +1,8 @@
 /* The row "record" is cmd_record() in user/cli/record.c. menu.h says how it is called. */
 #pragma once
 
+#include "user/base/error.h"
+
 /* clang-format off */
 #define COMMANDS(X) \
 	/* Watching. */ \
@@ -30,5 +32,5 @@
 	X(config, "Count, sample and tune the configurations of a program")
 /* clang-format on */
 
-#define COMMAND_DECLARE(name, summary) int cmd_##name(int argc, char **argv);
+#define COMMAND_DECLARE(name, summary) int cmd_##name(int argc, char **argv, struct error *error);
 COMMANDS(COMMAND_DECLARE)

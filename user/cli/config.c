@@ -3,7 +3,7 @@
 #include "user/cli/commands.h"
 #include "user/cli/menu.h"
 
-int cmd_config(int argc, char **argv)
+int cmd_config(int argc, char **argv, struct error *error)
 {
 	static const struct command actions[] = {
 		{ "count", "Count the valid configurations, and find features in all or none",
@@ -23,5 +23,5 @@ int cmd_config(int argc, char **argv)
 		.commands = actions,
 	};
 
-	return menu_run(&menu, argc, argv);
+	return menu_run(&menu, argc, argv, error);
 }

@@ -25,11 +25,12 @@ static double sign_of(const struct request *request)
 	return request->maximize ? 1 : -1;
 }
 
-static int score(void *context, const bool *selected, size_t count, double *scores)
+static int score(void *context, const bool *selected, size_t count, double *scores,
+		 struct error *error)
 {
 	const struct request *const request = context;
 	const int err = configurations_predict(space_model(request->space), request->model,
-					       selected, count, scores);
+					       selected, count, scores, error);
 
 	for (size_t i = 0; !err && i < count; i++)
 		scores[i] *= sign_of(request);
@@ -64,7 +65,7 @@ static void print(const struct request *request, const struct peaks *peaks, json
 	rows_end(rows);
 }
 
-static int list_best(struct request *request)
+static int list_best(struct request *request, struct error *error)
 {
 	const struct climb search = { .space = request->space,
 				      .wanted = request->count,
@@ -76,25 +77,26 @@ static int list_best(struct request *request)
 				      .context = request };
 	struct peaks peaks;
 	json_t *const unvaried = json_array();
-	int err = climb(&search, &peaks);
+	int err = climb(&search, &peaks, error);
 
 	if (!err && !peaks.count)
-		err = fail(-EDOM, "the model predicts no number; train it again");
+		err = fail(error, -EDOM, "the model predicts no number; train it again");
 	if (!err)
 		err = unvaried_warn(space_model(request->space), request->model,
-				    peaks.each[0].selected, unvaried);
+				    peaks.each[0].selected, unvaried, error);
 	if (!err)
 		print(request, &peaks, unvaried);
 	if (!err && !peaks.proven)
-		say("This list is not proven best: only some of %.3Lg configurations were "
-		    "predicted. Try another --seed, or force features until at most %d are left.",
-		    space_count(request->space), WHOLE_MAX);
+		note(error,
+		     "This list is not proven best: only some of %.3Lg configurations were "
+		     "predicted. Try another --seed, or force features until at most %d are left.",
+		     space_count(request->space), WHOLE_MAX);
 	json_decref(unvaried);
 	peaks_release(&peaks);
 	return err;
 }
 
-int config_best(int argc, char **argv)
+int config_best(int argc, char **argv, struct error *error)
 {
 	struct request request = { .count = 10, .seed = 1 };
 	struct forcing forcing = { 0 };
@@ -119,13 +121,13 @@ int config_best(int argc, char **argv)
 		.max_operands = 2,
 	};
 	char **const paths = options_parse(&usage, argc, argv).operands;
-	int err = forcing_open(&forcing, paths[0]);
+	int err = forcing_open(&forcing, paths[0], error);
 
 	request.space = forcing.space;
 	if (!err)
-		err = model_file_read(paths[1], &request.model);
+		err = model_file_read(paths[1], &request.model, error);
 	if (!err)
-		err = list_best(&request);
+		err = list_best(&request, error);
 	ct_model_free(request.model);
 	forcing_close(&forcing);
 	return err;

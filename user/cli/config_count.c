@@ -74,7 +74,7 @@ static void print_text(const struct feature_model *model, const struct space *sp
 	print_names("In none (dead)", space, STATE_OFF);
 }
 
-int config_count(int argc, char **argv)
+int config_count(int argc, char **argv, struct error *error)
 {
 	struct forcing forcing = { 0 };
 	enum format format = FORMAT_TEXT;
@@ -94,7 +94,7 @@ int config_count(int argc, char **argv)
 		.min_operands = 1,
 		.max_operands = 1,
 	};
-	int result = forcing_open(&forcing, options_parse(&usage, argc, argv).operands[0]);
+	int result = forcing_open(&forcing, options_parse(&usage, argc, argv).operands[0], error);
 
 	if (result == -EDOM && forcing.model)
 		result = 1;

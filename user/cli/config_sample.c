@@ -25,30 +25,33 @@ struct request {
 	struct destination output;
 };
 
-static int draw(const struct request *request, struct ct_random *random, struct roster *roster)
+static int draw(const struct request *request, struct ct_random *random, struct roster *roster,
+		struct error *error)
 {
 	const struct feature_model *const model = space_model(roster->space);
 	const uint64_t count = request->count ? request->count : model->feature_count;
 
 	if (count > CELLS_MAX / model->feature_count)
-		return fail(-E2BIG, "with %zu features, a sample is limited to %zu; lower --count",
+		return fail(error, -E2BIG,
+			    "with %zu features, a sample is limited to %zu; lower --count",
 			    model->feature_count, CELLS_MAX / model->feature_count);
 	while (roster->count < count && roster_draw(roster, random))
 		continue;
 	if (roster->count < request->count)
-		say("%s has only %zu distinct configurations, not %" PRIu64 "; these are all",
-		    model->name, roster->count, count);
+		note(error,
+		     "%s has only %zu distinct configurations, not %" PRIu64 "; these are all",
+		     model->name, roster->count, count);
 	return 0;
 }
 
-static int choose(const struct request *request, struct roster *roster)
+static int choose(const struct request *request, struct roster *roster, struct error *error)
 {
 	struct ct_random random = ct_random_stream(request->seed, 0);
 
 	if (request->strategy == STRATEGY_UNIFORM)
-		return draw(request, &random, roster);
+		return draw(request, &random, roster, error);
 	if (request->strategy == STRATEGY_PAIR_WISE)
-		return roster_pair_wise(roster, &random);
+		return roster_pair_wise(roster, &random, error);
 	roster_feature_wise(roster);
 	return 0;
 }
@@ -95,26 +98,26 @@ static void print_table(const struct roster *roster, enum format format, FILE *s
 	free(columns);
 }
 
-static int run(const struct request *request, const struct space *space)
+static int run(const struct request *request, const struct space *space, struct error *error)
 {
 	struct roster roster = { .space = space };
 	struct output output;
-	int err = choose(request, &roster);
+	int err = choose(request, &roster, error);
 
 	if (!err)
-		err = output_open(&request->output, &output);
+		err = output_open(&request->output, &output, error);
 	if (!err) {
 		if (request->format == FORMAT_TEXT)
 			print_lists(&roster, output.stream);
 		else
 			print_table(&roster, request->format, output.stream);
-		err = output_close(&output, 0);
+		err = output_close(&output, 0, error);
 	}
 	roster_release(&roster);
 	return err;
 }
 
-int config_sample(int argc, char **argv)
+int config_sample(int argc, char **argv, struct error *error)
 {
 	struct request request = { .seed = 1, .format = FORMAT_CSV };
 	struct forcing forcing = { 0 };
@@ -148,13 +151,13 @@ int config_sample(int argc, char **argv)
 	int err;
 
 	if (request.count && request.strategy != STRATEGY_UNIFORM)
-		return fail(-EINVAL,
+		return fail(error, -EINVAL,
 			    "--count is only for uniform; coverage takes as many as it needs");
-	err = OUTPUT_CHECK(&request.output, path);
+	err = OUTPUT_CHECK(error, &request.output, path);
 	if (!err)
-		err = forcing_open(&forcing, path);
+		err = forcing_open(&forcing, path, error);
 	if (!err)
-		err = run(&request, forcing.space);
+		err = run(&request, forcing.space, error);
 	forcing_close(&forcing);
 	return err;
 }

@@ -41,43 +41,44 @@ struct session {
 	char *setup;
 };
 
-static int check_flags(const struct flags *flags, const char *model)
+static int check_flags(const struct flags *flags, const char *model, struct error *error)
 {
 	const enum measure measure = flags->meter.measure;
 	const char *const rendered = flags->recipe.rendered;
 
 	if (!flags->recipe.command)
-		return fail(-EINVAL, "there is no command to tune; give it after --");
+		return fail(error, -EINVAL, "there is no command to tune; give it after --");
 	if (flags->meter.tenant && measure != MEASURE_CPU && measure != MEASURE_CYCLES)
-		return fail(-EINVAL, "--tenant needs --measure cpu or --measure cycles");
+		return fail(error, -EINVAL, "--tenant needs --measure cpu or --measure cycles");
 	if (flags->meter.pattern && measure != MEASURE_PRINTED)
-		return fail(-EINVAL, "--pattern needs --measure printed");
+		return fail(error, -EINVAL, "--pattern needs --measure printed");
 	if (flags->meter.force_counters && measure != MEASURE_CYCLES)
-		return fail(-EINVAL, "--force-counters needs --measure cycles");
+		return fail(error, -EINVAL, "--force-counters needs --measure cycles");
 	if (flags->dry_run && flags->format != FORMAT_TEXT)
-		return fail(-EINVAL, "--dry-run prints commands; leave out --format");
+		return fail(error, -EINVAL, "--dry-run prints commands; leave out --format");
 	if (flags->trials && flags->trials < TRIALS_MIN)
-		return fail(-EINVAL, "an interval takes at least %d --trials; give 0 for none",
-			    TRIALS_MIN);
+		return fail(error, -EINVAL,
+			    "an interval takes at least %d --trials; give 0 for none", TRIALS_MIN);
 	if (rendered &&
 	    (!strcmp(rendered, flags->journal) || output_would_replace(rendered, model) ||
 	     output_would_replace(rendered, flags->journal)))
-		return fail(-EINVAL, "%s is the model or the journal; render to another file",
-			    rendered);
+		return fail(error, -EINVAL,
+			    "%s is the model or the journal; render to another file", rendered);
 	return 0;
 }
 
-static int choose_default(struct session *session, const char *list)
+static int choose_default(struct session *session, const char *list, struct error *error)
 {
 	session->standard = xcalloc(session->model->feature_count, sizeof(bool));
 	if (list)
-		return forcing_select(session->model, "--default", list, session->standard);
+		return forcing_select(session->model, "--default", list, session->standard, error);
 	plainest_configuration(session->tuning.search.space, session->standard);
 	return 0;
 }
 
 /* Runs and writes nothing. Close the session even after an error. */
-static int session_open(const struct flags *flags, struct space *space, struct session *session)
+static int session_open(const struct flags *flags, struct space *space, struct session *session,
+			struct error *error)
 {
 	const enum search_aim best = flags->maximize ? SEARCH_MAXIMUM : SEARCH_MINIMUM;
 	struct recipe tried;
@@ -96,12 +97,12 @@ static int session_open(const struct flags *flags, struct space *space, struct s
 		.duration_ns = flags->duration_ns,
 		.error = flags->error,
 	};
-	err = choose_default(session, flags->standard);
+	err = choose_default(session, flags->standard, error);
 	if (!err)
-		err = recipe_read(&flags->recipe, &session->recipe);
+		err = recipe_read(&flags->recipe, &session->recipe, error);
 	if (err)
 		return err;
-	err = recipe_fill(&session->recipe, session->model, session->standard, &tried);
+	err = recipe_fill(&session->recipe, session->model, session->standard, &tried, error);
 	recipe_release(&tried);
 	session->setup = setup_digest(&session->recipe, &flags->meter);
 	session->journal = (struct journal){ .path = flags->journal,
@@ -109,7 +110,7 @@ static int session_open(const struct flags *flags, struct space *space, struct s
 					     .target = measure_column(flags->meter.measure),
 					     .setup = session->setup,
 					     .recipe = &session->recipe };
-	return err ? err : journal_read(&session->journal);
+	return err ? err : journal_read(&session->journal, error);
 }
 
 static void session_close(struct session *session)
@@ -121,12 +122,13 @@ static void session_close(struct session *session)
 	free(session->setup);
 }
 
-static int show(const struct session *session, const char *label, const bool *selected)
+static int show(const struct session *session, const char *label, const bool *selected,
+		struct error *error)
 {
 	char *const text = configuration_text(session->model, selected);
 	char *const printable = text_printable(text);
 	struct recipe filled;
-	const int err = recipe_fill(&session->recipe, session->model, selected, &filled);
+	const int err = recipe_fill(&session->recipe, session->model, selected, &filled, error);
 
 	if (!err) {
 		printf("\n%s: %s\n", label, printable);
@@ -138,7 +140,7 @@ static int show(const struct session *session, const char *label, const bool *se
 	return err;
 }
 
-static int dry_run(const struct session *session, const struct flags *flags)
+static int dry_run(const struct session *session, const struct flags *flags, struct error *error)
 {
 	const struct tuning *const tuning = &session->tuning;
 	const struct journal *const journal = &session->journal;
@@ -146,19 +148,21 @@ static int dry_run(const struct session *session, const struct flags *flags)
 	const uint64_t ending =
 		flags->trials ? (uint64_t)FINALISTS_MAX * PLAY_OFF_ROUNDS + 2 * flags->trials : 0;
 	bool *const next = xcalloc(session->model->feature_count, sizeof(*next));
-	double error;
+	double estimated_error;
 	int err = 0;
 
 	printf("The journal has %zu of %zu runs. With repeats and trials, the command would start "
 	       "at most %" PRIu64 " times.\n",
 	       journal->count, tuning->runs, left * flags->repeats + ending);
-	if (left && search_next(&tuning->search, journal->runs, journal->count, next, &error))
-		err = show(session, "The next run", next);
+	if (left && search_next(&tuning->search, journal->runs, journal->count, next,
+				&estimated_error, error))
+		err = show(session, "The next run", next, error);
 	free(next);
-	return err ? err : show(session, "The default", session->standard);
+	return err ? err : show(session, "The default", session->standard, error);
 }
 
-static int tune_and_compare(const struct session *session, const struct flags *flags)
+static int tune_and_compare(const struct session *session, const struct flags *flags,
+			    struct error *error)
 {
 	struct tuning_result result = { .journal = &session->journal,
 					.maximize = flags->maximize,
@@ -168,57 +172,57 @@ static int tune_and_compare(const struct session *session, const struct flags *f
 	int err;
 
 	if (session->journal.count)
-		say("resuming after run %zu of %s", session->journal.count, flags->journal);
-	err = tuning_run(&session->tuning, &result.tuned);
+		note(error, "resuming after run %zu of %s", session->journal.count, flags->journal);
+	err = tuning_run(&session->tuning, &result.tuned, error);
 	if (err)
 		return err;
 	if (!result.tuned.winner)
 		return fail(
-			-ECHILD,
+			error, -ECHILD,
 			"no run succeeded; see with --dry-run what is run, mend it, and remove %s",
 			flags->journal);
-	err = flags->trials ? tuning_play_off(&session->tuning, &result.tuned) : 0;
+	err = flags->trials ? tuning_play_off(&session->tuning, &result.tuned, error) : 0;
 	if (err)
 		return err;
 	winner = result.tuned.winner->selected;
 	if (flags->trials && configurations_differ(session->model, winner, session->standard)) {
-		say("measuring the winner against the default, %" PRIu64 " times each",
-		    flags->trials);
+		note(error, "measuring the winner against the default, %" PRIu64 " times each",
+		     flags->trials);
 		result.comparison = &comparison;
 		err = comparison_run(&session->tuning.runner, winner, session->standard,
-				     flags->trials, &comparison);
+				     flags->trials, &comparison, error);
 	}
 	if (!err)
 		tuning_result_print(&result, stdout, flags->format);
 	return err;
 }
 
-static int run(struct session *session, const struct flags *flags)
+static int run(struct session *session, const struct flags *flags, struct error *error)
 {
 	int err, saved = 0, restored;
 
 	interrupt_catch();
-	err = journal_check_writable(&session->journal);
+	err = journal_check_writable(&session->journal, error);
 	if (!err)
-		err = meter_open(&flags->meter, &session->tuning.runner.meter);
+		err = meter_open(&flags->meter, &session->tuning.runner.meter, error);
 	if (!err)
-		err = rendered_file_open(flags->recipe.rendered, &session->rendered);
+		err = rendered_file_open(flags->recipe.rendered, &session->rendered, error);
 	if (err)
 		return err;
-	err = tune_and_compare(session, flags);
+	err = tune_and_compare(session, flags, error);
 	if (err == -EINTR)
-		fail(err,
+		fail(error, err,
 		     "interrupted; the finished runs are in %s, and the same command does the rest",
 		     flags->journal);
 	if (session->journal.fingerprint.narrowed)
-		saved = journal_save(&session->journal);
-	restored = rendered_file_close(&session->rendered);
+		saved = journal_save(&session->journal, error);
+	restored = rendered_file_close(&session->rendered, error);
 	if (!err)
 		err = saved;
 	return err ? err : restored;
 }
 
-int config_tune(int argc, char **argv)
+int config_tune(int argc, char **argv, struct error *error)
 {
 	struct flags flags = { .journal = "tune.csv",
 			       .repeats = 1,
@@ -298,13 +302,14 @@ int config_tune(int argc, char **argv)
 	flags.recipe.variables = variables.items;
 	flags.recipe.variable_count = variables.count;
 	flags.meter.measure = measure;
-	err = check_flags(&flags, arguments.operands[0]);
+	err = check_flags(&flags, arguments.operands[0], error);
 	if (!err)
-		err = forcing_open(&forcing, arguments.operands[0]);
+		err = forcing_open(&forcing, arguments.operands[0], error);
 	if (!err)
-		err = session_open(&flags, forcing.space, &session);
+		err = session_open(&flags, forcing.space, &session, error);
 	if (!err)
-		err = flags.dry_run ? dry_run(&session, &flags) : run(&session, &flags);
+		err = flags.dry_run ? dry_run(&session, &flags, error)
+				    : run(&session, &flags, error);
 	session_close(&session);
 	forcing_close(&forcing);
 	return err;

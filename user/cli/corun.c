@@ -72,7 +72,8 @@ static int run_mix(struct lab *lab, const char *victim, const struct option_list
 	return err;
 }
 
-static int run_tenants(const struct experiment_flags *flags, const struct visiting_flags *visiting)
+static int run_tenants(const struct experiment_flags *flags, const struct visiting_flags *visiting,
+		       struct error *error)
 {
 	struct pair *pairs = NULL;
 	size_t count = 0;
@@ -80,14 +81,14 @@ static int run_tenants(const struct experiment_flags *flags, const struct visiti
 	int err;
 
 	if (visiting->tenants.count < 2)
-		return fail(-EINVAL, "a pair needs two tenants; give --tenant for each");
+		return fail(error, -EINVAL, "a pair needs two tenants; give --tenant for each");
 	if (!visiting->precautions.dry_run &&
 	    !(visiting->precautions.allow_stress && visiting->allow_pause))
-		return fail(-EPERM,
+		return fail(error, -EPERM,
 			    "a running tenant is alone only while the other is paused; see what "
 			    "that takes with --dry-run, and accept it with --allow-stress "
 			    "--allow-pause");
-	err = visiting_open(flags, visiting, &visit);
+	err = visiting_open(flags, visiting, &visit, error);
 	if (!err)
 		err = measure_live_pairs(&visit, &pairs, &count);
 	if (!err && count)
@@ -96,7 +97,7 @@ static int run_tenants(const struct experiment_flags *flags, const struct visiti
 	return visit_close(&visit, err);
 }
 
-int cmd_corun(int argc, char **argv)
+int cmd_corun(int argc, char **argv, struct error *error)
 {
 	struct experiment_flags flags = EXPERIMENT_DEFAULTS(12 * NS_PER_S);
 	struct visiting_flags visiting = VISITING_DEFAULTS;
@@ -129,22 +130,23 @@ int cmd_corun(int argc, char **argv)
 	};
 	const struct arguments arguments = options_parse(&usage, argc, argv);
 	struct lab lab;
-	int err = visiting_check(&visiting, visiting.tenants.count);
+	int err = visiting_check(&visiting, visiting.tenants.count, error);
 
 	if (err)
 		return err;
 	if (visiting.tenants.count) {
 		if (victim || aggressors.count || arguments.operand_count ||
 		    flags.cpu != UINT64_MAX)
-			return fail(-EINVAL, "--tenant goes with no other names, and no --cpu");
+			return fail(error, -EINVAL,
+				    "--tenant goes with no other names, and no --cpu");
 		visiting.allow_pause |= visiting.precautions.dry_run;
-		return run_tenants(&flags, &visiting);
+		return run_tenants(&flags, &visiting, error);
 	}
 	if (!victim != !aggressors.count || (victim && arguments.operand_count))
-		return fail(-EINVAL,
+		return fail(error, -EINVAL,
 			    "a mix takes both --victim and --aggressor, and no other names");
 	flags.width = victim ? 0 : 1; /* In a pair each is a victim, so their seats are alike. */
-	err = experiment_open(&flags, &lab);
+	err = experiment_open(&flags, &lab, error);
 	if (!err)
 		err = victim ? run_mix(&lab, victim, &aggressors, flags.format)
 			     : run_pairs(&lab, &arguments, flags.format);

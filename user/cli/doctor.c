@@ -44,7 +44,7 @@ static void print_json(const struct finding *set, bool can_watch)
 	rows_end(rows);
 }
 
-int cmd_doctor(int argc, char **argv)
+int cmd_doctor(int argc, char **argv, struct error *error)
 {
 	enum format format = FORMAT_TEXT;
 	bool undo = false;
@@ -67,7 +67,7 @@ int cmd_doctor(int argc, char **argv)
 	int err;
 
 	options_parse(&usage, argc, argv);
-	err = undo ? leftovers_undo() : 0;
+	err = undo ? leftovers_undo(error) : 0;
 	if (err)
 		return err;
 	probes = doctor_probe();

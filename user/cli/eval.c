@@ -28,19 +28,19 @@ struct evaluation {
 	size_t entrant_count;
 };
 
-static int enter_learners(struct evaluation *eval, const char *names)
+static int enter_learners(struct evaluation *eval, const char *names, struct error *error)
 {
 	char *const copy = xstrdup(names), *rest = copy;
-	struct ct_error error;
+	struct ct_error cause;
 	int err;
 
 	do {
 		struct entrant *const entrant = APPEND(eval->entrants, eval->entrant_count);
 
-		err = ct_learner_find(strsep(&rest, ","), &entrant->learner, &error);
+		err = ct_learner_find(strsep(&rest, ","), &entrant->learner, &cause);
 	} while (!err && rest);
 	free(copy);
-	return err ? fail(err, "%s", error.message) : 0;
+	return err ? fail(error, err, "%s", cause.message) : 0;
 }
 
 static bool anyone_takes(const struct evaluation *eval, const char *setting)
@@ -52,7 +52,8 @@ static bool anyone_takes(const struct evaluation *eval, const char *setting)
 }
 
 /* A setting goes to the learners that have it. If none does, the first refuses it. */
-static int deal_settings(const struct evaluation *eval, struct entrant *entrant)
+static int deal_settings(const struct evaluation *eval, struct entrant *entrant,
+			 struct error *error)
 {
 	const struct option_list *const all = &eval->training.settings;
 
@@ -60,38 +61,38 @@ static int deal_settings(const struct evaluation *eval, struct entrant *entrant)
 		if (ct_learner_setting(entrant->learner, all->items[i]) != CT_NOT_FOUND ||
 		    !anyone_takes(eval, all->items[i]))
 			entrant->settings[count++] = all->items[i];
-	return training_check(entrant->learner->name, entrant->settings);
+	return training_check(entrant->learner->name, entrant->settings, error);
 }
 
 /* A table of pairs names a workload in either role. */
-static int find_groups(struct evaluation *eval)
+static int find_groups(struct evaluation *eval, struct error *error)
 {
 	const struct table_file *const file = eval->training.data.file;
 	int err;
 
 	if (strcasecmp(eval->leave_out, "workload") || table_file_find(file, "workload") >= 0) {
 		eval->group_count = 1;
-		return table_file_require(file, eval->leave_out, &eval->groups[0]);
+		return table_file_require(file, eval->leave_out, &eval->groups[0], error);
 	}
 	eval->group_count = 2;
-	err = table_file_require(file, "victim", &eval->groups[0]);
-	return err ? err : table_file_require(file, "aggressor", &eval->groups[1]);
+	err = table_file_require(file, "victim", &eval->groups[0], error);
+	return err ? err : table_file_require(file, "aggressor", &eval->groups[1], error);
 }
 
-static int load(struct evaluation *eval, const char *path)
+static int load(struct evaluation *eval, const char *path, struct error *error)
 {
 	struct dataset_rules test_rules = eval->training.rules;
 	int err;
 
 	eval->training.rules.text_column = eval->leave_out;
-	err = training_load(&eval->training, path);
+	err = training_load(&eval->training, path, error);
 	if (err)
 		return err;
 	test_rules.training = &eval->training.data;
 	if (eval->test_path)
 		return training_read_other(eval->test_path, eval->training.features, &test_rules,
-					   &eval->test);
-	return eval->leave_out ? find_groups(eval) : 0;
+					   &eval->test, error);
+	return eval->leave_out ? find_groups(eval, error) : 0;
 }
 
 static int validate(const struct evaluation *eval, struct entrant *entrant)
@@ -110,15 +111,17 @@ static int validate(const struct evaluation *eval, struct entrant *entrant)
 }
 
 /* A fault of the table stops every learner with the same words, and is said once. */
-static int say_refusal(const struct evaluation *eval, const struct entrant *entrant)
+static int say_refusal(const struct evaluation *eval, const struct entrant *entrant,
+		       struct error *error)
 {
 	const char *const name = eval->training.data.name, *const message = entrant->error.message;
 
 	if (entrant > eval->entrants && !strcmp(message, entrant[-1].error.message))
 		return entrant->err;
 	if (eval->test_path)
-		return fail(entrant->err, "testing %s on %s: %s", name, eval->test.name, message);
-	return fail(entrant->err, "%s: %s", name, message);
+		return fail(error, entrant->err, "testing %s on %s: %s", name, eval->test.name,
+			    message);
+	return fail(error, entrant->err, "%s: %s", name, message);
 }
 
 /* Such as "gp: 7, boost: 3", or NULL. The caller frees it. */
@@ -213,7 +216,7 @@ static void print_results(const struct evaluation *eval, double baseline, enum f
 }
 
 /* A learner that refuses fails the command, but the others' scores are still printed. */
-static int compete(struct evaluation *eval, enum format format)
+static int compete(struct evaluation *eval, enum format format, struct error *error)
 {
 	const struct ct_scores *scored = NULL;
 	int err = 0;
@@ -225,35 +228,38 @@ static int compete(struct evaluation *eval, enum format format)
 		entrant->err = validate(eval, entrant);
 		progress_stop(progress);
 		if (entrant->err)
-			err = say_refusal(eval, entrant);
+			err = say_refusal(eval, entrant, error);
 		else
 			scored = &entrant->scores;
 	}
 	if (scored && scored->unseen_cells)
-		say("%s: taking as missing the held-out cells whose level no training row had: "
-		    "%zu, "
-		    "such as '%s' in column '%s'",
-		    eval->test_path ? eval->test.name : eval->training.data.name,
-		    scored->unseen_cells, scored->unseen_level, scored->unseen_column);
+		note(error,
+		     "%s: taking as missing the held-out cells whose level no training row had: "
+		     "%zu, "
+		     "such as '%s' in column '%s'",
+		     eval->test_path ? eval->test.name : eval->training.data.name,
+		     scored->unseen_cells, scored->unseen_level, scored->unseen_column);
 	if (scored)
 		print_results(eval, scored->baseline_mae, format);
 	return err;
 }
 
-static int prepare(struct evaluation *eval, const char *learners, const char *path)
+static int prepare(struct evaluation *eval, const char *learners, const char *path,
+		   struct error *error)
 {
 	int err;
 
 	if (!!eval->test_path + !!eval->folds + !!eval->leave_out != 1)
-		return fail(-EINVAL, "say which rows to hold out with exactly one of --test DATA, "
-				     "--folds K and --leave-out workload");
-	err = enter_learners(eval, learners);
+		return fail(error, -EINVAL,
+			    "say which rows to hold out with exactly one of --test DATA, "
+			    "--folds K and --leave-out workload");
+	err = enter_learners(eval, learners, error);
 	for (size_t i = 0; !err && i < eval->entrant_count; i++)
-		err = deal_settings(eval, &eval->entrants[i]);
-	return err ? err : load(eval, path);
+		err = deal_settings(eval, &eval->entrants[i], error);
+	return err ? err : load(eval, path, error);
 }
 
-int cmd_eval(int argc, char **argv)
+int cmd_eval(int argc, char **argv, struct error *error)
 {
 	struct evaluation eval = { .training = TRAINING_DEFAULTS };
 	enum format format = FORMAT_TEXT;
@@ -281,10 +287,10 @@ int cmd_eval(int argc, char **argv)
 		.max_operands = 1,
 	};
 	const struct arguments arguments = options_parse(&usage, argc, argv);
-	int err = prepare(&eval, learners, arguments.operands[0]);
+	int err = prepare(&eval, learners, arguments.operands[0], error);
 
 	if (!err)
-		err = compete(&eval, format);
+		err = compete(&eval, format, error);
 	free(eval.entrants);
 	dataset_release(&eval.test);
 	training_release(&eval.training);

@@ -14,11 +14,11 @@ struct lab_options experiment_options(const struct experiment_flags *flags)
 	return options;
 }
 
-int experiment_open(const struct experiment_flags *flags, struct lab *lab)
+int experiment_open(const struct experiment_flags *flags, struct lab *lab, struct error *error)
 {
 	const struct lab_options options = experiment_options(flags);
 
-	return lab_open(&options, lab);
+	return lab_open(&options, lab, error);
 }
 
 json_t *conditions_json(const struct conditions *conditions)

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "user/base/clock.h"
+#include "user/base/error.h"
 #include "user/cli/options.h"
 #include "user/contention/experiment/command_measure.h"
 
@@ -44,7 +45,7 @@ struct experiment_flags {
 struct lab_options experiment_options(const struct experiment_flags *flags);
 
 /* lab_open() with those. */
-int experiment_open(const struct experiment_flags *flags, struct lab *lab);
+int experiment_open(const struct experiment_flags *flags, struct lab *lab, struct error *error);
 
 /* The members of a JSON result that say how it was measured. */
 json_t *conditions_json(const struct conditions *conditions);

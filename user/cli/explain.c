@@ -13,7 +13,7 @@ enum view {
 	VIEW_DOT,
 };
 
-static int show(const char *path, const char *json, enum view view)
+static int show(const char *path, const char *json, enum view view, struct error *error)
 {
 	json_t *explanation;
 	int err = 0;
@@ -27,20 +27,20 @@ static int show(const char *path, const char *json, enum view view)
 	}
 	explanation = json_loads(json, 0, NULL);
 	if (!explanation)
-		err = fail(-ENOMEM, "out of memory");
+		err = fail(error, -ENOMEM, "out of memory");
 	else if (view == VIEW_TEXT)
 		explanation_print(explanation);
 	else if (json_object_get(explanation, "tree"))
 		explanation_print_dot(explanation);
 	else
-		err = fail(-EINVAL,
+		err = fail(error, -EINVAL,
 			   "%s: the model is not one tree; to draw one, train with --learner cart",
 			   path);
 	json_decref(explanation);
 	return err;
 }
 
-int cmd_explain(int argc, char **argv)
+int cmd_explain(int argc, char **argv, struct error *error)
 {
 	unsigned view = VIEW_TEXT;
 	const struct option_spec options[] = {
@@ -60,15 +60,15 @@ int cmd_explain(int argc, char **argv)
 	};
 	const char *const path = options_parse(&usage, argc, argv).operands[0];
 	struct ct_model *model;
-	struct ct_error error;
+	struct ct_error cause;
 	char *json = NULL;
-	int err = model_file_read(path, &model);
+	int err = model_file_read(path, &model, error);
 
 	if (err)
 		return err;
-	err = ct_model_explain(model, &json, &error);
+	err = ct_model_explain(model, &json, &cause);
 	ct_model_free(model);
-	err = err ? fail(err, "%s: %s", path, error.message) : show(path, json, view);
+	err = err ? fail(error, err, "%s: %s", path, cause.message) : show(path, json, view, error);
 	free(json);
 	return err;
 }

@@ -4,23 +4,24 @@
 #include "user/trace/summary.h"
 #include "user/views/text/samples.h"
 
-static int print_intervals(struct trace_reader *trace, const struct samples_view *view)
+static int print_intervals(struct trace_reader *trace, const struct samples_view *view,
+			   struct error *error)
 {
 	struct samples_printer *const printer = samples_begin(view, trace_header(trace));
 	const struct interval *interval;
 	int result;
 
-	while ((result = trace_next(trace, &interval)) == 1 && !ferror(stdout))
+	while ((result = trace_next(trace, &interval, error)) == 1 && !ferror(stdout))
 		samples_print(printer, interval);
 	samples_end(printer);
 	return result < 0 ? result : 0; /* main() checks stdout. */
 }
 
-static int print_summary(struct trace_reader *trace, struct samples_view view)
+static int print_summary(struct trace_reader *trace, struct samples_view view, struct error *error)
 {
 	struct interval total;
 	struct progress *const progress = progress_start("Reading", trace);
-	const int err = summary_read(trace, &total);
+	const int err = summary_read(trace, &total, error);
 
 	progress_stop(progress);
 	view.total = &total;
@@ -34,7 +35,7 @@ static int print_summary(struct trace_reader *trace, struct samples_view view)
 	return err;
 }
 
-int cmd_export(int argc, char **argv)
+int cmd_export(int argc, char **argv, struct error *error)
 {
 	struct samples_view view = { .format = FORMAT_CSV };
 	struct reading_flags reading = { 0 };
@@ -60,11 +61,12 @@ int cmd_export(int argc, char **argv)
 	const struct arguments arguments = options_parse(&usage, argc, argv);
 	struct trace_reader *trace;
 	struct span span;
-	int err = reading_open(&reading, arguments.operands[0], &trace, &span);
+	int err = reading_open(&reading, arguments.operands[0], &trace, &span, error);
 
 	view.tenant = reading.tenant;
 	if (!err)
-		err = summary ? print_summary(trace, view) : print_intervals(trace, &view);
+		err = summary ? print_summary(trace, view, error)
+			      : print_intervals(trace, &view, error);
 	trace_close(trace);
 	return err;
 }

@@ -23,62 +23,65 @@ struct sources {
 };
 
 static int gather_from_files(const struct sources *from, enum features_table table,
-			     struct profile_set *set)
+			     struct profile_set *set, struct error *error)
 {
 	int err;
 
 	if (from->store)
-		return fail(-EINVAL, "give either --store, or --profiles and --pairs");
+		return fail(error, -EINVAL, "give either --store, or --profiles and --pairs");
 	if (!from->profiles)
-		return fail(-EINVAL, "--pairs needs the workloads' profiles; add --profiles CSV");
+		return fail(error, -EINVAL,
+			    "--pairs needs the workloads' profiles; add --profiles CSV");
 	if (!from->pairs && table != TABLE_PROFILES && !from->ordinary_count)
-		return fail(-EINVAL, "--profiles needs the measured pairs; add --pairs CSV");
-	err = OUTPUT_CHECK(&from->output, from->profiles, from->pairs);
+		return fail(error, -EINVAL, "--profiles needs the measured pairs; add --pairs CSV");
+	err = OUTPUT_CHECK(error, &from->output, from->profiles, from->pairs);
 	if (!err)
-		err = profile_set_read_profiles(set, from->profiles);
-	return err || !from->pairs ? err : profile_set_read_pairs(set, from->pairs);
+		err = profile_set_read_profiles(set, from->profiles, error);
+	return err || !from->pairs ? err : profile_set_read_pairs(set, from->pairs, error);
 }
 
-static int gather_from_store(const struct sources *from, struct profile_set *set)
+static int gather_from_store(const struct sources *from, struct profile_set *set,
+			     struct error *error)
 {
 	struct store *store = NULL;
-	int err = store_open(from->store, DATABASE_READ, &store);
+	int err = store_open(from->store, DATABASE_READ, &store, error);
 
 	if (!err)
-		err = OUTPUT_CHECK(&from->output, store_path(store));
+		err = OUTPUT_CHECK(error, &from->output, store_path(store));
 	if (!err)
-		err = profile_set_load(set, store);
+		err = profile_set_load(set, store, error);
 	if (from->ordinary_count && !from->with_pairs)
 		profile_set_drop_pairs(set);
 	store_close(store);
 	return err;
 }
 
-static int gather_from_experiments(const struct sources *from, struct profile_set *set)
+static int gather_from_experiments(const struct sources *from, struct profile_set *set,
+				   struct error *error)
 {
 	struct store *store = NULL;
 	int err;
 
 	if (from->store || from->profiles || from->pairs)
-		return fail(-EINVAL,
+		return fail(error, -EINVAL,
 			    "give only one of: traces, --store, or --profiles and --pairs");
-	err = store_open_memory(&store);
+	err = store_open_memory(&store, error);
 	for (size_t i = 0; !err && i < from->experiment_count; i++)
-		err = replay_trace(from->experiments[i], store);
+		err = replay_trace(from->experiments[i], store, error);
 	if (!err)
-		err = profile_set_load(set, store);
+		err = profile_set_load(set, store, error);
 	store_close(store);
 	return err;
 }
 
-static int sort_traces(const struct arguments *traces, struct sources *from)
+static int sort_traces(const struct arguments *traces, struct sources *from, struct error *error)
 {
 	for (size_t i = 0; i < traces->operand_count; i++) {
 		struct trace_reader *reader = NULL;
-		int err = OUTPUT_CHECK(&from->output, traces->operands[i]);
+		int err = OUTPUT_CHECK(error, &from->output, traces->operands[i]);
 
 		if (!err)
-			err = trace_open(traces->operands[i], &reader);
+			err = trace_open(traces->operands[i], &reader, error);
 		if (err)
 			return err;
 		if (replay_is_experiment(reader))
@@ -89,45 +92,46 @@ static int sort_traces(const struct arguments *traces, struct sources *from)
 	}
 	if (!from->ordinary_count &&
 	    (from->reading.tenant || from->reading.from || from->reading.to))
-		return fail(-EINVAL,
+		return fail(error, -EINVAL,
 			    "--tenant, --from and --to need a trace from record, serve or import");
 	return 0;
 }
 
 static int observe(const struct sources *from, const char *path,
-		   const struct features_options *chosen, struct profile_set *set)
+		   const struct features_options *chosen, struct profile_set *set,
+		   struct error *error)
 {
 	struct colocation_source source = { .path = path, .victims = from->reading.tenant };
 	struct span span;
-	int err = reading_open(&from->reading, path, &source.reader, &span);
+	int err = reading_open(&from->reading, path, &source.reader, &span, error);
 
 	if (!err)
-		err = colocation_observe(&source, chosen, set);
+		err = colocation_observe(&source, chosen, set, error);
 	trace_close(source.reader);
 	return err;
 }
 
 static int gather(const struct sources *from, const struct features_options *chosen,
-		  struct profile_set *set)
+		  struct profile_set *set, struct error *error)
 {
 	int err;
 
 	if (from->experiment_count)
-		err = gather_from_experiments(from, set);
+		err = gather_from_experiments(from, set, error);
 	else if (from->profiles || from->pairs)
-		err = gather_from_files(from, chosen->table, set);
+		err = gather_from_files(from, chosen->table, set, error);
 	else
-		err = gather_from_store(from, set);
+		err = gather_from_store(from, set, error);
 	for (size_t i = 0; !err && i < from->ordinary_count; i++)
-		err = observe(from, from->ordinary[i], chosen, set);
+		err = observe(from, from->ordinary[i], chosen, set, error);
 	if (!err && from->ordinary_count && !set->observation_count)
-		return fail(-ENODATA,
+		return fail(error, -ENODATA,
 			    "no tenants with profiles ran beside each other for long enough; "
 			    "record for longer, or profile more of them");
 	return err;
 }
 
-int cmd_features(int argc, char **argv)
+int cmd_features(int argc, char **argv, struct error *error)
 {
 	static const char *const table_names[] = { "features", "profiles", "pairs" };
 	struct features_options chosen = { 0 };
@@ -173,16 +177,16 @@ int cmd_features(int argc, char **argv)
 	int err;
 
 	chosen.table = table_choice;
-	err = sort_traces(&arguments, &from);
+	err = sort_traces(&arguments, &from, error);
 	if (!err)
-		err = gather(&from, &chosen, &set);
+		err = gather(&from, &chosen, &set, error);
 	if (!err)
-		err = features_tabulate(&set, &chosen, &table);
+		err = features_tabulate(&set, &chosen, &table, error);
 	if (!err)
-		err = output_open(&from.output, &output);
+		err = output_open(&from.output, &output, error);
 	if (!err) {
 		table_write(output.stream, format, table_names[chosen.table], table);
-		err = output_close(&output, 0);
+		err = output_close(&output, 0, error);
 	}
 	ct_table_free(table);
 	free(from.experiments);

@@ -7,22 +7,22 @@
 #include "user/base/memory.h"
 
 static int force(const struct feature_model *model, const char *name, enum feature_state state,
-		 enum feature_state *forced)
+		 enum feature_state *forced, struct error *error)
 {
 	size_t feature;
-	const int err =
-		feature_model_require(model, state == STATE_ON ? "--on" : "--off", name, &feature);
+	const int err = feature_model_require(model, state == STATE_ON ? "--on" : "--off", name,
+					      &feature, error);
 
 	if (err)
 		return err;
 	if (forced[feature] != STATE_FREE && forced[feature] != state)
-		return fail(-EINVAL, "'%s' is forced both on and off; choose one", name);
+		return fail(error, -EINVAL, "'%s' is forced both on and off; choose one", name);
 	forced[feature] = state;
 	return 0;
 }
 
 static int force_list(const struct feature_model *model, const char *list, enum feature_state state,
-		      enum feature_state *forced)
+		      enum feature_state *forced, struct error *error)
 {
 	const char *name;
 	char *copy, *rest;
@@ -30,28 +30,28 @@ static int force_list(const struct feature_model *model, const char *list, enum 
 
 	/* An empty list is a mistake, and cache=1,000 is one value. */
 	if (!list[strspn(list, ", ")] || feature_model_find(model, list) != NO_FEATURE)
-		return force(model, list, state, forced);
+		return force(model, list, state, forced, error);
 	copy = rest = xstrdup(list);
 	while (!err && (name = feature_model_next_name(model, &rest)))
-		err = force(model, name, state, forced);
+		err = force(model, name, state, forced, error);
 	free(copy);
 	return err;
 }
 
-int forcing_open(struct forcing *forcing, const char *path)
+int forcing_open(struct forcing *forcing, const char *path, struct error *error)
 {
 	enum feature_state *forced;
-	int err = feature_model_read(path, &forcing->model);
+	int err = feature_model_read(path, &forcing->model, error);
 
 	if (err)
 		return err;
 	forced = xcalloc(forcing->model->feature_count, sizeof(*forced));
 	for (size_t i = 0; !err && i < forcing->on.count; i++)
-		err = force_list(forcing->model, forcing->on.items[i], STATE_ON, forced);
+		err = force_list(forcing->model, forcing->on.items[i], STATE_ON, forced, error);
 	for (size_t i = 0; !err && i < forcing->off.count; i++)
-		err = force_list(forcing->model, forcing->off.items[i], STATE_OFF, forced);
+		err = force_list(forcing->model, forcing->off.items[i], STATE_OFF, forced, error);
 	if (!err)
-		err = space_compile(forcing->model, forced, &forcing->space);
+		err = space_compile(forcing->model, forced, &forcing->space, error);
 	free(forced);
 	return err;
 }
@@ -63,13 +63,13 @@ void forcing_close(struct forcing *forcing)
 }
 
 int forcing_select(const struct feature_model *model, const char *option, const char *list,
-		   bool *selected)
+		   bool *selected, struct error *error)
 {
-	const int err = configuration_parse(model, option, list, selected);
+	const int err = configuration_parse(model, option, list, selected, error);
 	const struct constraint *const broken = err ? NULL : configuration_broken(model, selected);
 
 	if (broken)
-		return fail(-EINVAL, "%s:%zu: the configuration breaks '%s'; change %s",
+		return fail(error, -EINVAL, "%s:%zu: the configuration breaks '%s'; change %s",
 			    model->name, broken->line, broken->text, option);
 	return err;
 }

@@ -1,6 +1,7 @@
 /* The options that name features: to force them on or off, or to select a configuration. */
 #pragma once
 
+#include "user/base/error.h"
 #include "user/cli/options.h"
 #include "user/variability/model/space.h"
 
@@ -18,9 +19,9 @@ struct forcing {
 /* clang-format on */
 
 /* Reads and compiles a model. Close it after a failure too. */
-int forcing_open(struct forcing *forcing, const char *path);
+int forcing_open(struct forcing *forcing, const char *path, struct error *error);
 void forcing_close(struct forcing *forcing);
 
 /* Reads the value of an option that names one whole configuration, which must be valid. */
 int forcing_select(const struct feature_model *model, const char *option, const char *list,
-		   bool *selected);
+		   bool *selected, struct error *error);

@@ -2,7 +2,7 @@
 #include "user/cli/options.h"
 #include "user/import/perf.h"
 
-int cmd_import(int argc, char **argv)
+int cmd_import(int argc, char **argv, struct error *error)
 {
 	const char *path = NULL, *name = NULL;
 	bool force = false;
@@ -27,5 +27,5 @@ int cmd_import(int argc, char **argv)
 	};
 	const struct arguments arguments = options_parse(&usage, argc, argv);
 
-	return perf_import(arguments.operands[0], name, path, force);
+	return perf_import(arguments.operands[0], name, path, force, error);
 }

@@ -4,7 +4,7 @@
 
 #include "user/cli/commands.h"
 #include "user/cli/menu.h"
-#include "user/cli/options.h"
+#include "user/cli/messages.h"
 
 #define COMMAND_ROW(name, summary) { #name, summary, cmd_##name },
 
@@ -23,10 +23,12 @@ static const struct menu menu = {
 
 int main(int argc, char **argv)
 {
+	struct error error = error_for_stderr();
+
 	setlocale(LC_CTYPE, "C.UTF-8"); /* Numbers stay in the C locale. */
 	if (argc > 1 && !strcmp(argv[1], "--version")) {
 		puts("cotenant " VERSION);
-		return exit_status(0);
+		return exit_status(0, &error);
 	}
-	return exit_status(menu_run(&menu, argc, argv));
+	return exit_status(menu_run(&menu, argc, argv, &error), &error);
 }

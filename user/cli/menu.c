@@ -20,35 +20,37 @@ static void print_help(FILE *stream, const struct menu *menu)
 	help_end(stream, menu->example);
 }
 
-static int run(const struct menu *menu, const struct command *command, int argc, char **argv)
+static int run(const struct menu *menu, const struct command *command, int argc, char **argv,
+	       struct error *error)
 {
 	char *const name = xasprintf("%s%s%s", menu->name, *menu->name ? " " : "", command->name);
 	int result;
 
 	argv[0] = name;
-	result = command->run(argc, argv);
+	result = command->run(argc, argv, error);
 	free(name);
 	return result;
 }
 
-static int refuse(const struct menu *menu, const char *word)
+static int refuse(const struct menu *menu, const char *word, struct error *error)
 {
 	const char *const kind = *menu->name ? "action" : "command";
 	const char *const space = *menu->name ? " " : "";
 	struct typo typo = { .word = word };
 
 	if (*word == '-')
-		return fail(-EINVAL, "no option %s before the %s; see `cotenant %s%s--help`", word,
-			    kind, menu->name, space);
+		return fail(error, -EINVAL, "no option %s before the %s; see `cotenant %s%s--help`",
+			    word, kind, menu->name, space);
 	for (const struct command *command = menu->commands; command->name; command++)
 		typo_consider(&typo, command->name);
 	if (typo.meant)
-		return fail(-EINVAL, "no %s '%s'; did you mean '%s'?", kind, word, typo.meant);
-	return fail(-EINVAL, "no %s '%s'; see `cotenant %s%s--help`", kind, word, menu->name,
+		return fail(error, -EINVAL, "no %s '%s'; did you mean '%s'?", kind, word,
+			    typo.meant);
+	return fail(error, -EINVAL, "no %s '%s'; see `cotenant %s%s--help`", kind, word, menu->name,
 		    space);
 }
 
-int menu_run(const struct menu *menu, int argc, char **argv)
+int menu_run(const struct menu *menu, int argc, char **argv, struct error *error)
 {
 	if (argc < 2) {
 		print_help(stderr, menu);
@@ -64,6 +66,6 @@ int menu_run(const struct menu *menu, int argc, char **argv)
 	}
 	for (const struct command *command = menu->commands; command->name; command++)
 		if (!strcmp(argv[1], command->name))
-			return run(menu, command, argc - 1, argv + 1);
-	return refuse(menu, argv[1]);
+			return run(menu, command, argc - 1, argv + 1, error);
+	return refuse(menu, argv[1], error);
 }

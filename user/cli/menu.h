@@ -1,11 +1,13 @@
 /* A choice of what to run: the commands of the program, or the actions of a command. */
 #pragma once
 
+#include "user/base/error.h"
+
 struct command {
 	const char *name, *summary;
 	/* argv[0] is its full name, such as "top" or "config count". Returns 0, 1 for a failed
 	 * check, or a negative errno, which becomes exit status 2. */
-	int (*run)(int argc, char **argv);
+	int (*run)(int argc, char **argv, struct error *error);
 };
 
 struct menu {
@@ -15,4 +17,4 @@ struct menu {
 };
 
 /* Runs what argv[1] names, or answers --help and `help NAME`. */
-int menu_run(const struct menu *menu, int argc, char **argv);
+int menu_run(const struct menu *menu, int argc, char **argv, struct error *error);

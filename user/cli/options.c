@@ -11,14 +11,16 @@
 #include "user/base/error.h"
 #include "user/base/typo.h"
 #include "user/cli/help.h"
+#include "user/cli/messages.h"
 
 #define OPTIONS_MAX 64
 
-#define refuse(command, format, ...)                                                               \
+#define stop(...)                                                                                  \
 	do {                                                                                       \
-		say("cotenant: " format "; see `cotenant %s --help`", __VA_ARGS__, command);       \
-		exit(2);                                                                           \
+		struct error error = error_for_stderr();                                           \
+		exit(exit_status(fail(&error, -EINVAL, __VA_ARGS__), &error));                     \
 	} while (0)
+#define refuse(command, format, ...) stop(format "; see `cotenant %s --help`", __VA_ARGS__, command)
 
 /* The position of word in "a|b|c", or -1. */
 static int find_choice(const char *choices, const char *word)
@@ -165,7 +167,7 @@ static _Noreturn void refuse_unknown(const char *command, const struct option_sp
 		refuse(command, "no option %s; to save what is printed, redirect it with >", word);
 	if (!typo.meant)
 		refuse(command, "no option %s", word);
-	exit(fail(2, "no option %s; did you mean --%s?", word, typo.meant));
+	stop("no option %s; did you mean --%s?", word, typo.meant);
 }
 
 /* Finds the option of "--name", "--name=value", "-n" or "-nvalue", and any value in the word.
@@ -242,8 +244,10 @@ struct arguments options_parse(const struct usage *usage, int argc, char **argv)
 			continue;
 		}
 		if (!strcmp(word, "--help") || !strcmp(word, "-h")) {
+			struct error error = error_for_stderr();
+
 			print_help(argv[0], usage);
-			exit(exit_status(0));
+			exit(exit_status(0, &error));
 		}
 		option = find_option(argv[0], usage->options, word, &value);
 		if (!option->flag && !value && i < argc && strcmp(argv[i], "--") != 0)
@@ -262,17 +266,12 @@ struct arguments options_parse(const struct usage *usage, int argc, char **argv)
 	return arguments;
 }
 
-int exit_status(int result)
-{
-	if (fflush(stdout) || ferror(stdout))
-		result = fail(-EIO, "the output is incomplete: %m");
-	return result < 0 ? 2 : result;
-}
-
-int output_check(const struct destination *output, const char *const *inputs, size_t count)
+int output_check(struct error *error, const struct destination *output, const char *const *inputs,
+		 size_t count)
 {
 	for (size_t i = 0; i < count; i++)
 		if (output_would_replace(output->path, inputs[i]))
-			return fail(-EINVAL, "%s is an input; write to another file", output->path);
-	return output_check_replacing(output);
+			return fail(error, -EINVAL, "%s is an input; write to another file",
+				    output->path);
+	return output_check_replacing(output, error);
 }

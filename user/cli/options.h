@@ -5,6 +5,7 @@
 #include <stddef.h>
 #include <stdint.h>
 
+#include "user/base/error.h"
 #include "user/base/memory.h"
 #include "user/base/output.h"
 #include "user/formats/rows.h"
@@ -80,13 +81,11 @@ struct arguments {
 /* Exits after --help, and with status 2 after a mistake: call it before acquiring anything. */
 struct arguments options_parse(const struct usage *usage, int argc, char **argv);
 
-/* Turns a command's result into the program's, which is an error if stdout was not written. */
-int exit_status(int result);
-
 /* Refuses an output that is one of the inputs, or may not be replaced. Inputs may be NULL. */
-int output_check(const struct destination *output, const char *const *inputs, size_t count);
-#define OUTPUT_CHECK(output, ...)                                                                  \
-	output_check(output, (const char *[]){ __VA_ARGS__ },                                      \
+int output_check(struct error *error, const struct destination *output, const char *const *inputs,
+		 size_t count);
+#define OUTPUT_CHECK(error, output, ...)                                                           \
+	output_check(error, output, (const char *[]){ __VA_ARGS__ },                               \
 		     COUNT_OF(((const char *[]){ __VA_ARGS__ })))
 
 /* Reads 500ms, 10s, 5m, 48h or 7d, and also 0s. */

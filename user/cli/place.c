@@ -18,14 +18,14 @@ struct place_flags {
 };
 
 static int advise(const struct place_flags *flags, const struct local_host *local,
-		  const struct fleet *fleet, struct place_models *models)
+		  const struct fleet *fleet, struct place_models *models, struct error *error)
 {
 	struct placement placement;
 	struct pinning *pinnings = NULL;
-	int err = place(fleet, models, &flags->request, &placement);
+	int err = place(fleet, models, &flags->request, &placement, error);
 
 	if (!err && fleet->local != NO_HOST)
-		err = local_host_pin(local, fleet, &placement.plan, &pinnings);
+		err = local_host_pin(local, fleet, &placement.plan, &pinnings, error);
 	if (!err) {
 		const struct placement_view view = { fleet, &placement, flags->objective,
 						     pinnings };
@@ -40,32 +40,34 @@ static int advise(const struct place_flags *flags, const struct local_host *loca
 	return err;
 }
 
-static int run(const struct place_flags *flags, const struct arguments *arguments)
+static int run(const struct place_flags *flags, const struct arguments *arguments,
+	       struct error *error)
 {
 	const struct fleet_files files = { flags->workloads, flags->hosts, flags->ignored.items,
 					   flags->ignored.count };
 	struct local_host local;
 	struct fleet fleet = { 0 };
 	struct place_models *models = NULL;
-	int err = local_host_load(flags->local, &local);
+	int err = local_host_load(flags->local, &local, error);
 
 	if (!err)
-		err = fleet_read(&files, &local, &fleet);
+		err = fleet_read(&files, &local, &fleet, error);
 	if (!err && fleet.local == NO_HOST && (flags->local || flags->commands != PIN_NONE))
-		err = fail(-ENOENT, "%s: no row is this host; give its name there with --local",
+		err = fail(error, -ENOENT,
+			   "%s: no row is this host; give its name there with --local",
 			   fleet.host_source);
 	if (!err)
 		err = place_models_open(&fleet, arguments->operands, arguments->operand_count,
-					&flags->source, &models);
+					&flags->source, &models, error);
 	if (!err)
-		err = advise(flags, &local, &fleet, models);
+		err = advise(flags, &local, &fleet, models, error);
 	place_models_close(models);
 	fleet_release(&fleet);
 	local_host_release(&local);
 	return err;
 }
 
-int cmd_place(int argc, char **argv)
+int cmd_place(int argc, char **argv, struct error *error)
 {
 	struct place_flags flags = { .request = { .max_moves = NO_MOVE_LIMIT, .seed = 1 },
 				     .commands = PIN_NONE };
@@ -108,9 +110,9 @@ int cmd_place(int argc, char **argv)
 	const struct arguments arguments = options_parse(&usage, argc, argv);
 
 	if (flags.commands != PIN_NONE && flags.format != FORMAT_TEXT)
-		return fail(-EINVAL, "--commands prints shell commands; leave out --format");
+		return fail(error, -EINVAL, "--commands prints shell commands; leave out --format");
 	if (flags.source.profiles && flags.source.store)
-		return fail(-EINVAL, "give either --profiles or --store");
+		return fail(error, -EINVAL, "give either --profiles or --store");
 	flags.request.objective = flags.objective;
-	return run(&flags, &arguments);
+	return run(&flags, &arguments, error);
 }

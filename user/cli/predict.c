@@ -11,15 +11,16 @@
 #include "user/formats/model_file.h"
 
 static int find_ranges(const struct ct_model *model, double coverage, const double *predicted,
-		       size_t rows, double *low, double *high)
+		       size_t rows, double *low, double *high, struct error *error)
 {
 	for (size_t row = 0; row < rows; row++) {
 		struct ct_range range;
-		struct ct_error error;
-		const int err = ct_model_interval(model, coverage, predicted[row], &range, &error);
+		struct ct_error cause;
+		const int err = ct_model_interval(model, coverage, predicted[row], &range, &cause);
 
 		if (err)
-			return fail(err, "--coverage %g%%: %s", 100 * coverage, error.message);
+			return fail(error, err, "--coverage %g%%: %s", 100 * coverage,
+				    cause.message);
 		low[row] = range.low;
 		high[row] = range.high;
 	}
@@ -28,7 +29,7 @@ static int find_ranges(const struct ct_model *model, double coverage, const doub
 
 /* A coverage of NAN asks for no interval. */
 static int predict(const struct ct_model *model, const struct dataset *data, double coverage,
-		   enum format format)
+		   enum format format, struct error *error)
 {
 	const size_t rows = ct_table_rows(data->table);
 	double *const predicted = xcalloc(3 * rows, sizeof(*predicted));
@@ -37,19 +38,20 @@ static int predict(const struct ct_model *model, const struct dataset *data, dou
 						{ "high", high },
 						{ "predicted", predicted } };
 	const size_t first = isnan(coverage) ? 2 : 0;
-	struct ct_error error;
+	struct ct_error cause;
 	struct ct_unseen unlearned = { .refuses_new = true };
-	int err = ct_model_apply(model, data->table, predicted, &unlearned, &error);
+	int err = ct_model_apply(model, data->table, predicted, &unlearned, &cause);
 
 	if (err)
-		err = fail(err, "%s: %s", data->name, error.message);
+		err = fail(error, err, "%s: %s", data->name, cause.message);
 	else if (unlearned.cells)
-		say("%s: taking '%s' in column '%s' as missing, since no training row with it had "
-		    "a "
-		    "target; such cells: %zu",
-		    data->name, unlearned.level, unlearned.column, unlearned.cells);
+		note(error,
+		     "%s: taking '%s' in column '%s' as missing, since no training row with it had "
+		     "a "
+		     "target; such cells: %zu",
+		     data->name, unlearned.level, unlearned.column, unlearned.cells);
 	if (!err && !isnan(coverage))
-		err = find_ranges(model, coverage, predicted, rows, low, high);
+		err = find_ranges(model, coverage, predicted, rows, low, high, error);
 	if (!err)
 		err = table_file_print(data->file, stdout, format, &columns[first],
 				       COUNT_OF(columns) - first);
@@ -66,39 +68,40 @@ struct request {
 };
 
 static int predict_table(const struct request *request, const struct ct_model *model,
-			 const struct feature_model *features)
+			 const struct feature_model *features, struct error *error)
 {
 	struct dataset_rules rules = request->rules;
 	struct dataset data;
 	int err;
 
 	rules.model = model;
-	err = training_read_other(request->data, features, &rules, &data);
+	err = training_read_other(request->data, features, &rules, &data, error);
 	if (!err)
-		err = predict(model, &data, request->coverage, request->format);
+		err = predict(model, &data, request->coverage, request->format, error);
 	dataset_release(&data);
 	return err;
 }
 
-static int answer(const struct request *request)
+static int answer(const struct request *request, struct error *error)
 {
 	struct feature_model *features = NULL;
 	struct ct_model *model = NULL;
 	int err;
 
 	if (request->data && request->format == FORMAT_TEXT)
-		return fail(-EINVAL, "for a table, --format takes csv|json, not 'text'");
+		return fail(error, -EINVAL, "for a table, --format takes csv|json, not 'text'");
 	if (request->select && request->format == FORMAT_CSV)
-		return fail(-EINVAL, "with --select, --format takes text|json, not 'csv'");
+		return fail(error, -EINVAL, "with --select, --format takes text|json, not 'csv'");
 	if (request->select && !request->feature_model)
-		return fail(-EINVAL, "--select names features; say whose with --feature-model");
-	err = model_file_read(request->model, &model);
+		return fail(error, -EINVAL,
+			    "--select names features; say whose with --feature-model");
+	err = model_file_read(request->model, &model, error);
 	if (!err && request->feature_model)
-		err = feature_model_read(request->feature_model, &features);
+		err = feature_model_read(request->feature_model, &features, error);
 	if (!err)
-		err = request->data ? predict_table(request, model, features)
+		err = request->data ? predict_table(request, model, features, error)
 				    : selection_predict(features, model, request->select,
-							request->coverage, request->format);
+							request->coverage, request->format, error);
 	feature_model_free(features);
 	ct_model_free(model);
 	return err;
@@ -110,7 +113,7 @@ static bool asks_for_mix(const struct arrival_request *mix)
 	       !isnan(mix->limit);
 }
 
-int cmd_predict(int argc, char **argv)
+int cmd_predict(int argc, char **argv, struct error *error)
 {
 	struct arrival_request mix = { .limit = NAN };
 	struct request request = { .coverage = NAN };
@@ -159,16 +162,18 @@ int cmd_predict(int argc, char **argv)
 		request.format = FORMAT_CSV;
 	request.rules.mix_host_types = mix.source.mix_host_types;
 	if (!request.data != !request.select && !asks_for_mix(&mix))
-		return answer(&request);
+		return answer(&request, error);
 	if (request.data || request.select || request.feature_model || !mix.victim ||
 	    !mix.aggressors.count)
-		return fail(-EINVAL, "after MODEL, give either DATA, or --select, or both --victim "
-				     "and --aggressor with their options");
+		return fail(error, -EINVAL,
+			    "after MODEL, give either DATA, or --select, or both --victim "
+			    "and --aggressor with their options");
 	if (!isnan(request.coverage))
-		return fail(-EINVAL, "--coverage needs DATA: the model knows its error only for "
-				     "rows like its training rows");
+		return fail(error, -EINVAL,
+			    "--coverage needs DATA: the model knows its error only for "
+			    "rows like its training rows");
 	if (mix.source.profiles && mix.source.store)
-		return fail(-EINVAL, "give either --profiles or --store");
+		return fail(error, -EINVAL, "give either --profiles or --store");
 	mix.source.model = request.model;
-	return arrival_predict(&mix, request.format);
+	return arrival_predict(&mix, request.format, error);
 }

@@ -1,6 +1,7 @@
 /* The options of the commands that show predicted beside observed degradation. */
 #pragma once
 
+#include "user/base/error.h"
 #include "user/cli/baselining.h"
 
 struct predicting_flags {
@@ -20,4 +21,4 @@ struct predicting_flags {
  * Free *out even after an error. */
 int predicting_load(const struct predicting_flags *flags, const struct baselining_flags *baselining,
 		    const struct trace_header *header, const struct trace_reader *subject,
-		    struct baselines **out);
+		    struct baselines **out, struct error *error);

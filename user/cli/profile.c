@@ -30,11 +30,12 @@ static void print_profile(const struct profile *profile, enum format format)
 		     "Stressors: Cache or Memory, Sequential or Random, Read or Write.");
 }
 
-static int profile_command(const struct experiment_flags *flags, const struct arguments *arguments)
+static int profile_command(const struct experiment_flags *flags, const struct arguments *arguments,
+			   struct error *error)
 {
 	struct profile *profile = NULL;
 	struct lab lab;
-	int err = experiment_open(flags, &lab);
+	int err = experiment_open(flags, &lab, error);
 
 	if (!err)
 		err = measure_profile(&lab, arguments->operands[0], arguments->command, &profile);
@@ -46,11 +47,12 @@ static int profile_command(const struct experiment_flags *flags, const struct ar
 }
 
 static int profile_tenant(const struct experiment_flags *flags,
-			  const struct visiting_flags *visiting, const char *name, bool whole_host)
+			  const struct visiting_flags *visiting, const char *name, bool whole_host,
+			  struct error *error)
 {
 	struct profile *profile = NULL;
 	struct visit visit;
-	int err = visiting_open(flags, visiting, &visit);
+	int err = visiting_open(flags, visiting, &visit, error);
 
 	if (!err)
 		err = (whole_host ? measure_host : measure_live_profile)(&visit, name, &profile);
@@ -61,7 +63,7 @@ static int profile_tenant(const struct experiment_flags *flags,
 	return err;
 }
 
-int cmd_profile(int argc, char **argv)
+int cmd_profile(int argc, char **argv, struct error *error)
 {
 	struct experiment_flags flags = EXPERIMENT_DEFAULTS(32 * NS_PER_S);
 	struct visiting_flags visiting = VISITING_DEFAULTS;
@@ -102,27 +104,29 @@ int cmd_profile(int argc, char **argv)
 	const struct arguments arguments = options_parse(&usage, argc, argv);
 	const bool running = stale || whole_host || visiting.tenants.count;
 	const int err = visiting_check(
-		&visiting, whole_host && visiting.tenants.count ? visiting.tenants.count : running);
+		&visiting, whole_host && visiting.tenants.count ? visiting.tenants.count : running,
+		error);
 
 	if (err)
 		return err;
 	if (running == !!arguments.command)
-		return fail(-EINVAL, "%s to profile; give a command after --, or else --tenant",
+		return fail(error, -EINVAL,
+			    "%s to profile; give a command after --, or else --tenant",
 			    running ? "too much" : "nothing");
 	if (whole_host && stale)
-		return fail(-EINVAL, "give either --whole-host or --stale");
+		return fail(error, -EINVAL, "give either --whole-host or --stale");
 	if (!whole_host && visiting.tenants.count > 1)
-		return fail(-EINVAL,
+		return fail(error, -EINVAL,
 			    "a profile is of one tenant; give --tenant once, or add --whole-host");
 	if (stale && (arguments.operand_count || flags.lab.trace))
-		return fail(-EINVAL, "--stale finds the names itself, and writes no trace");
+		return fail(error, -EINVAL, "--stale finds the names itself, and writes no trace");
 	if (!stale && (span.from || span.to))
-		return fail(-EINVAL, "--from and --to need a trace; name one with --stale");
+		return fail(error, -EINVAL, "--from and --to need a trace; name one with --stale");
 	flags.lab.force |= stale != NULL; /* It asks for profiles to be replaced. */
 	if (stale)
-		return profile_stale(&flags, &visiting, stale, &span);
+		return profile_stale(&flags, &visiting, stale, &span, error);
 	if (!arguments.operand_count)
-		return fail(-EINVAL, "expected: cotenant profile NAME; name the profile");
-	return running ? profile_tenant(&flags, &visiting, arguments.operands[0], whole_host)
-		       : profile_command(&flags, &arguments);
+		return fail(error, -EINVAL, "expected: cotenant profile NAME; name the profile");
+	return running ? profile_tenant(&flags, &visiting, arguments.operands[0], whole_host, error)
+		       : profile_command(&flags, &arguments, error);
 }

@@ -25,15 +25,15 @@ struct request {
 	bool force;
 };
 
-static int choose(struct request *request)
+static int choose(struct request *request, struct error *error)
 {
 	return profile_set_choose(&request->set, request->names, request->name_count,
-				  &request->only);
+				  &request->only, error);
 }
 
-static int do_list(struct request *request)
+static int do_list(struct request *request, struct error *error)
 {
-	const int err = choose(request);
+	const int err = choose(request, error);
 
 	if (!err)
 		profiles_print_list(&request->set, request->format);
@@ -48,7 +48,7 @@ static bool has_profile(const struct profile_set *set, const char *name)
 	return false;
 }
 
-static int do_show(struct request *request)
+static int do_show(struct request *request, struct error *error)
 {
 	struct profile_set *const set = &request->set;
 	int err;
@@ -59,77 +59,81 @@ static int do_show(struct request *request)
 		if (served_by && !has_profile(set, request->names[i]))
 			request->names[i] = (char *)served_by;
 	}
-	err = choose(request);
+	err = choose(request, error);
 	if (!err)
 		profiles_print_probes(set, request->format);
 	return err;
 }
 
-static int do_remove(struct request *request)
+static int do_remove(struct request *request, struct error *error)
 {
-	int err = choose(request);
+	int err = choose(request, error);
 
 	if (err)
 		return err;
-	err = store_begin(request->store, DATABASE_WRITE);
+	err = store_begin(request->store, DATABASE_WRITE, error);
 	for (size_t i = 0; !err && i < request->set.profile_count; i++)
-		err = store_remove(request->store, request->set.profiles[i]);
-	return store_end(request->store, err);
+		err = store_remove(request->store, request->set.profiles[i], error);
+	return store_end(request->store, err, error);
 }
 
-static int do_export(struct request *request)
+static int do_export(struct request *request, struct error *error)
 {
 	const struct conditions *const only = &request->only;
 	struct output output;
-	int err = choose(request);
+	int err = choose(request, error);
 
 	if (!err)
-		err = OUTPUT_CHECK(&request->output, store_path(request->store));
+		err = OUTPUT_CHECK(error, &request->output, store_path(request->store));
 	if (!err && (request->name_count || only->metric || only->host_type || only->sharing))
 		profile_set_prune(&request->set);
 	if (!err)
-		err = output_open(&request->output, &output);
-	return err ? err : output_close(&output, exchange_write(&request->set, output.stream));
+		err = output_open(&request->output, &output, error);
+	return err ? err
+		   : output_close(&output, exchange_write(&request->set, output.stream, error),
+				  error);
 }
 
-static int merge_all(struct request *request, const struct profile_set *sources)
+static int merge_all(struct request *request, const struct profile_set *sources,
+		     struct error *error)
 {
 	struct merged merged = { 0 };
-	int err = store_begin(request->store, DATABASE_WRITE);
+	int err = store_begin(request->store, DATABASE_WRITE, error);
 
 	for (size_t i = 0; !err && i < request->name_count; i++)
 		err = store_merge(request->store, &sources[i], request->names[i], request->keep,
-				  request->force, &merged);
+				  request->force, &merged, error);
 	if (!err && merged.undecided)
-		err = fail(-EEXIST,
+		err = fail(error, -EEXIST,
 			   "%s: nothing was merged, since it holds other values for %zu of these; "
 			   "decide with --prefer " KEEP_CHOICES,
 			   store_path(request->store), merged.undecided);
-	err = store_end(request->store, err);
+	err = store_end(request->store, err, error);
 	if (!err)
-		say("Merged into %s: %zu added, %zu there already, %zu replaced, %zu skipped",
-		    store_path(request->store), merged.added, merged.same, merged.replaced,
-		    merged.skipped);
+		note(error,
+		     "Merged into %s: %zu added, %zu there already, %zu replaced, %zu skipped",
+		     store_path(request->store), merged.added, merged.same, merged.replaced,
+		     merged.skipped);
 	return err;
 }
 
 /* All is read first, so that a slow pipe does not hold the store's lock. */
-static int do_merge(struct request *request)
+static int do_merge(struct request *request, struct error *error)
 {
 	struct profile_set *const sources = xcalloc(request->name_count, sizeof(*sources));
 	int err = 0;
 
 	for (size_t i = 0; !err && i < request->name_count; i++)
-		err = exchange_read(request->names[i], &sources[i]);
+		err = exchange_read(request->names[i], &sources[i], error);
 	if (!err)
-		err = merge_all(request, sources);
+		err = merge_all(request, sources, error);
 	for (size_t i = 0; i < request->name_count; i++)
 		profile_set_release(&sources[i]);
 	free(sources);
 	return err;
 }
 
-static int do_map(struct request *request)
+static int do_map(struct request *request, struct error *error)
 {
 	const struct tenant_map *const map = &request->set.map;
 	char *const *const names = request->names;
@@ -140,45 +144,47 @@ static int do_map(struct request *request)
 		return 0;
 	}
 	if (request->name_count != 2 || !*names[0])
-		return fail(-EINVAL, "expected: cotenant profiles map 'PATTERN' NAME");
+		return fail(error, -EINVAL, "expected: cotenant profiles map 'PATTERN' NAME");
 	if (!has_profile(&request->set, names[1]))
-		return fail(-ENOENT, "%s: '%s' has no profile; `cotenant profiles list` shows them",
+		return fail(error, -ENOENT,
+			    "%s: '%s' has no profile; `cotenant profiles list` shows them",
 			    store_path(request->store), names[1]);
-	err = store_map(request->store, names[0], names[1]);
+	err = store_map(request->store, names[0], names[1], error);
 	for (size_t i = 0; !err && i < map->count; i++)
 		if (!strcmp(map->rules[i].pattern, names[0]) &&
 		    strcmp(map->rules[i].profile, names[1]) != 0)
-			say("'%s' no longer serves '%s'", map->rules[i].profile, names[0]);
+			note(error, "'%s' no longer serves '%s'", map->rules[i].profile, names[0]);
 	return err;
 }
 
-static int do_unmap(struct request *request)
+static int do_unmap(struct request *request, struct error *error)
 {
 	int err = 0;
 
 	for (size_t i = 0; !err && i < request->name_count; i++)
-		err = store_unmap(request->store, request->names[i]);
+		err = store_unmap(request->store, request->names[i], error);
 	return err;
 }
 
-static int run(int (*action)(struct request *), struct request *request, struct arguments arguments)
+static int run(int (*action)(struct request *, struct error *), struct request *request,
+	       struct arguments arguments, struct error *error)
 {
 	const bool creates = action == do_merge;
 	int err = store_open(request->path, creates ? DATABASE_WRITE : DATABASE_READ,
-			     &request->store);
+			     &request->store, error);
 
 	request->names = arguments.operands;
 	request->name_count = arguments.operand_count;
 	if (!err && !creates)
-		err = profile_set_load(&request->set, request->store);
+		err = profile_set_load(&request->set, request->store, error);
 	if (!err)
-		err = action(request);
+		err = action(request, error);
 	profile_set_release(&request->set);
 	store_close(request->store);
 	return err;
 }
 
-static int profiles_list(int argc, char **argv)
+static int profiles_list(int argc, char **argv, struct error *error)
 {
 	struct request request = { 0 };
 	const struct option_spec options[] = {
@@ -195,10 +201,10 @@ static int profiles_list(int argc, char **argv)
 		.max_operands = SIZE_MAX,
 	};
 
-	return run(do_list, &request, options_parse(&usage, argc, argv));
+	return run(do_list, &request, options_parse(&usage, argc, argv), error);
 }
 
-static int profiles_show(int argc, char **argv)
+static int profiles_show(int argc, char **argv, struct error *error)
 {
 	struct request request = { 0 };
 	const struct option_spec options[] = {
@@ -216,10 +222,10 @@ static int profiles_show(int argc, char **argv)
 		.max_operands = SIZE_MAX,
 	};
 
-	return run(do_show, &request, options_parse(&usage, argc, argv));
+	return run(do_show, &request, options_parse(&usage, argc, argv), error);
 }
 
-static int profiles_remove(int argc, char **argv)
+static int profiles_remove(int argc, char **argv, struct error *error)
 {
 	struct request request = { 0 };
 	const struct option_spec options[] = {
@@ -236,10 +242,10 @@ static int profiles_remove(int argc, char **argv)
 		.max_operands = SIZE_MAX,
 	};
 
-	return run(do_remove, &request, options_parse(&usage, argc, argv));
+	return run(do_remove, &request, options_parse(&usage, argc, argv), error);
 }
 
-static int profiles_export(int argc, char **argv)
+static int profiles_export(int argc, char **argv, struct error *error)
 {
 	struct request request = { .output.owner_only = true }; /* It holds command lines. */
 	const struct option_spec options[] = {
@@ -258,10 +264,10 @@ static int profiles_export(int argc, char **argv)
 		.max_operands = SIZE_MAX,
 	};
 
-	return run(do_export, &request, options_parse(&usage, argc, argv));
+	return run(do_export, &request, options_parse(&usage, argc, argv), error);
 }
 
-static int profiles_merge(int argc, char **argv)
+static int profiles_merge(int argc, char **argv, struct error *error)
 {
 	struct request request = { .keep = KEEP_UNDECIDED };
 	const struct option_spec options[] = {
@@ -283,10 +289,10 @@ static int profiles_merge(int argc, char **argv)
 		.max_operands = SIZE_MAX,
 	};
 
-	return run(do_merge, &request, options_parse(&usage, argc, argv));
+	return run(do_merge, &request, options_parse(&usage, argc, argv), error);
 }
 
-static int profiles_map(int argc, char **argv)
+static int profiles_map(int argc, char **argv, struct error *error)
 {
 	struct request request = { 0 };
 	const struct option_spec options[] = {
@@ -302,10 +308,10 @@ static int profiles_map(int argc, char **argv)
 		.max_operands = 2,
 	};
 
-	return run(do_map, &request, options_parse(&usage, argc, argv));
+	return run(do_map, &request, options_parse(&usage, argc, argv), error);
 }
 
-static int profiles_unmap(int argc, char **argv)
+static int profiles_unmap(int argc, char **argv, struct error *error)
 {
 	struct request request = { 0 };
 	const struct option_spec options[] = {
@@ -321,10 +327,10 @@ static int profiles_unmap(int argc, char **argv)
 		.max_operands = SIZE_MAX,
 	};
 
-	return run(do_unmap, &request, options_parse(&usage, argc, argv));
+	return run(do_unmap, &request, options_parse(&usage, argc, argv), error);
 }
 
-int cmd_profiles(int argc, char **argv)
+int cmd_profiles(int argc, char **argv, struct error *error)
 {
 	static const struct command actions[] = {
 		{ "list", "List the profiles", profiles_list },
@@ -344,5 +350,5 @@ int cmd_profiles(int argc, char **argv)
 		.commands = actions,
 	};
 
-	return menu_run(&menu, argc, argv);
+	return menu_run(&menu, argc, argv, error);
 }

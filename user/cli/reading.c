@@ -84,11 +84,11 @@ bool reading_time(const char *text, struct span whole, int64_t *out_ns)
 }
 
 static int parse_time(const char *prefix, const char *option, const char *text, struct span whole,
-		      int64_t *out_ns)
+		      int64_t *out_ns, struct error *error)
 {
 	if (!text || reading_time(text, whole, out_ns))
 		return 0;
-	return fail(-EINVAL,
+	return fail(error, -EINVAL,
 		    "--%s%s takes a time such as 5m, -5m, 2025-03-01T14:30 or seconds since 1970, "
 		    "not '%s'",
 		    prefix, option, text);
@@ -103,27 +103,30 @@ static const char *time_text(int64_t ns, char buffer[TIME_TEXT_SIZE])
 	return buffer;
 }
 
-static int seek(struct trace_reader *reader, const char *path, const char *prefix, struct span span)
+static int seek(struct trace_reader *reader, const char *path, const char *prefix, struct span span,
+		struct error *error)
 {
 	const struct span whole = trace_span(reader);
 	const struct interval *first;
 	char start[TIME_TEXT_SIZE];
-	int result = trace_seek(reader, span);
+	int result = trace_seek(reader, span, error);
 
 	if (!result)
-		result = trace_next(reader, &first);
+		result = trace_next(reader, &first, error);
 	if (result)
-		return result < 0 ? result : trace_seek(reader, span);
+		return result < 0 ? result : trace_seek(reader, span, error);
 	if (whole.from_ns == whole.to_ns)
-		return fail(-ENODATA, "%s: the trace has no intervals; record for longer", path);
-	return fail(-ENODATA,
+		return fail(error, -ENODATA, "%s: the trace has no intervals; record for longer",
+			    path);
+	return fail(error, -ENODATA,
 		    "%s: no interval starts between --%sfrom and --%sto; the trace covers %.1fs "
 		    "from %s",
 		    path, prefix, prefix, seconds_of(whole.to_ns - whole.from_ns),
 		    time_text(whole.from_ns, start));
 }
 
-static int require_tenant(const struct trace_reader *reader, const char *path, const char *glob)
+static int require_tenant(const struct trace_reader *reader, const char *path, const char *glob,
+			  struct error *error)
 {
 	size_t count;
 	const struct tenant *const tenants = trace_tenants(reader, &count);
@@ -131,30 +134,31 @@ static int require_tenant(const struct trace_reader *reader, const char *path, c
 	for (size_t i = 0; i < count; i++)
 		if (tenant_matches(&tenants[i], glob))
 			return 0;
-	return fail(-ENOENT, "%s: no tenant matches '%s'; `cotenant export --summary` lists them",
-		    path, glob);
+	return fail(error, -ENOENT,
+		    "%s: no tenant matches '%s'; `cotenant export --summary` lists them", path,
+		    glob);
 }
 
 int reading_open(const struct reading_flags *flags, const char *path, struct trace_reader **out,
-		 struct span *span)
+		 struct span *span, struct error *error)
 {
 	const char *const prefix = flags->prefix ? flags->prefix : "";
 	struct span whole;
 	int err;
 
 	*out = NULL;
-	err = trace_open(path, out);
+	err = trace_open(path, out, error);
 	if (err)
 		return err;
 	*span = whole = trace_span(*out);
-	err = parse_time(prefix, "from", flags->from, whole, &span->from_ns);
+	err = parse_time(prefix, "from", flags->from, whole, &span->from_ns, error);
 	if (!err)
-		err = parse_time(prefix, "to", flags->to, whole, &span->to_ns);
+		err = parse_time(prefix, "to", flags->to, whole, &span->to_ns, error);
 	if (span->from_ns < whole.from_ns)
 		span->from_ns = whole.from_ns;
 	if (span->to_ns > whole.to_ns)
 		span->to_ns = whole.to_ns;
 	if (!err)
-		err = seek(*out, path, prefix, *span);
-	return !err && flags->tenant ? require_tenant(*out, path, flags->tenant) : err;
+		err = seek(*out, path, prefix, *span, error);
+	return !err && flags->tenant ? require_tenant(*out, path, flags->tenant, error) : err;
 }

@@ -1,6 +1,7 @@
 /* The options of every command that reads a trace. */
 #pragma once
 
+#include "user/base/error.h"
 #include "user/cli/options.h"
 #include "user/trace/trace.h"
 
@@ -24,7 +25,7 @@ struct reading_flags {
 /* Opens the trace and seeks to the span that the flags ask for. A span without intervals, or a glob
  * that matches no tenant, is an error. Close *out even then. */
 int reading_open(const struct reading_flags *flags, const char *path, struct trace_reader **out,
-		 struct span *span);
+		 struct span *span, struct error *error);
 
 /* Reads a time as --from takes it, for a trace that covers whole. */
 bool reading_time(const char *text, struct span whole, int64_t *out_ns);

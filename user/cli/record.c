@@ -24,7 +24,7 @@ struct recording {
 	int64_t lost_ns;
 };
 
-static int create_trace(struct recording *recording)
+static int create_trace(struct recording *recording, struct error *error)
 {
 	struct trace_header header = *monitor_header(recording->monitor);
 
@@ -32,94 +32,95 @@ static int create_trace(struct recording *recording)
 	if (recording->runs)
 		header.metric = METRIC_CPU_TIME_PER_WORK;
 	return trace_create(recording->flags->path, &header, recording->flags->force,
-			    &recording->trace);
+			    &recording->trace, error);
 }
 
-static int end_interval(struct recording *recording)
+static int end_interval(struct recording *recording, struct error *error)
 {
 	struct interval *interval;
-	int err = recording->runs ? runs_read(recording->runs, &interval)
-				  : monitor_read(recording->monitor, &interval);
+	int err = recording->runs ? runs_read(recording->runs, &interval, error)
+				  : monitor_read(recording->monitor, &interval, error);
 
 	if (err)
 		return err;
 	recording->lost_ns += interval->lost_ns;
-	return trace_append(recording->trace, interval);
+	return trace_append(recording->trace, interval, error);
 }
 
-static int record_host(struct recording *recording)
+static int record_host(struct recording *recording, struct error *error)
 {
 	const struct record_flags *const flags = recording->flags;
 	const int64_t interval_ns = flags->interval_ns ? flags->interval_ns : NS_PER_S;
 	const int64_t duration_ns = flags->duration_ns;
-	int err = create_trace(recording);
+	int err = create_trace(recording, error);
 	const int64_t start_ns = monotonic_ns();
 	int64_t elapsed_ns = 0;
 
 	if (!err && duration_ns == INT64_MAX)
-		say("Recording to %s; Ctrl-C stops.", flags->path);
+		note(error, "Recording to %s; Ctrl-C stops.", flags->path);
 	while (!err && elapsed_ns < duration_ns && !interrupted()) {
 		/* On a grid, so that lateness neither adds up nor causes a burst of intervals. */
 		const int64_t next_ns = (elapsed_ns / interval_ns + 1) * interval_ns;
 
 		err = monitor_wait(recording->monitor,
-				   start_ns + (next_ns < duration_ns ? next_ns : duration_ns));
+				   start_ns + (next_ns < duration_ns ? next_ns : duration_ns),
+				   error);
 		elapsed_ns = monotonic_ns() - start_ns;
 		if (!err || err == -EINTR)
-			err = end_interval(recording);
+			err = end_interval(recording, error);
 	}
 	return err;
 }
 
 /* An interval ends only between runs, so that it holds all the CPU time of its work. */
-static int record_runs(struct recording *recording)
+static int record_runs(struct recording *recording, struct error *error)
 {
 	const struct record_flags *const flags = recording->flags;
 	const int64_t start_ns = monotonic_ns();
 	int64_t opened_ns = start_ns;
-	int err = runs_watch(recording->runs, recording->monitor);
+	int err = runs_watch(recording->runs, recording->monitor, error);
 	bool last = false;
 
 	if (!err)
-		err = create_trace(recording);
+		err = create_trace(recording, error);
 	for (uint64_t run = 1; !err && !last; run++) {
 		int64_t now_ns;
 
-		err = runs_once(recording->runs);
+		err = runs_once(recording->runs, error);
 		now_ns = monotonic_ns();
 		last = run >= flags->repeat || now_ns - start_ns >= flags->duration_ns;
 		if (!err && (last || now_ns - opened_ns >= flags->interval_ns)) {
-			err = end_interval(recording);
+			err = end_interval(recording, error);
 			opened_ns = now_ns;
 		}
 	}
 	if (err == -EINTR)
-		return fail(err, "interrupted; only the intervals that had ended are kept");
+		return fail(error, err, "interrupted; only the intervals that had ended are kept");
 	return err;
 }
 
-static int record(const struct record_flags *flags, char *const *command)
+static int record(const struct record_flags *flags, char *const *command, struct error *error)
 {
 	struct recording recording = { .flags = flags };
 	int err = 0, finish_err;
 
 	if (command)
 		err = runs_open(flags->name ? flags->name : basename(command[0]), command,
-				&recording.runs);
+				&recording.runs, error);
 	if (!err)
-		err = watching_open(&flags->watching, &recording.monitor);
+		err = watching_open(&flags->watching, &recording.monitor, error);
 	if (!err)
-		err = command ? record_runs(&recording) : record_host(&recording);
+		err = command ? record_runs(&recording, error) : record_host(&recording, error);
 	if (recording.lost_ns)
-		say("cotenant: %.3f s of CPU time could not be charged to a tenant",
-		    seconds_of(recording.lost_ns));
+		note_warning(error, "%.3f s of CPU time could not be charged to a tenant",
+			     seconds_of(recording.lost_ns));
 	monitor_close(recording.monitor);
 	runs_close(recording.runs);
-	finish_err = trace_finish(recording.trace);
+	finish_err = trace_finish(recording.trace, error);
 	return err ? err : finish_err;
 }
 
-int cmd_record(int argc, char **argv)
+int cmd_record(int argc, char **argv, struct error *error)
 {
 	struct record_flags flags = { .duration_ns = INT64_MAX };
 	const struct option_spec options[] = {
@@ -150,8 +151,9 @@ int cmd_record(int argc, char **argv)
 	const struct arguments arguments = options_parse(&usage, argc, argv);
 
 	if (!arguments.command && (flags.name || flags.repeat))
-		return fail(-EINVAL, "--name and --repeat need a command; give one after --");
+		return fail(error, -EINVAL,
+			    "--name and --repeat need a command; give one after --");
 	flags.watching.monitor.watched_only = arguments.command;
 	interrupt_catch();
-	return record(&flags, arguments.command);
+	return record(&flags, arguments.command, error);
 }

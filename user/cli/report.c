@@ -18,29 +18,30 @@ struct flags {
 	struct baselining_flags baselining;
 };
 
-static int write_trace_page(const char *path, const struct flags *flags)
+static int write_trace_page(const char *path, const struct flags *flags, struct error *error)
 {
 	struct report_data *data = NULL;
 	struct baselines *baselines = NULL;
 	struct trace_reader *trace;
 	struct output output;
 	struct span span;
-	int err = reading_open(&flags->reading, path, &trace, &span);
+	int err = reading_open(&flags->reading, path, &trace, &span, error);
 
 	if (!err)
-		err = baselining_load(&flags->baselining, trace_header(trace), trace, &baselines);
+		err = baselining_load(&flags->baselining, trace_header(trace), trace, &baselines,
+				      error);
 	if (!err) {
 		struct progress *const progress = progress_start("Reading", trace);
 
-		err = report_data_read(trace, span, baselines, flags->reading.tenant, &data);
+		err = report_data_read(trace, span, baselines, flags->reading.tenant, &data, error);
 		progress_stop(progress);
 	}
 	if (!err) /* Only now, so that Ctrl-C during a long read leaves no file behind. */
-		err = output_open(&flags->output, &output);
+		err = output_open(&flags->output, &output, error);
 	if (!err) {
 		report_trace(output.stream, basename(path), flags->reading.tenant,
 			     trace_header(trace), data);
-		err = output_close(&output, 0);
+		err = output_close(&output, 0, error);
 	}
 	report_data_free(data);
 	baselines_free(baselines);
@@ -48,49 +49,53 @@ static int write_trace_page(const char *path, const struct flags *flags)
 	return err;
 }
 
-static int write_model_page(const char *path, const char *data_path, const struct flags *flags)
+static int write_model_page(const char *path, const char *data_path, const struct flags *flags,
+			    struct error *error)
 {
 	struct dataset_rules rules = { .mix_host_types = flags->baselining.mix_host_types };
 	struct ct_model *model;
 	struct output output;
 	struct dataset data;
-	int err = model_file_read(path, &model);
+	int err = model_file_read(path, &model, error);
 
 	if (err)
 		return err;
 	rules.model = model;
-	err = dataset_read(data_path, &rules, &data);
+	err = dataset_read(data_path, &rules, &data, error);
 	if (!err)
-		err = output_open(&flags->output, &output);
+		err = output_open(&flags->output, &output, error);
 	if (!err)
 		err = output_close(&output,
-				   report_model(output.stream, basename(path), model, &data));
+				   report_model(output.stream, basename(path), model, &data, error),
+				   error);
 	dataset_release(&data);
 	ct_model_free(model);
 	return err;
 }
 
-static int check_flags(const struct flags *flags, const char *first, const char *data)
+static int check_flags(const struct flags *flags, const char *first, const char *data,
+		       struct error *error)
 {
 	const struct baselining_flags *const baselining = &flags->baselining;
 	const struct reading_flags *const reading = &flags->reading;
-	const int err =
-		OUTPUT_CHECK(&flags->output, first, data, baselining->trace, baselining->store);
+	const int err = OUTPUT_CHECK(error, &flags->output, first, data, baselining->trace,
+				     baselining->store);
 
 	if (err)
 		return err;
 	if (!data && !fnmatch("*.json", first, 0))
-		return fail(-EINVAL,
+		return fail(error, -EINVAL,
 			    "%s: name a table after a model, to compare its predictions with",
 			    first);
 	if (data && (reading->tenant || reading->from || reading->to || baselining->trace ||
 		     baselining->store))
-		return fail(-EINVAL, "--tenant, --from, --to, --baseline and --store are for one "
-				     "trace, not for a model and a table");
+		return fail(error, -EINVAL,
+			    "--tenant, --from, --to, --baseline and --store are for one "
+			    "trace, not for a model and a table");
 	return 0;
 }
 
-int cmd_report(int argc, char **argv)
+int cmd_report(int argc, char **argv, struct error *error)
 {
 	struct flags flags = { 0 };
 	const struct option_spec options[] = {
@@ -116,9 +121,10 @@ int cmd_report(int argc, char **argv)
 	const struct arguments arguments = options_parse(&usage, argc, argv);
 	const char *const first = arguments.operands[0];
 	const char *const data = arguments.operand_count == 2 ? arguments.operands[1] : NULL;
-	const int err = check_flags(&flags, first, data);
+	const int err = check_flags(&flags, first, data, error);
 
 	if (err)
 		return err;
-	return data ? write_model_page(first, data, &flags) : write_trace_page(first, &flags);
+	return data ? write_model_page(first, data, &flags, error)
+		    : write_trace_page(first, &flags, error);
 }

@@ -45,15 +45,15 @@ static bool matches(const struct selection *selection, const json_t *rule)
 }
 
 /* Only a model that is one tree has rules. */
-static int find_rule(struct selection *selection)
+static int find_rule(struct selection *selection, struct error *error)
 {
-	struct ct_error error;
+	struct ct_error cause;
 	json_t *explanation, *rules;
 	char *json;
-	const int err = ct_model_explain(selection->model, &json, &error);
+	const int err = ct_model_explain(selection->model, &json, &cause);
 
 	if (err)
-		return fail(err, "%s", error.message);
+		return fail(error, err, "%s", cause.message);
 	explanation = json_loads(json, 0, NULL);
 	rules = json_object_get(explanation, "rules");
 	for (size_t i = 0; !selection->rule && i < json_array_size(rules); i++)
@@ -101,7 +101,7 @@ static void print_json(const struct selection *selection)
 }
 
 int selection_predict(const struct feature_model *features, const struct ct_model *model,
-		      const char *list, double coverage, enum format format)
+		      const char *list, double coverage, enum format format, struct error *error)
 {
 	struct selection selection = {
 		.features = features,
@@ -110,19 +110,19 @@ int selection_predict(const struct feature_model *features, const struct ct_mode
 		.coverage = coverage,
 		.unvaried = json_array(),
 	};
-	struct ct_error error;
-	int err = forcing_select(features, "--select", list, selection.selected);
+	struct ct_error cause;
+	int err = forcing_select(features, "--select", list, selection.selected, error);
 
 	if (!err)
 		err = configurations_predict(features, model, selection.selected, 1,
-					     &selection.predicted);
+					     &selection.predicted, error);
 	if (!err && !isnan(coverage) &&
-	    ct_model_interval(model, coverage, selection.predicted, &selection.range, &error))
-		err = fail(-EINVAL, "--coverage %g%%: %s", 100 * coverage, error.message);
+	    ct_model_interval(model, coverage, selection.predicted, &selection.range, &cause))
+		err = fail(error, -EINVAL, "--coverage %g%%: %s", 100 * coverage, cause.message);
 	if (!err)
-		err = find_rule(&selection);
+		err = find_rule(&selection, error);
 	if (!err)
-		err = unvaried_warn(features, model, selection.selected, selection.unvaried);
+		err = unvaried_warn(features, model, selection.selected, selection.unvaried, error);
 	if (!err)
 		(format == FORMAT_JSON ? print_json : print_text)(&selection);
 	json_decref(selection.unvaried);

@@ -32,81 +32,85 @@ struct service {
 	struct prometheus_view view;
 };
 
-static int resume_trace(struct service *service, const struct serve_flags *flags)
+static int resume_trace(struct service *service, const struct serve_flags *flags,
+			struct error *error)
 {
 	const int64_t past_ns =
 		MIN(flags->interval_ns, INT64_MAX / RECALLED_INTERVALS) * RECALLED_INTERVALS;
 	struct trace_reader *past = NULL;
-	int err =
-		trace_roll(flags->path, service->exported->header, flags->keep_ns, &service->trace);
+	int err = trace_roll(flags->path, service->exported->header, flags->keep_ns,
+			     &service->trace, error);
 
 	if (!err)
-		err = trace_open(flags->path, &past);
+		err = trace_open(flags->path, &past, error);
 	if (!err)
-		err = exported_tenants_recall(service->exported, past, past_ns);
+		err = exported_tenants_recall(service->exported, past, past_ns, error);
 	trace_close(past);
 	service->view.tracing = TRACING_ON;
 	return err;
 }
 
-static int start(struct service *service, const struct serve_flags *flags)
+static int start(struct service *service, const struct serve_flags *flags, struct error *error)
 {
 	const struct trace_header *header;
-	int err = endpoint_open(flags->address, &service->endpoint);
+	int err = endpoint_open(flags->address, &service->endpoint, error);
 
 	if (!err)
-		err = watching_open(&flags->watching, &service->monitor);
+		err = watching_open(&flags->watching, &service->monitor, error);
 	if (err)
 		return err;
 	header = monitor_header(service->monitor);
 	err = predicting_load(&flags->predicting, &flags->baselining, header, NULL,
-			      &service->baselines);
+			      &service->baselines, error);
 	if (err)
 		return err;
 	service->exported = exported_tenants_new(header, service->baselines, flags->expire_ns);
 	service->view = (struct prometheus_view){ service->exported, flags->vcpus, TRACING_OFF };
 	if (flags->path)
-		err = resume_trace(service, flags);
-	return err ? err : endpoint_start(service->endpoint, &service->view);
+		err = resume_trace(service, flags, error);
+	return err ? err : endpoint_start(service->endpoint, &service->view, error);
 }
 
 /* A full disk is when metrics are wanted most, so it ends only the trace. */
-static void publish(struct service *service, const struct interval *interval)
+static void publish(struct service *service, const struct interval *interval, struct error *error)
 {
-	const bool trace_failed =
-		service->view.tracing == TRACING_ON && trace_append(service->trace, interval);
+	const bool trace_failed = service->view.tracing == TRACING_ON &&
+				  trace_append(service->trace, interval, error);
 
 	endpoint_pause(service->endpoint);
 	exported_tenants_add(service->exported, interval);
 	if (trace_failed)
 		service->view.tracing = TRACING_FAILED;
 	endpoint_resume(service->endpoint);
-	if (trace_failed)
-		say("cotenant: the trace ends here, until a restart; metrics are still served");
+	if (!trace_failed)
+		return;
+	error_to_warning(error);
+	note_warning(error, "the trace ends here, until a restart; metrics are still served");
 }
 
-static int serve(struct service *service, int64_t interval_ns)
+static int serve(struct service *service, int64_t interval_ns, struct error *error)
 {
 	const int64_t start_ns = monotonic_ns();
 
-	say("Serving %s; Ctrl-C stops.", endpoint_url(service->endpoint));
+	note(error, "Serving %s; Ctrl-C stops.", endpoint_url(service->endpoint));
 	while (!interrupted()) {
 		const int64_t late_ns = (monotonic_ns() - start_ns) % interval_ns;
 		struct interval *interval;
-		int err = monitor_wait(service->monitor, monotonic_ns() - late_ns + interval_ns);
+		int err = monitor_wait(service->monitor, monotonic_ns() - late_ns + interval_ns,
+				       error);
 
 		if (!err || err == -EINTR)
-			err = monitor_read(service->monitor, &interval);
+			err = monitor_read(service->monitor, &interval, error);
 		if (err)
 			return err;
-		publish(service, interval);
+		publish(service, interval, error);
 	}
 	return service->view.tracing == TRACING_FAILED ? -EIO : 0;
 }
 
-static int stop(struct service *service, int err)
+static int stop(struct service *service, int err, struct error *error)
 {
-	const int finish_err = trace_finish(service->trace);
+	const int finish_err = trace_finish(service->trace, error);
 
 	endpoint_close(service->endpoint);
 	exported_tenants_free(service->exported);
@@ -115,7 +119,7 @@ static int stop(struct service *service, int err)
 	return err ? err : finish_err;
 }
 
-int cmd_serve(int argc, char **argv)
+int cmd_serve(int argc, char **argv, struct error *error)
 {
 	struct serve_flags flags = { .address = DEFAULT_ADDRESS,
 				     .interval_ns = NS_PER_S,
@@ -149,12 +153,12 @@ int cmd_serve(int argc, char **argv)
 
 	options_parse(&usage, argc, argv);
 	if (flags.keep_ns && !flags.path)
-		return fail(-EINVAL, "--keep is for a trace; name one with -o");
+		return fail(error, -EINVAL, "--keep is for a trace; name one with -o");
 	/* Otherwise glibc moves large blocks into the heap, which each page then fragments. */
 	mallopt(M_MMAP_THRESHOLD, LARGE_BLOCK_BYTES);
 	interrupt_catch();
-	err = start(&service, &flags);
+	err = start(&service, &flags, error);
 	if (!err)
-		err = serve(&service, flags.interval_ns);
-	return stop(&service, err);
+		err = serve(&service, flags.interval_ns, error);
+	return stop(&service, err, error);
 }

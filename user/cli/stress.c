@@ -25,7 +25,7 @@ struct result {
 	int64_t elapsed_ns, cpu_ns;
 };
 
-static int parse_size(const char *text, uint64_t *bytes)
+static int parse_size(const char *text, uint64_t *bytes, struct error *error)
 {
 	static const char units[] = "KMG";
 	char *end;
@@ -37,49 +37,50 @@ static int parse_size(const char *text, uint64_t *bytes)
 		end += strcasecmp(end + 1, "iB") ? 1 : 2;
 	}
 	if ((*end && strcasecmp(end, "B")) || !(amount >= 4096 && amount < 1e18))
-		return fail(-EINVAL, "--size takes 4K or more, such as 512K, 8M or 1G, not '%s'",
-			    text);
+		return fail(error, -EINVAL,
+			    "--size takes 4K or more, such as 512K, 8M or 1G, not '%s'", text);
 	*bytes = (uint64_t)amount;
 	return 0;
 }
 
 static int make_plan(const struct topology *topology, const struct request *request,
-		     struct crew_plan *plan)
+		     struct crew_plan *plan, struct error *error)
 {
 	unsigned threads = request->threads;
 	int first_cpu = 0, err;
 
 	plan->cpus = topology_allowed_cpus(topology);
-	if (request->cpus && cpu_list_parse(topology, request->cpus, &plan->cpus))
+	if (request->cpus && cpu_list_parse(topology, request->cpus, &plan->cpus, error))
 		return -EINVAL;
 	if (!threads)
 		threads = request->cpus ? CPU_COUNT(&plan->cpus) : 1;
-	err = seating_spread(topology, threads, &plan->cpus, &plan->node);
+	err = seating_spread(topology, threads, &plan->cpus, &plan->node, error);
 	if (err)
 		return err;
 	while (!CPU_ISSET(first_cpu, &plan->cpus))
 		first_cpu++;
-	err = request->size ? parse_size(request->size, &plan->sets.cache_bytes)
-			    : working_sets_find(topology, first_cpu, &plan->sets);
+	err = request->size ? parse_size(request->size, &plan->sets.cache_bytes, error)
+			    : working_sets_find(topology, first_cpu, &plan->sets, error);
 	/* A cache stressor never runs here beside a memory one, so it needs no room for one. */
 	if (request->size || stressor_fits_cache(request->stressor))
 		plan->sets.memory_bytes = plan->sets.cache_bytes;
 	return err;
 }
 
-static int measure(struct crew *crew, const struct request *request, struct result *result)
+static int measure(struct crew *crew, const struct request *request, struct result *result,
+		   struct error *error)
 {
 	const int64_t start_ns = monotonic_ns(), start_cpu_ns = clock_ns(CLOCK_PROCESS_CPUTIME_ID);
-	int err = crew_switch(crew, request->stressor);
+	int err = crew_switch(crew, request->stressor, error);
 
 	if (err)
 		return err;
 	if (!request->duration_ns)
-		say("Running %s until Ctrl-C.", stressor_name(request->stressor));
+		note(error, "Running %s until Ctrl-C.", stressor_name(request->stressor));
 	err = interruptible_poll(
-		NULL, 0, request->duration_ns ? start_ns + request->duration_ns : INT64_MAX);
+		NULL, 0, request->duration_ns ? start_ns + request->duration_ns : INT64_MAX, error);
 	if (!err || err == -EINTR)
-		err = crew_switch(crew, STRESSOR_IDLE);
+		err = crew_switch(crew, STRESSOR_IDLE, error);
 	*result = (struct result){
 		.working_set_bytes = crew_working_set_bytes(crew, request->stressor),
 		.operations = crew_operations(crew),
@@ -123,25 +124,25 @@ static void print_result(const struct topology *topology, const struct request *
 	free(cpus);
 }
 
-static int stress(const struct request *request)
+static int stress(const struct request *request, struct error *error)
 {
 	struct topology topology;
 	struct crew_plan plan = { 0 };
 	struct crew *crew = NULL;
 	struct result result;
-	int err = topology_load(&topology);
+	int err = topology_load(&topology, error);
 
 	if (!err)
-		err = make_plan(&topology, request, &plan);
+		err = make_plan(&topology, request, &plan, error);
 	if (!err)
-		err = crew_create(&plan, &crew);
+		err = crew_create(&plan, &crew, error);
 	if (!err)
-		err = crew_start(crew);
+		err = crew_start(crew, error);
 	if (!err)
-		err = crew_switch(crew, STRESSOR_IDLE);
+		err = crew_switch(crew, STRESSOR_IDLE, error);
 	if (!err) {
 		interrupt_catch();
-		err = measure(crew, request, &result);
+		err = measure(crew, request, &result, error);
 	}
 	if (!err)
 		print_result(&topology, request, &plan, &result);
@@ -150,7 +151,7 @@ static int stress(const struct request *request)
 	return err;
 }
 
-int cmd_stress(int argc, char **argv)
+int cmd_stress(int argc, char **argv, struct error *error)
 {
 	struct request request = { .format = FORMAT_TEXT };
 	const struct option_spec options[] = {
@@ -176,7 +177,7 @@ int cmd_stress(int argc, char **argv)
 		.max_operands = 1,
 	};
 	const struct arguments arguments = options_parse(&usage, argc, argv);
-	const int err = stressor_parse(arguments.operands[0], &request.stressor);
+	const int err = stressor_parse(arguments.operands[0], &request.stressor, error);
 
-	return err ? err : stress(&request);
+	return err ? err : stress(&request, error);
 }

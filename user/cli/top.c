@@ -21,7 +21,7 @@ struct top_flags {
 	struct top_view view;
 };
 
-static int show(struct feed *feed, const struct top_flags *flags)
+static int show(struct feed *feed, const struct top_flags *flags, struct error *error)
 {
 	struct top_view view = flags->view;
 
@@ -29,47 +29,48 @@ static int show(struct feed *feed, const struct top_flags *flags)
 	if (!view.order.column)
 		view.order.column = top_column_of_harm(feed->header->metric);
 	if (!top_column_applies(view.order.column, feed))
-		return fail(-EINVAL, "--sort: there is no %s among these measurements; try degr",
+		return fail(error, -EINVAL,
+			    "--sort: there is no %s among these measurements; try degr",
 			    view.order.column->plain.key);
 	if (!flags->plain && isatty(STDIN_FILENO) && isatty(STDOUT_FILENO))
-		return top_screen(feed, &view);
-	return top_plain(feed, &view, flags->format);
+		return top_screen(feed, &view, error);
+	return top_plain(feed, &view, flags->format, error);
 }
 
-static int replay(const struct top_flags *flags)
+static int replay(const struct top_flags *flags, struct error *error)
 {
 	struct trace_reader *trace = NULL;
 	struct baselines *baselines = NULL;
 	struct feed feed = { 0 };
 	struct span span;
-	int err = reading_open(&flags->reading, flags->view.title, &trace, &span);
+	int err = reading_open(&flags->reading, flags->view.title, &trace, &span, error);
 
 	if (!err)
 		err = predicting_load(&flags->predicting, &flags->baselining, trace_header(trace),
-				      trace, &baselines);
+				      trace, &baselines, error);
 	if (!err)
-		err = feed_replay(&feed, trace, span, baselines);
+		err = feed_replay(&feed, trace, span, baselines, error);
 	if (!err)
-		err = show(&feed, flags);
+		err = show(&feed, flags, error);
 	feed_release(&feed);
 	baselines_free(baselines);
 	trace_close(trace);
 	return err;
 }
 
-static int watch(const struct top_flags *flags)
+static int watch(const struct top_flags *flags, struct error *error)
 {
 	struct monitor *monitor = NULL;
 	struct baselines *baselines = NULL;
 	struct feed feed;
-	int err = watching_open(&flags->watching, &monitor);
+	int err = watching_open(&flags->watching, &monitor, error);
 
 	if (!err)
 		err = predicting_load(&flags->predicting, &flags->baselining,
-				      monitor_header(monitor), NULL, &baselines);
+				      monitor_header(monitor), NULL, &baselines, error);
 	if (!err) {
 		feed_live(&feed, monitor, flags->interval_ns, flags->duration_ns, baselines);
-		err = show(&feed, flags);
+		err = show(&feed, flags, error);
 		feed_release(&feed);
 	}
 	baselines_free(baselines);
@@ -77,7 +78,7 @@ static int watch(const struct top_flags *flags)
 	return err;
 }
 
-int cmd_top(int argc, char **argv)
+int cmd_top(int argc, char **argv, struct error *error)
 {
 	struct top_flags flags = { .predicting.error_max = NAN,
 				   .interval_ns = NS_PER_S,
@@ -111,17 +112,18 @@ int cmd_top(int argc, char **argv)
 		.max_operands = 1,
 	};
 	const struct arguments arguments = options_parse(&usage, argc, argv);
-	const int err = watching_check(&flags.watching, &flags.reading, !arguments.operand_count);
+	const int err =
+		watching_check(&flags.watching, &flags.reading, !arguments.operand_count, error);
 
 	if (err)
 		return err;
 	if (sort && !(flags.view.order.column = top_column_named(sort)))
-		return fail(-EINVAL,
+		return fail(error, -EINVAL,
 			    "--sort: cannot sort by '%s'; give a heading such as cpu, wait, "
 			    "degr or tenant",
 			    sort);
 	if (!arguments.operand_count)
-		return watch(&flags);
+		return watch(&flags, error);
 	flags.view.title = arguments.operands[0];
-	return replay(&flags);
+	return replay(&flags, error);
 }

@@ -11,74 +11,74 @@
 #include "user/variability/model/unvaried.h"
 
 static void summarise(const struct training *training, const struct ct_model *model,
-		      const char *path)
+		      const char *path, struct error *error)
 {
 	const struct ct_table *const used = ct_model_columns(model);
 	char choice[CT_CHOICE_SIZE];
 
 	for (const char **input = training->inputs; *input; input++)
 		if (!training->features && ct_table_find(used, *input) == CT_NOT_FOUND)
-			say("%s: leaving out '%s', which never varies", training->data.name,
-			    *input);
+			note(error, "%s: leaving out '%s', which never varies", training->data.name,
+			     *input);
 	if (ct_model_choice(model, choice))
-		say("%s chose %s", ct_model_learner(model), choice);
-	say("Wrote %s: a model of '%s' (learner: %s, rows: %zu, inputs: %zu)", path,
-	    ct_model_target(model), ct_model_learner(model), training->rows,
-	    ct_table_columns(used) - 1);
+		note(error, "%s chose %s", ct_model_learner(model), choice);
+	note(error, "Wrote %s: a model of '%s' (learner: %s, rows: %zu, inputs: %zu)", path,
+	     ct_model_target(model), ct_model_learner(model), training->rows,
+	     ct_table_columns(used) - 1);
 }
 
 static int train(const struct training *training, const struct ct_fit_options *options,
-		 const struct destination *output)
+		 const struct destination *output, struct error *error)
 {
 	struct ct_model *model = NULL;
-	struct ct_error error;
+	struct ct_error cause;
 	struct progress *const progress = progress_start("Training", NULL);
-	int err = ct_model_fit(training->data.table, options, &model, &error);
+	int err = ct_model_fit(training->data.table, options, &model, &cause);
 
 	progress_stop(progress);
 	if (!err)
-		err = contest_remember(training->data.table, model, &error);
-	err = err ? fail(err, "%s: %s", training->data.name, error.message)
-		  : dataset_label_model(&training->data, &training->rules, model);
+		err = contest_remember(training->data.table, model, &cause);
+	err = err ? fail(error, err, "%s: %s", training->data.name, cause.message)
+		  : dataset_label_model(&training->data, &training->rules, model, error);
 	if (!err && training->features)
-		err = unvaried_save(training->features, training->relevant, &training->audit,
-				    model);
+		err = unvaried_save(training->features, training->relevant, &training->audit, model,
+				    error);
 	if (!err)
-		err = model_file_write(output, model);
+		err = model_file_write(output, model, error);
 	if (!err)
-		summarise(training, model, output->path);
+		summarise(training, model, output->path, error);
 	ct_model_free(model);
 	return err;
 }
 
 /* Returns 0 if the old model is to be replaced, and 1 if it stays. */
 static int challenge(const struct training *training, const struct ct_fit_options *options,
-		     const struct ct_model *old, const char *path)
+		     const struct ct_model *old, const char *path, struct error *error)
 {
 	struct contest contest;
-	struct ct_error error;
+	struct ct_error cause;
 	struct progress *const progress = progress_start("Comparing", NULL);
-	const int err = contest_hold(old, training->data.table, options, &contest, &error);
+	const int err = contest_hold(old, training->data.table, options, &contest, &cause);
 
 	progress_stop(progress);
 	if (err)
-		return fail(err,
+		return fail(error, err,
 			    "%s: cannot compare it on %s: %s; leave out --if-better to replace it",
-			    path, training->data.name, error.message);
+			    path, training->data.name, cause.message);
 	if (contest.rows < CONTEST_ROWS_MIN) {
-		say("Kept %s: rows that are new to it: %zu; a comparison needs %d", path,
-		    contest.rows, CONTEST_ROWS_MIN);
+		note(error, "Kept %s: rows that are new to it: %zu; a comparison needs %d", path,
+		     contest.rows, CONTEST_ROWS_MIN);
 		return 1;
 	}
-	say("Mean absolute error on %zu rows that neither has seen: old %.4g, new %.4g",
-	    contest.rows, contest.old_error, contest.new_error);
+	note(error, "Mean absolute error on %zu rows that neither has seen: old %.4g, new %.4g",
+	     contest.rows, contest.old_error, contest.new_error);
 	if (!contest.won)
-		say("Kept %s: the new model is not better%s", path,
-		    contest.new_error < contest.old_error ? " by more than chance" : "");
+		note(error, "Kept %s: the new model is not better%s", path,
+		     contest.new_error < contest.old_error ? " by more than chance" : "");
 	return !contest.won;
 }
 
-int cmd_train(int argc, char **argv)
+int cmd_train(int argc, char **argv, struct error *error)
 {
 	struct training training = TRAINING_DEFAULTS;
 	struct destination output = { 0 };
@@ -114,22 +114,22 @@ int cmd_train(int argc, char **argv)
 	int err;
 
 	memcpy(settings, training.settings.items, sizeof(training.settings.items));
-	err = OUTPUT_CHECK(&output, arguments.operands[0], training.feature_model);
+	err = OUTPUT_CHECK(error, &output, arguments.operands[0], training.feature_model);
 	if (!err)
-		err = training_check(learner, settings);
+		err = training_check(learner, settings, error);
 	if (!err && if_better && !access(output.path, F_OK))
-		err = model_file_read(output.path, &old);
+		err = model_file_read(output.path, &old, error);
 	training.rules.model = old;
 	if (!err)
-		err = training_load(&training, arguments.operands[0]);
+		err = training_load(&training, arguments.operands[0], error);
 	if (!err) {
 		struct ct_fit_options fit = training_fit_options(&training, learner, settings);
 
 		if (old)
-			err = challenge(&training, &fit, old, output.path);
+			err = challenge(&training, &fit, old, output.path, error);
 		fit.intervals = fit.importance = true;
 		if (!err)
-			err = train(&training, &fit, &output);
+			err = train(&training, &fit, &output, error);
 	}
 	ct_model_free(old);
 	training_release(&training);

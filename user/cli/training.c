@@ -33,7 +33,8 @@ static char **ignored_names(const struct option_list *lists)
 }
 
 /* A column whose own name has a comma is ignored by giving that name alone. */
-static int mark_ignored(const struct table_file *file, const char *list, bool *ignored)
+static int mark_ignored(const struct table_file *file, const char *list, bool *ignored,
+			struct error *error)
 {
 	const ssize_t whole = strchr(list, ',') ? table_file_find(file, list) : -1;
 	char *const copy = xstrdup(list), *rest = copy;
@@ -46,11 +47,11 @@ static int mark_ignored(const struct table_file *file, const char *list, bool *i
 		size_t column;
 
 		if (whole < 0) {
-			err = table_file_require(file, name, &column);
+			err = table_file_require(file, name, &column, error);
 			if (!err)
 				ignored[column] = true;
 		} else if (table_file_find(file, name) >= 0) {
-			err = fail(-EINVAL, "%s: --ignore may mean '%s' or '%s'; rename one",
+			err = fail(error, -EINVAL, "%s: --ignore may mean '%s' or '%s'; rename one",
 				   table_file_name(file), list, name);
 		}
 	}
@@ -85,7 +86,7 @@ static int compare_any_case(const void *a, const void *b)
 }
 
 /* Letter case may matter, as in a program's flags, but more often it is a slip. */
-static void say_near_levels(const struct dataset *data, size_t column)
+static void say_near_levels(const struct dataset *data, size_t column, struct error *error)
 {
 	const size_t count = ct_table_levels(data->table, column);
 	const char **const levels = xcalloc(count + 1, sizeof(*levels));
@@ -97,14 +98,15 @@ static void say_near_levels(const struct dataset *data, size_t column)
 	for (i = 1; i < count && strcasecmp(levels[i - 1], levels[i]) != 0;)
 		i++;
 	if (i < count)
-		say("%s: taking '%s' and '%s' in column '%s' for two values; if they are one, "
-		    "spell them alike",
-		    data->name, levels[i - 1], levels[i], ct_table_name(data->table, column));
+		note(error,
+		     "%s: taking '%s' and '%s' in column '%s' for two values; if they are one, "
+		     "spell them alike",
+		     data->name, levels[i - 1], levels[i], ct_table_name(data->table, column));
 	free(levels);
 }
 
 /* Whether a feature model, if there is one, lets a column be an input. */
-static bool is_relevant(const struct training *training, const char *name)
+static bool is_relevant(const struct training *training, const char *name, struct error *error)
 {
 	const struct feature_model *const features = training->features;
 	const size_t feature = features ? feature_model_find(features, name) : NO_FEATURE;
@@ -112,12 +114,12 @@ static bool is_relevant(const struct training *training, const char *name)
 	if (!features)
 		return true;
 	if (feature == NO_FEATURE)
-		say("%s: leaving out '%s', which is no feature of %s", training->data.name, name,
-		    features->name);
+		note(error, "%s: leaving out '%s', which is no feature of %s", training->data.name,
+		     name, features->name);
 	return feature != NO_FEATURE && training->relevant[feature];
 }
 
-static void say_irrelevant(const struct training *training)
+static void say_irrelevant(const struct training *training, struct error *error)
 {
 	const struct ct_table *const table = training->data.table;
 	size_t size, count = 0;
@@ -133,31 +135,32 @@ static void say_irrelevant(const struct training *training)
 	}
 	fclose(stream);
 	if (count)
-		say("%s: leaving out features that are abstract, or alike in all valid "
-		    "configurations: %s",
-		    training->data.name, names);
+		note(error,
+		     "%s: leaving out features that are abstract, or alike in all valid "
+		     "configurations: %s",
+		     training->data.name, names);
 	free(names);
 }
 
-static int apply_features(struct training *training, size_t target)
+static int apply_features(struct training *training, size_t target, struct error *error)
 {
 	const struct feature_model *const features = training->features;
 	int err;
 
 	if (feature_model_find(features, training->target) != NO_FEATURE)
-		return fail(-EINVAL,
+		return fail(error, -EINVAL,
 			    "%s: the target '%s' is a feature of %s; name the measured column with "
 			    "--target",
 			    training->data.name, training->target, features->name);
-	err = audit_take(features, training->data.file, target, &training->audit);
+	err = audit_take(features, training->data.file, target, &training->audit, error);
 	if (!err)
-		err = features_relevant(features, &training->relevant);
+		err = features_relevant(features, &training->relevant, error);
 	if (!err)
-		say_irrelevant(training);
+		say_irrelevant(training, error);
 	return err;
 }
 
-static int pick_inputs(struct training *training, size_t target)
+static int pick_inputs(struct training *training, size_t target, struct error *error)
 {
 	const struct dataset *const data = &training->data;
 	const size_t columns = ct_table_columns(data->table);
@@ -165,34 +168,35 @@ static int pick_inputs(struct training *training, size_t target)
 	int err = 0;
 
 	for (size_t i = 0; !err && i < training->ignored.count; i++)
-		err = mark_ignored(data->file, training->ignored.items[i], ignored);
+		err = mark_ignored(data->file, training->ignored.items[i], ignored, error);
 	training->inputs = xcalloc(columns, sizeof(*training->inputs));
 	for (size_t i = 0; !err && i < columns; i++) {
 		const char *const name = ct_table_name(data->table, i);
 
 		if (i == target || ignored[i] || !dataset_may_be_input(data, i) ||
-		    !is_relevant(training, name) || !strcmp(name, JOURNAL_MARK))
+		    !is_relevant(training, name, error) || !strcmp(name, JOURNAL_MARK))
 			continue;
 		if (is_identifier(data->table, i)) {
-			say("%s: leaving out '%s', whose text hardly ever repeats", data->name,
-			    name);
+			note(error, "%s: leaving out '%s', whose text hardly ever repeats",
+			     data->name, name);
 			continue;
 		}
-		say_near_levels(data, i);
+		say_near_levels(data, i, error);
 		training->inputs[training->input_count++] = name;
 	}
 	if (!err && ignored[target])
-		err = fail(-EINVAL,
+		err = fail(error, -EINVAL,
 			   "%s: '%s' is the target; to ignore it, name another with --target",
 			   data->name, training->target);
 	if (!err && !training->input_count)
-		err = fail(-EINVAL, "%s: no column but the target '%s' is left to learn from",
-			   data->name, training->target);
+		err = fail(error, -EINVAL,
+			   "%s: no column but the target '%s' is left to learn from", data->name,
+			   training->target);
 	free(ignored);
 	return err;
 }
 
-static void count_rows(struct training *training, size_t target)
+static void count_rows(struct training *training, size_t target, struct error *error)
 {
 	const struct dataset *const data = &training->data;
 	const size_t rows = ct_table_rows(data->table);
@@ -200,29 +204,30 @@ static void count_rows(struct training *training, size_t target)
 	for (size_t row = 0; row < rows; row++)
 		training->rows += !isnan(ct_table_cells(data->table, target)[row]);
 	if (training->rows && training->rows < rows)
-		say("%s: leaving out %zu of %zu rows, which have no '%s'", data->name,
-		    rows - training->rows, rows, training->target);
+		note(error, "%s: leaving out %zu of %zu rows, which have no '%s'", data->name,
+		     rows - training->rows, rows, training->target);
 }
 
 static int read_rows(const char *path, const char *const *text_columns, const void *features,
-		     struct table_file **out)
+		     struct table_file **out, struct error *error)
 {
-	return measurements_read(path, text_columns, features, out);
+	return measurements_read(path, text_columns, features, out, error);
 }
 
 int training_read_other(const char *path, const struct feature_model *features,
-			const struct dataset_rules *rules, struct dataset *data)
+			const struct dataset_rules *rules, struct dataset *data,
+			struct error *error)
 {
 	struct audit audit = { 0 };
-	int err = dataset_read_by(read_rows, features, path, rules, data);
+	int err = dataset_read_by(read_rows, features, path, rules, data, error);
 
 	if (!err && features)
-		err = audit_take(features, data->file, CT_NOT_FOUND, &audit);
+		err = audit_take(features, data->file, CT_NOT_FOUND, &audit, error);
 	free(audit.selecting);
 	return err;
 }
 
-int training_load(struct training *training, const char *path)
+int training_load(struct training *training, const char *path, struct error *error)
 {
 	const struct dataset *const data = &training->data;
 	size_t target;
@@ -230,22 +235,22 @@ int training_load(struct training *training, const char *path)
 
 	training->rules.ignored = ignored_names(&training->ignored);
 	err = training->feature_model
-		      ? feature_model_read(training->feature_model, &training->features)
+		      ? feature_model_read(training->feature_model, &training->features, error)
 		      : 0;
 	if (!err)
 		err = dataset_read_by(read_rows, training->features, path, &training->rules,
-				      &training->data);
+				      &training->data, error);
 	if (err)
 		return err;
 	target = ct_table_columns(data->table) - 1;
 	if (training->target)
-		err = table_file_require(data->file, training->target, &target);
+		err = table_file_require(data->file, training->target, &target, error);
 	if (err)
 		return err;
 	training->target = ct_table_name(data->table, target);
-	count_rows(training, target);
-	err = training->features ? apply_features(training, target) : 0;
-	return err ? err : pick_inputs(training, target);
+	count_rows(training, target, error);
+	err = training->features ? apply_features(training, target, error) : 0;
+	return err ? err : pick_inputs(training, target, error);
 }
 
 void training_release(struct training *training)
@@ -260,15 +265,15 @@ void training_release(struct training *training)
 	dataset_release(&training->data);
 }
 
-int training_check(const char *learner, const char *const *settings)
+int training_check(const char *learner, const char *const *settings, struct error *error)
 {
 	const struct ct_learner *found;
 	double values[CT_SETTINGS_MAX];
-	struct ct_error error;
+	struct ct_error cause;
 
-	if (ct_learner_find(learner, &found, &error) ||
-	    ct_learner_configure(found, settings, values, &error))
-		return fail(-EINVAL, "%s", error.message);
+	if (ct_learner_find(learner, &found, &cause) ||
+	    ct_learner_configure(found, settings, values, &cause))
+		return fail(error, -EINVAL, "%s", cause.message);
 	return 0;
 }
 

@@ -3,6 +3,7 @@
 
 #include "models/learner.h"
 #include "models/options.h"
+#include "user/base/error.h"
 #include "user/cli/options.h"
 #include "user/contention/predict/dataset.h"
 #include "user/variability/model/audit.h"
@@ -54,14 +55,15 @@ struct training {
 /* Reads a table to score or to predict, and reports the rows that break the feature model, which
  * may be NULL. Release the data even after an error. */
 int training_read_other(const char *path, const struct feature_model *features,
-			const struct dataset_rules *rules, struct dataset *data);
+			const struct dataset_rules *rules, struct dataset *data,
+			struct error *error);
 
 /* Reads the table and picks its target and inputs. Release the training even after an error. */
-int training_load(struct training *training, const char *path);
+int training_load(struct training *training, const char *path, struct error *error);
 void training_release(struct training *training);
 
 /* Checks a learner's name and settings, which end with NULL, before any table is read. */
-int training_check(const char *learner, const char *const *settings);
+int training_check(const char *learner, const char *const *settings, struct error *error);
 
 /* The result borrows from the arguments. */
 struct ct_fit_options training_fit_options(const struct training *training, const char *learner,

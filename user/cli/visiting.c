@@ -4,25 +4,28 @@
 
 #include "user/base/error.h"
 
-int visiting_check(const struct visiting_flags *flags, size_t tenant_count)
+int visiting_check(const struct visiting_flags *flags, size_t tenant_count, struct error *error)
 {
 	const size_t counts = flags->work_files.count + flags->work_commands.count;
 
 	if (!tenant_count && (counts || flags->allow_pause || flags->precautions.allow_stress ||
 			      flags->precautions.dry_run))
-		return fail(-EINVAL, "--dry-run, --allow-* and --work-* are for running tenants; "
-				     "add --tenant, or leave them out");
+		return fail(error, -EINVAL,
+			    "--dry-run, --allow-* and --work-* are for running tenants; "
+			    "add --tenant, or leave them out");
 	if (tenant_count > VISIT_TARGETS_MAX)
-		return fail(-EINVAL, "give at most %d tenants at a time", VISIT_TARGETS_MAX);
+		return fail(error, -EINVAL, "give at most %d tenants at a time", VISIT_TARGETS_MAX);
 	if ((flags->work_files.count && flags->work_commands.count) ||
 	    (counts > 1 && counts != tenant_count))
-		return fail(-EINVAL, "give either --work-file or --work-command: once for all "
-				     "tenants, or once for each in their order");
+		return fail(error, -EINVAL,
+			    "give either --work-file or --work-command: once for all "
+			    "tenants, or once for each in their order");
 	if (tenant_count > 1 && counts == 1 &&
 	    !(flags->work_files.count ? strstr(flags->work_files.items[0], "{}")
 				      : strchr(flags->work_commands.items[0], '$')))
-		return fail(-EINVAL, "each tenant needs its own count of work; put {} in the "
-				     "file's path or $1 in the command, or give one for each");
+		return fail(error, -EINVAL,
+			    "each tenant needs its own count of work; put {} in the "
+			    "file's path or $1 in the command, or give one for each");
 	return 0;
 }
 
@@ -32,7 +35,7 @@ static const char *item_for(const struct option_list *list, size_t tenant)
 }
 
 int visiting_open(const struct experiment_flags *experiment, const struct visiting_flags *flags,
-		  struct visit *visit)
+		  struct visit *visit, struct error *error)
 {
 	struct visit_options options = {
 		.lab = experiment_options(experiment),
@@ -48,5 +51,5 @@ int visiting_open(const struct experiment_flags *experiment, const struct visiti
 			.work_file = item_for(&flags->work_files, i),
 			.work_command = item_for(&flags->work_commands, i),
 		};
-	return visit_open(&options, visit);
+	return visit_open(&options, visit, error);
 }

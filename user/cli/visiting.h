@@ -1,6 +1,7 @@
 /* The options with which profile and corun measure running tenants. */
 #pragma once
 
+#include "user/base/error.h"
 #include "user/cli/experiment.h"
 #include "user/cli/reading.h"
 #include "user/contention/experiment/tenant_measure.h"
@@ -30,12 +31,12 @@ struct visiting_flags {
 /* clang-format on */
 
 /* Refuses flags that do not fit that many tenants, which may be none. */
-int visiting_check(const struct visiting_flags *flags, size_t tenant_count);
+int visiting_check(const struct visiting_flags *flags, size_t tenant_count, struct error *error);
 
 /* visit_open() with what checked flags ask for. */
 int visiting_open(const struct experiment_flags *experiment, const struct visiting_flags *flags,
-		  struct visit *visit);
+		  struct visit *visit, struct error *error);
 
 /* Profiles again the tenants that have drifted in a trace, among those that --tenant matches. */
 int profile_stale(const struct experiment_flags *experiment, const struct visiting_flags *flags,
-		  const char *trace, const struct reading_flags *span);
+		  const char *trace, const struct reading_flags *span, struct error *error);

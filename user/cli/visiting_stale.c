@@ -29,30 +29,30 @@ struct renewal {
 };
 
 static int find_drifters(struct renewal *renewal, const char *trace,
-			 const struct reading_flags *reading)
+			 const struct reading_flags *reading, struct error *error)
 {
 	const struct baselining_flags baselining = { .store = renewal->experiment->lab.store };
 	const char *here = renewal->topology.host_type;
 	struct baselines *baselines = NULL;
 	const struct trace_header *header;
 	struct span span;
-	int err = reading_open(reading, trace, &renewal->reader, &span);
+	int err = reading_open(reading, trace, &renewal->reader, &span, error);
 
 	if (err)
 		return err;
 	header = trace_header(renewal->reader);
 	if (!header->metric)
-		return fail(-EINVAL,
+		return fail(error, -EINVAL,
 			    "%s has no CPI, by which a change would show; profile tenants by name",
 			    trace);
 	if (!trace_header_fits_host_type(header, here))
-		return fail(-EINVAL,
+		return fail(error, -EINVAL,
 			    "%s is from \"%s\", not \"%s\"; run this where it was recorded", trace,
 			    header->host_type, here);
-	err = baselining_load(&baselining, header, renewal->reader, &baselines);
+	err = baselining_load(&baselining, header, renewal->reader, &baselines, error);
 	if (!err)
 		err = drift_trace(renewal->reader, span, baselines, reading->tenant,
-				  &renewal->drifters, &renewal->drifter_count);
+				  &renewal->drifters, &renewal->drifter_count, error);
 	baselines_free(baselines);
 	return err;
 }
@@ -78,7 +78,8 @@ static bool has_job(const struct renewal *renewal, const char *tenant, enum shar
 }
 
 /* One for each drifter that has a profile under these conditions. */
-static int add_jobs(struct renewal *renewal, const struct conditions *conditions)
+static int add_jobs(struct renewal *renewal, const struct conditions *conditions,
+		    struct error *error)
 {
 	const enum sharing wanted = renewal->experiment->sharing;
 	enum sharing sharing = SHARING_CPU;
@@ -97,7 +98,7 @@ static int add_jobs(struct renewal *renewal, const struct conditions *conditions
 		const char *tenant = renewal->drifters[i].tenant->name;
 		struct profile *profile = NULL;
 
-		err = store_serving_profile(renewal->store, conditions, tenant, &profile);
+		err = store_serving_profile(renewal->store, conditions, tenant, &profile, error);
 		if (profile && !has_job(renewal, tenant, sharing))
 			*APPEND(renewal->jobs, renewal->job_count) = (struct job){
 				.drifter = &renewal->drifters[i],
@@ -111,19 +112,19 @@ static int add_jobs(struct renewal *renewal, const struct conditions *conditions
 	return err;
 }
 
-static int list_jobs(struct renewal *renewal)
+static int list_jobs(struct renewal *renewal, struct error *error)
 {
 	struct conditions *all = NULL;
 	size_t count = 0;
-	int err = store_open(renewal->experiment->lab.store, DATABASE_READ, &renewal->store);
+	int err = store_open(renewal->experiment->lab.store, DATABASE_READ, &renewal->store, error);
 
 	if (!err)
-		err = store_tenant_map(renewal->store, &renewal->map);
+		err = store_tenant_map(renewal->store, &renewal->map, error);
 	if (!err)
-		err = store_conditions(renewal->store, &all, &count);
+		err = store_conditions(renewal->store, &all, &count, error);
 	for (size_t i = 0; i < count; i++) {
 		if (!err)
-			err = add_jobs(renewal, &all[i]);
+			err = add_jobs(renewal, &all[i], error);
 		conditions_release(&all[i]);
 	}
 	free(all);
@@ -131,7 +132,7 @@ static int list_jobs(struct renewal *renewal)
 }
 
 static int run_job(const struct renewal *renewal, const struct visiting_flags *flags,
-		   const struct job *job)
+		   const struct job *job, struct error *error)
 {
 	struct experiment_flags experiment = *renewal->experiment;
 	struct visiting_flags one = *flags;
@@ -143,23 +144,24 @@ static int run_job(const struct renewal *renewal, const struct visiting_flags *f
 	experiment.width = experiment.width ? experiment.width : job->width;
 	one.tenants.items[0] = job->drifter->tenant->name;
 	one.tenants.count = 1;
-	say("%s has changed by %+.0f%%", one.tenants.items[0], 100 * job->drifter->change);
-	err = visiting_open(&experiment, &one, &visit);
+	note(error, "%s has changed by %+.0f%%", one.tenants.items[0], 100 * job->drifter->change);
+	err = visiting_open(&experiment, &one, &visit, error);
 	if (!err)
 		err = measure_live_profile(&visit, job->name, &profile);
 	if (profile)
-		err = store_drop_pairs(visit.store, &visit.conditions, job->name);
+		err = store_drop_pairs(visit.store, &visit.conditions, job->name, error);
 	profile_free(profile);
 	return visit_close(&visit, err);
 }
 
 /* One tenant's failure does not hold up the others, but an interrupt or a bystander does. */
-static int run_jobs(const struct renewal *renewal, const struct visiting_flags *flags)
+static int run_jobs(const struct renewal *renewal, const struct visiting_flags *flags,
+		    struct error *error)
 {
 	int last = 0;
 
 	for (size_t i = 0; i < renewal->job_count && last != -EINTR && last != -ECANCELED; i++) {
-		const int err = run_job(renewal, flags, &renewal->jobs[i]);
+		const int err = run_job(renewal, flags, &renewal->jobs[i], error);
 
 		renewal->jobs[i].outcome = err ? "failed" : "profiled";
 		last = err ? err : last;
@@ -188,15 +190,16 @@ static void print_jobs(const struct renewal *renewal)
 	rows_end(rows);
 }
 
-static int renew(const struct renewal *renewal, const struct visiting_flags *flags)
+static int renew(const struct renewal *renewal, const struct visiting_flags *flags,
+		 struct error *error)
 {
-	int err = visiting_check(flags, renewal->job_count > 1 ? 2 : 1);
+	int err = visiting_check(flags, renewal->job_count > 1 ? 2 : 1, error);
 
 	if (err)
 		return err;
 	if (!renewal->job_count)
-		say("no profile is stale");
-	err = run_jobs(renewal, flags);
+		note(error, "no profile is stale");
+	err = run_jobs(renewal, flags, error);
 	if (renewal->job_count ? !flags->precautions.dry_run
 			       : renewal->experiment->format != FORMAT_TEXT)
 		print_jobs(renewal);
@@ -204,22 +207,22 @@ static int renew(const struct renewal *renewal, const struct visiting_flags *fla
 }
 
 int profile_stale(const struct experiment_flags *experiment, const struct visiting_flags *flags,
-		  const char *trace, const struct reading_flags *span)
+		  const char *trace, const struct reading_flags *span, struct error *error)
 {
 	const struct reading_flags reading = { .tenant = flags->tenants.items[0],
 					       .from = span->from,
 					       .to = span->to };
 	struct renewal renewal = { .experiment = experiment };
-	int err = precautions_permit(&flags->precautions);
+	int err = precautions_permit(&flags->precautions, error);
 
 	if (!err)
-		err = topology_load(&renewal.topology);
+		err = topology_load(&renewal.topology, error);
 	if (!err)
-		err = find_drifters(&renewal, trace, &reading);
+		err = find_drifters(&renewal, trace, &reading, error);
 	if (!err && renewal.drifter_count)
-		err = list_jobs(&renewal);
+		err = list_jobs(&renewal, error);
 	if (!err)
-		err = renew(&renewal, flags);
+		err = renew(&renewal, flags, error);
 	for (size_t i = 0; i < renewal.job_count; i++)
 		free(renewal.jobs[i].name);
 	free(renewal.jobs);

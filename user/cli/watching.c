@@ -3,17 +3,18 @@
 #include "user/base/error.h"
 
 int watching_check(const struct watching_flags *flags, const struct reading_flags *reading,
-		   bool live)
+		   bool live, struct error *error)
 {
 	if (live && (reading->from || reading->to))
-		return fail(-EINVAL, "--from and --to need a trace; live, use --duration");
+		return fail(error, -EINVAL, "--from and --to need a trace; live, use --duration");
 	if (!live && flags->given)
-		return fail(-EINVAL, "a trace is already measured; choose a part of it with "
-				     "--tenant, --from and --to");
+		return fail(error, -EINVAL,
+			    "a trace is already measured; choose a part of it with "
+			    "--tenant, --from and --to");
 	return 0;
 }
 
-int watching_open(const struct watching_flags *flags, struct monitor **out)
+int watching_open(const struct watching_flags *flags, struct monitor **out, struct error *error)
 {
 	struct monitor_options options = flags->monitor;
 	int err;
@@ -22,8 +23,8 @@ int watching_open(const struct watching_flags *flags, struct monitor **out)
 	options.counters.events = flags->events.items;
 	options.counters.event_count = flags->events.count;
 	*out = NULL;
-	err = monitor_open(&options, out);
+	err = monitor_open(&options, out, error);
 	for (size_t i = 0; !err && i < flags->cgroups.count; i++)
-		err = monitor_watch(*out, flags->cgroups.items[i], NULL, NULL);
+		err = monitor_watch(*out, flags->cgroups.items[i], NULL, NULL, error);
 	return err;
 }

@@ -1,6 +1,7 @@
 /* The options of every command that runs the live monitor. */
 #pragma once
 
+#include "user/base/error.h"
 #include "user/cli/reading.h"
 #include "user/monitor/monitor.h"
 
@@ -27,7 +28,7 @@ struct watching_flags {
 
 /* For a command that takes either a trace or this host: refuses the options of the other. */
 int watching_check(const struct watching_flags *flags, const struct reading_flags *reading,
-		   bool live);
+		   bool live, struct error *error);
 
 /* monitor_open() with what the flags ask for. Close *out even after an error. */
-int watching_open(const struct watching_flags *flags, struct monitor **out);
+int watching_open(const struct watching_flags *flags, struct monitor **out, struct error *error);

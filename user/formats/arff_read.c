@@ -233,7 +233,8 @@ static int read_declarations(struct scanner *scanner, struct records *records)
 			return result;
 	}
 	return result ? result
-		      : fail(-EBADMSG, "%s: there is no @data line; check that the file is whole",
+		      : fail(scanner->lines->error, -EBADMSG,
+			     "%s: there is no @data line; check that the file is whole",
 			     records->lines.name);
 }
 

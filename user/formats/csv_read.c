@@ -282,14 +282,16 @@ int csv_read_header(struct records *records)
 		lines_return(&records->lines, sample.shapes[header].start);
 	result = next_record(records);
 	if (result == END)
-		return fail(-ENODATA, "%s: the file is empty; expected a header and rows of values",
+		return fail(records->lines.error, -ENODATA,
+			    "%s: the file is empty; expected a header and rows of values",
 			    records->lines.name);
 	if (result < 0)
 		return result;
 	if (header)
-		say("cotenant: %s:%zu: taking this line as the header, and what is above as a "
-		    "title",
-		    records->lines.name, records->record.line);
+		note_warning(records->lines.error,
+			     "%s:%zu: taking this line as the header, and what is above as a "
+			     "title",
+			     records->lines.name, records->record.line);
 	return name_fields(records);
 }
 

@@ -22,7 +22,7 @@ static int spool(struct lines *lines, off_t limit_bytes)
 	       (length = fread(block, 1, sizeof(block), source)))
 		fwrite(block, 1, length, copy);
 	if (!copy || ferror(source) || ferror(copy) || fseeko(copy, 0, SEEK_SET))
-		err = fail(last_error(),
+		err = fail(lines->error, last_error(),
 			   "%s: cannot copy it to $TMPDIR or /tmp: %m; save it as a file",
 			   lines->name);
 	if (source != stdin)
@@ -31,7 +31,7 @@ static int spool(struct lines *lines, off_t limit_bytes)
 	return err;
 }
 
-int lines_open(const char *path, int limit_mib, struct lines *lines)
+int lines_open(const char *path, int limit_mib, struct lines *lines, struct error *error)
 {
 	const off_t limit_bytes = (off_t)limit_mib << 20;
 	const bool in_gib = limit_mib % 1024 == 0;
@@ -39,15 +39,16 @@ int lines_open(const char *path, int limit_mib, struct lines *lines)
 	struct stat status;
 	int err;
 
-	*lines = (struct lines){ .name = xstrdup(standard ? "standard input" : path),
+	*lines = (struct lines){ .error = error,
+				 .name = xstrdup(standard ? "standard input" : path),
 				 .text = xcalloc(BUFSIZ, 1),
 				 .capacity = BUFSIZ };
 	lines->stream = standard ? stdin : fopen(path, "re");
 	if (!lines->stream)
-		return fail(last_error(), "%s: %m; check the path", path);
+		return fail(error, last_error(), "%s: %m; check the path", path);
 	err = ftello(lines->stream) < 0 ? spool(lines, limit_bytes) : 0;
 	if (!err && !fstat(fileno(lines->stream), &status) && status.st_size > limit_bytes)
-		err = fail(-EFBIG,
+		err = fail(error, -EFBIG,
 			   "%s: larger than the limit of %d %s; check that this is the right file, "
 			   "or use a part of its data",
 			   lines->name, in_gib ? limit_mib / 1024 : limit_mib,
@@ -89,7 +90,7 @@ int lines_next(struct lines *lines)
 	}
 	lines->text[lines->length] = '\0';
 	if (!c && !strcmp(lines->text, "SQLite format 3"))
-		return fail(-EBADMSG,
+		return fail(lines->error, -EBADMSG,
 			    "%s: this is a trace or another SQLite file, not text; `cotenant "
 			    "features` and `cotenant export` write tables",
 			    lines->name);
@@ -99,7 +100,8 @@ int lines_next(struct lines *lines)
 	if (c == '\r' && (c = getc_unlocked(lines->stream)) != '\n')
 		ungetc(c, lines->stream);
 	if (ferror(lines->stream))
-		return fail(last_error(), "%s: %m; name a readable file", lines->name);
+		return fail(lines->error, last_error(), "%s: %m; name a readable file",
+			    lines->name);
 	if (lines->number == 1) {
 		const size_t mark = text_bom_length(lines->text);
 

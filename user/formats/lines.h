@@ -15,14 +15,15 @@ struct line_mark {
 };
 
 struct lines {
-	char *name; /* For messages. */
+	char *name;          /* For messages. */
+	struct error *error; /* Where the faults of the file go, for as long as it is read. */
 	FILE *stream;
 	char *text; /* The current line, without its LF, CRLF or CR, or a byte-order mark. */
 	size_t length, capacity, number;
 };
 
 /* "-" is stdin. Call lines_close() after a failure too. */
-int lines_open(const char *path, int limit_mib, struct lines *lines);
+int lines_open(const char *path, int limit_mib, struct lines *lines, struct error *error);
 void lines_close(struct lines *lines);
 
 /* Returns 1 for a line, 0 at the end, or an error. */
@@ -38,4 +39,5 @@ void lines_return(struct lines *lines, struct line_mark mark);
 
 /* fail() for a fault of the file's content. */
 #define fail_at(lines, line, format, ...)                                                          \
-	fail(-EBADMSG, "%s:%zu: " format, (lines)->name, (size_t)(line), ##__VA_ARGS__)
+	fail((lines)->error, -EBADMSG, "%s:%zu: " format, (lines)->name, (size_t)(line),           \
+	     ##__VA_ARGS__)

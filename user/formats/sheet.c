@@ -3,19 +3,21 @@
 #include <math.h>
 #include <string.h>
 
-int sheet_open(const char *path, const char *const *text_columns, struct sheet *sheet)
+int sheet_open(const char *path, const char *const *text_columns, struct sheet *sheet,
+	       struct error *error)
 {
-	*sheet = (struct sheet){ 0 };
-	sheet->err = table_file_read(path, text_columns, &sheet->file);
+	*sheet = (struct sheet){ .error = error };
+	sheet->err = table_file_read(path, text_columns, &sheet->file, error);
 	if (!sheet->err)
 		sheet->table = table_file_table(sheet->file);
 	return sheet->err;
 }
 
-int sheet_open_known(const char *path, const struct header_rules *rules, struct sheet *sheet)
+int sheet_open_known(const char *path, const struct header_rules *rules, struct sheet *sheet,
+		     struct error *error)
 {
-	*sheet = (struct sheet){ 0 };
-	sheet->err = table_file_read_known(path, rules, &sheet->file);
+	*sheet = (struct sheet){ .error = error };
+	sheet->err = table_file_read_known(path, rules, &sheet->file, sheet->error);
 	if (!sheet->err)
 		sheet->table = table_file_table(sheet->file);
 	return sheet->err;
@@ -26,7 +28,7 @@ ssize_t sheet_required_column(struct sheet *sheet, const char *name)
 	size_t column = 0;
 
 	if (!sheet->err)
-		sheet->err = table_file_require(sheet->file, name, &column);
+		sheet->err = table_file_require(sheet->file, name, &column, sheet->error);
 	return sheet->err ? -1 : (ssize_t)column;
 }
 

@@ -10,15 +10,19 @@ struct sheet {
 	const struct ct_table *table;
 	size_t row;
 	int err;
+	struct error *error;
 };
 
 #define sheet_fail(sheet, format, ...)                                                             \
-	((sheet)->err = fail(-EINVAL, "%s:%zu: " format, table_file_name((sheet)->file),           \
-			     table_file_line((sheet)->file, (sheet)->row), __VA_ARGS__))
+	((sheet)->err =                                                                            \
+		 fail((sheet)->error, -EINVAL, "%s:%zu: " format, table_file_name((sheet)->file),  \
+		      table_file_line((sheet)->file, (sheet)->row), __VA_ARGS__))
 
 /* text_columns is as table_file_read() takes it. */
-int sheet_open(const char *path, const char *const *text_columns, struct sheet *sheet);
-int sheet_open_known(const char *path, const struct header_rules *rules, struct sheet *sheet);
+int sheet_open(const char *path, const char *const *text_columns, struct sheet *sheet,
+	       struct error *error);
+int sheet_open_known(const char *path, const struct header_rules *rules, struct sheet *sheet,
+		     struct error *error);
 
 ssize_t sheet_required_column(struct sheet *sheet, const char *name);
 void sheet_require_cell(struct sheet *sheet, ssize_t column);

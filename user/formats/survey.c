@@ -23,7 +23,7 @@ struct tally {
 	bool has_comma;
 };
 
-static void note(struct example *example, const char *text, size_t line)
+static void keep_example(struct example *example, const char *text, size_t line)
 {
 	if (example->line)
 		return;
@@ -63,14 +63,14 @@ static void count_cell(struct field *field, struct tally *tally, const char *cel
 		if (!marked)
 			field->identifiers |= is_identifier(plain);
 		else if (point && comma)
-			note(&tally->either, cell, line);
+			keep_example(&tally->either, cell, line);
 		else
-			note(point ? &tally->point : &tally->comma, cell, line);
+			keep_example(point ? &tally->point : &tally->comma, cell, line);
 	} else if (!spelling_no_number(cell)) {
 		tally->words++;
 		tally->answers += spelling_yes_no(cell) >= 0;
 		tally->quantities += is_quantity(cell);
-		note(&tally->word, cell, line);
+		keep_example(&tally->word, cell, line);
 	}
 }
 
@@ -88,9 +88,10 @@ static int count_record(struct records *records, struct tally *tallies)
 					       "column %zu holds '%.40s' but has no name; name it "
 					       "on line %zu, or remove it",
 					       i + 1, cell, records->data.number);
-			say("cotenant: %s: taking the first column, which has no name, as row "
-			    "labels",
-			    records->lines.name);
+			note_warning(records->lines.error,
+				     "%s: taking the first column, which has no name, as row "
+				     "labels",
+				     records->lines.name);
 			field->kind = FIELD_ROW_LABELS;
 		}
 		if (cell && (field->kind == FIELD_UNDECIDED || field->kind == FIELD_NUMBER))
@@ -107,13 +108,15 @@ static int decide_kind(const struct lines *lines, struct field *field, const str
 			       "leave the cell empty, or remove a row of units or totals",
 			       tally->word.text, field->name);
 	if (tally->words && tally->numbers)
-		say("cotenant: %s:%zu: column '%.80s' has more words, such as '%s', than numbers; "
-		    "taking all of it as text",
-		    lines->name, tally->word.line, field->name, tally->word.text);
+		note_warning(lines->error,
+			     "%s:%zu: column '%.80s' has more words, such as '%s', than numbers; "
+			     "taking all of it as text",
+			     lines->name, tally->word.line, field->name, tally->word.text);
 	else if (tally->words && tally->quantities == tally->words)
-		say("cotenant: %s:%zu: taking column '%.80s' as text; if '%s' is a number, move "
-		    "its unit to the header",
-		    lines->name, tally->word.line, field->name, tally->word.text);
+		note_warning(lines->error,
+			     "%s:%zu: taking column '%.80s' as text; if '%s' is a number, move "
+			     "its unit to the header",
+			     lines->name, tally->word.line, field->name, tally->word.text);
 	if (!tally->words)
 		field->kind = FIELD_NUMBER;
 	else if (!tally->numbers && tally->answers == tally->words)
@@ -198,7 +201,8 @@ int survey_records(struct records *records, const char *const *text_columns, siz
 			break;
 	}
 	if (!result && !*rows)
-		result = fail(-ENODATA, "%s: there is a header but no rows; add some below it",
+		result = fail(records->lines.error, -ENODATA,
+			      "%s: there is a header but no rows; add some below it",
 			      records->lines.name);
 	if (!result)
 		result = decide(records, tallies);

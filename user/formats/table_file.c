@@ -33,7 +33,7 @@ static int read_lines(const struct lines *lines, const char *const *text_columns
 		file->lines = xcalloc(rows, sizeof(*file->lines));
 		file->table = ct_table_new();
 		err = file->table ? table_load(&file->records, rows, file->table, file->lines)
-				  : fail(-ENOMEM, "out of memory");
+				  : fail(lines->error, -ENOMEM, "out of memory");
 	}
 	if (err)
 		table_file_free(file);
@@ -43,10 +43,10 @@ static int read_lines(const struct lines *lines, const char *const *text_columns
 }
 
 static int read_path(const char *path, const char *const *text_columns,
-		     const struct header_rules *rules, struct table_file **out)
+		     const struct header_rules *rules, struct table_file **out, struct error *error)
 {
 	struct lines lines;
-	const int err = lines_open(path, MAX_FILE_MIB, &lines);
+	const int err = lines_open(path, MAX_FILE_MIB, &lines, error);
 
 	if (!err)
 		return read_lines(&lines, text_columns, rules, out);
@@ -54,15 +54,16 @@ static int read_path(const char *path, const char *const *text_columns,
 	return err;
 }
 
-int table_file_read(const char *path, const char *const *text_columns, struct table_file **out)
+int table_file_read(const char *path, const char *const *text_columns, struct table_file **out,
+		    struct error *error)
 {
-	return read_path(path, text_columns, NULL, out);
+	return read_path(path, text_columns, NULL, out, error);
 }
 
 int table_file_read_known(const char *path, const struct header_rules *rules,
-			  struct table_file **out)
+			  struct table_file **out, struct error *error)
 {
-	return read_path(path, NULL, rules, out);
+	return read_path(path, NULL, rules, out, error);
 }
 
 int table_file_read_lines(const struct lines *lines, const char *const *text_columns,
@@ -113,7 +114,8 @@ ssize_t table_file_find(const struct table_file *file, const char *name)
 	return -1;
 }
 
-int table_file_require(const struct table_file *file, const char *name, size_t *column)
+int table_file_require(const struct table_file *file, const char *name, size_t *column,
+		       struct error *error)
 {
 	const size_t count = ct_table_columns(file->table);
 	const ssize_t found = table_file_find(file, name);
@@ -126,7 +128,7 @@ int table_file_require(const struct table_file *file, const char *name, size_t *
 	*end = '\0';
 	for (size_t i = 0; i < count && i < NAMES_IN_MESSAGE; i++)
 		end += sprintf(end, "%s%.40s", i ? ", " : "", ct_table_name(file->table, i));
-	return fail(-ENOENT, "%s:%zu: no column is named '%s'; the header has %s%s",
+	return fail(error, -ENOENT, "%s:%zu: no column is named '%s'; the header has %s%s",
 		    table_file_name(file), file->records.data.number, name, names,
 		    count > NAMES_IN_MESSAGE ? ", ..." : "");
 }

@@ -7,6 +7,7 @@
 #include <sys/types.h>
 
 #include "models/model.h"
+#include "user/base/error.h"
 #include "user/formats/header.h"
 #include "user/formats/rows.h"
 
@@ -16,13 +17,14 @@ struct table_file;
 /* Reads CSV or ARFF, told apart by content; "-" is stdin. A table has at least one row.
  * text_columns is NULL, or names that end with NULL: these columns, in any letter case, are nominal
  * whatever they look like, so that 007 stays a name. They need not exist. */
-int table_file_read(const char *path, const char *const *text_columns, struct table_file **out);
+int table_file_read(const char *path, const char *const *text_columns, struct table_file **out,
+		    struct error *error);
 void table_file_free(struct table_file *file); /* Accepts NULL. */
 
 /* For a table whose columns are known. They take their usual names, and numbers stay in the units
  * that table_file_units() tells, except that a cell with a % is a fraction already. */
 int table_file_read_known(const char *path, const struct header_rules *rules,
-			  struct table_file **out);
+			  struct table_file **out, struct error *error);
 
 struct cell_units {
 	const struct table_unit *header, *own; /* Either may be NULL. */
@@ -47,7 +49,8 @@ size_t table_file_line(const struct table_file *file, size_t row);
 ssize_t table_file_find(const struct table_file *file, const char *name);
 
 /* The same, but a missing column is an error that lists those that exist. */
-int table_file_require(const struct table_file *file, const char *name, size_t *column);
+int table_file_require(const struct table_file *file, const char *name, size_t *column,
+		       struct error *error);
 
 /* A cell of a nominal column, or NULL if it is missing. */
 const char *table_text(const struct ct_table *table, size_t column, size_t row);

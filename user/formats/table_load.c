@@ -14,14 +14,15 @@ int next_surveyed(struct records *records)
 	const int result = records_next(records);
 
 	if (!result)
-		return fail(-ESTALE, "%s: the file changed while it was read; try again",
+		return fail(records->lines.error, -ESTALE,
+			    "%s: the file changed while it was read; try again",
 			    records->lines.name);
 	return result < 0 ? result : 0;
 }
 
 static int add_columns(const struct records *records, struct ct_table *table)
 {
-	struct ct_error error;
+	struct ct_error cause;
 	int err = 0;
 
 	for (size_t i = 0; !err && i < records->field_count; i++) {
@@ -33,11 +34,12 @@ static int add_columns(const struct records *records, struct ct_table *table)
 		if (!field_in_table(field))
 			continue;
 		err = ct_table_add_column(table, field->name,
-					  nominal ? CT_KIND_NOMINAL : CT_KIND_NUMERIC, &error);
+					  nominal ? CT_KIND_NOMINAL : CT_KIND_NUMERIC, &cause);
 		for (size_t j = 0; !err && nominal && j < field->level_count; j++)
-			err = ct_table_add_level(table, column, field->levels[j], &cell, &error);
+			err = ct_table_add_level(table, column, field->levels[j], &cell, &cause);
 	}
-	return err ? fail(err, "%s: %s", records->lines.name, error.message) : 0;
+	return err ? fail(records->lines.error, err, "%s: %s", records->lines.name, cause.message)
+		   : 0;
 }
 
 /* Returns NULL, or what the cell should have been. */
@@ -61,7 +63,7 @@ static const char *parse_value(const struct field *field, const char *cell, doub
 static int add_row(const struct records *records, struct ct_table *table, double *values)
 {
 	const struct record *const record = &records->record;
-	struct ct_error error;
+	struct ct_error cause;
 	size_t column = 0;
 	int err = 0;
 
@@ -77,7 +79,7 @@ static int add_row(const struct records *records, struct ct_table *table, double
 		if (cell && field->kind != FIELD_TEXT)
 			expected = parse_value(field, cell, &values[column]);
 		else if (cell && !(records->separator && spelling_missing(cell)))
-			err = ct_table_add_level(table, column, cell, &values[column], &error);
+			err = ct_table_add_level(table, column, cell, &values[column], &cause);
 		if (expected)
 			return fail_at(
 				&records->lines, record->line,
@@ -86,8 +88,10 @@ static int add_row(const struct records *records, struct ct_table *table, double
 		column++;
 	}
 	if (!err)
-		err = ct_table_add_row(table, values, &error);
-	return err ? fail(err, "%s:%zu: %s", records->lines.name, record->line, error.message) : 0;
+		err = ct_table_add_row(table, values, &cause);
+	return err ? fail(records->lines.error, err, "%s:%zu: %s", records->lines.name,
+			  record->line, cause.message)
+		   : 0;
 }
 
 /* In how many columns the last row has the sum, or else the mean, of the rows above; 0 if any other

@@ -112,7 +112,7 @@ static void on_doctype(void *data, const char *name, const char *system __attrib
 			     name));
 }
 
-static int parse(struct reader *reader, char *block)
+static int parse(struct reader *reader, char *block, struct error *error)
 {
 	struct lines *const lines = reader->lines;
 	size_t length, total = 0;
@@ -121,9 +121,11 @@ static int parse(struct reader *reader, char *block)
 		length = fread(block, 1, BLOCK_BYTES, lines->stream);
 		total += length;
 		if (ferror(lines->stream))
-			return fail(last_error(), "%s: %m; name a readable file", lines->name);
+			return fail(error, last_error(), "%s: %m; name a readable file",
+				    lines->name);
 		if (total > MAX_XML_MIB << 20)
-			return fail(-EFBIG, "%s: larger than the limit of %d MiB for XML; use CSV",
+			return fail(error, -EFBIG,
+				    "%s: larger than the limit of %d MiB for XML; use CSV",
 				    lines->name, MAX_XML_MIB);
 		if (XML_Parse(reader->parser, block, (int)length, !length) == XML_STATUS_OK)
 			continue;
@@ -144,13 +146,13 @@ int xml_read(struct lines *lines, struct xml *root)
 
 	*root = (struct xml){ 0 };
 	if (!reader.parser)
-		return fail(-ENOMEM, "out of memory");
+		return fail(lines->error, -ENOMEM, "out of memory");
 	XML_SetUserData(reader.parser, &reader);
 	XML_SetElementHandler(reader.parser, on_start, on_end);
 	XML_SetCharacterDataHandler(reader.parser, on_text);
 	XML_SetStartDoctypeDeclHandler(reader.parser, on_doctype);
 	block = xcalloc(BLOCK_BYTES, 1);
-	err = parse(&reader, block);
+	err = parse(&reader, block, lines->error);
 	while (reader.depth)
 		free(reader.open[--reader.depth].text);
 	free(block);

@@ -43,14 +43,14 @@ char *cgroup_mount_in(const char *mountinfo)
 	return found;
 }
 
-int cgroup_mount(char **out)
+int cgroup_mount(char **out, struct error *error)
 {
 	char *const mountinfo = file_text("/proc/self/mountinfo");
 
 	*out = mountinfo ? cgroup_mount_in(mountinfo) : NULL;
 	free(mountinfo);
 	if (!*out)
-		return fail(-ENOENT,
+		return fail(error, -ENOENT,
 			    "cgroup v2 is not mounted; boot with "
 			    "systemd.unified_cgroup_hierarchy=1, or mount -t cgroup2 none DIR");
 	return 0;

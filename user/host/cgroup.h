@@ -1,8 +1,10 @@
 /* The cgroup v2 hierarchy. A cgroup's path starts at its mount: "/system.slice/nginx.service". */
 #pragma once
 
+#include "user/base/error.h"
+
 /* Where the hierarchy is mounted. The caller frees *out. */
-int cgroup_mount(char **out);
+int cgroup_mount(char **out, struct error *error);
 
 /* The same, from the text of a mountinfo file; NULL, silently, if there is none. */
 char *cgroup_mount_in(const char *mountinfo);

@@ -140,7 +140,7 @@ static bool under_hypervisor(void)
 	return found;
 }
 
-int topology_load(struct topology *topology)
+int topology_load(struct topology *topology, struct error *error)
 {
 	hwloc_topology_t host;
 	hwloc_bitmap_t allowed;
@@ -148,7 +148,7 @@ int topology_load(struct topology *topology)
 
 	*topology = (struct topology){ 0 };
 	if (hwloc_topology_init(&host))
-		return fail(last_error(), "cannot start hwloc: %m");
+		return fail(error, last_error(), "cannot start hwloc: %m");
 	/* With the disallowed CPUs in view, the host type is the same inside a container. Moving to
 	 * each CPU would disturb isolated ones, and hang on one that a real-time task holds. */
 	hwloc_topology_set_flags(host, HWLOC_TOPOLOGY_FLAG_INCLUDE_DISALLOWED |
@@ -158,9 +158,11 @@ int topology_load(struct topology *topology)
 	if (!allowed || hwloc_topology_load(host) ||
 	    hwloc_get_cpubind(host, allowed, HWLOC_CPUBIND_THREAD) ||
 	    hwloc_bitmap_and(allowed, allowed, hwloc_topology_get_allowed_cpuset(host))) {
-		err = fail(last_error(), "cannot read the CPU topology: %m; is /sys mounted?");
+		err = fail(error, last_error(),
+			   "cannot read the CPU topology: %m; is /sys mounted?");
 	} else if (hwloc_bitmap_iszero(allowed) || hwloc_bitmap_first(allowed) >= CPU_SETSIZE) {
-		err = fail(-ERANGE, "no CPU below %d is allowed; widen the affinity with taskset",
+		err = fail(error, -ERANGE,
+			   "no CPU below %d is allowed; widen the affinity with taskset",
 			   CPU_SETSIZE);
 	} else {
 		read_cpus(host, allowed, topology);
@@ -199,7 +201,7 @@ cpu_set_t topology_allowed_cpus(const struct topology *topology)
 	return cpus;
 }
 
-int topology_require_cpu(const struct topology *topology, int id)
+int topology_require_cpu(const struct topology *topology, int id, struct error *error)
 {
 	if (topology_allowed_cpu(topology, id))
 		return 0;
@@ -207,7 +209,7 @@ int topology_require_cpu(const struct topology *topology, int id)
 	const cpu_set_t allowed = topology_allowed_cpus(topology);
 	char *list = cpu_list_text(&allowed);
 
-	say("cotenant: CPU %d is absent, offline or not allowed; choose among %s", id, list);
+	note_warning(error, "CPU %d is absent, offline or not allowed; choose among %s", id, list);
 	free(list);
 	return -EINVAL;
 }
@@ -225,7 +227,8 @@ static int take_cpu(const char **text)
 }
 
 /* hwloc's own parser reads "010" as octal, and takes "3-1" and "0;1" without complaint. */
-int cpu_list_parse(const struct topology *topology, const char *text, cpu_set_t *cpus)
+int cpu_list_parse(const struct topology *topology, const char *text, cpu_set_t *cpus,
+		   struct error *error)
 {
 	const char *rest = text;
 
@@ -239,9 +242,10 @@ int cpu_list_parse(const struct topology *topology, const char *text, cpu_set_t 
 			last = take_cpu(&rest);
 		}
 		if (first < 0 || last < first || (*rest && *rest != ','))
-			return fail(-EINVAL, "'%s' is not a list of CPUs, such as 0-3,8", text);
+			return fail(error, -EINVAL, "'%s' is not a list of CPUs, such as 0-3,8",
+				    text);
 		for (int id = first; id <= last; id++) {
-			if (topology_require_cpu(topology, id))
+			if (topology_require_cpu(topology, id, error))
 				return -EINVAL;
 			CPU_SET(id, cpus);
 		}

@@ -7,6 +7,7 @@
 #include <stddef.h>
 #include <stdint.h>
 
+#include "user/base/error.h"
 #include "user/host/cpu_set.h"
 
 struct topology_cpu {
@@ -28,16 +29,17 @@ struct topology {
 	char *host_type;
 };
 
-int topology_load(struct topology *topology);
+int topology_load(struct topology *topology, struct error *error);
 void topology_free(struct topology *topology); /* Accepts a zeroed one. */
 
 /* NULL unless that CPU is online and allowed. */
 const struct topology_cpu *topology_allowed_cpu(const struct topology *topology, int id);
 
 /* Fails unless it is, and names those that are. */
-int topology_require_cpu(const struct topology *topology, int id);
+int topology_require_cpu(const struct topology *topology, int id, struct error *error);
 
 cpu_set_t topology_allowed_cpus(const struct topology *topology);
 
 /* Reads the notation of cpu_list_text(), and refuses a CPU that is not allowed. */
-int cpu_list_parse(const struct topology *topology, const char *text, cpu_set_t *cpus);
+int cpu_list_parse(const struct topology *topology, const char *text, cpu_set_t *cpus,
+		   struct error *error);

@@ -150,7 +150,7 @@ static int64_t duration_ns(struct import *import)
 	return llround(fmin(fmax(ns, 1), RUN_MAX_NS));
 }
 
-static int close_interval(struct import *import)
+static int close_interval(struct import *import, struct error *error)
 {
 	struct interval interval = {
 		.start_ns = import->end_ns,
@@ -174,7 +174,7 @@ static int close_interval(struct import *import)
 	import->last = import->now;
 	import->now = (struct gathering){ 0 };
 	import->number++;
-	return trace_append(import->trace, &interval);
+	return trace_append(import->trace, &interval, error);
 }
 
 static bool ends_interval(const struct import *import, const struct perf_row *row,
@@ -228,32 +228,37 @@ static bool is_cut_short(const struct import *import)
 	       survey->rows - import->now.rows >= (import->number - 1) * survey->series_count;
 }
 
-static void say_doubts(const struct import *import)
+static void say_doubts(const struct import *import, struct error *error)
 {
 	const struct perf_file *const file = &import->file;
 	const char *const name = file->lines.name;
 
 	if (file->foreign_count)
-		say("cotenant: %s:%zu: skipped a line that is not perf's (%zu in all)", name,
-		    file->first_foreign, file->foreign_count);
+		note_warning(error, "%s:%zu: skipped a line that is not perf's (%zu in all)", name,
+			     file->first_foreign, file->foreign_count);
 	if (import->first_repeat)
-		say("cotenant: %s:%zu: an event is counted twice; only its first count is kept",
-		    name, import->first_repeat);
+		note_warning(error,
+			     "%s:%zu: an event is counted twice; only its first count is kept",
+			     name, import->first_repeat);
 	if (import->gaps)
-		say("cotenant: %s: an event had no counter in %zu of the samples, and is unknown "
-		    "there; count fewer events at once",
-		    name, import->gaps);
+		note_warning(error,
+			     "%s: an event had no counter in %zu of the samples, and is unknown "
+			     "there; count fewer events at once",
+			     name, import->gaps);
 	if (import->dead)
-		say("cotenant: %s: cycles or instructions stood still in %zu of the samples, at "
-		    "under %.0f in a CPU second, so those have no CPI; in a VM, enable its PMU",
-		    name, import->dead, ALIVE_PER_NS_MIN * NS_PER_S);
+		note_warning(
+			error,
+			"%s: cycles or instructions stood still in %zu of the samples, at "
+			"under %.0f in a CPU second, so those have no CPI; in a VM, enable its PMU",
+			name, import->dead, ALIVE_PER_NS_MIN * NS_PER_S);
 	if (import->guess)
-		say("cotenant: %s: the run's length is a guess %s; perf writes it with -I or "
-		    "-e duration_time",
-		    name, import->guess);
+		note_warning(error,
+			     "%s: the run's length is a guess %s; perf writes it with -I or "
+			     "-e duration_time",
+			     name, import->guess);
 }
 
-static int add_intervals(struct import *import)
+static int add_intervals(struct import *import, struct error *error)
 {
 	struct perf_row row;
 	int result;
@@ -262,7 +267,7 @@ static int add_intervals(struct import *import)
 	while ((result = perf_file_next(&import->file, &row)) == 1) {
 		struct perf_series *const series = perf_survey_series(&import->survey, &row);
 
-		if (ends_interval(import, &row, series) && (result = close_interval(import)))
+		if (ends_interval(import, &row, series) && (result = close_interval(import, error)))
 			break;
 		if (series)
 			add_row(import, &row, series);
@@ -272,12 +277,12 @@ static int add_intervals(struct import *import)
 	if (result)
 		return result;
 	if (is_cut_short(import) || import->file.cut_short)
-		say("cotenant: %s: it ends within an interval, which is left out",
-		    import->file.lines.name);
-	return import->now.rows && !is_cut_short(import) ? close_interval(import) : 0;
+		note_warning(error, "%s: it ends within an interval, which is left out",
+			     import->file.lines.name);
+	return import->now.rows && !is_cut_short(import) ? close_interval(import, error) : 0;
 }
 
-static int write_trace(struct import *import, const char *path)
+static int write_trace(struct import *import, const char *path, struct error *error)
 {
 	struct trace_header header;
 	int err, finish_err;
@@ -285,13 +290,13 @@ static int write_trace(struct import *import, const char *path)
 	import->tallies = xcalloc(import->survey.tenant_count, sizeof(*import->tallies));
 	import->samples = xcalloc(import->survey.tenant_count, sizeof(*import->samples));
 	perf_events_assign(import->survey.events, import->survey.event_count,
-			   import->survey.guest_count, import->survey.tenant_count, &header);
-	err = trace_create(path, &header, true, &import->trace);
+			   import->survey.guest_count, import->survey.tenant_count, &header, error);
+	err = trace_create(path, &header, true, &import->trace, error);
 	if (!err)
-		err = add_intervals(import);
+		err = add_intervals(import, error);
 	if (!err)
-		say_doubts(import);
-	finish_err = trace_finish(import->trace);
+		say_doubts(import, error);
+	finish_err = trace_finish(import->trace, error);
 	trace_header_release(&header);
 	free(import->tallies);
 	free(import->samples);
@@ -299,7 +304,7 @@ static int write_trace(struct import *import, const char *path)
 	return err ?: finish_err;
 }
 
-static int rename_tenant(struct perf_survey *survey, const char *name)
+static int rename_tenant(struct perf_survey *survey, const char *name, struct error *error)
 {
 	for (size_t i = 0; i < survey->tenant_count; i++) {
 		struct tenant *const tenant = &survey->tenants[i];
@@ -310,8 +315,9 @@ static int rename_tenant(struct perf_survey *survey, const char *name)
 			return 0;
 		}
 	}
-	return fail(-EINVAL, "--name is for one tenant, and perf counted %zu cgroups; leave it out",
-		    survey->tenant_count);
+	return fail(error, -EINVAL,
+		    "%s is for one tenant, and perf counted %zu cgroups; leave it out",
+		    setting_name(error, SETTING_NAME), survey->tenant_count);
 }
 
 static int check_output(const struct lines *input, const char *path, bool replace)
@@ -321,39 +327,45 @@ static int check_output(const struct lines *input, const char *path, bool replac
 	if (stat(path, &to))
 		return 0;
 	if (!S_ISREG(to.st_mode))
-		return fail(-EINVAL, "%s: not a plain file; choose another name", path);
+		return fail(input->error, -EINVAL, "%s: not a plain file; choose another name",
+			    path);
 	if (!fstat(fileno(input->stream), &from) && from.st_dev == to.st_dev &&
 	    from.st_ino == to.st_ino)
-		return fail(-EINVAL, "%s: this is the input; choose another name", path);
-	if (!replace)
-		return fail(-EEXIST, "%s: the file exists; choose another name, or add --force",
+		return fail(input->error, -EINVAL, "%s: this is the input; choose another name",
 			    path);
+	if (!replace)
+		return fail(input->error, -EEXIST,
+			    "%s: the file exists; choose another name, or add %s", path,
+			    setting_name(input->error, SETTING_FORCE));
 	return 0;
 }
 
-int perf_import(const char *input, const char *name, const char *output, bool replace)
+int perf_import(const char *input, const char *name, const char *output, bool replace,
+		struct error *error)
 {
 	struct import import = { .number = 1 };
 	struct output file;
-	int err = perf_file_open(input, &import.file);
+	int err = perf_file_open(input, &import.file, error);
 
 	if (!err)
 		err = check_output(&import.file.lines, output, replace);
 	if (!err)
 		err = perf_survey_take(&import.file, &import.survey);
 	if (!err && !import.survey.counted)
-		err = fail(-ENODATA,
+		err = fail(error, -ENODATA,
 			   "%s: every event is <not counted> or <not supported>; on a host without "
 			   "hardware counters, count task-clock",
 			   import.file.lines.name);
 	if (!err && name)
-		err = rename_tenant(&import.survey, name);
+		err = rename_tenant(&import.survey, name, error);
 	if (!err)
 		err = output_open(&(struct destination){ output, replace, .owner_only = true },
-				  &file);
+				  &file, error);
 	if (!err)
-		err = output_close(&file, write_trace(&import, file.temporary)
-						  ?: database_remove_journals(file.target.path));
+		err = output_close(&file,
+				   write_trace(&import, file.temporary, error)
+					   ?: database_remove_journals(file.target.path, error),
+				   error);
 	perf_survey_release(&import.survey);
 	perf_file_close(&import.file);
 	return err;

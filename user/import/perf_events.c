@@ -297,31 +297,35 @@ static struct scopes take_named_counts(const struct choice *choice)
 				take_counts(choice, COUNT_INSTRUCTIONS, COUNT_INSTRUCTIONS) };
 }
 
-static void name_metric(struct trace_header *header, struct scopes guests, struct scopes others)
+static void name_metric(struct trace_header *header, struct scopes guests, struct scopes others,
+			struct error *error)
 {
 	if (guests.cycles < 0 || guests.instructions < 0) {
-		say("cotenant: perf did not count both cycles and instructions, so there is no "
-		    "CPI");
+		note_warning(error,
+			     "perf did not count both cycles and instructions, so there is no "
+			     "CPI");
 		return;
 	}
 	header->metric = METRIC_CPI;
 	name_modes(header, "", guests.cycles);
 	if (guests.instructions != guests.cycles) {
-		say("cotenant: cycles and instructions have different modifiers, which skews the "
-		    "CPI");
+		note_warning(error,
+			     "cycles and instructions have different modifiers, which skews the "
+			     "CPI");
 		name_modes(header, "/", guests.instructions);
 	}
 	if (others.cycles != guests.cycles)
 		name_modes(header, "-or-", others.cycles);
 }
 
-static enum count take_further(const struct perf_event *event, struct trace_header *header)
+static enum count take_further(const struct perf_event *event, struct trace_header *header,
+			       struct error *error)
 {
 	if (event->fractional) {
-		say("cotenant: left out %s, which is not a count", event->name);
+		note_warning(error, "left out %s, which is not a count", event->name);
 	} else if (header->event_count == EXTRA_EVENTS_MAX) {
-		say("cotenant: left out %s; a trace holds %d further events", event->name,
-		    EXTRA_EVENTS_MAX);
+		note_warning(error, "left out %s; a trace holds %d further events", event->name,
+			     EXTRA_EVENTS_MAX);
 	} else {
 		/* These two are also the names of the counts that another event took. */
 		const bool taken =
@@ -361,7 +365,7 @@ static void describe(const struct choice *choice, size_t i)
 }
 
 void perf_events_assign(struct perf_event *events, size_t count, size_t guests, size_t tenants,
-			struct trace_header *header)
+			struct trace_header *header, struct error *error)
 {
 	struct choice choice = { events, xcalloc(count, sizeof(struct spelling)), count, false };
 	struct scopes of_guests, of_others;
@@ -374,10 +378,10 @@ void perf_events_assign(struct perf_event *events, size_t count, size_t guests, 
 	choice.guest = guests > 0;
 	of_guests = choice.guest ? take_named_counts(&choice) : of_others;
 	*header = (struct trace_header){ 0 };
-	name_metric(header, of_guests, guests == tenants ? of_guests : of_others);
+	name_metric(header, of_guests, guests == tenants ? of_guests : of_others, error);
 	for (size_t i = 0; i < count; i++) {
 		if (events[i].counted && *count_of(&choice, i) == COUNT_KINDS)
-			*count_of(&choice, i) = take_further(&events[i], header);
+			*count_of(&choice, i) = take_further(&events[i], header, error);
 		if (events[i].counts[false] == COUNT_KINDS && *count_of(&choice, i) >= COUNT_EVENT)
 			events[i].counts[false] = *count_of(&choice, i);
 		describe(&choice, i);

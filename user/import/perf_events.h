@@ -1,6 +1,7 @@
 /* The events that perf stat names, and which of a sample's counts each becomes. */
 #pragma once
 
+#include "user/base/error.h"
 #include "user/trace/header.h"
 
 #define PERF_MODIFIERS "ukhpPGHSDIWebRX"
@@ -36,4 +37,4 @@ bool perf_event_is_of_guest(const char *name);
 /* Says where each event is added, fills the header, and tells the user what is left out.
  * guests of the tenants run one. */
 void perf_events_assign(struct perf_event *events, size_t count, size_t guests, size_t tenants,
-			struct trace_header *header);
+			struct trace_header *header, struct error *error);

@@ -72,18 +72,18 @@ static int find_layout(struct perf_file *file)
 		return 0;
 	}
 	return result
-		       ?: fail(-EBADMSG,
+		       ?: fail(file->lines.error, -EBADMSG,
 			       "%s: no line holds a count as perf stat writes it; use the unedited "
 			       "file of: %s",
 			       lines->name, RECIPE);
 }
 
-int perf_file_open(const char *path, struct perf_file *file)
+int perf_file_open(const char *path, struct perf_file *file, struct error *error)
 {
 	int err;
 
 	*file = (struct perf_file){ 0 };
-	err = lines_open(path, MAX_FILE_MIB, &file->lines);
+	err = lines_open(path, MAX_FILE_MIB, &file->lines, error);
 	if (err)
 		return err;
 	file->start = lines_mark(&file->lines);

@@ -1,6 +1,7 @@
 /* The rows of a file that perf stat wrote, among its comments and the measured command's output. */
 #pragma once
 
+#include "user/base/error.h"
 #include "user/formats/lines.h"
 #include "user/import/perf_row.h"
 
@@ -19,7 +20,7 @@ struct perf_file {
 };
 
 /* Call perf_file_close() after a failure too. */
-int perf_file_open(const char *path, struct perf_file *file);
+int perf_file_open(const char *path, struct perf_file *file, struct error *error);
 void perf_file_close(struct perf_file *file);
 
 void perf_file_rewind(struct perf_file *file);

@@ -220,8 +220,9 @@ static int check_lone_row(const struct lines *lines, const struct perf_survey *s
 				       "only this row has '%.80s', where others have '%.80s'; "
 				       "correct its spelling",
 				       row->event, survey->events[i].name);
-	say("cotenant: %s:%zu: only this row has '%.80s', and %zu have '%.80s'; check its spelling",
-	    lines->name, lines->number, row->event, commonest->rows, commonest->name);
+	note_warning(lines->error,
+		     "%s:%zu: only this row has '%.80s', and %zu have '%.80s'; check its spelling",
+		     lines->name, lines->number, row->event, commonest->rows, commonest->name);
 	return 0;
 }
 

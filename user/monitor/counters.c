@@ -57,34 +57,35 @@ static bool is_asked(const struct counters *counters, const char *name)
 	return false;
 }
 
-static int ask(struct counters *counters, const char *name)
+static int ask(struct counters *counters, const char *name, struct error *error)
 {
 	struct event event;
-	const int err = event_parse(name, &event);
+	const int err = event_parse(name, &event, error);
 
 	if (err)
 		return err;
 	if (counters->options.no_counters && event_is_hardware(&event))
-		return fail(-EINVAL, "%s needs a hardware counter; drop --no-counters", event.name);
+		return fail(error, -EINVAL, "%s needs a hardware counter; drop %s", event.name,
+			    setting_name(error, SETTING_NO_COUNTERS));
 	if (!strcmp(event.name, event_cycles.name) ||
 	    !strcmp(event.name, event_instructions.name) || is_asked(counters, event.name))
 		return 0;
 	if (counters->asked_count == EXTRA_EVENTS_MAX)
-		return fail(-E2BIG,
+		return fail(error, -E2BIG,
 			    "too many events; give at most %d beside cycles and instructions",
 			    EXTRA_EVENTS_MAX);
 	counters->asked[counters->asked_count++] = event;
 	return 0;
 }
 
-static int ask_list(struct counters *counters, const char *list)
+static int ask_list(struct counters *counters, const char *list, struct error *error)
 {
 	char *const copy = xstrdup(list);
 	char *rest = copy;
 	int err = 0;
 
 	while (!err && rest)
-		err = ask(counters, strsep(&rest, ","));
+		err = ask(counters, strsep(&rest, ","), error);
 	free(copy);
 	return err;
 }
@@ -150,16 +151,18 @@ static void choose(struct counters *counters, const char *root)
 	}
 }
 
-int counters_plan(const struct counter_options *options, const char *root, struct counters *out)
+int counters_plan(const struct counter_options *options, const char *root, struct counters *out,
+		  struct error *error)
 {
 	int err = 0;
 
 	*out = (struct counters){ .options = *options };
 	if (options->no_counters && (options->guest_only || options->forced))
-		return fail(-EINVAL, "--no-counters contradicts %s; drop one",
+		return fail(error, -EINVAL, "%s contradicts %s; drop one",
+			    setting_name(error, SETTING_NO_COUNTERS),
 			    options->guest_only ? "--guest-only" : "--force-counters");
 	for (size_t i = 0; !err && i < options->event_count; i++)
-		err = ask_list(out, options->events[i]);
+		err = ask_list(out, options->events[i], error);
 	if (err)
 		return err;
 	err = outcome(counters_open_timer(sched_getcpu()));
@@ -171,7 +174,7 @@ int counters_plan(const struct counter_options *options, const char *root, struc
 	return 0;
 }
 
-void counters_explain(const struct counters *counters)
+void counters_explain(const struct counters *counters, struct error *error)
 {
 	const struct pmu_problem *const problem = &counters->problem;
 	const char *further = "";
@@ -184,15 +187,17 @@ void counters_explain(const struct counters *counters)
 		else if (event_is_hardware(event))
 			further = ", nor other hardware events";
 		if (counters->asked_errs[i])
-			say("cotenant: no %s: this host cannot count it (%s); see perf list",
-			    event->name, strerror(-counters->asked_errs[i]));
+			note_warning(error, "no %s: this host cannot count it (%s); see perf list",
+				     event->name, strerror(-counters->asked_errs[i]));
 	}
 	if (problem->cause)
-		say("cotenant: no cycles, instructions or CPI%s: %s; %s", further, problem->cause,
-		    problem->remedy);
+		note_warning(error, "no cycles, instructions or CPI%s: %s; %s", further,
+			     problem->cause, problem->remedy);
 	else if (counters->pinned && counters_have_cpi(counters))
-		say("cotenant: this kernel hides running times from BPF, so events are pinned, and "
-		    "guests have fewer counters; --no-counters takes none");
+		note_warning(error,
+			     "this kernel hides running times from BPF, so events are pinned, and "
+			     "guests have fewer counters; %s takes none",
+			     setting_name(error, SETTING_NO_COUNTERS));
 }
 
 bool counters_have_cpi(const struct counters *counters)

@@ -1,6 +1,7 @@
 /* Which of the events that were asked for this host can count, and opening them on a CPU. */
 #pragma once
 
+#include "user/base/error.h"
 #include "user/monitor/pmu.h"
 #include "user/trace/interval.h"
 
@@ -31,10 +32,11 @@ struct counters {
 };
 
 /* Fails only for a mistake in the options. root is as in pmu.h. */
-int counters_plan(const struct counter_options *options, const char *root, struct counters *out);
+int counters_plan(const struct counter_options *options, const char *root, struct counters *out,
+		  struct error *error);
 
 /* Says what will be absent and why, in one line for each cause. */
-void counters_explain(const struct counters *counters);
+void counters_explain(const struct counters *counters, struct error *error);
 
 bool counters_have_cpi(const struct counters *counters);
 

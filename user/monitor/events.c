@@ -93,7 +93,7 @@ static bool is_raw(const char *name)
 	return (*name == 'r' || *name == 'R') && digits >= 1 && digits <= 16 && !name[1 + digits];
 }
 
-int event_parse(const char *name, struct event *out)
+int event_parse(const char *name, struct event *out, struct error *error)
 {
 	const struct event *const known = find_named(name);
 
@@ -102,7 +102,7 @@ int event_parse(const char *name, struct event *out)
 		return 0;
 	}
 	if (!is_raw(name))
-		return fail(-EINVAL,
+		return fail(error, -EINVAL,
 			    "no event '%s'; give a name such as cache-misses, LLC-load-misses, "
 			    "branch-misses or cpu-clock, or a raw code such as r01c4",
 			    name);

@@ -8,6 +8,7 @@
 #include <stdint.h>
 
 #include "bpf/monitor.h"
+#include "user/base/error.h"
 
 #define EVENT_NAME_SIZE 32
 
@@ -22,7 +23,7 @@ struct event {
 extern const struct event event_cycles, event_instructions;
 
 /* Takes perf's names, in any letter case, and raw codes such as r01c4. */
-int event_parse(const char *name, struct event *out);
+int event_parse(const char *name, struct event *out, struct error *error);
 
 static inline bool event_is_hardware(const struct event *event)
 {

@@ -113,9 +113,9 @@ static int load_quietly(struct kernel *kernel, struct counters *counters)
 	return err;
 }
 
-static int out_of_descriptors(void)
+static int out_of_descriptors(struct error *error)
 {
-	return fail(-EMFILE,
+	return fail(error, -EMFILE,
 		    "watching needs %d file descriptors; raise the hard limit with ulimit -n, or "
 		    "LimitNOFILE= in a service",
 		    DESCRIPTORS_NEEDED);
@@ -123,19 +123,22 @@ static int out_of_descriptors(void)
 
 /* Says why loading failed. Only where there is no simpler explanation, it tries again with
  * libbpf's log shown, and returns 0 if that works. */
-static int explain_or_retry(struct kernel *kernel, const struct counters *counters, int err)
+static int explain_or_retry(struct kernel *kernel, const struct counters *counters, int err,
+			    struct error *error)
 {
 	if (kernel->cpu_count < 0)
-		return fail(err, "cannot list the CPUs; mount /sys");
+		return fail(error, err, "cannot list the CPUs; mount /sys");
 	if (err == -EPERM)
-		return fail(err, "no privilege to load BPF programs; run this with sudo, or with "
-				 "CAP_BPF and CAP_PERFMON");
+		return fail(error, err,
+			    "no privilege to load BPF programs; run this with sudo, or with "
+			    "CAP_BPF and CAP_PERFMON");
 	if (err == -EMFILE)
-		return out_of_descriptors();
+		return out_of_descriptors(error);
 	if (access("/sys/kernel/btf/vmlinux", R_OK))
-		return fail(err, "this kernel has no BTF; boot one with CONFIG_DEBUG_INFO_BTF=y");
+		return fail(error, err,
+			    "this kernel has no BTF; boot one with CONFIG_DEBUG_INFO_BTF=y");
 	if (try_load(kernel, counters))
-		return fail(err, "the kernel refused the BPF programs; its log is above");
+		return fail(error, err, "the kernel refused the BPF programs; its log is above");
 	return 0;
 }
 
@@ -179,7 +182,7 @@ static void hand_over(const struct kernel *kernel, size_t position, int cpu, int
 	close(fd);
 }
 
-static int equip(const struct kernel *kernel, int cpu)
+static int equip(const struct kernel *kernel, int cpu, struct error *error)
 {
 	const int timer = open_timer(kernel, cpu);
 	bool exhausted = timer == -EMFILE;
@@ -191,17 +194,17 @@ static int equip(const struct kernel *kernel, int cpu)
 		exhausted |= fds[i] == -EMFILE;
 		hand_over(kernel, i, cpu, fds[i]);
 	}
-	return exhausted ? out_of_descriptors() : 0;
+	return exhausted ? out_of_descriptors(error) : 0;
 }
 
 int kernel_load(struct counters *counters, const struct kernel_listener *listener,
-		struct kernel **out)
+		struct kernel **out, struct error *error)
 {
 	struct kernel *const kernel = xcalloc(1, sizeof(*kernel));
 	int err = load_quietly(kernel, counters);
 
 	if (err)
-		err = explain_or_retry(kernel, counters, err);
+		err = explain_or_retry(kernel, counters, err, error);
 	kernel->listener = *listener;
 	kernel->counters = counters;
 	if (!err) {
@@ -209,12 +212,12 @@ int kernel_load(struct counters *counters, const struct kernel_listener *listene
 		kernel->ring = ring_buffer__new(bpf_map__fd(kernel->programs->maps.ring),
 						on_message, &kernel->listener, NULL);
 		if (!kernel->ring && errno == EMFILE)
-			err = out_of_descriptors();
+			err = out_of_descriptors(error);
 		else if (!kernel->ring)
-			err = fail(last_error(), "cannot map the BPF ring buffer: %m");
+			err = fail(error, last_error(), "cannot map the BPF ring buffer: %m");
 	}
 	for (int cpu = 0; !err && cpu < kernel->cpu_count; cpu++)
-		err = equip(kernel, cpu);
+		err = equip(kernel, cpu, error);
 	if (err)
 		kernel_unload(kernel);
 	else
@@ -253,7 +256,7 @@ int kernel_fd(const struct kernel *kernel)
 }
 
 /* Brings kernel->plugs[cpu] up to date. */
-static int collect(struct kernel *kernel, int cpu)
+static int collect(struct kernel *kernel, int cpu, struct error *error)
 {
 	const uint64_t plugs = kernel->plugs[cpu];
 	LIBBPF_OPTS(bpf_test_run_opts, run, .flags = BPF_F_TEST_RUN_ON_CPU, .cpu = cpu,
@@ -265,32 +268,32 @@ static int collect(struct kernel *kernel, int cpu)
 	if (err == -ENXIO) /* It is offline, and sent its sums as it went. */
 		return 0;
 	if (err)
-		return fail(err, "cannot read the sums of CPU %d: %s", cpu, strerror(-err));
+		return fail(error, err, "cannot read the sums of CPU %d: %s", cpu, strerror(-err));
 	kernel->plugs[cpu] = run.retval;
 	return 0;
 }
 
 /* Going offline freezes a CPU's events for good, without any error. */
-static int end_interval_on(struct kernel *kernel, int cpu)
+static int end_interval_on(struct kernel *kernel, int cpu, struct error *error)
 {
 	for (;;) {
 		const uint32_t plugs = kernel->plugs[cpu];
-		int err = collect(kernel, cpu);
+		int err = collect(kernel, cpu, error);
 
 		if (err || plugs == kernel->plugs[cpu])
 			return err;
-		err = equip(kernel, cpu);
+		err = equip(kernel, cpu, error);
 		if (err)
 			return err;
 	}
 }
 
-int kernel_end_interval(struct kernel *kernel, int64_t *lost_ns)
+int kernel_end_interval(struct kernel *kernel, int64_t *lost_ns, struct error *error)
 {
 	uint64_t lost_so_far_ns;
 
 	for (int cpu = 0; cpu < kernel->cpu_count; cpu++) {
-		const int err = end_interval_on(kernel, cpu);
+		const int err = end_interval_on(kernel, cpu, error);
 
 		if (err)
 			return err;

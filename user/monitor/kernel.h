@@ -6,6 +6,7 @@
 #include <stddef.h>
 #include <stdint.h>
 
+#include "user/base/error.h"
 #include "user/monitor/counters.h"
 
 #define DESCRIPTORS_NEEDED 64 /* Whatever the number of CPUs and events. */
@@ -21,7 +22,7 @@ struct kernel_listener {
 /* counters is borrowed until kernel_unload(), and becomes pinned if this kernel needs that.
  * -EPERM: the privilege for BPF is missing. */
 int kernel_load(struct counters *counters, const struct kernel_listener *listener,
-		struct kernel **out);
+		struct kernel **out, struct error *error);
 void kernel_unload(struct kernel *kernel); /* Accepts NULL. */
 
 /* How many CPUs the host could have; some may be offline. */
@@ -40,4 +41,4 @@ void kernel_drain(struct kernel *kernel);
 int kernel_fd(const struct kernel *kernel);
 
 /* Has every CPU send its sums, and drains them. *lost_ns: the CPU time dropped since last time. */
-int kernel_end_interval(struct kernel *kernel, int64_t *lost_ns);
+int kernel_end_interval(struct kernel *kernel, int64_t *lost_ns, struct error *error);

@@ -37,10 +37,10 @@ static void on_cgroup(void *context, const struct cgroup_message *message)
 	registry_note(monitor->ledger.registry, message);
 }
 
-static int place_cpus(struct monitor *monitor)
+static int place_cpus(struct monitor *monitor, struct error *error)
 {
 	struct topology topology;
-	const int err = topology_load(&topology);
+	const int err = topology_load(&topology, error);
 
 	if (err)
 		return err;
@@ -59,24 +59,25 @@ static void name_events(struct trace_header *header, const struct counters *coun
 		header->event_names[header->event_count++] = xstrdup(counters->asked[i].name);
 }
 
-static int start(struct monitor *monitor, const struct monitor_options *options)
+static int start(struct monitor *monitor, const struct monitor_options *options,
+		 struct error *error)
 {
 	const struct kernel_listener listener = { on_slot, on_cgroup, monitor };
 	struct counters *const counters = &monitor->ledger.layout.counters;
 	int64_t lost_ns;
-	int err = counters_plan(&options->counters, "", counters);
+	int err = counters_plan(&options->counters, "", counters, error);
 
 	if (!err)
-		err = kernel_load(counters, &listener, &monitor->kernel);
+		err = kernel_load(counters, &listener, &monitor->kernel, error);
 	if (!err)
-		err = place_cpus(monitor);
+		err = place_cpus(monitor, error);
 	if (err)
 		return err;
-	counters_explain(counters);
+	counters_explain(counters, error);
 	name_events(&monitor->header, counters);
 	/* After loading, so that no cgroup falls in between. */
 	registry_scan(monitor->ledger.registry);
-	err = kernel_end_interval(monitor->kernel, &lost_ns);
+	err = kernel_end_interval(monitor->kernel, &lost_ns, error);
 	monitor->ledger.layout.has_wait = kernel_has_wait(monitor->kernel);
 	monitor->start_ns = monotonic_ns();
 	monitor->epoch_ns = clock_ns(CLOCK_REALTIME) - monitor->start_ns;
@@ -84,18 +85,18 @@ static int start(struct monitor *monitor, const struct monitor_options *options)
 	return err;
 }
 
-int monitor_open(const struct monitor_options *options, struct monitor **out)
+int monitor_open(const struct monitor_options *options, struct monitor **out, struct error *error)
 {
 	struct monitor *monitor;
 	char *mount;
-	int err = cgroup_mount(&mount);
+	int err = cgroup_mount(&mount, error);
 
 	if (err)
 		return err;
 	monitor = xcalloc(1, sizeof(*monitor));
 	ledger_init(&monitor->ledger, mount, options);
 	free(mount);
-	err = start(monitor, options);
+	err = start(monitor, options, error);
 	if (err)
 		monitor_close(monitor);
 	else
@@ -129,7 +130,8 @@ struct sample monitor_idle_sample(const struct monitor *monitor)
 	return sample;
 }
 
-int monitor_watch(struct monitor *monitor, const char *path, const char *name, uint32_t *tenant_id)
+int monitor_watch(struct monitor *monitor, const char *path, const char *name, uint32_t *tenant_id,
+		  struct error *error)
 {
 	struct cgroup *cgroup;
 	const struct tenant *tenant;
@@ -137,8 +139,8 @@ int monitor_watch(struct monitor *monitor, const char *path, const char *name, u
 	kernel_drain(monitor->kernel); /* The cgroup may be brand new. */
 	cgroup = registry_find_path(monitor->ledger.registry, path);
 	if (!cgroup)
-		return fail(-ENOENT, "no cgroup %s; give the path of a folder under %s", path,
-			    registry_mount(monitor->ledger.registry));
+		return fail(error, -ENOENT, "no cgroup %s; give the path of a folder under %s",
+			    path, registry_mount(monitor->ledger.registry));
 	tenant = tenancy_watch(monitor->ledger.tenancy, cgroup, name);
 	if (tenant_id)
 		*tenant_id = tenant->id;
@@ -151,29 +153,29 @@ int monitor_vm_pid(const struct tenant *tenant)
 	return ((const struct account *)tenant)->vm_pid;
 }
 
-int monitor_wait_for(struct monitor *monitor, int fd, int64_t deadline_ns)
+int monitor_wait_for(struct monitor *monitor, int fd, int64_t deadline_ns, struct error *error)
 {
 	struct pollfd fds[] = { { .fd = kernel_fd(monitor->kernel), .events = POLLIN },
 				{ .fd = fd, .events = POLLIN } };
 	int ready;
 
-	while ((ready = interruptible_poll(fds, 2, deadline_ns)) > 0 && !fds[1].revents &&
+	while ((ready = interruptible_poll(fds, 2, deadline_ns, error)) > 0 && !fds[1].revents &&
 	       monotonic_ns() < deadline_ns)
 		kernel_drain(monitor->kernel);
 	return ready < 0 ? ready : 0;
 }
 
-int monitor_wait(struct monitor *monitor, int64_t deadline_ns)
+int monitor_wait(struct monitor *monitor, int64_t deadline_ns, struct error *error)
 {
-	return monitor_wait_for(monitor, -1, deadline_ns);
+	return monitor_wait_for(monitor, -1, deadline_ns, error);
 }
 
-int monitor_read(struct monitor *monitor, struct interval **out)
+int monitor_read(struct monitor *monitor, struct interval **out, struct error *error)
 {
 	struct interval *const interval = &monitor->interval;
 	const int64_t end_ns = monotonic_ns();
 	int64_t dropped_ns;
-	const int err = kernel_end_interval(monitor->kernel, &dropped_ns);
+	const int err = kernel_end_interval(monitor->kernel, &dropped_ns, error);
 
 	if (err)
 		return err;

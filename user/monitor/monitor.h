@@ -1,6 +1,7 @@
 /* The live monitor: BPF programs sum counts per cgroup, and a read turns them into an interval. */
 #pragma once
 
+#include "user/base/error.h"
 #include "user/monitor/counters.h"
 #include "user/trace/header.h"
 
@@ -14,7 +15,7 @@ struct monitor_options {
 
 /* Starts the first interval. Where cycles and instructions cannot be counted, one line says why.
  * -EPERM: the privilege for BPF is missing. */
-int monitor_open(const struct monitor_options *options, struct monitor **out);
+int monitor_open(const struct monitor_options *options, struct monitor **out, struct error *error);
 void monitor_close(struct monitor *monitor); /* Accepts NULL. */
 
 /* Its metric is METRIC_CPI or METRIC_NONE. */
@@ -25,18 +26,19 @@ struct sample monitor_idle_sample(const struct monitor *monitor);
 
 /* Makes an existing cgroup, with all below it, one tenant; call it before anything runs there.
  * A NULL name keeps the usual one. tenant_id may be NULL. */
-int monitor_watch(struct monitor *monitor, const char *path, const char *name, uint32_t *tenant_id);
+int monitor_watch(struct monitor *monitor, const char *path, const char *name, uint32_t *tenant_id,
+		  struct error *error);
 
 /* The process of a VM that has no cgroup of its own, or 0. The tenant is one of an interval. */
 int monitor_vm_pid(const struct tenant *tenant);
 
 /* Sleeps until a monotonic deadline, taking in what the kernel sends meanwhile. Intervals longer
  * than a moment need it on a busy host. Returns 0, or silently -EINTR after an interrupt. */
-int monitor_wait(struct monitor *monitor, int64_t deadline_ns);
+int monitor_wait(struct monitor *monitor, int64_t deadline_ns, struct error *error);
 
 /* The same, but it also returns when fd is readable. */
-int monitor_wait_for(struct monitor *monitor, int fd, int64_t deadline_ns);
+int monitor_wait_for(struct monitor *monitor, int fd, int64_t deadline_ns, struct error *error);
 
 /* Ends the interval now on every CPU, and starts the next. It takes microseconds. The caller may
  * fill in the phase and the work done. */
-int monitor_read(struct monitor *monitor, struct interval **out);
+int monitor_read(struct monitor *monitor, struct interval **out, struct error *error);

@@ -26,7 +26,8 @@ struct child {
 	size_t tail_length;
 };
 
-int child_start(struct cell *cell, const struct child_spec *spec, struct child **out)
+int child_start(struct cell *cell, const struct child_spec *spec, struct child **out,
+		struct error *error)
 {
 	struct child *const child = xcalloc(1, sizeof(*child));
 	int err;
@@ -35,9 +36,9 @@ int child_start(struct cell *cell, const struct child_spec *spec, struct child *
 				 .name = xstrdup(spec->name),
 				 .lingers = spec->lingers,
 				 .limit_ns = spec->limit_ns };
-	err = process_launch(cell, spec, &child->process);
+	err = process_launch(cell, spec, &child->process, error);
 	if (err) {
-		child_stop(child);
+		child_stop(child, error);
 		return err;
 	}
 	child->start_ns = monotonic_ns();
@@ -48,7 +49,7 @@ int child_start(struct cell *cell, const struct child_spec *spec, struct child *
 	return 0;
 }
 
-int child_stop(struct child *child)
+int child_stop(struct child *child, struct error *error)
 {
 	int err = 0;
 
@@ -57,7 +58,7 @@ int child_stop(struct child *child)
 	if (child->process.pid > 0)
 		kill(child->process.pid, SIGKILL); /* It may have left the cell. */
 	if (child->cell)
-		err = cell_kill(child->cell);
+		err = cell_kill(child->cell, error);
 	else if (child->process.pid > 0)
 		kill(-child->process.pid, SIGKILL);
 	if (child->process.pid > 0)
@@ -104,23 +105,24 @@ static const char *last_line(struct child *child)
 }
 
 /* Takes over what. */
-static int explain_end(struct child *child, int err, char *what, const char *remedy)
+static int explain_end(struct child *child, int err, char *what, const char *remedy,
+		       struct error *error)
 {
 	const char *const line = last_line(child);
 
-	fail(err, "%s %s%s%s%s; %s", child->name, what, *line ? ", after saying \"" : "", line,
-	     *line ? "\"" : "", remedy);
+	fail(error, err, "%s %s%s%s%s; %s", child->name, what, *line ? ", after saying \"" : "",
+	     line, *line ? "\"" : "", remedy);
 	free(what);
 	return err;
 }
 
 /* Leaves the child a zombie, so that its pid stays its own until child_stop(). */
-static int judge_exit(struct child *child)
+static int judge_exit(struct child *child, struct error *error)
 {
 	siginfo_t end = { 0 };
 
 	if (waitid(P_PID, child->process.pid, &end, WEXITED | WNOWAIT))
-		return fail(last_error(), "%s: cannot learn how it ended: %m", child->name);
+		return fail(error, last_error(), "%s: cannot learn how it ended: %m", child->name);
 	if (end.si_code == CLD_EXITED && end.si_status == 0)
 		return 1;
 	if (interrupted()) /* A service manager signals every process at once. */
@@ -128,15 +130,16 @@ static int judge_exit(struct child *child)
 	if (end.si_code == CLD_EXITED)
 		return explain_end(child, -ECHILD,
 				   xasprintf("failed with status %d", end.si_status),
-				   "check that it succeeds when run alone, again and again");
+				   "check that it succeeds when run alone, again and again", error);
 	return explain_end(
 		child, -ECHILD,
 		xasprintf("was killed by signal %d (%s)", end.si_status, strsignal(end.si_status)),
-		"check that it succeeds when run alone, and that memory suffices");
+		"check that it succeeds when run alone, and that memory suffices", error);
 }
 
 /* Returns 0 if the child runs on, and otherwise as child_wait() does. */
-static int attend(struct child **entry, const struct pollfd events[2], int64_t polled_ns)
+static int attend(struct child **entry, const struct pollfd events[2], int64_t polled_ns,
+		  struct error *error)
 {
 	struct child *const child = *entry;
 	int result = 0, err;
@@ -144,12 +147,12 @@ static int attend(struct child **entry, const struct pollfd events[2], int64_t p
 	if (events[1].revents)
 		read_stderr(child);
 	if (events[0].revents)
-		result = judge_exit(child);
+		result = judge_exit(child, error);
 	else if (polled_ns >= child->deadline_ns)
 		result = explain_end(
 			child, -ETIMEDOUT,
 			xasprintf("did not finish within %g s", seconds_of(child->limit_ns)),
-			"give it less to do, or a longer time limit");
+			"give it less to do, or a longer time limit", error);
 	if (!result || result == -EINTR)
 		return result;
 	if (result > 0 && child->lingers) {
@@ -158,7 +161,7 @@ static int attend(struct child **entry, const struct pollfd events[2], int64_t p
 		return result;
 	}
 	*entry = NULL;
-	err = child_stop(child);
+	err = child_stop(child, error);
 	return err ? err : result;
 }
 
@@ -178,7 +181,7 @@ static size_t eldest_ended(struct child *const *children, const struct pollfd *e
 	return eldest;
 }
 
-int child_wait(struct child **children, size_t count, int64_t deadline_ns)
+int child_wait(struct child **children, size_t count, int64_t deadline_ns, struct error *error)
 {
 	struct pollfd *const events = xcalloc(2 * count + 1, sizeof(*events));
 	int64_t polled_ns;
@@ -201,7 +204,7 @@ int child_wait(struct child **children, size_t count, int64_t deadline_ns)
 		}
 		/* Read first: a child is late only if it was seen running past its limit. */
 		polled_ns = monotonic_ns();
-		result = interruptible_poll(events, 2 * count, wake_ns);
+		result = interruptible_poll(events, 2 * count, wake_ns, error);
 		if (result > 0)
 			result = 0;
 		first = eldest_ended(children, events, count);
@@ -209,7 +212,7 @@ int child_wait(struct child **children, size_t count, int64_t deadline_ns)
 			const size_t i = (first + turn) % count;
 
 			if (children[i])
-				result = attend(&children[i], &events[2 * i], polled_ns);
+				result = attend(&children[i], &events[2 * i], polled_ns, error);
 		}
 	} while (!result && polled_ns < deadline_ns);
 	free(events);

@@ -11,6 +11,7 @@
 #include <stddef.h>
 #include <stdint.h>
 
+#include "user/base/error.h"
 #include "user/run/sandbox.h"
 
 struct child;
@@ -26,7 +27,7 @@ struct child_spec {
 
 	/* ...or a function, whose result is the exit status. It runs in a copy of this process,
 	 * descriptors included, and may start threads if the caller has no others. */
-	int (*function)(void *argument);
+	int (*function)(void *argument, struct error *error); /* Its message becomes a warning. */
 	void *argument;
 
 	int output;            /* A descriptor for its stdout; 0 is none. */
@@ -37,7 +38,8 @@ struct child_spec {
 
 /* Thaws the cell, which may be NULL, and returns once the command or function has begun. A command
  * that cannot be found or executed fails here. */
-int child_start(struct cell *cell, const struct child_spec *spec, struct child **out);
+int child_start(struct cell *cell, const struct child_spec *spec, struct child **out,
+		struct error *error);
 
 /* Waits until one of the children ends, or until a monotonic deadline (INT64_MAX for none). NULL
  * entries are skipped. The one that ended is stopped as by child_stop(), and its entry becomes
@@ -45,7 +47,7 @@ int child_start(struct cell *cell, const struct child_spec *spec, struct child *
  *   -ECHILD     it failed or was killed
  *   -ETIMEDOUT  it passed its time limit
  *   -EINTR      interrupted(); nothing is said and no child is stopped */
-int child_wait(struct child **children, size_t count, int64_t deadline_ns);
+int child_wait(struct child **children, size_t count, int64_t deadline_ns, struct error *error);
 
 /* Kills everything in the child's cell, frozen or not, and frees the child. Accepts NULL. */
-int child_stop(struct child *child);
+int child_stop(struct child *child, struct error *error);

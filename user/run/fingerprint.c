@@ -181,7 +181,7 @@ static bool was_written(struct named_file *file)
 	       now.st_ctim.tv_nsec != then.st_ctim.tv_nsec;
 }
 
-void fingerprint_drop_outputs(struct fingerprint *fingerprint)
+void fingerprint_drop_outputs(struct fingerprint *fingerprint, struct error *error)
 {
 	for (size_t i = 0; i < fingerprint->count; i++) {
 		struct named_file *const file = &fingerprint->files[i];
@@ -191,9 +191,11 @@ void fingerprint_drop_outputs(struct fingerprint *fingerprint)
 		if (!was_written(file)) {
 			file->role = file->role == ROLE_UNKNOWN ? ROLE_INPUT : file->role;
 		} else if (file->role == ROLE_INPUT) {
-			say("%s has just changed; unless the command wrote it, the results mix two "
-			    "programs",
-			    file->path);
+			note(error,
+			     "%s has just changed; unless the command wrote it, the results mix "
+			     "two "
+			     "programs",
+			     file->path);
 			file->role = ROLE_CHANGED;
 		} else {
 			fingerprint->narrowed |= file->role == ROLE_CHANGED;

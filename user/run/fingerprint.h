@@ -6,6 +6,8 @@
 #include <stdbool.h>
 #include <stddef.h>
 
+#include "user/base/error.h"
+
 struct named_file;
 
 /* Starts zeroed, but for the directory. */
@@ -21,7 +23,7 @@ void fingerprint_add(struct fingerprint *fingerprint, char *const *words);
 
 /* Call it after each run. An output is a file that its first run changes, or that changes twice
  * later on. One later change is taken for an edit, and is said. */
-void fingerprint_drop_outputs(struct fingerprint *fingerprint);
+void fingerprint_drop_outputs(struct fingerprint *fingerprint, struct error *error);
 
 /* For each file a colon and 16 hex digits: digests of its name and content. The caller frees it. */
 char *fingerprint_text(const struct fingerprint *fingerprint);

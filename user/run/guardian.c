@@ -40,36 +40,37 @@ static int each_duty(const char *duties, const char *word, int (*act)(const char
 	return failures;
 }
 
-static int thaw(const char *cgroup, void *unused)
+static int thaw(const char *cgroup, void *error)
 {
 	const int err = control_thaw(cgroup);
 
-	(void)unused;
-	return err ? fail(err, "cannot thaw %s: %s; write 0 to its cgroup.freeze", cgroup,
+	return err ? fail(error, err, "cannot thaw %s: %s; write 0 to its cgroup.freeze", cgroup,
 			  strerror(-err))
 		   : 0;
 }
 
-static int destroy(const char *cgroup, void *unused)
+static int destroy(const char *cgroup, void *error)
 {
 	const int err = control_destroy(cgroup);
 
-	(void)unused;
-	return err ? fail(err, "cannot remove %s: %s; see what runs in it", cgroup, strerror(-err))
+	return err ? fail(error, err, "cannot remove %s: %s; see what runs in it", cgroup,
+			  strerror(-err))
 		   : 0;
 }
 
 /* Tenants come first, as destroying can take seconds. The record stays after a failure, for the
  * next run to try again. */
-static void undo(const char *record, void *unused)
+static void undo(const char *record, void *caller)
 {
+	struct error error = { .on_note = ((const struct error *)caller)->on_note };
 	char *const duties = file_text("%s", record);
 	int failures;
 
 	if (!duties)
 		return;
-	failures = each_duty(duties, THAW, thaw, unused);
-	failures += each_duty(duties, DESTROY, destroy, unused);
+	failures = each_duty(duties, THAW, thaw, &error);
+	failures += each_duty(duties, DESTROY, destroy, &error);
+	error_to_warning(&error);
 	if (!failures)
 		unlink(record);
 	free(duties);
@@ -119,7 +120,7 @@ static int visit_orphans(void (*act)(const char *record, void *), void *context)
 	return 0;
 }
 
-static int note_if_frozen(const char *cgroup, void *context)
+static int name_if_frozen(const char *cgroup, void *context)
 {
 	struct leftovers *const leftovers = context;
 	char *const frozen = file_text("%s/cgroup.freeze", cgroup);
@@ -131,7 +132,7 @@ static int note_if_frozen(const char *cgroup, void *context)
 	return 0;
 }
 
-static void note(const char *record, void *context)
+static void count_leftovers(const char *record, void *context)
 {
 	struct leftovers *const leftovers = context;
 	char *const duties = file_text("%s", record);
@@ -139,7 +140,7 @@ static void note(const char *record, void *context)
 	if (!duties)
 		return;
 	leftovers->experiments++;
-	each_duty(duties, THAW, note_if_frozen, leftovers);
+	each_duty(duties, THAW, name_if_frozen, leftovers);
 	free(duties);
 }
 
@@ -147,15 +148,17 @@ struct leftovers leftovers_find(void)
 {
 	struct leftovers leftovers = { 0 };
 
-	leftovers.err = visit_orphans(note, &leftovers);
+	leftovers.err = visit_orphans(count_leftovers, &leftovers);
 	return leftovers;
 }
 
-int leftovers_undo(void)
+int leftovers_undo(struct error *error)
 {
-	const int err = visit_orphans(undo, NULL);
+	const int err = visit_orphans(undo, error);
 
-	return err ? fail(err, RECORDS ": %s; undoing needs root, so use sudo", strerror(-err)) : 0;
+	return err ? fail(error, err, RECORDS ": %s; undoing needs root, so use sudo",
+			  strerror(-err))
+		   : 0;
 }
 
 static int write_record(const char *mount, struct guardian *guardian)
@@ -179,7 +182,7 @@ static int record_duty(const char *mount, struct guardian *guardian)
 
 	if (err)
 		return err;
-	each_orphan(records, undo, NULL);
+	each_orphan(records, undo, guardian->error);
 	err = write_record(mount, guardian);
 	closedir(records);
 	return err;
@@ -199,7 +202,7 @@ static _Noreturn void guard(const struct guardian *guardian, int lifeline)
 	close_range(STDERR_FILENO + 1, ~0U, 0);
 	while (read(STDIN_FILENO, &byte, 1) > 0)
 		;
-	undo(guardian->record, NULL);
+	undo(guardian->record, guardian->error);
 	_exit(0);
 }
 
@@ -227,33 +230,34 @@ static int spawn(struct guardian *guardian)
 	return err;
 }
 
-int guardian_start(const char *mount, struct guardian *guardian)
+int guardian_start(const char *mount, struct guardian *guardian, struct error *error)
 {
 	int err;
 
-	*guardian = (struct guardian){ .lock = -1, .lifeline = -1 };
+	*guardian = (struct guardian){ .lock = -1, .lifeline = -1, .error = error };
 	err = record_duty(mount, guardian);
 	if (err)
-		fail(err, RECORDS ": %s; running workloads needs root, so use sudo",
+		fail(error, err, RECORDS ": %s; running workloads needs root, so use sudo",
 		     strerror(-err));
 	else if ((err = spawn(guardian)))
-		fail(err, "cannot start the guardian: %s; check `ulimit -a`", strerror(-err));
+		fail(error, err, "cannot start the guardian: %s; check `ulimit -a`",
+		     strerror(-err));
 	if (err)
 		guardian_finish(guardian);
 	return err;
 }
 
-int guardian_promise_thaw(const struct guardian *guardian, const char *cgroup)
+int guardian_promise_thaw(const struct guardian *guardian, const char *cgroup, struct error *error)
 {
 	if (dprintf(guardian->lock, THAW "%s\n", cgroup) < 0)
-		return fail(last_error(), "%s: %m; make room there", guardian->record);
+		return fail(error, last_error(), "%s: %m; make room there", guardian->record);
 	return 0;
 }
 
 void guardian_finish(struct guardian *guardian)
 {
 	if (guardian->cgroup)
-		undo(guardian->record, NULL);
+		undo(guardian->record, guardian->error);
 	if (guardian->pid > 0) {
 		kill(guardian->pid, SIGKILL);
 		waitpid(guardian->pid, NULL, 0);

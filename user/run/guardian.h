@@ -6,17 +6,20 @@
 
 #include <sys/types.h>
 
+#include "user/base/error.h"
+
 struct guardian {
-	char *cgroup; /* A new, absolute path right under the mount. The caller makes it. */
+	struct error *error; /* The starter's, which is warned of what cannot be undone. */
+	char *cgroup;        /* A new, absolute path right under the mount. The caller makes it. */
 	char *record;
 	int lock, lifeline;
 	pid_t pid;
 };
 
-int guardian_start(const char *mount, struct guardian *guardian);
+int guardian_start(const char *mount, struct guardian *guardian, struct error *error);
 
 /* Call it before freezing somebody else's cgroup, whose path is absolute. */
-int guardian_promise_thaw(const struct guardian *guardian, const char *cgroup);
+int guardian_promise_thaw(const struct guardian *guardian, const char *cgroup, struct error *error);
 
 /* Does its duty now, and ends the guardian. */
 void guardian_finish(struct guardian *guardian);
@@ -32,4 +35,4 @@ struct leftovers {
 };
 
 struct leftovers leftovers_find(void); /* Changes nothing, and says nothing. */
-int leftovers_undo(void);
+int leftovers_undo(struct error *error);

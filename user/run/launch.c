@@ -72,7 +72,7 @@ static void hold_lifeline(int lifeline)
 	fcntl(lifeline, F_DUPFD, LIFELINE_FD_MIN);
 }
 
-static _Noreturn void begin(const struct launch *launch)
+static _Noreturn void begin(const struct launch *launch, struct error *error)
 {
 	const struct child_spec *const spec = launch->spec;
 	const int null = open("/dev/null", O_RDWR | O_CLOEXEC);
@@ -88,8 +88,12 @@ static _Noreturn void begin(const struct launch *launch)
 		give_up(launch, STEP_LOGIN);
 	prctl(PR_SET_PDEATHSIG, SIGKILL); /* Should the guardian die too. setuid() clears this. */
 	if (!spec->command) {
+		int status;
+
 		close(launch->setback_pipe[1]);
-		_exit(spec->function(spec->argument));
+		status = spec->function(spec->argument, error);
+		error_to_warning(error);
+		_exit(status);
 	}
 	if (spec->directory && chdir(spec->directory))
 		give_up(launch, STEP_DIRECTORY);
@@ -99,34 +103,36 @@ static _Noreturn void begin(const struct launch *launch)
 	give_up(launch, STEP_EXECUTE);
 }
 
-static int explain_setback(const struct child_spec *spec, struct setback setback)
+static int explain_setback(const struct child_spec *spec, struct setback setback,
+			   struct error *error)
 {
 	const char *const name = spec->name, *const cause = strerror(-setback.err);
 	const int err = setback.err;
 
 	if (setback.step == STEP_STREAMS)
-		return fail(err, "%s: cannot use /dev/null: %s; check that it exists", name, cause);
+		return fail(error, err, "%s: cannot use /dev/null: %s; check that it exists", name,
+			    cause);
 	if (setback.step == STEP_PIN)
-		return fail(err, "%s: cannot run on the chosen CPUs; check that they are online",
-			    name);
+		return fail(error, err,
+			    "%s: cannot run on the chosen CPUs; check that they are online", name);
 	if (setback.step == STEP_LOGIN)
-		return fail(err, "%s: cannot become the user who ran sudo: %s", name, cause);
+		return fail(error, err, "%s: cannot become the user who ran sudo: %s", name, cause);
 	if (setback.step == STEP_DIRECTORY)
-		return fail(err,
+		return fail(error, err,
 			    "%s: cannot enter its working directory %s: %s; restore that folder",
 			    name, spec->directory, cause);
 	if (err == -ENOENT)
 		return fail(
-			err,
+			error, err,
 			"%s: command '%s' not found; give its whole path, or use sh -c '...' for "
 			"a line of shell",
 			name, spec->command[0]);
-	return fail(err, "%s: cannot run '%s': %s; check its path and rights", name,
+	return fail(error, err, "%s: cannot run '%s': %s; check its path and rights", name,
 		    spec->command[0], cause);
 }
 
 /* The pipe closes without a word when the command is executed or the function called. */
-static int await_beginning(const struct launch *launch)
+static int await_beginning(const struct launch *launch, struct error *error)
 {
 	struct setback setback;
 	ssize_t length;
@@ -134,7 +140,7 @@ static int await_beginning(const struct launch *launch)
 	do
 		length = read(launch->setback_pipe[0], &setback, sizeof(setback));
 	while (length < 0 && errno == EINTR);
-	return length == sizeof(setback) ? explain_setback(launch->spec, setback) : 0;
+	return length == sizeof(setback) ? explain_setback(launch->spec, setback, error) : 0;
 }
 
 void close_if_open(int *fd)
@@ -168,7 +174,7 @@ static char **environment_with(const struct login *login, char *const *variables
 }
 
 /* As cell_fork(), without a cell. */
-static int plain_fork(int *pidfd)
+static int plain_fork(int *pidfd, struct error *error)
 {
 	pid_t pid;
 	int err;
@@ -176,16 +182,17 @@ static int plain_fork(int *pidfd)
 	signal(SIGCHLD, SIG_DFL); /* If it was inherited as ignored, exit statuses would be lost. */
 	pid = fork();
 	if (pid < 0)
-		return fail(last_error(), "cannot start a process: %m; check `ulimit -u`");
+		return fail(error, last_error(), "cannot start a process: %m; check `ulimit -u`");
 	if (pid == 0 || (*pidfd = (int)syscall(SYS_pidfd_open, pid, 0)) >= 0)
 		return pid;
-	err = fail(last_error(), "cannot watch a process: %m; it takes Linux 5.3 or later");
+	err = fail(error, last_error(), "cannot watch a process: %m; it takes Linux 5.3 or later");
 	kill(pid, SIGKILL);
 	waitpid(pid, NULL, 0);
 	return err;
 }
 
-int process_launch(struct cell *cell, const struct child_spec *spec, struct process *out)
+int process_launch(struct cell *cell, const struct child_spec *spec, struct process *out,
+		   struct error *error)
 {
 	struct launch launch = { .spec = spec,
 				 .login = login_of_invoker(),
@@ -199,16 +206,17 @@ int process_launch(struct cell *cell, const struct child_spec *spec, struct proc
 	if (pipe2(launch.stderr_pipe, O_CLOEXEC) || pipe2(launch.setback_pipe, O_CLOEXEC) ||
 	    (!cell && pipe2(launch.lifeline, O_CLOEXEC)) ||
 	    fcntl(launch.stderr_pipe[0], F_SETFL, O_NONBLOCK))
-		out->pid = fail(last_error(), "%s: %m; check `ulimit -n`", spec->name);
-	else if ((out->pid = cell ? cell_fork(cell, &out->pidfd) : plain_fork(&out->pidfd)) == 0)
-		begin(&launch);
+		out->pid = fail(error, last_error(), "%s: %m; check `ulimit -n`", spec->name);
+	else if ((out->pid = cell ? cell_fork(cell, &out->pidfd, error)
+				  : plain_fork(&out->pidfd, error)) == 0)
+		begin(&launch, error);
 	free(launch.environment);
 	out->lifeline = launch.lifeline[1];
 	close_if_open(&launch.lifeline[0]);
 	out->stderr_pipe = launch.stderr_pipe[0];
 	close_if_open(&launch.stderr_pipe[1]);
 	close_if_open(&launch.setback_pipe[1]);
-	err = out->pid < 0 ? out->pid : await_beginning(&launch);
+	err = out->pid < 0 ? out->pid : await_beginning(&launch, error);
 	close_if_open(&launch.setback_pipe[0]);
 	return err;
 }

@@ -3,6 +3,7 @@
 
 #include <sys/types.h>
 
+#include "user/base/error.h"
 #include "user/run/child.h"
 
 /* A descriptor that is closed, or was never opened, is -1. */
@@ -13,7 +14,8 @@ struct process {
 };
 
 /* Fills *out even when it fails, and the caller then still has to end that process. */
-int process_launch(struct cell *cell, const struct child_spec *spec, struct process *out);
+int process_launch(struct cell *cell, const struct child_spec *spec, struct process *out,
+		   struct error *error);
 
 /* Sets *fd to -1. */
 void close_if_open(int *fd);

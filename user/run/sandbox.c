@@ -31,28 +31,28 @@ struct sandbox {
 	size_t cell_count;
 };
 
-static int make_cgroup(const char *path)
+static int make_cgroup(const char *path, struct error *error)
 {
 	if (mkdir(path, 0755))
-		return fail(last_error(), "%s: %m; making cgroups needs root and a writable mount",
-			    path);
+		return fail(error, last_error(),
+			    "%s: %m; making cgroups needs root and a writable mount", path);
 	return 0;
 }
 
-int sandbox_open(struct sandbox **out)
+int sandbox_open(struct sandbox **out, struct error *error)
 {
 	struct sandbox *sandbox;
 	struct guardian guardian;
 	char *mount = NULL;
-	int err = cgroup_mount(&mount);
+	int err = cgroup_mount(&mount, error);
 
 	if (err)
 		return err;
 	signal(SIGCHLD, SIG_DFL); /* If it was inherited as ignored, exit statuses would be lost. */
-	err = guardian_start(mount, &guardian);
+	err = guardian_start(mount, &guardian, error);
 	if (err)
 		goto out;
-	err = make_cgroup(guardian.cgroup);
+	err = make_cgroup(guardian.cgroup, error);
 	if (err) {
 		guardian_finish(&guardian);
 		goto out;
@@ -79,7 +79,7 @@ void sandbox_close(struct sandbox *sandbox)
 	free(sandbox);
 }
 
-int sandbox_add(struct sandbox *sandbox, const char *name, struct cell **out)
+int sandbox_add(struct sandbox *sandbox, const char *name, struct cell **out, struct error *error)
 {
 	const char *const root = sandbox->guardian.cgroup;
 	struct cell cell = { sandbox, xasprintf("%s/%zu-%.64s", root, sandbox->cell_count, name),
@@ -89,9 +89,9 @@ int sandbox_add(struct sandbox *sandbox, const char *name, struct cell **out)
 	for (char *c = cell.path + strlen(root) + 1; *c; c++)
 		if (!isalnum((unsigned char)*c) && *c != '-')
 			*c = '_';
-	err = make_cgroup(cell.path);
+	err = make_cgroup(cell.path, error);
 	if (!err && (cell.folder = open(cell.path, O_DIRECTORY | O_CLOEXEC)) < 0)
-		err = fail(last_error(), "%s: %m; check `ulimit -n`", cell.path);
+		err = fail(error, last_error(), "%s: %m; check `ulimit -n`", cell.path);
 	if (err) {
 		free(cell.path);
 		return err;
@@ -101,9 +101,9 @@ int sandbox_add(struct sandbox *sandbox, const char *name, struct cell **out)
 	return 0;
 }
 
-int sandbox_promise_thaw(const struct sandbox *sandbox, const char *cgroup)
+int sandbox_promise_thaw(const struct sandbox *sandbox, const char *cgroup, struct error *error)
 {
-	return guardian_promise_thaw(&sandbox->guardian, cgroup);
+	return guardian_promise_thaw(&sandbox->guardian, cgroup, error);
 }
 
 const char *cell_path(const struct cell *cell)
@@ -111,28 +111,28 @@ const char *cell_path(const struct cell *cell)
 	return cell->path + cell->sandbox->mount_length;
 }
 
-static int report(const struct cell *cell, const char *action, int err)
+static int report(const struct cell *cell, const char *action, int err, struct error *error)
 {
 	if (err == -ETIMEDOUT)
-		return fail(err,
+		return fail(error, err,
 			    "cannot %s %s: a task is stuck in the kernel; look for state D in ps",
 			    action, cell->path);
-	return err ? fail(err, "cannot %s %s: %s", action, cell->path, strerror(-err)) : 0;
+	return err ? fail(error, err, "cannot %s %s: %s", action, cell->path, strerror(-err)) : 0;
 }
 
-int cell_kill(struct cell *cell)
+int cell_kill(struct cell *cell, struct error *error)
 {
-	return report(cell, "empty", control_empty(cell->folder));
+	return report(cell, "empty", control_empty(cell->folder), error);
 }
 
-int cell_fork(struct cell *cell, int *pidfd)
+int cell_fork(struct cell *cell, int *pidfd, struct error *error)
 {
 	struct clone_args args = { .flags = CLONE_INTO_CGROUP | CLONE_PIDFD,
 				   .pidfd = (uintptr_t)pidfd,
 				   .exit_signal = SIGCHLD,
 				   .cgroup = cell->folder };
 	/* Born frozen, it would hold the lifeline for ever. */
-	const int err = report(cell, "thaw", control_resume(cell->folder));
+	const int err = report(cell, "thaw", control_resume(cell->folder), error);
 	pid_t *thread_id = NULL;
 	long pid;
 
@@ -147,7 +147,7 @@ int cell_fork(struct cell *cell, int *pidfd)
 	}
 	pid = syscall(SYS_clone3, &args, sizeof(args));
 	if (pid < 0)
-		return fail(last_error(),
+		return fail(error, last_error(),
 			    "cannot start a process in %s: %m; check `ulimit -u`, and that a "
 			    "container allows clone3",
 			    cell->path);

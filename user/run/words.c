@@ -10,7 +10,7 @@
 #define SPACES " \t\r\n"
 
 /* Returns what follows the word, or NULL after an error. */
-static const char *read_word(const char *where, const char *at, char *word)
+static const char *read_word(const char *where, const char *at, char *word, struct error *error)
 {
 	char quote = 0;
 
@@ -20,7 +20,7 @@ static const char *read_word(const char *where, const char *at, char *word)
 		} else if (!quote && strchr("'\"", *at)) {
 			quote = *at;
 		} else if (!quote && strchr("|&;<>`$*\\", *at) && strncmp(at, "*}}", 3) != 0) {
-			fail(-EINVAL,
+			fail(error, -EINVAL,
 			     "%s: no shell reads this, so %c would be passed as it is; "
 			     "quote it, or use sh -c '...'",
 			     where, *at);
@@ -30,18 +30,18 @@ static const char *read_word(const char *where, const char *at, char *word)
 		}
 	}
 	if (quote)
-		fail(-EINVAL, "%s: %c is not closed; add the second one", where, quote);
+		fail(error, -EINVAL, "%s: %c is not closed; add the second one", where, quote);
 	*word = '\0';
 	return quote ? NULL : at;
 }
 
-int words_split(const char *where, const char *line, char ***out)
+int words_split(const char *where, const char *line, char ***out, struct error *error)
 {
 	char **words = NULL, *const word = xcalloc(strlen(line) + 1, 1);
 	size_t count = 0;
 
 	while (line && *(line += strspn(line, SPACES)))
-		if ((line = read_word(where, line, word)))
+		if ((line = read_word(where, line, word, error)))
 			*APPEND(words, count) = xstrdup(word);
 	free(word);
 	*APPEND(words, count) = NULL;
@@ -50,7 +50,7 @@ int words_split(const char *where, const char *line, char ***out)
 		return 0;
 	}
 	words_free(words);
-	return line ? fail(-EINVAL, "%s is empty; give a command", where) : -EINVAL;
+	return line ? fail(error, -EINVAL, "%s is empty; give a command", where) : -EINVAL;
 }
 
 static void write_word(FILE *stream, const char *word)

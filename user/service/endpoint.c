@@ -29,7 +29,7 @@ static bool is_port(const char *text)
 	return *text && !text[strspn(text, "0123456789")] && strtoul(text, NULL, 10) <= UINT16_MAX;
 }
 
-static int resolve(const char *address, struct addrinfo **out)
+static int resolve(const char *address, struct addrinfo **out, struct error *error)
 {
 	const struct addrinfo hints = { .ai_socktype = SOCK_STREAM, .ai_flags = AI_NUMERICSERV };
 	const char *const colon = strrchr(address, ':'), *const port = colon ? colon + 1 : address;
@@ -39,14 +39,15 @@ static int resolve(const char *address, struct addrinfo **out)
 	int code;
 
 	if (!is_port(port) || (!bracketed && memchr(address, ':', length)))
-		return fail(-EINVAL, "cannot listen on '%s'; write ADDRESS:PORT, or [::1]:PORT",
-			    address);
+		return fail(error, -EINVAL,
+			    "cannot listen on '%s'; write ADDRESS:PORT, or [::1]:PORT", address);
 	host = xasprintf("%.*s", length - 2 * bracketed, address + bracketed);
 	code = getaddrinfo(*host ? host : "127.0.0.1", port, &hints, out);
 	free(host);
 	if (code)
-		return fail(-EINVAL, "cannot listen on '%s': %s; give an address of this host",
-			    address, gai_strerror(code));
+		return fail(error, -EINVAL,
+			    "cannot listen on '%s': %s; give an address of this host", address,
+			    gai_strerror(code));
 	return 0;
 }
 
@@ -63,18 +64,18 @@ static char *url_of(int socket)
 			 host, port);
 }
 
-int endpoint_open(const char *address, struct endpoint **out)
+int endpoint_open(const char *address, struct endpoint **out, struct error *error)
 {
 	struct addrinfo *found;
-	int fd, err = resolve(address, &found);
+	int fd, err = resolve(address, &found, error);
 
 	if (err)
 		return err;
 	fd = socket(found->ai_family, SOCK_STREAM | SOCK_CLOEXEC | SOCK_NONBLOCK, 0);
 	if (fd < 0 || setsockopt(fd, SOL_SOCKET, SO_REUSEADDR, &(int){ 1 }, sizeof(int)) ||
 	    bind(fd, found->ai_addr, found->ai_addrlen) || listen(fd, SOMAXCONN))
-		err = fail(last_error(), "cannot listen on %s: %m; choose another with --listen",
-			   address);
+		err = fail(error, last_error(),
+			   "cannot listen on %s: %m; choose another with --listen", address);
 	freeaddrinfo(found);
 	if (err) {
 		if (fd >= 0)
@@ -162,7 +163,8 @@ static enum MHD_Result answer(void *endpoint, struct MHD_Connection *connection,
 	return send_directions(connection, strcmp(path, "/") ? MHD_HTTP_NOT_FOUND : MHD_HTTP_OK);
 }
 
-int endpoint_start(struct endpoint *endpoint, const struct prometheus_view *view)
+int endpoint_start(struct endpoint *endpoint, const struct prometheus_view *view,
+		   struct error *error)
 {
 	sigset_t all, usual;
 
@@ -175,7 +177,8 @@ int endpoint_start(struct endpoint *endpoint, const struct prometheus_view *view
 		MHD_OPTION_LISTEN_SOCKET, endpoint->socket, MHD_OPTION_CONNECTION_LIMIT,
 		CONNECTIONS_MAX, MHD_OPTION_CONNECTION_TIMEOUT, SILENCE_MAX_S, MHD_OPTION_END);
 	pthread_sigmask(SIG_SETMASK, &usual, NULL);
-	return endpoint->daemon ? 0 : fail(last_error(), "cannot serve %s: %m", endpoint->url);
+	return endpoint->daemon ? 0
+				: fail(error, last_error(), "cannot serve %s: %m", endpoint->url);
 }
 
 void endpoint_pause(struct endpoint *endpoint)

@@ -2,19 +2,21 @@
  * at most once between changes, so no client can hold up the thread that measures. */
 #pragma once
 
+#include "user/base/error.h"
 #include "user/service/prometheus.h"
 
 struct endpoint;
 
 /* Listens at ADDRESS:PORT or [ADDRESS]:PORT; at PORT or :PORT, on loopback. Port 0 is any free
  * one. Clients wait until endpoint_start(). */
-int endpoint_open(const char *address, struct endpoint **out);
+int endpoint_open(const char *address, struct endpoint **out, struct error *error);
 void endpoint_close(struct endpoint *endpoint); /* Accepts NULL. */
 
 const char *endpoint_url(const struct endpoint *endpoint);
 
 /* The view is borrowed until endpoint_close(). */
-int endpoint_start(struct endpoint *endpoint, const struct prometheus_view *view);
+int endpoint_start(struct endpoint *endpoint, const struct prometheus_view *view,
+		   struct error *error);
 
 /* The view and its exported may change only between these two. */
 void endpoint_pause(struct endpoint *endpoint);

@@ -212,15 +212,15 @@ static void observe(struct exported_tenants *exported, const struct interval *in
 }
 
 int exported_tenants_recall(struct exported_tenants *exported, struct trace_reader *trace,
-			    int64_t past_ns)
+			    int64_t past_ns, struct error *error)
 {
 	const struct span recent = { trace_span(trace).to_ns - past_ns, INT64_MAX };
 	const struct interval *interval;
-	int result = trace_seek(trace, recent);
+	int result = trace_seek(trace, recent, error);
 
 	if (result)
 		return result;
-	while (!interrupted() && (result = trace_next(trace, &interval)) == 1)
+	while (!interrupted() && (result = trace_next(trace, &interval, error)) == 1)
 		observe(exported, interval, false);
 	return result < 0 ? result : 0;
 }

@@ -4,6 +4,7 @@
 #pragma once
 
 #include "user/analysis/blame/observer.h"
+#include "user/base/error.h"
 
 /* So that a storm of short-lived cgroups swamps neither this process nor Prometheus. While there
  * are so many members, newcomers are summed as one more, EXPORTED_OTHERS. */
@@ -43,6 +44,6 @@ void exported_tenants_free(struct exported_tenants *exported); /* Accepts NULL. 
 
 /* Learns baselines from the last past_ns of a trace, and counts nothing. Call it first. */
 int exported_tenants_recall(struct exported_tenants *exported, struct trace_reader *trace,
-			    int64_t past_ns);
+			    int64_t past_ns, struct error *error);
 
 void exported_tenants_add(struct exported_tenants *exported, const struct interval *interval);

@@ -79,34 +79,37 @@ bool trace_header_fits_host_type(const struct trace_header *header, const char *
 }
 
 int trace_header_require_comparable(const struct trace_header *header,
-				    const struct trace_header *baseline, bool mix_host_types)
+				    const struct trace_header *baseline, bool mix_host_types,
+				    struct error *error)
 {
 	if (!header->metric || !baseline->metric)
-		return fail(-ENODATA,
+		return fail(error, -ENODATA,
 			    "%s has no metric, as cycles and instructions were not counted; use "
 			    "`cotenant record --repeat N -- COMMAND`, or judge by wait alone, "
 			    "without a baseline",
 			    header->metric ? "the baseline" : "what was measured");
 	if (header->metric != baseline->metric)
 		return fail(
-			-EINVAL,
+			error, -EINVAL,
 			"the metric is %s and the baseline's is %s; record both in the same way",
 			metric_name(header->metric), metric_name(baseline->metric));
 	if (!trace_header_fits_modes(header, baseline))
-		return fail(
-			-EINVAL,
-			"the CPI counts the modes '%s' and the baseline's '%s'; count both with "
-			"the same modifiers of perf's events, or the same --guest-only",
-			header->modes, baseline->modes);
+		return fail(error, -EINVAL,
+			    "the CPI counts the modes '%s' and the baseline's '%s'; count both "
+			    "with the same modifiers of perf's events, or the same %s",
+			    header->modes, baseline->modes,
+			    setting_name(error, SETTING_GUEST_ONLY));
 	if (has_some_modes(header) != has_some_modes(baseline))
-		say("cotenant: one trace counts only the modes '%s', and the other does not tell "
-		    "its own; import or record that again to be sure",
-		    *header->modes ? header->modes : baseline->modes);
+		note_warning(error,
+			     "one trace counts only the modes '%s', and the other does not tell "
+			     "its own; import or record that again to be sure",
+			     *header->modes ? header->modes : baseline->modes);
 	if (!mix_host_types && !trace_header_fits_host_type(header, baseline->host_type))
-		return fail(-EINVAL,
+		return fail(error, -EINVAL,
 			    "the host type is '%s' and the baseline's is '%s'; record both on one "
-			    "host, or add --mix-host-types",
-			    header->host_type, baseline->host_type);
+			    "host, or add %s",
+			    header->host_type, baseline->host_type,
+			    setting_name(error, SETTING_MIX_HOST_TYPES));
 	return 0;
 }
 

@@ -1,6 +1,7 @@
 /* What all the intervals of a monitor or a trace have in common. */
 #pragma once
 
+#include "user/base/error.h"
 #include "user/host/topology.h"
 #include "user/trace/interval.h"
 
@@ -45,6 +46,7 @@ bool trace_header_fits_host_type(const struct trace_header *header, const char *
 
 /* Fails unless the costs under one header can be compared with those under a baseline's. */
 int trace_header_require_comparable(const struct trace_header *header,
-				    const struct trace_header *baseline, bool mix_host_types);
+				    const struct trace_header *baseline, bool mix_host_types,
+				    struct error *error);
 
 void trace_header_release(struct trace_header *header);

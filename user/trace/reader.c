@@ -28,21 +28,21 @@ struct trace_reader {
 	_Atomic double passes;
 };
 
-static int damaged(const struct trace_reader *reader, const char *sign)
+static int damaged(const struct trace_reader *reader, const char *sign, struct error *error)
 {
-	return database_damaged(reader->db, sign);
+	return database_damaged(reader->db, sign, error);
 }
 
-static int take_property(struct trace_reader *reader, sqlite3_stmt *row)
+static int take_property(struct trace_reader *reader, sqlite3_stmt *row, struct error *error)
 {
 	if (!database_text(row, 0))
-		return damaged(reader, "a property has no name");
+		return damaged(reader, "a property has no name", error);
 	*APPEND(reader->properties, reader->property_count) =
 		(struct property){ xstrdup(database_text(row, 0)), xstrdup(database_text(row, 1)) };
 	return 0;
 }
 
-static int take_tenant(struct trace_reader *reader, sqlite3_stmt *row)
+static int take_tenant(struct trace_reader *reader, sqlite3_stmt *row, struct error *error)
 {
 	const struct tenant tenant = { .id = sqlite3_column_int64(row, 0),
 				       .name = xstrdup(database_text(row, 1)),
@@ -53,48 +53,51 @@ static int take_tenant(struct trace_reader *reader, sqlite3_stmt *row)
 
 	*APPEND(reader->tenants, reader->tenant_count) = tenant;
 	if (!tenant.id || tenant.id != sqlite3_column_int64(row, 0))
-		return damaged(reader, "a tenant has no id");
-	return tenant.name && tenant.kind ? 0 : damaged(reader, "a tenant has no name");
+		return damaged(reader, "a tenant has no id", error);
+	return tenant.name && tenant.kind ? 0 : damaged(reader, "a tenant has no name", error);
 }
 
-static int take_event(struct trace_reader *reader, sqlite3_stmt *row)
+static int take_event(struct trace_reader *reader, sqlite3_stmt *row, struct error *error)
 {
 	struct trace_header *const header = &reader->header;
 
 	if (header->event_count == EXTRA_EVENTS_MAX || !database_text(row, 0))
-		return damaged(reader, "its list of events is wrong");
+		return damaged(reader, "its list of events is wrong", error);
 	header->event_names[header->event_count++] = xstrdup(database_text(row, 0));
 	return 0;
 }
 
-static int take_cpu(struct trace_reader *reader, sqlite3_stmt *row)
+static int take_cpu(struct trace_reader *reader, sqlite3_stmt *row, struct error *error)
 {
 	const struct cpu_place cpu = { sqlite3_column_int(row, 0), sqlite3_column_int(row, 1) };
 
 	*APPEND(reader->header.cpus, reader->header.cpu_count) = cpu;
-	return cpu.place >= 0 && cpu.place < PLACES_MAX ? 0 : damaged(reader, "a CPU has no place");
+	return cpu.place >= 0 && cpu.place < PLACES_MAX
+		       ? 0
+		       : damaged(reader, "a CPU has no place", error);
 }
 
-static int take_span(struct trace_reader *reader, sqlite3_stmt *row)
+static int take_span(struct trace_reader *reader, sqlite3_stmt *row, struct error *error)
 {
 	const struct span span = { sqlite3_column_int64(row, 0), sqlite3_column_int64(row, 1) };
 
 	reader->span = span;
 	if (sqlite3_column_int(row, 2))
-		return damaged(reader, "an interval is missing");
+		return damaged(reader, "an interval is missing", error);
 	return span.from_ns >= 0 && span.from_ns <= span.to_ns
 		       ? 0
-		       : damaged(reader, "an interval has no time");
+		       : damaged(reader, "an interval has no time", error);
 }
 
 static int take_all(struct trace_reader *reader, const char *sql,
-		    int (*take)(struct trace_reader *, sqlite3_stmt *))
+		    int (*take)(struct trace_reader *, sqlite3_stmt *, struct error *),
+		    struct error *error)
 {
 	sqlite3_stmt *rows = NULL;
-	int err = database_prepare(reader->db, sql, &rows);
+	int err = database_prepare(reader->db, sql, &rows, error);
 
-	while (!err && (err = database_step(rows)) == 1)
-		err = take(reader, rows);
+	while (!err && (err = database_step(rows, error)) == 1)
+		err = take(reader, rows, error);
 	sqlite3_finalize(rows);
 	return err;
 }
@@ -105,62 +108,62 @@ static int take_all(struct trace_reader *reader, const char *sql,
 	" count(*) != max(id) - min(id) + 1 OR (SELECT min(key) >> 32 FROM sample) < min(id)"      \
 	" OR (SELECT max(key) >> 32 FROM sample) > ifnull(max(id), 0) FROM interval"
 
-static int read_header(struct trace_reader *reader)
+static int read_header(struct trace_reader *reader, struct error *error)
 {
 	/* One snapshot, so that no interval names a tenant that came after the list. */
-	int err = database_run(reader->db, "BEGIN");
+	int err = database_run(reader->db, "BEGIN", error);
 
 	if (!err)
-		err = take_all(reader, "SELECT key, value FROM property", take_property);
+		err = take_all(reader, "SELECT key, value FROM property", take_property, error);
 	if (!err && trace_get(reader, WAL_PROPERTY))
-		err = wal_require(reader->db);
+		err = wal_require(reader->db, error);
 	if (!err)
-		err = take_all(reader, "SELECT name FROM event ORDER BY id", take_event);
+		err = take_all(reader, "SELECT name FROM event ORDER BY id", take_event, error);
 	if (!err)
 		err = take_all(reader, "SELECT place, ifnull(cache, -1) FROM cpu ORDER BY id",
-			       take_cpu);
+			       take_cpu, error);
 	if (!err)
 		err = take_all(
 			reader,
 			"SELECT id, name, kind, cgroup, uuid, namespace FROM tenant ORDER BY id",
-			take_tenant);
+			take_tenant, error);
 	if (!err)
-		err = take_all(reader, SPAN_AND_GAPS, take_span);
+		err = take_all(reader, SPAN_AND_GAPS, take_span, error);
 	reader->header.host_type = xstrdup(trace_get(reader, "host_type"));
 	reader->header.metric = metric_named(trace_get(reader, "metric"));
 	snprintf(reader->header.modes, MODES_SIZE, "%s", trace_get(reader, "modes") ?: "");
 	return err;
 }
 
-static int prepare(struct trace_reader *reader)
+static int prepare(struct trace_reader *reader, struct error *error)
 {
 	/* A scan, and no bisection, because a host's clock can be set back. */
 	int err = database_prepare(reader->db,
 				   "SELECT * FROM interval"
 				   " WHERE (start_ns < ? OR start_ns >= ?) IS NOT TRUE ORDER BY id",
-				   &reader->intervals);
+				   &reader->intervals, error);
 
 	if (!err)
 		err = database_prepare(reader->db, "SELECT * FROM interval WHERE id = ?",
-				       &reader->marked);
+				       &reader->marked, error);
 	if (!err)
 		err = unpacker_open(reader->db, reader->tenants, reader->tenant_count,
-				    reader->header.event_count, &reader->unpacker);
+				    reader->header.event_count, &reader->unpacker, error);
 	return err;
 }
 
-int trace_open(const char *path, struct trace_reader **out)
+int trace_open(const char *path, struct trace_reader **out, struct error *error)
 {
 	struct trace_reader *const reader = xcalloc(1, sizeof(*reader));
-	int err = database_open(path, &trace_format, DATABASE_READ, &reader->db);
+	int err = database_open(path, &trace_format, DATABASE_READ, &reader->db, error);
 
 	if (!err) {
 		/* A view in a table's place could run for ever. */
 		sqlite3_db_config(reader->db, SQLITE_DBCONFIG_ENABLE_VIEW, 0, NULL);
-		err = read_header(reader);
+		err = read_header(reader, error);
 	}
 	if (!err)
-		err = prepare(reader);
+		err = prepare(reader, error);
 	if (err)
 		trace_close(reader);
 	else
@@ -217,10 +220,10 @@ struct span trace_span(const struct trace_reader *reader)
 	return reader->span;
 }
 
-int trace_seek(struct trace_reader *reader, struct span span)
+int trace_seek(struct trace_reader *reader, struct span span, struct error *error)
 {
 	if (sqlite3_reset(reader->intervals))
-		return database_fail(reader->db);
+		return database_fail(reader->db, error);
 	sqlite3_bind_int64(reader->intervals, 1, span.from_ns);
 	sqlite3_bind_int64(reader->intervals, 2, span.to_ns);
 	reader->sought = span;
@@ -228,19 +231,19 @@ int trace_seek(struct trace_reader *reader, struct span span)
 }
 
 static int read_interval(struct trace_reader *reader, sqlite3_stmt *row,
-			 const struct interval **out)
+			 const struct interval **out, struct error *error)
 {
-	int result = database_step(row);
+	int result = database_step(row, error);
 
 	if (result != 1)
 		return result;
-	result = unpack(reader->unpacker, row, out);
+	result = unpack(reader->unpacker, row, out, error);
 	return result ? result : 1;
 }
 
-int trace_next(struct trace_reader *reader, const struct interval **out)
+int trace_next(struct trace_reader *reader, const struct interval **out, struct error *error)
 {
-	const int result = read_interval(reader, reader->intervals, out);
+	const int result = read_interval(reader, reader->intervals, out, error);
 	const double from = (double)reader->sought.from_ns, to = (double)reader->sought.to_ns;
 	double part = 1;
 
@@ -256,27 +259,28 @@ double trace_passes(const struct trace_reader *reader)
 }
 
 int trace_marks(struct trace_reader *reader, struct span span, struct trace_mark **out,
-		size_t *count)
+		size_t *count, struct error *error)
 {
 	sqlite3_stmt *const row = reader->intervals;
-	int err = trace_seek(reader, span);
+	int err = trace_seek(reader, span, error);
 
 	*out = NULL;
 	*count = 0;
-	while (err >= 0 && (err = database_step(row)) == 1)
+	while (err >= 0 && (err = database_step(row, error)) == 1)
 		*APPEND(*out, *count) = (struct trace_mark){ sqlite3_column_int64(row, 0),
 							     sqlite3_column_int64(row, 1) };
 	return err;
 }
 
-int trace_at(struct trace_reader *reader, struct trace_mark mark, const struct interval **out)
+int trace_at(struct trace_reader *reader, struct trace_mark mark, const struct interval **out,
+	     struct error *error)
 {
 	int result;
 
 	sqlite3_reset(reader->marked);
 	sqlite3_bind_int64(reader->marked, 1, mark.id);
-	result = read_interval(reader, reader->marked, out);
+	result = read_interval(reader, reader->marked, out, error);
 	if (!result)
-		return damaged(reader, "an interval is missing");
+		return damaged(reader, "an interval is missing", error);
 	return result < 0 ? result : 0;
 }

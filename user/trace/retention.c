@@ -100,11 +100,11 @@ static int64_t own_keep_ns(const struct trace_reader *past)
 }
 
 int retention_check(sqlite3 *db, const char *path, const struct trace_header *header,
-		    int64_t *keep_ns)
+		    int64_t *keep_ns, struct error *error)
 {
 	struct trace_reader *past;
 	const char *difference;
-	int result = trace_open(path, &past);
+	int result = trace_open(path, &past, error);
 
 	if (result)
 		return result;
@@ -115,26 +115,26 @@ int retention_check(sqlite3 *db, const char *path, const struct trace_header *he
 		result = 1;
 	else if (sqlite3_table_column_metadata(db, NULL, "lease", NULL, NULL, NULL, NULL, NULL,
 					       NULL))
-		result = fail(-EEXIST,
+		result = fail(error, -EEXIST,
 			      "%s: not a rolling trace, and it would lose its intervals; "
 			      "choose another name",
 			      path);
 	else if (difference)
-		result = fail(-EINVAL,
+		result = fail(error, -EINVAL,
 			      "%s: it was recorded with %s; move it away, or choose another name",
 			      path, difference);
 	trace_close(past);
 	return result;
 }
 
-int retention_open(sqlite3 *db, int64_t keep_ns, struct retention **out)
+int retention_open(sqlite3 *db, int64_t keep_ns, struct retention **out, struct error *error)
 {
 	struct retention *const retention = xcalloc(1, sizeof(*retention));
-	int err = database_run(db, LEASES);
+	int err = database_run(db, LEASES, error);
 
 	retention->keep_ns = keep_ns;
 	for (size_t i = 0; !err && i < STATEMENTS; i++)
-		err = database_prepare(db, statement_sql[i], &retention->statements[i]);
+		err = database_prepare(db, statement_sql[i], &retention->statements[i], error);
 	*out = retention;
 	return err;
 }
@@ -151,9 +151,9 @@ void retention_close(struct retention *retention)
 }
 
 /* Returns 1 and the first column of the first row, 0 if there is none, or an error. */
-static int select_id(sqlite3_stmt *query, int64_t *id)
+static int select_id(sqlite3_stmt *query, int64_t *id, struct error *error)
 {
-	const int result = database_step(query);
+	const int result = database_step(query, error);
 
 	if (result == 1) {
 		*id = sqlite3_column_int64(query, 0);
@@ -178,7 +178,8 @@ static void bind_lease(sqlite3_stmt *statement, uint32_t monitor_id, const char 
 	sqlite3_bind_int64(statement, 3, until);
 }
 
-static int renumber(struct retention *retention, int64_t interval_id, struct tenant *tenant)
+static int renumber(struct retention *retention, int64_t interval_id, struct tenant *tenant,
+		    struct error *error)
 {
 	sqlite3_stmt *const find = retention->statements[FIND_LEASE];
 	sqlite3_stmt *const take = retention->statements[TAKE_LEASE];
@@ -187,10 +188,10 @@ static int renumber(struct retention *retention, int64_t interval_id, struct ten
 	int result;
 
 	bind_lease(find, tenant->id, identity, interval_id);
-	result = select_id(find, &id);
+	result = select_id(find, &id, error);
 	if (!result) {
 		bind_lease(take, tenant->id, identity, interval_id + LEASE_INTERVALS);
-		result = database_step(take);
+		result = database_step(take, error);
 		id = sqlite3_last_insert_rowid(sqlite3_db_handle(take));
 	}
 	free(identity);
@@ -198,19 +199,19 @@ static int renumber(struct retention *retention, int64_t interval_id, struct ten
 	return result < 0 ? result : 0;
 }
 
-static int drop_interval(struct retention *retention, int64_t id)
+static int drop_interval(struct retention *retention, int64_t id, struct error *error)
 {
 	int err = 0;
 
 	for (size_t i = DROP_SAMPLES; !err && i < STATEMENTS; i++) {
 		sqlite3_bind_int64(retention->statements[i], 1,
 				   i < DROP_INTERVAL ? sample_key(id, 0) : id);
-		err = database_step(retention->statements[i]);
+		err = database_step(retention->statements[i], error);
 	}
 	return err;
 }
 
-static int drop_stale(struct retention *retention, int64_t now_ns)
+static int drop_stale(struct retention *retention, int64_t now_ns, struct error *error)
 {
 	sqlite3_stmt *const find = retention->statements[FIND_STALE];
 	int64_t id;
@@ -218,13 +219,14 @@ static int drop_stale(struct retention *retention, int64_t now_ns)
 
 	sqlite3_bind_int64(find, 1, now_ns);
 	sqlite3_bind_int64(find, 2, retention->keep_ns);
-	for (int i = 0; !err && i < DROPS_MAX && (err = select_id(find, &id)) == 1; i++)
-		err = drop_interval(retention, id);
+	for (int i = 0; !err && i < DROPS_MAX && (err = select_id(find, &id, error)) == 1; i++)
+		err = drop_interval(retention, id, error);
 	return err;
 }
 
 int retention_advance(struct retention *retention, int64_t interval_id,
-		      const struct interval *interval, const struct interval **out)
+		      const struct interval *interval, const struct interval **out,
+		      struct error *error)
 {
 	const size_t count = interval->sample_count;
 	struct sample *const samples =
@@ -238,11 +240,11 @@ int retention_advance(struct retention *retention, int64_t interval_id,
 		retention->tenants[i] = *interval->samples[i].tenant;
 		samples[i] = interval->samples[i];
 		samples[i].tenant = &retention->tenants[i];
-		err = renumber(retention, interval_id, &retention->tenants[i]);
+		err = renumber(retention, interval_id, &retention->tenants[i], error);
 	}
 	if (err)
 		return err;
 	samples_sort(samples, count);
 	*out = &retention->interval;
-	return drop_stale(retention, interval->start_ns);
+	return drop_stale(retention, interval->start_ns, error);
 }

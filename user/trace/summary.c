@@ -117,13 +117,13 @@ static void add_samples(struct interval *total, const struct interval *interval)
 	}
 }
 
-int summary_read(struct trace_reader *reader, struct interval *total)
+int summary_read(struct trace_reader *reader, struct interval *total, struct error *error)
 {
 	const struct interval *interval;
 	int result;
 
 	*total = (struct interval){ 0 };
-	while ((result = trace_next(reader, &interval)) == 1) {
+	while ((result = trace_next(reader, &interval, error)) == 1) {
 		if (!total->duration_ns)
 			total->start_ns = interval->start_ns;
 		total->duration_ns = count_sum(total->duration_ns, interval->duration_ns);

@@ -149,7 +149,7 @@ static void on_end(sqlite3_context *context)
 }
 
 int unpacker_open(sqlite3 *db, const struct tenant *tenants, size_t tenant_count,
-		  size_t event_count, struct unpacker **out)
+		  size_t event_count, struct unpacker **out, struct error *error)
 {
 	struct unpacker *const unpacker = xcalloc(1, sizeof(*unpacker));
 	int err = 0;
@@ -163,9 +163,9 @@ int unpacker_open(sqlite3 *db, const struct tenant *tenants, size_t tenant_count
 	*out = unpacker;
 	if (sqlite3_create_function(db, "take", -1, SQLITE_UTF8 | SQLITE_DIRECTONLY, unpacker, NULL,
 				    on_row, on_end))
-		return database_fail(db);
+		return database_fail(db, error);
 	for (size_t i = 0; !err && i < COUNT_OF(tables); i++)
-		err = database_prepare(db, tables[i].sql, &unpacker->queries[i]);
+		err = database_prepare(db, tables[i].sql, &unpacker->queries[i], error);
 	return err;
 }
 
@@ -180,7 +180,7 @@ void unpacker_close(struct unpacker *unpacker)
 	free(unpacker);
 }
 
-static int take_samples(struct unpacker *unpacker, int64_t interval_id)
+static int take_samples(struct unpacker *unpacker, int64_t interval_id, struct error *error)
 {
 	struct sample *sample = unpacker->interval.samples;
 
@@ -190,7 +190,7 @@ static int take_samples(struct unpacker *unpacker, int64_t interval_id)
 
 		unpacker->take = tables[i].take;
 		sqlite3_bind_int64(unpacker->queries[i], 1, sample_key(interval_id, 0));
-		result = database_step(unpacker->queries[i]);
+		result = database_step(unpacker->queries[i], error);
 		sqlite3_reset(unpacker->queries[i]);
 		if (result < 0)
 			return result;
@@ -200,17 +200,18 @@ static int take_samples(struct unpacker *unpacker, int64_t interval_id)
 	return 0;
 }
 
-static int damaged(sqlite3_stmt *row, const char *sign)
+static int damaged(sqlite3_stmt *row, const char *sign, struct error *error)
 {
 	char *const text =
 		xasprintf("%s, in interval %lld", sign, sqlite3_column_int64(row, INTERVAL_ID));
-	const int err = database_damaged(sqlite3_db_handle(row), text);
+	const int err = database_damaged(sqlite3_db_handle(row), text, error);
 
 	free(text);
 	return err;
 }
 
-int unpack(struct unpacker *unpacker, sqlite3_stmt *row, const struct interval **out)
+int unpack(struct unpacker *unpacker, sqlite3_stmt *row, const struct interval **out,
+	   struct error *error)
 {
 	struct interval *const interval = &unpacker->interval;
 	int err;
@@ -221,17 +222,17 @@ int unpack(struct unpacker *unpacker, sqlite3_stmt *row, const struct interval *
 	interval->phase = database_text(row, INTERVAL_PHASE);
 	if (interval->start_ns < 0 || interval->duration_ns < 0 ||
 	    interval->duration_ns > INT64_MAX - interval->start_ns)
-		return damaged(row, "no time");
+		return damaged(row, "no time", error);
 	unpacker->checksum = interval_checksum(interval);
 	unpacker->damage = NULL;
 	interval->lost_ns = count_of(interval->lost_ns);
-	err = take_samples(unpacker, sqlite3_column_int64(row, INTERVAL_ID));
+	err = take_samples(unpacker, sqlite3_column_int64(row, INTERVAL_ID), error);
 	if (err)
 		return err;
 	if (unpacker->damage)
-		return damaged(row, unpacker->damage);
+		return damaged(row, unpacker->damage, error);
 	if ((uint64_t)sqlite3_column_int64(row, INTERVAL_CHECKSUM) != unpacker->checksum)
-		return damaged(row, "a wrong checksum");
+		return damaged(row, "a wrong checksum", error);
 	*out = interval;
 	return 0;
 }

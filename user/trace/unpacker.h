@@ -1,14 +1,16 @@
 /* Turns an interval's rows back into the record, and checks them. Private to the reader. */
 #pragma once
 
+#include "user/base/error.h"
 #include "user/trace/schema.h"
 
 struct unpacker;
 
 /* The tenants, by rising id, are borrowed. Close *out even after an error, and before db. */
 int unpacker_open(sqlite3 *db, const struct tenant *tenants, size_t tenant_count,
-		  size_t event_count, struct unpacker **out);
+		  size_t event_count, struct unpacker **out, struct error *error);
 void unpacker_close(struct unpacker *unpacker); /* Accepts NULL. */
 
 /* row stands on a whole row of the table of intervals. *out lasts until either moves on. */
-int unpack(struct unpacker *unpacker, sqlite3_stmt *row, const struct interval **out);
+int unpack(struct unpacker *unpacker, sqlite3_stmt *row, const struct interval **out,
+	   struct error *error);

@@ -7,6 +7,7 @@
 #pragma once
 
 #include "user/base/database.h"
+#include "user/base/error.h"
 
 #define WAL_PROPERTY "needs_wal"
 
@@ -15,13 +16,13 @@ struct wal {
 	int pages;
 };
 
-int wal_enter(sqlite3 *db, struct wal *wal);
+int wal_enter(sqlite3 *db, struct wal *wal, struct error *error);
 
 /* Call it between transactions. It keeps the log short. */
-int wal_tend(struct wal *wal);
+int wal_tend(struct wal *wal, struct error *error);
 
 /* Leaves one self-contained file. */
-int wal_leave(struct wal *wal);
+int wal_leave(struct wal *wal, struct error *error);
 
 /* For a reader that sees WAL_PROPERTY: fails, unless it only came during a checkpoint. */
-int wal_require(sqlite3 *db);
+int wal_require(sqlite3 *db, struct error *error);

@@ -36,24 +36,24 @@ struct trace_writer {
 };
 
 /* Takes the sole claim on the file, which is made if it is missing. Returns 1 if it was there. */
-static int claim_file(struct trace_writer *writer, const char *path, int flags)
+static int claim_file(struct trace_writer *writer, const char *path, int flags, struct error *error)
 {
 	const int made = path_open(path, O_RDWR | O_CREAT | O_EXCL | O_NOFOLLOW, 0600);
 	struct stat status;
 
 	if (made >= 0)
-		invoker_give(made);
+		invoker_give(made, error);
 	writer->claim = made < 0 && errno == EEXIST
 				? path_open(path, O_RDWR | O_NONBLOCK | flags, 0)
 				: made;
 	if (writer->claim < 0 && errno != ELOOP && errno != EISDIR)
-		return path_fail(path, "check the path and its rights");
+		return path_fail(path, "check the path and its rights", error);
 	if (fstat(writer->claim, &status) || !S_ISREG(status.st_mode))
-		return fail(-EINVAL, "%s: not a plain file; choose another name", path);
-	return claim_take(writer->claim, CLAIM_SOLE) ? made < 0 : claim_fail(path);
+		return fail(error, -EINVAL, "%s: not a plain file; choose another name", path);
+	return claim_take(writer->claim, CLAIM_SOLE) ? made < 0 : claim_fail(path, error);
 }
 
-static int prepare(struct trace_writer *writer)
+static int prepare(struct trace_writer *writer, struct error *error)
 {
 	const struct {
 		const char *sql;
@@ -67,14 +67,15 @@ static int prepare(struct trace_writer *writer)
 		{ "INSERT INTO vcpu_sample VALUES (?, ?, ?, ?, ?, ?)", &writer->add_vcpu },
 		{ "UPDATE interval SET checksum = ? WHERE id = ?", &writer->seal },
 	};
-	int err = writer->replaced ? 0 : wal_enter(writer->db, &writer->wal);
+	int err = writer->replaced ? 0 : wal_enter(writer->db, &writer->wal, error);
 
 	for (size_t i = 0; !err && i < COUNT_OF(inserts); i++)
-		err = database_prepare(writer->db, inserts[i].sql, inserts[i].statement);
+		err = database_prepare(writer->db, inserts[i].sql, inserts[i].statement, error);
 	return err;
 }
 
-static int add_header(struct trace_writer *writer, const struct trace_header *header)
+static int add_header(struct trace_writer *writer, const struct trace_header *header,
+		      struct error *error)
 {
 	sqlite3_str *const script = sqlite3_str_new(writer->db);
 	char *sql;
@@ -90,14 +91,14 @@ static int add_header(struct trace_writer *writer, const struct trace_header *he
 				    header->cpus[cpu].place, header->cpus[cpu].cache);
 	sqlite3_str_appendall(script, "COMMIT");
 	sql = sqlite3_str_finish(script);
-	err = database_run(writer->db, sql);
+	err = database_run(writer->db, sql, error);
 	sqlite3_free(sql);
 	if (!err && header->metric != METRIC_NONE)
-		err = trace_set(writer, "metric", metric_name(header->metric));
+		err = trace_set(writer, "metric", metric_name(header->metric), error);
 	if (!err && header->metric == METRIC_CPI && *header->modes)
-		err = trace_set(writer, "modes", header->modes);
+		err = trace_set(writer, "modes", header->modes, error);
 	if (!err && header->host_type)
-		err = trace_set(writer, "host_type", header->host_type);
+		err = trace_set(writer, "host_type", header->host_type, error);
 	return err;
 }
 
@@ -110,61 +111,63 @@ static struct trace_writer *writer_new(const struct trace_header *header)
 }
 
 int trace_create(const char *path, const struct trace_header *header, bool replace,
-		 struct trace_writer **out)
+		 struct trace_writer **out, struct error *error)
 {
 	struct trace_writer *const writer = writer_new(header);
-	int err = claim_file(writer, path, O_NOFOLLOW);
+	int err = claim_file(writer, path, O_NOFOLLOW, error);
 
 	if (!err)
 		writer->made = xstrdup(path);
 	if (err == 1 && !replace)
-		err = fail(-EEXIST, "%s: the file exists; choose another name, or add --force",
-			   path);
+		err = fail(error, -EEXIST, "%s: the file exists; choose another name, or add %s",
+			   path, setting_name(error, SETTING_FORCE));
 	if (err == 1)
 		writer->replaced = xstrdup(path);
 	if (err >= 0)
-		err = database_open(writer->made, &trace_format, DATABASE_WRITE, &writer->db);
+		err = database_open(writer->made, &trace_format, DATABASE_WRITE, &writer->db,
+				    error);
 	if (!err)
-		err = prepare(writer);
+		err = prepare(writer, error);
 	if (!err)
-		err = add_header(writer, header);
+		err = add_header(writer, header, error);
 	if (err)
-		trace_finish(writer);
+		trace_finish(writer, error);
 	else
 		*out = writer;
 	return err;
 }
 
 int trace_roll(const char *path, const struct trace_header *header, int64_t keep_ns,
-	       struct trace_writer **out)
+	       struct trace_writer **out, struct error *error)
 {
 	struct trace_writer *const writer = writer_new(header);
 	char keep_text[NUMBER_TEXT_SIZE];
-	int err = claim_file(writer, path, 0);
+	int err = claim_file(writer, path, 0, error);
 
 	if (err >= 0)
-		err = database_open(path, &trace_format, DATABASE_WRITE, &writer->db);
+		err = database_open(path, &trace_format, DATABASE_WRITE, &writer->db, error);
 	if (!err)
-		err = retention_check(writer->db, path, header, &keep_ns);
+		err = retention_check(writer->db, path, header, &keep_ns, error);
 	if (err == 1)
-		err = add_header(writer, header);
+		err = add_header(writer, header, error);
 	if (!err)
-		err = trace_set(writer, KEEP_PROPERTY, number_text(seconds_of(keep_ns), keep_text));
+		err = trace_set(writer, KEEP_PROPERTY, number_text(seconds_of(keep_ns), keep_text),
+				error);
 	if (!err)
-		err = prepare(writer);
+		err = prepare(writer, error);
 	if (!err)
-		err = retention_open(writer->db, keep_ns, &writer->retention);
+		err = retention_open(writer->db, keep_ns, &writer->retention, error);
 	if (err)
-		trace_finish(writer);
+		trace_finish(writer, error);
 	else
 		*out = writer;
 	return err;
 }
 
-int trace_set(struct trace_writer *writer, const char *key, const char *value)
+int trace_set(struct trace_writer *writer, const char *key, const char *value, struct error *error)
 {
 	char *const sql = sqlite3_mprintf("REPLACE INTO property VALUES (%Q, %Q)", key, value);
-	const int err = database_run(writer->db, sql);
+	const int err = database_run(writer->db, sql, error);
 
 	sqlite3_free(sql);
 	return err;
@@ -178,7 +181,7 @@ static void bind_count(sqlite3_stmt *statement, int parameter, int64_t count)
 		sqlite3_bind_int64(statement, parameter, count);
 }
 
-static int add_tenant(sqlite3_stmt *insert, const struct tenant *tenant)
+static int add_tenant(sqlite3_stmt *insert, const struct tenant *tenant, struct error *error)
 {
 	sqlite3_bind_int64(insert, 1, tenant->id);
 	sqlite3_bind_text(insert, 2, tenant->name, -1, SQLITE_STATIC);
@@ -186,10 +189,11 @@ static int add_tenant(sqlite3_stmt *insert, const struct tenant *tenant)
 	sqlite3_bind_text(insert, 4, tenant->cgroup, -1, SQLITE_STATIC);
 	sqlite3_bind_text(insert, 5, tenant->uuid, -1, SQLITE_STATIC);
 	sqlite3_bind_text(insert, 6, tenant->namespace, -1, SQLITE_STATIC);
-	return database_step(insert);
+	return database_step(insert, error);
 }
 
-static int add_tenants(struct trace_writer *writer, const struct interval *interval)
+static int add_tenants(struct trace_writer *writer, const struct interval *interval,
+		       struct error *error)
 {
 	struct stored_tenant *const stored = xcalloc(interval->sample_count, sizeof(*stored));
 	const struct stored_tenant *const recent = writer->recent;
@@ -204,7 +208,7 @@ static int add_tenants(struct trace_writer *writer, const struct interval *inter
 			old++;
 		if (old == writer->recent_count || recent[old].id != tenant->id ||
 		    recent[old].revision != tenant->revision)
-			err = add_tenant(writer->add_tenant, tenant);
+			err = add_tenant(writer->add_tenant, tenant, error);
 	}
 	free(writer->recent);
 	writer->recent = stored;
@@ -212,7 +216,8 @@ static int add_tenants(struct trace_writer *writer, const struct interval *inter
 	return err;
 }
 
-static int add_row(struct trace_writer *writer, sqlite3_stmt *insert, const int64_t *row)
+static int add_row(struct trace_writer *writer, sqlite3_stmt *insert, const int64_t *row,
+		   struct error *error)
 {
 	const int width = sqlite3_bind_parameter_count(insert);
 	uint64_t checksum = 0;
@@ -222,18 +227,20 @@ static int add_row(struct trace_writer *writer, sqlite3_stmt *insert, const int6
 		checksum = checksum_step(checksum, row[i]);
 	}
 	writer->checksum += checksum;
-	return database_step(insert);
+	return database_step(insert, error);
 }
 
-static int add_vcpu(struct trace_writer *writer, int64_t key, const struct vcpu *vcpu)
+static int add_vcpu(struct trace_writer *writer, int64_t key, const struct vcpu *vcpu,
+		    struct error *error)
 {
 	const int64_t row[SAMPLE_WIDTH] = { key,           vcpu->number, vcpu->cpu_ns,
 					    vcpu->wait_ns, vcpu->cycles, vcpu->instructions };
 
-	return add_row(writer, writer->add_vcpu, row);
+	return add_row(writer, writer->add_vcpu, row, error);
 }
 
-static int add_sample(struct trace_writer *writer, int64_t interval_id, const struct sample *sample)
+static int add_sample(struct trace_writer *writer, int64_t interval_id, const struct sample *sample,
+		      struct error *error)
 {
 	const int64_t key = sample_key(interval_id, sample->tenant->id);
 	int64_t row[SAMPLE_WIDTH] = {
@@ -244,18 +251,19 @@ static int add_sample(struct trace_writer *writer, int64_t interval_id, const st
 	memcpy(&row[SAMPLE_COUNTS], sample->counts, COUNT_EVENT * sizeof(*row));
 	row[SAMPLE_MISSED] =
 		sample->counted ? lround(fmin(999, 1000 * (1 - sample->counted))) : UNKNOWN;
-	err = add_row(writer, writer->add_sample, row);
+	err = add_row(writer, writer->add_sample, row, error);
 	for (int i = 0; !err && i < (int)writer->event_count; i++) {
 		const int64_t event[SAMPLE_WIDTH] = { key, i, sample->counts[COUNT_EVENT + i] };
 
-		err = add_row(writer, writer->add_event, event);
+		err = add_row(writer, writer->add_event, event, error);
 	}
 	for (size_t i = 0; !err && i < sample->vcpu_count; i++)
-		err = add_vcpu(writer, key, &sample->vcpus[i]);
+		err = add_vcpu(writer, key, &sample->vcpus[i], error);
 	return err;
 }
 
-static int add_interval(struct trace_writer *writer, const struct interval *interval)
+static int add_interval(struct trace_writer *writer, const struct interval *interval,
+			struct error *error)
 {
 	sqlite3_stmt *const insert = writer->add_interval;
 	int64_t id;
@@ -266,20 +274,20 @@ static int add_interval(struct trace_writer *writer, const struct interval *inte
 	sqlite3_bind_int64(insert, 2, interval->duration_ns);
 	bind_count(insert, 3, interval->lost_ns);
 	sqlite3_bind_text(insert, 4, interval->phase, -1, SQLITE_STATIC);
-	err = database_step(insert);
+	err = database_step(insert, error);
 	id = sqlite3_last_insert_rowid(writer->db);
 	if (!err && writer->retention)
-		err = retention_advance(writer->retention, id, interval, &interval);
+		err = retention_advance(writer->retention, id, interval, &interval, error);
 	if (!err)
-		err = add_tenants(writer, interval);
+		err = add_tenants(writer, interval, error);
 	for (size_t i = 0; !err && i < interval->sample_count; i++)
-		err = add_sample(writer, id, &interval->samples[i]);
+		err = add_sample(writer, id, &interval->samples[i], error);
 	sqlite3_bind_int64(writer->seal, 1, (int64_t)writer->checksum);
 	sqlite3_bind_int64(writer->seal, 2, id);
-	return err ? err : database_step(writer->seal);
+	return err ? err : database_step(writer->seal, error);
 }
 
-static int close_database(struct trace_writer *writer)
+static int close_database(struct trace_writer *writer, struct error *error)
 {
 	sqlite3_stmt *statement;
 	int err = 0;
@@ -288,46 +296,47 @@ static int close_database(struct trace_writer *writer)
 	while (writer->db && (statement = sqlite3_next_stmt(writer->db, NULL)))
 		sqlite3_finalize(statement);
 	if (writer->wal.db)
-		err = wal_leave(&writer->wal);
+		err = wal_leave(&writer->wal, error);
 	sqlite3_close(writer->db);
 	writer->db = NULL;
 	return err;
 }
 
 /* Moves the trace from memory into the place of the old file. */
-static int replace_file(struct trace_writer *writer)
+static int replace_file(struct trace_writer *writer, struct error *error)
 {
 	char *const path = writer->replaced;
 	sqlite3_int64 size = 0;
 	unsigned char *const bytes = sqlite3_serialize(writer->db, "main", &size, 0);
 	struct output output;
 	int err = output_open(
-		&(struct destination){ path, .owner_only = true, .claim = &writer->claim },
-		&output);
+		&(struct destination){ path, .owner_only = true, .claim = &writer->claim }, &output,
+		error);
 
 	if (!err) {
 		if (!bytes || !fwrite(bytes, size, 1, output.stream) || fflush(output.stream))
-			err = fail(last_error(), "%s: %m; nothing was replaced", path);
-		err = output_close(&output, err ? err : database_remove_journals(path));
+			err = fail(error, last_error(), "%s: %m; nothing was replaced", path);
+		err = output_close(&output, err ? err : database_remove_journals(path, error),
+				   error);
 	}
 	sqlite3_free(bytes);
 	if (err)
 		return err;
-	close_database(writer);
+	close_database(writer, error);
 	writer->replaced = NULL;
-	err = database_open(path, &trace_format, DATABASE_WRITE, &writer->db);
+	err = database_open(path, &trace_format, DATABASE_WRITE, &writer->db, error);
 	free(path);
-	return err ? err : prepare(writer);
+	return err ? err : prepare(writer, error);
 }
 
-int trace_append(struct trace_writer *writer, const struct interval *interval)
+int trace_append(struct trace_writer *writer, const struct interval *interval, struct error *error)
 {
-	int err = database_run(writer->db, "BEGIN IMMEDIATE");
+	int err = database_run(writer->db, "BEGIN IMMEDIATE", error);
 
 	if (!err)
-		err = add_interval(writer, interval);
+		err = add_interval(writer, interval, error);
 	if (!err)
-		err = database_run(writer->db, "COMMIT");
+		err = database_run(writer->db, "COMMIT", error);
 	if (err) {
 		sqlite3_exec(writer->db, "ROLLBACK", NULL, NULL, NULL);
 		writer->recent_count = 0;
@@ -335,18 +344,18 @@ int trace_append(struct trace_writer *writer, const struct interval *interval)
 	}
 	free(writer->made);
 	writer->made = NULL;
-	return writer->replaced ? replace_file(writer) : wal_tend(&writer->wal);
+	return writer->replaced ? replace_file(writer, error) : wal_tend(&writer->wal, error);
 }
 
-int trace_finish(struct trace_writer *writer)
+int trace_finish(struct trace_writer *writer, struct error *error)
 {
 	int err;
 
 	if (!writer)
 		return 0;
-	err = close_database(writer);
+	err = close_database(writer, error);
 	if (writer->made && !path_remove(writer->made))
-		database_remove_journals(writer->made);
+		database_remove_journals(writer->made, error);
 	if (writer->claim >= 0) /* Last, as closing any descriptor drops SQLite's locks. */
 		close(writer->claim);
 	free(writer->made);

@@ -9,13 +9,11 @@ static const struct database_format notes = {
 	"notebook", 1234, 2, "CREATE TABLE notes (text); INSERT INTO notes VALUES ('first')"
 };
 
-TestSuite(database, .init = capture_messages);
-
 static int try_open(const char *path, const struct database_format *format,
 		    enum database_access access)
 {
 	sqlite3 *db = NULL;
-	const int err = database_open(path, format, access, &db);
+	const int err = database_open(path, format, access, &db, ERROR);
 
 	sqlite3_close(db);
 	return err;
@@ -29,12 +27,12 @@ Test(database, the_schema_is_made_once)
 
 	cr_assert_eq(try_open(path, &notes, DATABASE_WRITE), 0);
 	cr_assert_eq(try_open(path, &notes, DATABASE_WRITE), 0);
-	cr_assert_eq(database_open(path, &notes, DATABASE_READ, &db), 0);
-	cr_assert_eq(database_prepare(db, "SELECT text FROM notes", &select), 0);
-	cr_assert_eq(database_step(select), 1);
+	cr_assert_eq(database_open(path, &notes, DATABASE_READ, &db, ERROR), 0);
+	cr_assert_eq(database_prepare(db, "SELECT text FROM notes", &select, ERROR), 0);
+	cr_assert_eq(database_step(select, ERROR), 1);
 	cr_expect_str_eq(database_text(select, 0), "first");
-	cr_expect_eq(database_step(select), 0);
-	cr_expect_eq(database_run(db, "DELETE FROM notes"), -EACCES);
+	cr_expect_eq(database_step(select, ERROR), 0);
+	cr_expect_eq(database_run(db, "DELETE FROM notes", ERROR), -EACCES);
 	sqlite3_finalize(select);
 	sqlite3_close(db);
 }

@@ -17,7 +17,6 @@ static const struct database_format notes = { "notebook", 1234, 1, "CREATE TABLE
 static void under_sudo(void)
 {
 	needs_root();
-	capture_messages();
 	setenv("SUDO_UID", "1234", 1);
 	setenv("SUDO_GID", "1234", 1);
 }
@@ -50,9 +49,9 @@ static int try_open(const char *path, int flags)
 static int try_output(const char *path)
 {
 	struct output output;
-	const int err = output_open(TO(path), &output);
+	const int err = output_open(TO(path), &output, ERROR);
 
-	return err ? err : output_close(&output, 0);
+	return err ? err : output_close(&output, 0, ERROR);
 }
 
 static struct stat status_of(const char *name)
@@ -107,9 +106,9 @@ Test(path, a_pipe_is_reached_through_proc)
 
 	cr_assert_eq(pipe(ends), 0);
 	snprintf(path, sizeof(path), "/proc/self/fd/%d", ends[1]);
-	cr_assert_eq(output_open(TO(path), &output), 0);
+	cr_assert_eq(output_open(TO(path), &output, ERROR), 0);
 	fputc('x', output.stream);
-	cr_assert_eq(output_close(&output, 0), 0);
+	cr_assert_eq(output_close(&output, 0, ERROR), 0);
 	cr_expect(read(ends[0], &byte, 1) == 1 && byte == 'x');
 }
 
@@ -132,7 +131,7 @@ Test(path, a_link_is_followed_by_its_owner_and_its_end, .init = under_sudo)
 	cr_expect_eq(try_open(make_link("7", "1", INVOKER), O_WRONLY), EPLANTED);
 	cr_expect_eq(try_open(scratch_path("3/../roots/new"), O_CREAT), EPLANTED);
 	make_link("8", "roots", INVOKER);
-	cr_expect(path_make_folder(scratch_path("8/new")) && errno == EPLANTED);
+	cr_expect(path_make_folder(scratch_path("8/new"), ERROR) && errno == EPLANTED);
 	cr_expect(path_remove(scratch_path("8/file")) && errno == EPLANTED);
 	cr_expect(!status_of("roots/new").st_mode && status_of("roots/file").st_mode);
 }
@@ -144,17 +143,17 @@ Test(path, a_folder_that_becomes_a_link_after_the_check_leads_nowhere_else, .ini
 
 	make_folder("victim", 0);
 	make_folder("work", STRANGER);
-	cr_assert_eq(output_open(TO(scratch_path("work/out")), &output), 0);
-	cr_assert_eq(database_open(scratch_path("work/db"), &notes, DATABASE_WRITE, &db), 0);
+	cr_assert_eq(output_open(TO(scratch_path("work/out")), &output, ERROR), 0);
+	cr_assert_eq(database_open(scratch_path("work/db"), &notes, DATABASE_WRITE, &db, ERROR), 0);
 	cr_assert_eq(rename(scratch_path("work"), scratch_path("moved")), 0);
 	make_link("work", "victim", STRANGER);
 	/* With this, SQLite sees no sign that its file has moved. */
 	cr_assert_eq(link(scratch_path("moved/db"), scratch_path("victim/db")), 0);
 	scratch_file("victim/db-journal", "");
 
-	cr_expect_eq(output_close(&output, 0), 0);
+	cr_expect_eq(output_close(&output, 0, ERROR), 0);
 	cr_expect(status_of("moved/out").st_mode && !status_of("victim/out").st_mode);
-	cr_expect_lt(database_run(db, "INSERT INTO notes VALUES (1)"), 0);
+	cr_expect_lt(database_run(db, "INSERT INTO notes VALUES (1)", ERROR), 0);
 	cr_expect(status_of("victim/db-journal").st_mode && !status_of("victim/db-journal").st_uid);
 	sqlite3_close(db);
 }
@@ -182,7 +181,7 @@ static void put_word(FILE *stream, uint32_t word)
 }
 
 /* The layout is that of https://sqlite.org/fileformat2.html#the_rollback_journal. */
-Test(path, a_journal_cannot_have_another_file_removed, .init = capture_messages)
+Test(path, a_journal_cannot_have_another_file_removed)
 {
 	static const char magic[] = "\xd9\xd5\x05\xf9\x20\xa1\x63\xd7";
 	static const uint32_t header[] = { 0, 0, 2, 512, 4096 };
@@ -191,7 +190,7 @@ Test(path, a_journal_cannot_have_another_file_removed, .init = capture_messages)
 	FILE *journal;
 	sqlite3 *db;
 
-	cr_assert_eq(database_open(scratch_path("db"), &notes, DATABASE_WRITE, &db), 0);
+	cr_assert_eq(database_open(scratch_path("db"), &notes, DATABASE_WRITE, &db, ERROR), 0);
 	journal = fopen(scratch_path("db-journal"), "we");
 	cr_assert(journal);
 	fputs(magic, journal);
@@ -205,7 +204,7 @@ Test(path, a_journal_cannot_have_another_file_removed, .init = capture_messages)
 	put_word(journal, checksum);
 	fputs(magic, journal);
 	fclose(journal);
-	cr_expect_eq(database_run(db, "SELECT * FROM notes"), -EBADMSG);
+	cr_expect_eq(database_run(db, "SELECT * FROM notes", ERROR), -EBADMSG);
 	cr_expect(status_of("victim").st_mode);
 	sqlite3_close(db);
 }

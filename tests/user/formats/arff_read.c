@@ -2,8 +2,6 @@
 
 #define HEAD "@relation r\n@attribute a numeric\n@attribute b {x,y}\n@data\n"
 
-TestSuite(arff_read, .init = capture_messages);
-
 Test(arff_read, quotes_comments_and_missing_values)
 {
 	expect_table("% about\r\n@RELATION 'a b'\r\n\r\n@Attribute \"n 1\" REAL [0,9] % why\r\n"

@@ -1,7 +1,5 @@
 #include "tests/user/formats/tables.h"
 
-TestSuite(csv_read, .init = capture_messages);
-
 Test(csv_read, every_way_of_saving_gives_the_same_table)
 {
 	static const char *const forms[] = {

@@ -2,8 +2,6 @@
 
 #include "tests/user/formats/tables.h"
 
-TestSuite(table_file, .init = capture_messages);
-
 Test(table_file, rows_know_their_lines_and_columns_ignore_case)
 {
 	struct table_file *const file =
@@ -14,9 +12,9 @@ Test(table_file, rows_know_their_lines_and_columns_ignore_case)
 	cr_expect_eq(table_file_line(file, 1), 6);
 	cr_expect_eq(table_file_find(file, "WORKLOAD"), 0);
 	cr_expect_str_eq(ct_table_level(table_file_table(file), 0, 1), "007");
-	cr_expect_eq(table_file_require(file, "Y", &column), 0);
+	cr_expect_eq(table_file_require(file, "Y", &column, ERROR), 0);
 	cr_expect_eq(column, 1);
-	cr_expect_lt(table_file_require(file, "pd", &column), 0);
+	cr_expect_lt(table_file_require(file, "pd", &column, ERROR), 0);
 	expect_message("t:2: no column is named 'pd'; the header has Workload, y");
 	table_file_free(file);
 }
@@ -147,7 +145,7 @@ Test(table_file, a_damaged_file_gives_a_table_or_a_message)
 
 		for (size_t count = 1 + draw(&seed, 3); count; count--)
 			text[draw(&seed, length)] = damage[draw(&seed, sizeof(damage))];
-		if (table_file_read(scratch_file("t", text), NULL, &file))
+		if (table_file_read(scratch_file("t", text), NULL, &file, ERROR))
 			cr_assert(strstr(messages() + said, "/t:"), "%s", text);
 		else
 			cr_assert_gt(ct_table_rows(table_file_table(file)), 0);

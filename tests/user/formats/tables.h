@@ -13,7 +13,8 @@ static inline struct table_file *read_text(const char *text)
 	static const char *const text_columns[] = { "workload", NULL };
 	struct table_file *file = NULL;
 
-	cr_assert_eq(table_file_read(scratch_file("t", text), text_columns, &file), 0, "%s", text);
+	cr_assert_eq(table_file_read(scratch_file("t", text), text_columns, &file, ERROR), 0, "%s",
+		     text);
 	return file;
 }
 
@@ -39,13 +40,13 @@ static inline void expect_table(const char *text, const char *clean)
 	table_file_free(file);
 }
 
-/* Needs capture_messages(). */
 static inline void expect_refusal(const char *text, const char *part)
 {
 	const size_t said = strlen(messages());
 	struct table_file *file = NULL;
 
-	cr_expect_lt(table_file_read(scratch_file("t", text), NULL, &file), 0, "%.200s", text);
+	cr_expect_lt(table_file_read(scratch_file("t", text), NULL, &file, ERROR), 0, "%.200s",
+		     text);
 	cr_expect(strstr(messages() + said, part), "expected '%s' in: %s", part, messages() + said);
 	table_file_free(file);
 }

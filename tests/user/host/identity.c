@@ -250,7 +250,6 @@ Test(identity, podman_gives_the_name_from_either_list)
 Test(identity, without_permission_the_paths_name_is_final)
 {
 	host_domain("db_1", 3);
-	capture_messages();
 	cr_assert_eq(chmod(scratch_path(""), 0), 0);
 	setfsuid(65534); /* Root would read it all the same. */
 	expect(of("/machine-qemu\\x2d3\\x2ddb1.scope"), "db1");

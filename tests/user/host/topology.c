@@ -28,9 +28,9 @@ Test(topology, follows_the_affinity_but_keeps_the_host_type)
 
 	CPU_ZERO(&one);
 	CPU_SET(here, &one);
-	cr_assert_eq(topology_load(&wide), 0);
+	cr_assert_eq(topology_load(&wide, ERROR), 0);
 	cr_assert_eq(sched_setaffinity(0, sizeof(one), &one), 0);
-	cr_assert_eq(topology_load(&narrow), 0);
+	cr_assert_eq(topology_load(&narrow, ERROR), 0);
 	allowed = topology_allowed_cpus(&narrow);
 	cr_expect(CPU_EQUAL(&allowed, &one));
 	cr_expect_str_eq(narrow.host_type, wide.host_type);
@@ -57,13 +57,12 @@ Test(topology, cpu_lists_read_back_and_bad_ones_are_refused)
 
 		char *text = cpu_list_text(&cpus);
 
-		cr_expect(!cpu_list_parse(&host, text, &back) && CPU_EQUAL(&cpus, &back), "%s",
-			  text);
+		cr_expect(!cpu_list_parse(&host, text, &back, ERROR) && CPU_EQUAL(&cpus, &back),
+			  "%s", text);
 		free(text);
 	}
-	capture_messages();
 	for (size_t i = 0; i < sizeof(bad) / sizeof(*bad); i++)
-		cr_expect_lt(cpu_list_parse(&host, bad[i], &cpus), 0, "%s", bad[i]);
+		cr_expect_lt(cpu_list_parse(&host, bad[i], &cpus, ERROR), 0, "%s", bad[i]);
 	expect_message("choose among 0-63");
 	topology_free(&host);
 }

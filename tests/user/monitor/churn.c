@@ -20,7 +20,7 @@ static void open_all(void)
 	char *above;
 
 	scene_open(&(struct monitor_options){ 0 });
-	cr_assert_eq(sandbox_add(sandbox, "churn", &parent), 0);
+	cr_assert_eq(sandbox_add(sandbox, "churn", &parent, ERROR), 0);
 	above = folder_of(cell_path(parent));
 	folder = xasprintf("%s/brief", above);
 	free(above);
@@ -85,7 +85,7 @@ Test(churn, time_that_a_full_ring_drops_is_counted_as_lost)
 	for (size_t i = 0; i < 7500; i++)
 		cr_assert(!mkdir(folder, 0755) && !rmdir(folder));
 	live_briefly(30 * NS_PER_MS);
-	cr_assert_eq(monitor_read(monitor, (struct interval **)&interval), 0);
+	cr_assert_eq(monitor_read(monitor, (struct interval **)&interval, ERROR), 0);
 	for (size_t i = 0; i < interval->sample_count; i++)
 		cr_expect_not(is_brief(&interval->samples[i]));
 	cr_expect_geq(interval->lost_ns, 30 * NS_PER_MS);

@@ -161,12 +161,11 @@ Test(doctor, with_a_mediated_vpmu_hardware_events_need_the_flag)
 
 	needs_root();
 	put(MEDIATED, "Y\n");
-	capture_messages();
-	cr_assert_eq(counters_plan(&options, scratch_path(""), &counters), 0);
+	cr_assert_eq(counters_plan(&options, scratch_path(""), &counters, ERROR), 0);
 	cr_expect(counters.count == 1 && counters.kinds[0] == COUNT_EVENT + 1);
-	counters_explain(&counters);
+	counters_explain(&counters, ERROR);
 	expect_message("--force-counters");
 	options.forced = true;
-	cr_assert_eq(counters_plan(&options, scratch_path(""), &counters), 0);
+	cr_assert_eq(counters_plan(&options, scratch_path(""), &counters, ERROR), 0);
 	cr_expect(counters_have_cpi(&counters) || !strstr(counters.problem.cause, "mediated"));
 }

@@ -74,7 +74,7 @@ Test(events, a_counter_that_stops_counting_is_absent_but_no_misses_are_zero)
 	double share;
 
 	expect_spoils(none);
-	cr_assert_eq(event_parse("cache-misses", &misses), 0);
+	cr_assert_eq(event_parse("cache-misses", &misses, ERROR), 0);
 	events_add(&misses, 1, &none, &sums);
 	cr_expect_eq(events_total(&sums, 0, &share), 0);
 }
@@ -114,7 +114,7 @@ static void expect_event(const char *given, const char *name, uint32_t type, uin
 {
 	struct event event;
 
-	cr_assert_eq(event_parse(given, &event), 0);
+	cr_assert_eq(event_parse(given, &event, ERROR), 0);
 	cr_expect_str_eq(event.name, name);
 	cr_expect(event.type == type && event.config == config, "%s", given);
 }
@@ -129,8 +129,7 @@ Test(events, names_are_those_of_perf)
 	expect_event("cpu-clock", "cpu-clock", 1, 0);
 	expect_event("llc-store-misses", "LLC-store-misses", 3, 0x10102);
 	expect_event("r01C4", "r1c4", 4, 0x1c4);
-	capture_messages();
 	for (size_t i = 0; i < sizeof(wrong) / sizeof(*wrong); i++)
-		cr_expect_eq(event_parse(wrong[i], &event), -EINVAL, "%s", wrong[i]);
+		cr_expect_eq(event_parse(wrong[i], &event, ERROR), -EINVAL, "%s", wrong[i]);
 	expect_message("no event 'cycles:u'");
 }

@@ -31,9 +31,9 @@ static struct kernel *load_cpu_clock(bool pinned)
 	struct kernel *kernel;
 
 	needs_root();
-	cr_assert_eq(counters_plan(&options, "", &counters), 0);
+	cr_assert_eq(counters_plan(&options, "", &counters, ERROR), 0);
 	counters.pinned = pinned;
-	cr_assert_eq(kernel_load(&counters, &listener, &kernel), 0);
+	cr_assert_eq(kernel_load(&counters, &listener, &kernel, ERROR), 0);
 	return kernel;
 }
 
@@ -42,12 +42,12 @@ static void expect_counts_a_spin(struct kernel *kernel)
 	int64_t lost_ns, until_ns;
 	double share = 0;
 
-	cr_assert_eq(kernel_end_interval(kernel, &lost_ns), 0);
+	cr_assert_eq(kernel_end_interval(kernel, &lost_ns, ERROR), 0);
 	sums = (struct slot){ 0 };
 	until_ns = clock_ns(CLOCK_THREAD_CPUTIME_ID) + 20 * NS_PER_MS;
 	while (clock_ns(CLOCK_THREAD_CPUTIME_ID) < until_ns)
 		continue;
-	cr_assert_eq(kernel_end_interval(kernel, &lost_ns), 0);
+	cr_assert_eq(kernel_end_interval(kernel, &lost_ns, ERROR), 0);
 	cr_expect_geq(events_total(&sums, 0, &share), 19 * NS_PER_MS);
 	cr_expect_eq(share, 1);
 	kernel_unload(kernel);

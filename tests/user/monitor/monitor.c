@@ -46,7 +46,7 @@ Test(monitor, two_cgroups_on_one_cpu_agree_with_cpu_stat)
 		const struct interval *interval;
 
 		for (int i = 0; round == 4 && i < 2; i++)
-			child_stop(children[i]);
+			child_stop(children[i], ERROR);
 		interval = read_after(100 * NS_PER_MS);
 		cr_expect_eq(interval->lost_ns, 0);
 		for (int i = 0; i < 2; i++)
@@ -57,10 +57,10 @@ Test(monitor, two_cgroups_on_one_cpu_agree_with_cpu_stat)
 }
 
 /* At a real-time priority no ordinary task displaces it, and it is still running when measured. */
-static int spin_undisturbed(void *unused)
+static int spin_undisturbed(void *unused, struct error *error __attribute__((unused)))
 {
 	sched_setscheduler(0, SCHED_FIFO, &(struct sched_param){ .sched_priority = 1 });
-	return spin(unused);
+	return spin(unused, ERROR);
 }
 
 Test(monitor, a_task_that_never_leaves_its_cpu_agrees_with_cpu_stat)
@@ -72,10 +72,10 @@ Test(monitor, a_task_that_never_leaves_its_cpu_agrees_with_cpu_stat)
 	step_aside();
 	child = run_in(cell, spin_undisturbed, NULL);
 	expect_cpu_stat(count_of(read_after(800 * NS_PER_MS), id, COUNT_CPU_NS), cell);
-	child_stop(child);
+	child_stop(child, ERROR);
 }
 
-static int nap_200_times(void *unused)
+static int nap_200_times(void *unused, struct error *error __attribute__((unused)))
 {
 	(void)unused;
 	for (int i = 0; i < 200; i++)
@@ -102,7 +102,7 @@ Test(monitor, cycles_are_counted_or_absent_with_a_reason)
 	struct child *child = run_in(watched_cell("spinner", &id), spin, NULL);
 	const int64_t cycles = count_of(read_after(50 * NS_PER_MS), id, COUNT_CYCLES);
 
-	child_stop(child);
+	child_stop(child, ERROR);
 	if (monitor_header(monitor)->metric == METRIC_CPI) {
 		cr_expect_gt(cycles, 0);
 	} else {
@@ -118,7 +118,7 @@ static int64_t *shared_number(void)
 }
 
 /* Spins while it hops between the allowed CPUs, and reports its wait from /proc/self/schedstat. */
-static int hop_and_report_wait(void *wait_ns)
+static int hop_and_report_wait(void *wait_ns, struct error *error __attribute__((unused)))
 {
 	char *schedstat;
 
@@ -160,8 +160,8 @@ Test(monitor, wait_agrees_with_schedstat_across_migrations)
 		count_of(interval, rival_id, COUNT_PREEMPTIONS);
 	cr_expect(slept >= 0 && slept <= 3, "%d switches were no preemptions", (int)slept);
 	cr_expect_eq(__builtin_popcountll(interval_sample(interval, rival_id)->places), 1);
-	child_stop(child);
-	child_stop(rival);
+	child_stop(child, ERROR);
+	child_stop(rival, ERROR);
 }
 
 /* Stops the task, and returns its wait so far from /proc/PID/schedstat. */
@@ -179,10 +179,10 @@ static int64_t stop_and_read_wait(pid_t pid)
 	return wait_ns;
 }
 
-static int report_pid_and_compete(void *pid)
+static int report_pid_and_compete(void *pid, struct error *error __attribute__((unused)))
 {
 	*(volatile int64_t *)pid = getpid();
-	return spin(NULL);
+	return spin(NULL, ERROR);
 }
 
 /* The kernel adds the wait so far when it moves a task, before the switch in. */
@@ -211,14 +211,14 @@ Test(monitor, wait_before_a_task_is_moved_is_counted)
 	wait_ns += stop_and_read_wait(*pid);
 	counted_ns = count_of(read_after(0), id, COUNT_WAIT_NS);
 	cr_expect_float_eq(counted_ns, wait_ns, 0.02 * wait_ns);
-	child_stop(child);
-	child_stop(rival);
+	child_stop(child, ERROR);
+	child_stop(rival, ERROR);
 }
 
-static int spin_and_report_pid(void *pid)
+static int spin_and_report_pid(void *pid, struct error *error __attribute__((unused)))
 {
 	*(volatile int64_t *)pid = getpid();
-	return spin_undisturbed(NULL);
+	return spin_undisturbed(NULL, ERROR);
 }
 
 Test(monitor, a_running_task_that_is_moved_follows_its_new_cgroup)
@@ -240,8 +240,8 @@ Test(monitor, a_running_task_that_is_moved_follows_its_new_cgroup)
 	/* The timer's period is 100 ms. */
 	cr_expect_float_eq(count_of(read_after(400 * NS_PER_MS), new_id, COUNT_CPU_NS),
 			   cpu_stat_ns(cell_path(new)), 150 * NS_PER_MS);
-	cell_kill(new);
-	child_stop(child);
+	cell_kill(new, ERROR);
+	child_stop(child, ERROR);
 	free(procs);
 	free(folder);
 }

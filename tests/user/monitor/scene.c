@@ -16,15 +16,14 @@ void scene_open(const struct monitor_options *options)
 	int last = CPU_SETSIZE - 1;
 
 	needs_root();
-	capture_messages();
 	sched_getaffinity(0, sizeof(wings), &wings);
 	while (!CPU_ISSET(last, &wings))
 		last--;
 	CPU_SET(last, &stage);
 	CPU_CLR(last, &wings);
-	cr_assert_eq(cgroup_mount(&mount), 0);
-	cr_assert_eq(sandbox_open(&sandbox), 0);
-	cr_assert_eq(monitor_open(options, &monitor), 0, "%s", messages());
+	cr_assert_eq(cgroup_mount(&mount, ERROR), 0);
+	cr_assert_eq(sandbox_open(&sandbox, ERROR), 0);
+	cr_assert_eq(monitor_open(options, &monitor, ERROR), 0, "%s", messages());
 }
 
 void scene_close(void)
@@ -37,28 +36,28 @@ struct cell *watched_cell(const char *name, uint32_t *id)
 {
 	struct cell *cell;
 
-	cr_assert_eq(sandbox_add(sandbox, name, &cell), 0);
-	cr_assert_eq(monitor_watch(monitor, cell_path(cell), name, id), 0);
+	cr_assert_eq(sandbox_add(sandbox, name, &cell, ERROR), 0);
+	cr_assert_eq(monitor_watch(monitor, cell_path(cell), name, id, ERROR), 0);
 	return cell;
 }
 
-struct child *run_in(struct cell *cell, int (*function)(void *), void *argument)
+struct child *run_in(struct cell *cell, int (*function)(void *, struct error *), void *argument)
 {
 	const struct child_spec spec = {
 		.name = "actor", .function = function, .argument = argument, .cpus = &stage
 	};
 	struct child *child;
 
-	cr_assert_eq(child_start(cell, &spec, &child), 0);
+	cr_assert_eq(child_start(cell, &spec, &child, ERROR), 0);
 	return child;
 }
 
 void wait_for(struct child *child)
 {
-	cr_assert_eq(child_wait(&child, 1, INT64_MAX), 1, "%s", messages());
+	cr_assert_eq(child_wait(&child, 1, INT64_MAX, ERROR), 1, "%s", messages());
 }
 
-int spin(void *unused)
+int spin(void *unused, struct error *error __attribute__((unused)))
 {
 	for (volatile bool forever = true; forever;)
 		(void)unused;
@@ -74,8 +73,8 @@ struct interval *read_after(int64_t wait_ns)
 {
 	struct interval *interval;
 
-	cr_assert_eq(monitor_wait(monitor, monotonic_ns() + wait_ns), 0);
-	cr_assert_eq(monitor_read(monitor, &interval), 0);
+	cr_assert_eq(monitor_wait(monitor, monotonic_ns() + wait_ns, ERROR), 0);
+	cr_assert_eq(monitor_read(monitor, &interval, ERROR), 0);
 	return interval;
 }
 

@@ -15,9 +15,9 @@ void scene_close(void);
 struct cell *watched_cell(const char *name, uint32_t *id);
 
 /* Runs a function in the cell, on the last CPU that is allowed. */
-struct child *run_in(struct cell *cell, int (*function)(void *), void *argument);
+struct child *run_in(struct cell *cell, int (*function)(void *, struct error *), void *argument);
 void wait_for(struct child *child);
-int spin(void *unused);
+int spin(void *unused, struct error *error);
 
 /* Moves this process off that CPU, if there is another. */
 void step_aside(void);

@@ -27,9 +27,8 @@ static struct cell *cell;
 static void open_cell(void)
 {
 	needs_root();
-	capture_messages();
-	cr_assert_eq(sandbox_open(&sandbox), 0);
-	cr_assert_eq(sandbox_add(sandbox, "../a name", &cell), 0);
+	cr_assert_eq(sandbox_open(&sandbox, ERROR), 0);
+	cr_assert_eq(sandbox_add(sandbox, "../a name", &cell, ERROR), 0);
 }
 
 static void close_cell(void)
@@ -45,15 +44,15 @@ static int run(struct child_spec spec)
 	int err;
 
 	spec.name = "job";
-	err = child_start(cell, &spec, &child);
-	return err ? err : child_wait(&child, 1, INT64_MAX);
+	err = child_start(cell, &spec, &child, ERROR);
+	return err ? err : child_wait(&child, 1, INT64_MAX, ERROR);
 }
 
 static void expect_empty_cell(void)
 {
 	char *mount = NULL, *members;
 
-	cr_assert_eq(cgroup_mount(&mount), 0);
+	cr_assert_eq(cgroup_mount(&mount, ERROR), 0);
 	members = file_text("%s%s/cgroup.procs", mount, cell_path(cell));
 	cr_expect_str_eq(members, "");
 	free(members);
@@ -143,13 +142,13 @@ Test(child, the_first_of_two_to_end_is_reported)
 	struct cell *other;
 
 	open_cell();
-	cr_assert_eq(sandbox_add(sandbox, "../a name", &other), 0);
-	cr_assert_eq(child_start(cell, &slow, &children[0]), 0);
-	cr_assert_eq(child_start(other, &fast, &children[1]), 0);
-	cr_expect_eq(child_wait(children, 2, INT64_MAX), 1);
+	cr_assert_eq(sandbox_add(sandbox, "../a name", &other, ERROR), 0);
+	cr_assert_eq(child_start(cell, &slow, &children[0], ERROR), 0);
+	cr_assert_eq(child_start(other, &fast, &children[1], ERROR), 0);
+	cr_expect_eq(child_wait(children, 2, INT64_MAX, ERROR), 1);
 	cr_expect(children[0] && !children[1]);
-	cr_expect_eq(child_wait(children, 2, monotonic_ns() + NS_PER_MS), 0);
-	cr_expect_eq(child_stop(children[0]), 0);
+	cr_expect_eq(child_wait(children, 2, monotonic_ns() + NS_PER_MS, ERROR), 0);
+	cr_expect_eq(child_stop(children[0], ERROR), 0);
 }
 
 Test(child, of_two_that_have_ended_the_elder_is_reported)
@@ -158,14 +157,14 @@ Test(child, of_two_that_have_ended_the_elder_is_reported)
 	struct child *children[2];
 	siginfo_t end;
 
-	cr_assert_eq(child_start(NULL, &spec, &children[1]), 0);
+	cr_assert_eq(child_start(NULL, &spec, &children[1], ERROR), 0);
 	cr_assert_eq(waitid(P_ALL, 0, &end, WEXITED | WNOWAIT), 0);
-	cr_assert_eq(child_start(NULL, &spec, &children[0]), 0);
+	cr_assert_eq(child_start(NULL, &spec, &children[0], ERROR), 0);
 	usleep(50000);
-	cr_expect_eq(child_wait(children, 2, INT64_MAX), 1);
+	cr_expect_eq(child_wait(children, 2, INT64_MAX, ERROR), 1);
 	cr_expect(children[0] && !children[1]);
-	child_stop(children[0]);
-	child_stop(children[1]);
+	child_stop(children[0], ERROR);
+	child_stop(children[1], ERROR);
 }
 
 Test(child, ctrl_c_is_not_a_failure)
@@ -177,10 +176,10 @@ Test(child, ctrl_c_is_not_a_failure)
 	setpgid(0, 0);
 	cr_assert_eq(getpgrp(), getpid());
 	interrupt_catch();
-	cr_assert_eq(child_start(cell, &spec, &child), 0);
+	cr_assert_eq(child_start(cell, &spec, &child, ERROR), 0);
 	kill(0, SIGINT);
-	cr_expect_eq(child_wait(&child, 1, INT64_MAX), -EINTR);
-	cr_expect_eq(child_stop(child), 0);
+	cr_expect_eq(child_wait(&child, 1, INT64_MAX, ERROR), -EINTR);
+	cr_expect_eq(child_stop(child, ERROR), 0);
 	cr_expect_str_eq(messages(), "");
 }
 
@@ -191,7 +190,7 @@ static void *count(void *counter)
 	return NULL;
 }
 
-static int count_in_a_thread(void *counter)
+static int count_in_a_thread(void *counter, struct error *error __attribute__((unused)))
 {
 	pthread_t thread;
 
@@ -209,16 +208,16 @@ Test(child, a_frozen_function_stands_still)
 	long seen = 0;
 
 	open_cell();
-	cr_assert_eq(child_start(cell, &spec, &child), 0);
+	cr_assert_eq(child_start(cell, &spec, &child, ERROR), 0);
 	for (int i = 0; i < 3; i++) {
 		cr_assert_eq(set_frozen(cell, false), 0);
 		while (*counter == seen)
-			cr_assert_eq(child_wait(&child, 1, monotonic_ns() + NS_PER_MS), 0);
+			cr_assert_eq(child_wait(&child, 1, monotonic_ns() + NS_PER_MS, ERROR), 0);
 		cr_assert_eq(set_frozen(cell, true), 0);
 		seen = *counter;
 		usleep(10000);
 		cr_expect_eq(*counter, seen);
 	}
-	cr_expect_eq(child_stop(child), 0);
+	cr_expect_eq(child_stop(child, ERROR), 0);
 	expect_empty_cell();
 }

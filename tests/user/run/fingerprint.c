@@ -88,7 +88,6 @@ Test(fingerprint, outputs_are_left_out_but_one_change_midway_is_an_edit)
 	struct fingerprint fingerprint = { .directory = scratch_path("") };
 	char *text, *original;
 
-	capture_messages();
 	scratch_file("run", "1");
 	original = taken(words);
 	scratch_file("always", "1");
@@ -96,14 +95,14 @@ Test(fingerprint, outputs_are_left_out_but_one_change_midway_is_an_edit)
 	fingerprint_add(&fingerprint, words);
 	scratch_file("always", "12");
 	scratch_file("new", "1");
-	fingerprint_drop_outputs(&fingerprint);
+	fingerprint_drop_outputs(&fingerprint, ERROR);
 	cr_expect_str_empty(messages());
 	scratch_file("seldom", "12");
 	scratch_file("run", "12");
-	fingerprint_drop_outputs(&fingerprint);
+	fingerprint_drop_outputs(&fingerprint, ERROR);
 	expect_message("run has just changed");
 	scratch_file("seldom", "123");
-	fingerprint_drop_outputs(&fingerprint);
+	fingerprint_drop_outputs(&fingerprint, ERROR);
 	text = fingerprint_text(&fingerprint);
 	cr_expect_str_eq(text, original);
 	free(text);

@@ -14,7 +14,7 @@
 static inline int set_frozen(const struct cell *cell, bool frozen)
 {
 	char *mount, *path;
-	int folder, err = cgroup_mount(&mount);
+	int folder, err = cgroup_mount(&mount, ERROR);
 
 	if (err)
 		return err;

@@ -13,7 +13,7 @@
 #include "user/host/cgroup.h"
 #include "user/run/child.h"
 
-static int idle(void *unused)
+static int idle(void *unused, struct error *error __attribute__((unused)))
 {
 	(void)unused;
 	return pause();
@@ -30,16 +30,18 @@ static _Noreturn void experiment(bool stand_still)
 	struct sandbox *sandbox;
 	struct cell *cells[2];
 
-	while (!sandbox_open(&sandbox) && !sandbox_add(sandbox, "a", &cells[0]) &&
-	       !sandbox_add(sandbox, "b", &cells[1]) &&
-	       !child_start(cells[0], &function, &children[0]) && !set_frozen(cells[0], true) &&
-	       !child_start(cells[1], &command, &children[1])) {
+	while (!sandbox_open(&sandbox, ERROR) && !sandbox_add(sandbox, "a", &cells[0], ERROR) &&
+	       !sandbox_add(sandbox, "b", &cells[1], ERROR) &&
+	       !child_start(cells[0], &function, &children[0], ERROR) &&
+	       !set_frozen(cells[0], true) &&
+	       !child_start(cells[1], &command, &children[1], ERROR)) {
 		siginfo_t end;
 
 		if (stand_still && !waitid(P_ALL, 0, &end, WEXITED | WNOWAIT) &&
 		    !set_frozen(cells[1], true))
 			kill(getpid(), SIGSTOP);
-		if (child_wait(children, 2, INT64_MAX) != 1 || child_stop(children[0]))
+		if (child_wait(children, 2, INT64_MAX, ERROR) != 1 ||
+		    child_stop(children[0], ERROR))
 			break;
 		sandbox_close(sandbox);
 	}
@@ -73,7 +75,7 @@ static bool has_cgroup(pid_t owner)
 	glob_t found;
 	bool exists;
 
-	cr_assert_eq(cgroup_mount(&mount), 0);
+	cr_assert_eq(cgroup_mount(&mount, ERROR), 0);
 	pattern = xasprintf("%s/cotenant-%d-*", mount, owner);
 	exists = glob(pattern, 0, NULL, &found) == 0;
 	globfree(&found);
@@ -86,7 +88,7 @@ static void open_and_close_a_sandbox(void)
 {
 	struct sandbox *sandbox = NULL;
 
-	cr_assert_eq(sandbox_open(&sandbox), 0);
+	cr_assert_eq(sandbox_open(&sandbox, ERROR), 0);
 	sandbox_close(sandbox);
 }
 

@@ -11,7 +11,7 @@ Test(words, quotes_group_and_vanish)
 	const char *const expected[] = { "a", "b c", "", "d'$|e", "{{*}}" };
 	char **words;
 
-	cr_assert_eq(words_split("--before", " a\t'b c' \"\" d\"'$|\"e {{*}} ", &words), 0);
+	cr_assert_eq(words_split("--before", " a\t'b c' \"\" d\"'$|\"e {{*}} ", &words, ERROR), 0);
 	for (size_t i = 0; i < COUNT_OF(expected); i++)
 		cr_assert_str_eq(words[i], expected[i]);
 	cr_expect_null(words[COUNT_OF(expected)]);
@@ -24,9 +24,8 @@ Test(words, what_needs_a_shell_is_refused)
 				      "a >b", "rm *.db", "a $B", "a &" };
 	char **words;
 
-	capture_messages();
 	for (size_t i = 0; i < COUNT_OF(lines); i++)
-		cr_expect_neq(words_split("--before", lines[i], &words), 0, "%s", lines[i]);
+		cr_expect_neq(words_split("--before", lines[i], &words, ERROR), 0, "%s", lines[i]);
 	expect_message("use sh -c");
 }
 
@@ -43,7 +42,7 @@ Test(words, a_line_splits_into_the_words_that_made_it)
 			for (size_t at = draw(&seed, sizeof(texts[i])); at-- > 0;)
 				texts[i][at] = alphabet[draw(&seed, sizeof(alphabet) - 1)];
 		line = words_line(made);
-		cr_assert_eq(words_split("", line, &words), 0);
+		cr_assert_eq(words_split("", line, &words, ERROR), 0);
 		for (size_t i = 0; i < COUNT_OF(texts); i++)
 			cr_assert_str_eq(words[i], texts[i]);
 		words_free(words);

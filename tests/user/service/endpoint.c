@@ -16,8 +16,8 @@ static struct endpoint *endpoint;
 static void set_up(void)
 {
 	view.exported = exported = exported_tenants_new(&header, NULL, EXPIRE_S * NS_PER_S);
-	cr_assert_eq(endpoint_open("0", &endpoint), 0);
-	cr_assert_eq(endpoint_start(endpoint, &view), 0);
+	cr_assert_eq(endpoint_open("0", &endpoint, ERROR), 0);
+	cr_assert_eq(endpoint_start(endpoint, &view, ERROR), 0);
 }
 
 static void tear_down(void)
@@ -93,10 +93,9 @@ Test(endpoint, a_bad_or_busy_address_is_refused)
 	char *const taken = xasprintf(":%u", port());
 	struct endpoint *other;
 
-	capture_messages();
 	for (size_t i = 0; i < COUNT_OF(bad); i++)
-		cr_expect_eq(endpoint_open(bad[i], &other), -EINVAL, "%s", bad[i]);
-	cr_expect_eq(endpoint_open(taken, &other), -EADDRINUSE);
+		cr_expect_eq(endpoint_open(bad[i], &other, ERROR), -EINVAL, "%s", bad[i]);
+	cr_expect_eq(endpoint_open(taken, &other, ERROR), -EADDRINUSE);
 	expect_message("choose another with --listen");
 	free(taken);
 }

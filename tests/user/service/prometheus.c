@@ -191,19 +191,21 @@ Test(prometheus, a_baseline_is_recalled_from_the_trace_under_another_id)
 	struct trace_writer *writer;
 	struct trace_reader *reader;
 
-	cr_assert_eq(trace_roll(scratch_path("t"), &header, 3600 * NS_PER_S, &writer), 0);
+	cr_assert_eq(trace_roll(scratch_path("t"), &header, 3600 * NS_PER_S, &writer, ERROR), 0);
 	for (int i = 0; i < 100; i++) {
 		struct sample sample = busy(&before, 1);
 
-		cr_assert_eq(trace_append(writer, &(struct interval){ .start_ns = i * NS_PER_S,
-								      .duration_ns = NS_PER_S,
-								      .samples = &sample,
-								      .sample_count = 1 }),
+		cr_assert_eq(trace_append(writer,
+					  &(struct interval){ .start_ns = i * NS_PER_S,
+							      .duration_ns = NS_PER_S,
+							      .samples = &sample,
+							      .sample_count = 1 },
+					  ERROR),
 			     0);
 	}
-	cr_assert_eq(trace_finish(writer), 0);
-	cr_assert_eq(trace_open(scratch_path("t"), &reader), 0);
-	cr_assert_eq(exported_tenants_recall(exported, reader, 3600 * NS_PER_S), 0);
+	cr_assert_eq(trace_finish(writer, ERROR), 0);
+	cr_assert_eq(trace_open(scratch_path("t"), &reader, ERROR), 0);
+	cr_assert_eq(exported_tenants_recall(exported, reader, 3600 * NS_PER_S, ERROR), 0);
 	trace_close(reader);
 	expect_line("cotenant_monitor_tenants 0");
 

@@ -15,14 +15,12 @@ static const struct trace_header header = { .host_type = "big",
 					    .event_names = { "a" },
 					    .event_count = 1 };
 
-TestSuite(roll, .init = capture_messages);
-
 static struct trace_writer *resume(void)
 {
 	struct trace_writer *writer;
 
-	cr_assert_eq(trace_roll(scratch_path("t"), &header, KEEP_S * NS_PER_S, &writer), 0, "%s",
-		     messages());
+	cr_assert_eq(trace_roll(scratch_path("t"), &header, KEEP_S * NS_PER_S, &writer, ERROR), 0,
+		     "%s", messages());
 	return writer;
 }
 
@@ -40,7 +38,7 @@ static void append(struct trace_writer *writer, int64_t second, const struct ten
 					      { [COUNT_SWITCHES] = strlen(tenants[i].name) },
 					      .vcpus = &vcpu,
 					      .vcpu_count = 1 };
-	cr_assert_eq(trace_append(writer, &interval), 0, "%s", messages());
+	cr_assert_eq(trace_append(writer, &interval, ERROR), 0, "%s", messages());
 }
 
 /* Each interval as "SECOND:" and its tenants' " ID=NAME". */
@@ -52,8 +50,8 @@ static void expect_trace(const char *expected)
 	struct trace_reader *reader;
 	int result;
 
-	cr_assert_eq(trace_open(scratch_path("t"), &reader), 0);
-	while ((result = trace_next(reader, &interval)) == 1) {
+	cr_assert_eq(trace_open(scratch_path("t"), &reader, ERROR), 0);
+	while ((result = trace_next(reader, &interval, ERROR)) == 1) {
 		fprintf(stream, "%.0f:", seconds_of(interval->start_ns));
 		for (size_t i = 0; i < interval->sample_count; i++) {
 			const struct tenant *const tenant = interval->samples[i].tenant;
@@ -86,13 +84,13 @@ Test(retention, keeps_ids_across_a_restart)
 	struct trace_writer *writer = resume();
 
 	append(writer, 0, before, 2);
-	cr_assert_eq(trace_finish(writer), 0);
+	cr_assert_eq(trace_finish(writer, ERROR), 0);
 	writer = resume();
 	append(writer, 1, after, 4);
 	append(writer, 2, after + 3, 1);
 	append(writer, 3, after, 1);
 	expect_trace("0: 1=db 2=web;1: 1=db 2=web 3=other 4=web;2: 1=db;3: 3=other;");
-	cr_assert_eq(trace_finish(writer), 0);
+	cr_assert_eq(trace_finish(writer, ERROR), 0);
 }
 
 Test(retention, drops_what_is_too_old_or_from_a_wrong_clock)
@@ -103,7 +101,7 @@ Test(retention, drops_what_is_too_old_or_from_a_wrong_clock)
 	for (int second = 0; second <= 20; second += 4)
 		append(writer, second, NULL, 0);
 	expect_trace("12:;16:;20:;");
-	cr_assert_eq(trace_finish(writer), 0);
+	cr_assert_eq(trace_finish(writer, ERROR), 0);
 }
 
 /* All tenants but the first live for one interval. Returns the file's size. */
@@ -123,7 +121,7 @@ static off_t churn(int first_second, int seconds)
 		}
 		append(writer, first_second + second, tenants, CROWD);
 	}
-	cr_assert_eq(trace_finish(writer), 0);
+	cr_assert_eq(trace_finish(writer, ERROR), 0);
 	cr_assert_eq(stat(scratch_path("t"), &status), 0);
 	return status.st_size;
 }
@@ -135,13 +133,13 @@ Test(retention, stops_growing_though_tenants_come_and_go)
 	struct trace_reader *reader;
 
 	cr_expect_lt(late, early * 1.2, "%jd bytes, then %jd", (intmax_t)early, (intmax_t)late);
-	cr_assert_eq(trace_open(scratch_path("t"), &reader), 0);
+	cr_assert_eq(trace_open(scratch_path("t"), &reader, ERROR), 0);
 	for (int i = 0; i < KEEP_S; i++) {
-		cr_assert_eq(trace_next(reader, &interval), 1);
+		cr_assert_eq(trace_next(reader, &interval, ERROR), 1);
 		cr_assert_eq(interval->sample_count, CROWD);
 		cr_expect_eq(interval->samples[0].tenant->id, 1);
 	}
-	cr_expect_eq(trace_next(reader, &interval), 0);
+	cr_expect_eq(trace_next(reader, &interval, ERROR), 0);
 	trace_close(reader);
 }
 
@@ -151,12 +149,12 @@ Test(retention, refuses_another_header)
 	struct trace_header other = header;
 
 	append(writer, 0, NULL, 0);
-	cr_assert_eq(trace_finish(writer), 0);
+	cr_assert_eq(trace_finish(writer, ERROR), 0);
 	other.event_names[0] = "b";
-	cr_expect_eq(trace_roll(scratch_path("t"), &other, 1, &writer), -EINVAL);
+	cr_expect_eq(trace_roll(scratch_path("t"), &other, 1, &writer, ERROR), -EINVAL);
 	expect_message("other events");
 	other.metric = METRIC_CPI;
-	cr_expect_eq(trace_roll(scratch_path("t"), &other, 1, &writer), -EINVAL);
+	cr_expect_eq(trace_roll(scratch_path("t"), &other, 1, &writer, ERROR), -EINVAL);
 	expect_message("another metric");
 	expect_trace("0:;");
 }
@@ -165,10 +163,10 @@ Test(retention, leaves_a_recording_alone)
 {
 	struct trace_writer *writer;
 
-	cr_assert_eq(trace_create(scratch_path("t"), &header, false, &writer), 0);
+	cr_assert_eq(trace_create(scratch_path("t"), &header, false, &writer, ERROR), 0);
 	append(writer, 0, NULL, 0);
-	cr_assert_eq(trace_finish(writer), 0);
-	cr_expect_eq(trace_roll(scratch_path("t"), &header, 1, &writer), -EEXIST);
+	cr_assert_eq(trace_finish(writer, ERROR), 0);
+	cr_expect_eq(trace_roll(scratch_path("t"), &header, 1, &writer, ERROR), -EEXIST);
 	expect_message("not a rolling trace");
 	expect_trace("0:;");
 }
@@ -177,11 +175,11 @@ Test(retention, has_one_writer_at_a_time)
 {
 	struct trace_writer *writer = resume(), *second;
 
-	cr_expect_eq(trace_roll(scratch_path("t"), &header, 1, &second), -EBUSY);
-	cr_expect_eq(trace_create(scratch_path("t"), &header, true, &second), -EBUSY);
+	cr_expect_eq(trace_roll(scratch_path("t"), &header, 1, &second, ERROR), -EBUSY);
+	cr_expect_eq(trace_create(scratch_path("t"), &header, true, &second, ERROR), -EBUSY);
 	expect_message("another cotenant is writing");
 	append(writer, 0, NULL, 0);
-	cr_assert_eq(trace_finish(writer), 0);
+	cr_assert_eq(trace_finish(writer, ERROR), 0);
 	expect_trace("0:;");
 }
 
@@ -191,11 +189,12 @@ static void roll_at_hours(int keep_hours, const int *hours, size_t count)
 {
 	struct trace_writer *writer;
 
-	cr_assert_eq(
-		trace_roll(scratch_path("t"), &header, keep_hours * NS_PER_S * HOUR_S, &writer), 0);
+	cr_assert_eq(trace_roll(scratch_path("t"), &header, keep_hours * NS_PER_S * HOUR_S, &writer,
+				ERROR),
+		     0);
 	for (size_t i = 0; i < count; i++)
 		append(writer, hours[i] * HOUR_S, NULL, 0);
-	cr_assert_eq(trace_finish(writer), 0);
+	cr_assert_eq(trace_finish(writer, ERROR), 0);
 }
 
 Test(retention, keeps_its_retention_until_it_gets_another)

@@ -30,8 +30,6 @@ static struct vcpu vcpus[] = { { 0, 1, 2, 3, 4 },
 			       { 3, 5, 6, UNKNOWN, UNKNOWN },
 			       { 4, 7, 8, 9, 10 } };
 
-TestSuite(trace, .init = capture_messages);
-
 static const struct interval *random_interval(uint64_t *seed)
 {
 	static struct sample samples[TENANTS];
@@ -63,9 +61,9 @@ static struct trace_writer *write_random(const char *path, int count)
 	struct trace_writer *writer;
 	uint64_t seed = 1;
 
-	cr_assert_eq(trace_create(path, &header, false, &writer), 0);
+	cr_assert_eq(trace_create(path, &header, false, &writer, ERROR), 0);
 	while (count--)
-		cr_assert_eq(trace_append(writer, random_interval(&seed)), 0);
+		cr_assert_eq(trace_append(writer, random_interval(&seed), ERROR), 0);
 	return writer;
 }
 
@@ -101,24 +99,24 @@ static void expect_random(const char *path, int count)
 	const struct interval *got;
 	uint64_t seed = 1;
 
-	cr_assert_eq(trace_open(path, &reader), 0, "%s", messages());
+	cr_assert_eq(trace_open(path, &reader, ERROR), 0, "%s", messages());
 	cr_expect_eq(trace_header(reader)->metric, METRIC_CPI);
 	while (count--) {
 		const struct interval *want = random_interval(&seed);
 
-		cr_assert_eq(trace_next(reader, &got), 1);
+		cr_assert_eq(trace_next(reader, &got, ERROR), 1);
 		expect_same(got, want);
 		for (size_t i = 0; i < got->sample_count; i++)
 			cr_assert_str_eq(got->samples[i].tenant->name,
 					 want->samples[i].tenant->name);
 	}
-	cr_expect_eq(trace_next(reader, &got), 0);
+	cr_expect_eq(trace_next(reader, &got, ERROR), 0);
 	trace_close(reader);
 }
 
 Test(trace, gives_back_what_was_written_from_one_file)
 {
-	cr_assert_eq(trace_finish(write_random(scratch_path("t"), 200)), 0);
+	cr_assert_eq(trace_finish(write_random(scratch_path("t"), 200), ERROR), 0);
 	cr_expect_neq(access(scratch_path("t-wal"), F_OK), 0);
 	expect_random(scratch_path("t"), 200);
 	cr_expect_neq(access(scratch_path("t-shm"), F_OK), 0);
@@ -129,7 +127,7 @@ Test(trace, can_be_read_while_it_is_written)
 	struct trace_writer *writer = write_random(scratch_path("t"), 10);
 
 	expect_random(scratch_path("t"), 10);
-	cr_expect_eq(trace_finish(writer), 0);
+	cr_expect_eq(trace_finish(writer, ERROR), 0);
 }
 
 Test(trace, keeps_every_interval_when_its_writer_is_killed)
@@ -149,19 +147,19 @@ Test(trace, replaces_a_file_only_when_told_to)
 {
 	struct trace_writer *writer;
 
-	cr_assert_eq(trace_finish(write_random(scratch_path("t"), 3)), 0);
-	cr_expect_eq(trace_create(scratch_path("t"), &header, false, &writer), -EEXIST);
+	cr_assert_eq(trace_finish(write_random(scratch_path("t"), 3), ERROR), 0);
+	cr_expect_eq(trace_create(scratch_path("t"), &header, false, &writer, ERROR), -EEXIST);
 	expect_message("--force");
 	expect_random(scratch_path("t"), 3);
-	cr_assert_eq(trace_create(scratch_path("t"), &header, true, &writer), 0);
-	cr_assert_eq(trace_finish(writer), 0);
+	cr_assert_eq(trace_create(scratch_path("t"), &header, true, &writer, ERROR), 0);
+	cr_assert_eq(trace_finish(writer, ERROR), 0);
 	expect_random(scratch_path("t"), 3);
-	cr_assert_eq(trace_create(scratch_path("t"), &header, true, &writer), 0);
+	cr_assert_eq(trace_create(scratch_path("t"), &header, true, &writer, ERROR), 0);
 	for (uint64_t seed = 1, count = 1; count <= 2; count++) {
-		cr_assert_eq(trace_append(writer, random_interval(&seed)), 0);
+		cr_assert_eq(trace_append(writer, random_interval(&seed), ERROR), 0);
 		expect_random(scratch_path("t"), count);
 	}
-	cr_assert_eq(trace_finish(writer), 0);
+	cr_assert_eq(trace_finish(writer, ERROR), 0);
 	expect_random(scratch_path("t"), 2);
 }
 
@@ -189,7 +187,7 @@ Test(trace, without_its_log_is_refused_and_with_it_or_merged_is_whole)
 		}
 		wait(NULL);
 		copy_file(path, copy);
-		cr_expect_eq(trace_open(copy, &reader), -ENODATA);
+		cr_expect_eq(trace_open(copy, &reader, ERROR), -ENODATA);
 		expect_message("without the -wal file");
 		copy_file(scratch_path("t-wal"), scratch_path("copy-wal"));
 		expect_random(copy, count);
@@ -207,12 +205,12 @@ Test(trace, names_damage)
 	struct interval total;
 	sqlite3 *db;
 
-	cr_assert_eq(trace_finish(write_random(scratch_path("t"), 20)), 0);
+	cr_assert_eq(trace_finish(write_random(scratch_path("t"), 20), ERROR), 0);
 	sqlite3_open(scratch_path("t"), &db);
 	cr_assert_eq(sqlite3_exec(db, "DELETE FROM tenant WHERE id = 7", NULL, NULL, NULL), 0);
 	sqlite3_close(db);
-	cr_assert_eq(trace_open(scratch_path("t"), &reader), 0);
-	cr_expect_eq(summary_read(reader, &total), -EBADMSG);
+	cr_assert_eq(trace_open(scratch_path("t"), &reader, ERROR), 0);
+	cr_expect_eq(summary_read(reader, &total, ERROR), -EBADMSG);
 	expect_message("damaged (a sample has no tenant, in interval");
 	summary_release(&total);
 	trace_close(reader);
@@ -233,11 +231,12 @@ Test(trace, a_number_out_of_range_is_damage)
 		sqlite3 *db;
 
 		remove(scratch_path("t"));
-		cr_assert_eq(trace_finish(write_random(scratch_path("t"), 5)), 0);
+		cr_assert_eq(trace_finish(write_random(scratch_path("t"), 5), ERROR), 0);
 		sqlite3_open(scratch_path("t"), &db);
 		cr_assert_eq(sqlite3_exec(db, damages[i][0], NULL, NULL, NULL), 0);
 		sqlite3_close(db);
-		cr_expect_eq(trace_open(scratch_path("t"), &reader) ?: summary_read(reader, &total),
+		cr_expect_eq(trace_open(scratch_path("t"), &reader, ERROR)
+				     ?: summary_read(reader, &total, ERROR),
 			     -EBADMSG);
 		expect_message(damages[i][1]);
 		summary_release(&total);
@@ -251,11 +250,11 @@ static int read_or_refuse(const char *path, int count)
 	struct trace_reader *reader;
 	const struct interval *got;
 	uint64_t seed = 1;
-	int result = trace_open(path, &reader);
+	int result = trace_open(path, &reader, ERROR);
 
 	if (result)
 		return result;
-	for (; (result = trace_next(reader, &got)) == 1; count--)
+	for (; (result = trace_next(reader, &got, ERROR)) == 1; count--)
 		expect_same(got, random_interval(&seed));
 	cr_assert(result || !count, "%d intervals went missing unnoticed", count);
 	trace_close(reader);
@@ -271,7 +270,7 @@ Test(trace, never_reads_damage_as_a_count)
 	uint64_t seed = 2;
 	ssize_t size;
 
-	cr_assert_eq(trace_finish(write_random(path, 60)), 0);
+	cr_assert_eq(trace_finish(write_random(path, 60), ERROR), 0);
 	fd = open(path, O_RDONLY | O_CLOEXEC);
 	size = read(fd, whole, sizeof(whole));
 	close(fd);

@@ -7,7 +7,10 @@
 #include "user/base/clock.h"
 #include "user/base/error.h"
 #include "user/base/memory.h"
+#include "user/cli/messages.h"
 #include "user/trace/trace.h"
+
+static struct error error;
 
 #define TENANTS 200
 #define VMS 20 /* The first tenants. */
@@ -109,12 +112,12 @@ static int write_intervals(struct trace_writer *writer, int64_t seconds)
 		interval.start_ns = (START_S + second) * NS_PER_S;
 		for (size_t i = 0; i < TENANTS; i++)
 			samples[i] = draw_sample(&workloads[i], second / 300 % 12 == 6);
-		err = trace_append(writer, &interval);
+		err = trace_append(writer, &interval, &error);
 	}
 	return err;
 }
 
-int main(int argc, char **argv)
+static int run(int argc, char **argv)
 {
 	struct cpu_place cpus[CPUS];
 	const struct trace_header header = { .metric = METRIC_CPI,
@@ -124,11 +127,17 @@ int main(int argc, char **argv)
 	int err;
 
 	if (argc != 3)
-		return fail(2, "usage: day TRACE SECONDS");
+		return fail(&error, -EINVAL, "usage: day TRACE SECONDS");
 	for (int cpu = 0; cpu < CPUS; cpu++)
 		cpus[cpu] = (struct cpu_place){ cpu, cpu / (CPUS / 2) };
-	err = trace_create(argv[1], &header, true, &writer);
+	err = trace_create(argv[1], &header, true, &writer, &error);
 	if (!err)
 		err = write_intervals(writer, strtoll(argv[2], NULL, 10));
-	return trace_finish(writer) || err ? 2 : 0;
+	return trace_finish(writer, &error) ?: err;
+}
+
+int main(int argc, char **argv)
+{
+	error = error_for_stderr();
+	return exit_status(run(argc, argv), &error);
 }

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "user/analysis/blame/baseline.h"
+#include "user/base/error.h"
 
 enum verdict {
 	VERDICT_UNHARMED,
@@ -58,4 +59,4 @@ void blames_sort(struct blame *blames, size_t count);
 /* Judges the tenants that match the glob over this span of a trace, the most harmed first. The
  * caller frees *out, whose tenants are the reader's. */
 int blame_trace(struct trace_reader *reader, struct span span, const struct baselines *baselines,
-		const char *glob, struct blame **out, size_t *count);
+		const char *glob, struct blame **out, size_t *count, struct error *error);

@@ -137,13 +137,14 @@ static void hear_interval(const struct candidates *candidates, const struct obse
 }
 
 static int read_span(const struct candidates *candidates, struct trace_reader *reader,
-		     struct span span, const struct baselines *baselines, bool nominating)
+		     struct span span, const struct baselines *baselines, bool nominating,
+		     struct error *error)
 {
 	struct observer *const observer = observer_new(trace_header(reader), baselines);
 	const struct interval *interval;
-	int result = trace_seek(reader, span);
+	int result = trace_seek(reader, span, error);
 
-	for (size_t tick = 0; result >= 0 && (result = trace_next(reader, &interval)) == 1;
+	for (size_t tick = 0; result >= 0 && (result = trace_next(reader, &interval, error)) == 1;
 	     tick++) {
 		observer_add(observer, interval);
 		if (!nominating)
@@ -168,7 +169,7 @@ static struct blame close_file(const struct candidates *candidates, struct file 
 }
 
 int blame_trace(struct trace_reader *reader, struct span span, const struct baselines *baselines,
-		const char *glob, struct blame **out, size_t *count)
+		const char *glob, struct blame **out, size_t *count, struct error *error)
 {
 	struct candidates candidates = { 0 };
 	int err;
@@ -177,9 +178,9 @@ int blame_trace(struct trace_reader *reader, struct span span, const struct base
 	candidates.files = xcalloc(candidates.count, sizeof(*candidates.files));
 	for (size_t i = 0; i < candidates.count; i++)
 		candidates.files[i].wanted = tenant_matches(&candidates.tenants[i], glob);
-	err = read_span(&candidates, reader, span, baselines, true);
+	err = read_span(&candidates, reader, span, baselines, true, error);
 	if (!err)
-		err = read_span(&candidates, reader, span, baselines, false);
+		err = read_span(&candidates, reader, span, baselines, false, error);
 	*out = NULL;
 	*count = 0;
 	for (size_t i = 0; i < candidates.count; i++) {

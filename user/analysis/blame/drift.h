@@ -4,6 +4,7 @@
 
 #include "user/analysis/blame/baseline.h"
 #include "user/analysis/blame/lasting.h"
+#include "user/base/error.h"
 
 #define DRIFT_SETTLING 60 /* So many intervals tell a tenant's usual cost. */
 
@@ -39,4 +40,4 @@ struct drifter {
  * that have long ceased to run are left out. The profile of each, if it has one, is stale. The
  * caller frees *out. */
 int drift_trace(struct trace_reader *reader, struct span span, const struct baselines *baselines,
-		const char *glob, struct drifter **out, size_t *count);
+		const char *glob, struct drifter **out, size_t *count, struct error *error);

@@ -20,15 +20,15 @@ static void list_drifters(const struct observer *observer, const struct trace_re
 }
 
 int drift_trace(struct trace_reader *reader, struct span span, const struct baselines *baselines,
-		const char *glob, struct drifter **out, size_t *count)
+		const char *glob, struct drifter **out, size_t *count, struct error *error)
 {
 	struct observer *const observer = observer_new(trace_header(reader), baselines);
 	const struct interval *interval;
-	int result = trace_seek(reader, span);
+	int result = trace_seek(reader, span, error);
 
 	*out = NULL;
 	*count = 0;
-	while (result >= 0 && (result = trace_next(reader, &interval)) == 1)
+	while (result >= 0 && (result = trace_next(reader, &interval, error)) == 1)
 		observer_add(observer, interval);
 	if (!result)
 		list_drifters(observer, reader, glob, out, count);

@@ -148,12 +148,13 @@ static enum outcome worse(enum outcome a, enum outcome b)
 }
 
 static int judge(struct check *check, const struct check_totals *trace,
-		 const struct check_totals *baseline)
+		 const struct check_totals *baseline, struct error *error)
 {
 	add_rows(check, trace, baseline);
 	if (!check->tenant_count)
-		return fail(-ENODATA, "no tenant matches in that time; `cotenant export --summary` "
-				      "lists those that ran");
+		return fail(error, -ENODATA,
+			    "no tenant matches in that time; `cotenant export --summary` "
+			    "lists those that ran");
 	check->lost = trace->lost;
 	check->on_lost = judge_share("lost data", check->lost, check->limits.lost, "--max-lost");
 	check->outcome = check->on_lost.outcome;
@@ -172,33 +173,37 @@ struct side {
 	struct trace_reader *reader;
 	const char *glob;
 	struct check_totals *totals;
+	struct error *error;
 };
 
 static int read_side(void *sides, size_t index)
 {
 	const struct side *const side = (struct side *)sides + index;
 
-	return check_totals_read(side->reader, side->glob, side->totals);
+	return check_totals_read(side->reader, side->glob, side->totals, side->error);
 }
 
-int check_run(const struct check_request *request, struct check *check)
+int check_run(const struct check_request *request, struct check *check, struct error *error)
 {
 	struct check_totals trace = { 0 }, baseline = { 0 };
-	struct side sides[] = { { request->trace, request->glob, &trace },
-				{ request->baseline, request->glob, &baseline } };
+	struct error other = *error; /* For the second thread. */
+	struct side sides[] = { { request->trace, request->glob, &trace, error },
+				{ request->baseline, request->glob, &baseline, &other } };
 	const unsigned side_count = request->baseline ? 2 : 1;
 	int err = request->baseline
 			  ? trace_header_require_comparable(trace_header(request->trace),
 							    trace_header(request->baseline),
-							    request->mix_host_types)
+							    request->mix_host_types, error)
 			  : 0;
 
 	*check = (struct check){ .metric = trace_header(request->trace)->metric,
 				 .limits = request->limits };
 	if (!err)
 		err = ct_parallel(side_count, side_count, read_side, sides);
+	if (*other.message && !*error->message)
+		*error = other;
 	if (!err)
-		err = judge(check, &trace, &baseline);
+		err = judge(check, &trace, &baseline, error);
 	check_totals_release(&trace);
 	check_totals_release(&baseline);
 	return err;

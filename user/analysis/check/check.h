@@ -1,6 +1,7 @@
 /* Holds a trace to limits. docs/analysis.md gives the rules. */
 #pragma once
 
+#include "user/base/error.h"
 #include "user/stats/batches.h"
 #include "user/trace/trace.h"
 
@@ -53,5 +54,5 @@ struct check {
 
 /* Reads the rest of both traces. It fails if they cannot be read or compared at all; trouble with
  * one tenant or limit is a finding, and is not printed. Release the check even after an error. */
-int check_run(const struct check_request *request, struct check *check);
+int check_run(const struct check_request *request, struct check *check, struct error *error);
 void check_release(struct check *check);

@@ -52,7 +52,8 @@ static double lost_share(const struct check_totals *totals, int64_t lost_ns)
 	return all_ns > 0 ? (double)lost_ns / (double)all_ns : NAN;
 }
 
-int check_totals_read(struct trace_reader *reader, const char *glob, struct check_totals *totals)
+int check_totals_read(struct trace_reader *reader, const char *glob, struct check_totals *totals,
+		      struct error *error)
 {
 	const enum metric metric = trace_header(reader)->metric;
 	size_t named;
@@ -62,7 +63,7 @@ int check_totals_read(struct trace_reader *reader, const char *glob, struct chec
 	int result;
 
 	*totals = (struct check_totals){ .tenants = xcalloc(named, sizeof(*totals->tenants)) };
-	while ((result = trace_next(reader, &interval)) == 1) {
+	while ((result = trace_next(reader, &interval, error)) == 1) {
 		lost_ns = count_sum(lost_ns, interval->lost_ns);
 		for (size_t i = 0; i < interval->sample_count; i++) {
 			const struct sample *const sample = &interval->samples[i];

@@ -1,6 +1,7 @@
 /* What a check needs to know of one trace, gathered in one pass. */
 #pragma once
 
+#include "user/base/error.h"
 #include "user/stats/batches.h"
 #include "user/trace/trace.h"
 
@@ -18,7 +19,8 @@ struct check_totals {
 };
 
 /* Reads the rest of the trace. Release the totals even after an error. */
-int check_totals_read(struct trace_reader *reader, const char *glob, struct check_totals *totals);
+int check_totals_read(struct trace_reader *reader, const char *glob, struct check_totals *totals,
+		      struct error *error);
 void check_totals_release(struct check_totals *totals);
 
 /* The first tenant of this name, or NULL. */

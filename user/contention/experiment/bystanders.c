@@ -88,7 +88,7 @@ static double suffering(const struct bystander *bystander, const int64_t spent_n
 	return cost * unhindered(calm, spent_ns[0]) / unhindered(stressed, spent_ns[1]) - 1;
 }
 
-static int close_window(struct bystanders *bystanders)
+static int close_window(struct bystanders *bystanders, struct error *error)
 {
 	for (size_t i = 0; i < bystanders->count; i++) {
 		struct bystander *it = &bystanders->all[i];
@@ -96,18 +96,19 @@ static int close_window(struct bystanders *bystanders)
 
 		it->strikes = !it->exempt && degradation > bystanders->limit ? it->strikes + 1 : 0;
 		if (it->strikes == STRIKES_MAX)
-			return fail(
-				-ECANCELED,
-				"stopped: the bystander %s was slowed by %.0f%%, past the limit "
-				"of %g%%; try at a quieter time, or raise --bystander-limit",
-				it->name, 100 * degradation, 100 * bystanders->limit);
+			return fail(error, -ECANCELED,
+				    "stopped: the bystander %s was slowed by %.0f%%, past the "
+				    "limit of %g%%; try at a quieter time, or raise %s",
+				    it->name, 100 * degradation, 100 * bystanders->limit,
+				    setting_name(error, SETTING_BYSTANDER_LIMIT));
 		it->sums[0] = it->sums[1] = (struct sample){ 0 };
 	}
 	bystanders->spent_ns[0] = bystanders->spent_ns[1] = 0;
 	return 0;
 }
 
-int bystanders_check(struct bystanders *bystanders, const struct interval *interval, bool stressed)
+int bystanders_check(struct bystanders *bystanders, const struct interval *interval, bool stressed,
+		     struct error *error)
 {
 	for (size_t i = 0; i < interval->sample_count; i++) {
 		const struct sample *sample = &interval->samples[i];
@@ -120,5 +121,5 @@ int bystanders_check(struct bystanders *bystanders, const struct interval *inter
 	bystanders->spent_ns[stressed] += interval->duration_ns;
 	if (MIN(bystanders->spent_ns[0], bystanders->spent_ns[1]) < WINDOW_NS)
 		return 0;
-	return close_window(bystanders);
+	return close_window(bystanders, error);
 }

@@ -1,6 +1,7 @@
 /* The tenants that take no part in an experiment, which stops when one of them suffers. */
 #pragma once
 
+#include "user/base/error.h"
 #include "user/trace/interval.h"
 
 struct bystanders;
@@ -13,4 +14,5 @@ void bystanders_exempt(struct bystanders *bystanders, uint32_t tenant_id);
 
 /* Takes the intervals of all tenants, each wholly stressed or wholly calm, and some of both every
  * second or so. -ECANCELED: a bystander has suffered past the limit. */
-int bystanders_check(struct bystanders *bystanders, const struct interval *interval, bool stressed);
+int bystanders_check(struct bystanders *bystanders, const struct interval *interval, bool stressed,
+		     struct error *error);

@@ -6,22 +6,22 @@
 #include "user/base/interrupt.h"
 #include "user/contention/experiment/schedule.h"
 
-static int take_interval(void *context, const struct interval *interval)
+static int take_interval(void *context, const struct interval *interval, struct error *error)
 {
 	struct lab *lab = context;
-	const int err = tally_add(lab->tally, interval);
+	const int err = tally_add(lab->tally, interval, error);
 
-	return err || !lab->trace ? err : trace_append(lab->trace, interval);
+	return err || !lab->trace ? err : trace_append(lab->trace, interval, error);
 }
 
-static void say_seating(const struct seating *seating)
+static void say_seating(const struct seating *seating, struct error *error)
 {
 	char *cpus = cpu_list_text(&seating->neighbour_cpus);
 
-	say("sharing: %s (the workload on CPU %d, its neighbour on CPU %s)%s%s",
-	    sharing_name(seating->sharing), seating->victim_cpu, cpus,
-	    seating->reason ? ", the default because " : "",
-	    seating->reason ? seating->reason : "");
+	note(error, "sharing: %s (the workload on CPU %d, its neighbour on CPU %s)%s%s",
+	     sharing_name(seating->sharing), seating->victim_cpu, cpus,
+	     seating->reason ? ", the default because " : "",
+	     seating->reason ? seating->reason : "");
 	free(cpus);
 }
 
@@ -34,20 +34,20 @@ static void stand_aside(const struct seating *seating)
 	cpu_set_avoid(&taken);
 }
 
-int lab_open(const struct lab_options *options, struct lab *lab)
+int lab_open(const struct lab_options *options, struct lab *lab, struct error *error)
 {
 	int err;
 
-	*lab = (struct lab){ .options = *options };
+	*lab = (struct lab){ .error = error, .options = *options };
 	interrupt_catch();
-	err = topology_load(&lab->topology);
+	err = topology_load(&lab->topology, error);
 	if (!err)
-		err = seating_choose(&lab->topology, &options->seating, &lab->seating);
+		err = seating_choose(&lab->topology, &options->seating, &lab->seating, error);
 	if (!err)
 		err = rig_open(options->limit_ns, options->force_counters,
-			       (struct rig_sink){ take_interval, lab }, &lab->rig);
+			       (struct rig_sink){ take_interval, lab }, &lab->rig, error);
 	if (!err)
-		err = store_open(options->store, DATABASE_WRITE, &lab->store);
+		err = store_open(options->store, DATABASE_WRITE, &lab->store, error);
 	if (err)
 		return err;
 	lab->conditions = (struct conditions){
@@ -55,7 +55,7 @@ int lab_open(const struct lab_options *options, struct lab *lab)
 		.host_type = lab->topology.host_type,
 		.sharing = sharing_name(lab->seating.sharing),
 	};
-	say_seating(&lab->seating);
+	say_seating(&lab->seating, error);
 	return 0;
 }
 
@@ -65,14 +65,14 @@ static int say_interrupted(const struct lab *lab)
 	const char *rest = "the same command does the rest";
 
 	if (!lab->saves_in_steps)
-		return fail(-EINTR,
+		return fail(lab->error, -EINTR,
 			    "interrupted; this measurement is saved only whole, so the next "
 			    "one starts from the beginning");
 	if (lab->options.force)
 		rest = "the other pairs are as they were; --force would measure them all again";
 	else if (lab->options.trace)
 		rest = "the same command with another -o does the rest";
-	return fail(-EINTR, "interrupted; what was finished is in %s, and %s",
+	return fail(lab->error, -EINTR, "interrupted; what was finished is in %s, and %s",
 		    store_path(lab->store), rest);
 }
 
@@ -80,8 +80,8 @@ int lab_close(struct lab *lab, int err)
 {
 	int finished;
 
-	rig_close(lab->rig);
-	finished = trace_finish(lab->trace);
+	rig_close(lab->rig, lab->error);
+	finished = trace_finish(lab->trace, lab->error);
 	if (err == -EINTR && lab->store)
 		err = say_interrupted(lab);
 	tally_free(lab->tally);
@@ -98,18 +98,20 @@ int lab_check_program(const struct lab *lab, const struct profile *profile)
 	int err = 0;
 
 	if (!profile->fingerprint) {
-		say("the profile of %s has no fingerprint, so an edit of its program goes "
-		    "unnoticed",
-		    profile->name);
+		note(lab->error,
+		     "the profile of %s has no fingerprint, so an edit of its program goes "
+		     "unnoticed",
+		     profile->name);
 		return 0;
 	}
 	fingerprint_add(&now, profile->command);
 	edited = fingerprint_edited(&now, profile->fingerprint);
 	if (edited)
-		err = fail(-ESTALE,
+		err = fail(lab->error, -ESTALE,
 			   "%s: '%s' has changed since '%s' was profiled; restore it, or profile "
-			   "again: under another name, or with --force, which drops its pairs",
-			   store_path(lab->store), edited, profile->name);
+			   "again: under another name, or with %s, which drops its pairs",
+			   store_path(lab->store), edited, profile->name,
+			   setting_name(lab->error, SETTING_FORCE));
 	fingerprint_release(&now);
 	return err;
 }
@@ -135,19 +137,19 @@ int lab_begin(struct lab *lab, char *const *command, const char *directory)
 	if (!lab->options.trace)
 		return 0;
 	err = trace_create(lab->options.trace, rig_header(lab->rig), lab->options.force,
-			   &lab->trace);
-	return err ? err : replay_prepare(lab->trace, &setup);
+			   &lab->trace, lab->error);
+	return err ? err : replay_prepare(lab->trace, &setup, lab->error);
 }
 
 int lab_working_sets(struct store *store, const struct topology *topology, int cpu,
-		     struct working_sets *sets)
+		     struct working_sets *sets, struct error *error)
 {
-	int err = store_working_sets(store, topology->host_type, sets);
+	int err = store_working_sets(store, topology->host_type, sets, error);
 
 	if (err)
 		return err < 0 ? err : 0;
-	err = working_sets_find(topology, cpu, sets);
-	return err ? err : store_save_working_sets(store, topology->host_type, sets);
+	err = working_sets_find(topology, cpu, sets, error);
+	return err ? err : store_save_working_sets(store, topology->host_type, sets, error);
 }
 
 struct run {
@@ -155,30 +157,30 @@ struct run {
 	const struct series *series;
 };
 
-static int run_trial(void *context, const struct trial *trial, double *spread)
+static int run_trial(void *context, const struct trial *trial, double *spread, struct error *error)
 {
 	const struct run *run = context;
 	const struct series *series = run->series;
 	const struct player pair[] = { series->subject, series->neighbours[trial->neighbour] };
 	const size_t first = trial->subject_first ? 0 : 1;
 	struct rig *rig = run->lab->rig;
-	int err = trial->shares_first ? 0 : rig_play(rig, &pair[first], 1);
+	int err = trial->shares_first ? 0 : rig_play(rig, &pair[first], 1, error);
 
 	if (!err)
-		err = rig_play(rig, pair, 2);
+		err = rig_play(rig, pair, 2, error);
 	if (!err)
-		err = rig_play(rig, &pair[1 - first], 1);
+		err = rig_play(rig, &pair[1 - first], 1, error);
 	if (!err)
-		err = rig_pause(rig);
-	fingerprint_drop_outputs(&run->lab->fingerprint);
+		err = rig_pause(rig, error);
+	fingerprint_drop_outputs(&run->lab->fingerprint, error);
 	*spread = tally_spread(run->lab->tally, player_name(&pair[0]), player_name(&pair[1]));
 	if (!err && trial->last && series->finished)
-		err = series->finished(series->context, pair);
+		err = series->finished(series->context, pair, error);
 	return err;
 }
 
 int lab_run(struct lab *lab, const struct series *series)
 {
 	return schedule_run(player_name(&series->subject), series->neighbour_count,
-			    series->budget_ns, run_trial, &(struct run){ lab, series });
+			    series->budget_ns, run_trial, &(struct run){ lab, series }, lab->error);
 }

@@ -2,6 +2,7 @@
  * store, and progress to stderr. */
 #pragma once
 
+#include "user/base/error.h"
 #include "user/contention/experiment/command_phases.h"
 #include "user/contention/experiment/cpu_layout.h"
 #include "user/contention/experiment/replay.h"
@@ -19,6 +20,7 @@ struct lab_options {
 
 /* It serves one experiment, and must not move. */
 struct lab {
+	struct error *error;
 	struct lab_options options;
 	struct topology topology;
 	struct seating seating;
@@ -34,7 +36,7 @@ struct lab {
 };
 
 /* Says what the parties will share. Call lab_close() even if it fails. */
-int lab_open(const struct lab_options *options, struct lab *lab);
+int lab_open(const struct lab_options *options, struct lab *lab, struct error *error);
 
 /* Returns err, or else an error in finishing the trace. */
 int lab_close(struct lab *lab, int err);
@@ -49,7 +51,7 @@ int lab_begin(struct lab *lab, char *const *command, const char *directory);
 /* Profiles are comparable only if they met the same stressors, so the first one fixes the sizes:
  * those of the store, or else measured on that CPU and saved. */
 int lab_working_sets(struct store *store, const struct topology *topology, int cpu,
-		     struct working_sets *sets);
+		     struct working_sets *sets, struct error *error);
 
 /* A subject and the neighbours that it meets in turn. */
 struct series {
@@ -58,7 +60,7 @@ struct series {
 	size_t neighbour_count; /* At most STRESSOR_COUNT. */
 	int64_t budget_ns;      /* For them all. */
 	/* Called with the subject and a neighbour after their last trial; may be NULL. */
-	int (*finished)(void *context, const struct player pair[2]);
+	int (*finished)(void *context, const struct player pair[2], struct error *error);
 	void *context;
 };
 

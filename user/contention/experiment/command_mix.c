@@ -21,13 +21,14 @@ static int cast_add(const struct lab *lab, struct cast *cast, const char *name)
 	int err;
 
 	if (cast->count == PARTIES_MAX)
-		return fail(-EINVAL, "a measured mix has at most %d aggressors", PARTIES_MAX - 1);
-	err = store_profile(lab->store, &lab->conditions, name, &profile);
+		return fail(lab->error, -EINVAL, "a measured mix has at most %d aggressors",
+			    PARTIES_MAX - 1);
+	err = store_profile(lab->store, &lab->conditions, name, &profile, lab->error);
 	if (err)
 		return err;
 	cast->profiles[cast->count++] = profile;
 	if (!profile || !profile->command)
-		return fail(-ENOENT,
+		return fail(lab->error, -ENOENT,
 			    "%s has no profile of a command '%s' for this host with sharing %s; "
 			    "make one with cotenant profile",
 			    store_path(lab->store), name, lab->conditions.sharing);
@@ -44,7 +45,8 @@ static int enlist(struct lab *lab, struct cast *cast)
 
 		cast->players[i].cpu = cpu;
 		err = rig_add_workload(lab->rig, profile->name, profile->command,
-				       profile->directory, cpu, &cast->players[i].member);
+				       profile->directory, cpu, &cast->players[i].member,
+				       lab->error);
 		do
 			cpu = (cpu + 1) % CPU_SETSIZE;
 		while (!CPU_ISSET(cpu, &lab->seating.neighbour_cpus));
@@ -52,15 +54,15 @@ static int enlist(struct lab *lab, struct cast *cast)
 	return err;
 }
 
-static int run_trial(struct rig *rig, const struct cast *cast)
+static int run_trial(struct rig *rig, const struct cast *cast, struct error *error)
 {
-	int err = rig_play(rig, cast->players, 1);
+	int err = rig_play(rig, cast->players, 1, error);
 
 	if (!err)
-		err = rig_play(rig, cast->players, cast->count);
+		err = rig_play(rig, cast->players, cast->count, error);
 	if (!err)
-		err = rig_play(rig, cast->players, 1);
-	return err ? err : rig_pause(rig);
+		err = rig_play(rig, cast->players, 1, error);
+	return err ? err : rig_pause(rig, error);
 }
 
 static int measure(struct lab *lab, struct cast *cast)
@@ -74,8 +76,8 @@ static int measure(struct lab *lab, struct cast *cast)
 		err = lab_begin(lab, NULL, NULL);
 	for (size_t i = 0; !err && i < TRIALS_MAX && (i < TRIALS_MIN || monotonic_ns() < end_ns);
 	     i++)
-		err = run_trial(lab->rig, cast);
-	return err ? err : rig_mark_finished(lab->rig, cast->players, cast->count);
+		err = run_trial(lab->rig, cast, lab->error);
+	return err ? err : rig_mark_finished(lab->rig, cast->players, cast->count, lab->error);
 }
 
 int measure_mix(struct lab *lab, const char *victim, const char *aggressors, struct measurement *pd)
@@ -87,22 +89,25 @@ int measure_mix(struct lab *lab, const char *victim, const char *aggressors, str
 	while (!err && rest)
 		err = cast_add(lab, &cast, mix_next_name(&rest));
 	if (!err && cast.count < 3)
-		err = fail(-EINVAL,
+		err = fail(lab->error, -EINVAL,
 			   "a mix has two aggressors or more; for a pair, use `corun %s %s`",
 			   victim, aggressors);
 	if (!err && !lab->options.force)
-		found = store_pair(lab->store, &lab->conditions, victim, aggressors, pd);
+		found = store_pair(lab->store, &lab->conditions, victim, aggressors, pd,
+				   lab->error);
 	if (found > 0 && lab->options.trace)
-		err = fail(-EEXIST,
-			   "%s has this mix, and a trace takes a new measurement; replace it with "
-			   "--force",
-			   store_path(lab->store));
+		err = fail(
+			lab->error, -EEXIST,
+			"%s has this mix, and a trace takes a new measurement; replace it with %s",
+			store_path(lab->store), setting_name(lab->error, SETTING_FORCE));
 	else if (found > 0)
-		say("using the saved mix; --force measures it again");
+		note(lab->error, "using the saved mix; %s measures it again",
+		     setting_name(lab->error, SETTING_FORCE));
 	if (!err && !found)
 		err = measure(lab, &cast);
 	if (!err && !found)
-		found = store_pair(lab->store, &lab->conditions, victim, aggressors, pd);
+		found = store_pair(lab->store, &lab->conditions, victim, aggressors, pd,
+				   lab->error);
 	for (size_t i = 0; i < cast.count; i++)
 		profile_free(cast.profiles[i]);
 	free(names);

@@ -44,14 +44,15 @@ static bool is_named(const char *name, char *const *names, size_t count)
 	return false;
 }
 
-static int choose_workloads(struct corun *corun, char *const *names, size_t name_count)
+static int choose_workloads(struct corun *corun, char *const *names, size_t name_count,
+			    struct error *error)
 {
 	const struct lab *lab = corun->lab;
 
 	for (size_t i = 0; i < name_count; i++)
 		if (!has_profile(corun, names[i]))
 			return fail(
-				-ENOENT,
+				error, -ENOENT,
 				"%s has no profile of '%s' for this host with sharing %s; make one "
 				"with cotenant profile",
 				store_path(lab->store), names[i], lab->conditions.sharing);
@@ -61,14 +62,14 @@ static int choose_workloads(struct corun *corun, char *const *names, size_t name
 		if (name_count ? !is_named(profile->name, names, name_count) : !profile->command)
 			continue;
 		if (!profile->command)
-			return fail(-EINVAL,
+			return fail(error, -EINVAL,
 				    "the profile of '%s' has no command; profile one, or name "
-				    "running tenants with --tenant",
-				    profile->name);
+				    "running tenants with %s",
+				    profile->name, setting_name(error, SETTING_TENANT));
 		APPEND(corun->workloads, corun->workload_count)->profile = profile;
 	}
 	if (corun->workload_count < 2)
-		return fail(-EINVAL,
+		return fail(error, -EINVAL,
 			    "a pair needs two workloads profiled on this host with sharing %s, not "
 			    "%zu; "
 			    "see cotenant profile --help",
@@ -79,9 +80,10 @@ static int choose_workloads(struct corun *corun, char *const *names, size_t name
 /* Returns 1 if the store has both directions. */
 static int load_pair(const struct lab *lab, const char *a, const char *b, struct measurement pd[2])
 {
-	const int found = store_pair(lab->store, &lab->conditions, a, b, &pd[0]);
+	const int found = store_pair(lab->store, &lab->conditions, a, b, &pd[0], lab->error);
 
-	return found <= 0 ? found : store_pair(lab->store, &lab->conditions, b, a, &pd[1]);
+	return found <= 0 ? found
+			  : store_pair(lab->store, &lab->conditions, b, a, &pd[1], lab->error);
 }
 
 static int list_jobs(struct corun *corun)
@@ -110,15 +112,15 @@ static int enlist(struct lab *lab, struct workload *workload)
 	if (workload->member)
 		return 0;
 	return rig_add_workload(lab->rig, profile->name, profile->command, profile->directory,
-				lab->seating.victim_cpu, &workload->member);
+				lab->seating.victim_cpu, &workload->member, lab->error);
 }
 
-static int finish_pair(void *context, const struct player pair[2])
+static int finish_pair(void *context, const struct player pair[2], struct error *error)
 {
 	struct corun *corun = context;
 	const char *a = player_name(&pair[0]), *b = player_name(&pair[1]);
 	struct measurement pd[2];
-	const int err = rig_mark_finished(corun->lab->rig, pair, 2);
+	const int err = rig_mark_finished(corun->lab->rig, pair, 2, error);
 	int found;
 
 	if (err)
@@ -126,8 +128,8 @@ static int finish_pair(void *context, const struct player pair[2])
 	found = load_pair(corun->lab, a, b, pd);
 	if (found <= 0)
 		return found;
-	say("pair %zu of %zu: %s %+.1f%%, %s %+.1f%%", ++corun->jobs_done, corun->job_count, a,
-	    100 * pd[0].value, b, 100 * pd[1].value);
+	note(error, "pair %zu of %zu: %s %+.1f%%, %s %+.1f%%", ++corun->jobs_done, corun->job_count,
+	     a, 100 * pd[0].value, b, 100 * pd[1].value);
 	return 0;
 }
 
@@ -155,15 +157,16 @@ static int run_jobs(struct corun *corun, size_t *next)
 	return lab_run(lab, &series);
 }
 
-static int measure(struct corun *corun)
+static int measure(struct corun *corun, struct error *error)
 {
 	const size_t all = corun->workload_count * (corun->workload_count - 1) / 2;
 	struct lab *lab = corun->lab;
 	int err = 0;
 
 	if (!corun->job_count) {
-		say("every pair is already measured%s; --force measures them again",
-		    lab->options.trace ? ", so no trace is written" : "");
+		note(error, "every pair is already measured%s; %s measures them again",
+		     lab->options.trace ? ", so no trace is written" : "",
+		     setting_name(error, SETTING_FORCE));
 		return 0;
 	}
 	for (size_t i = 0; !err && i < corun->job_count; i++) {
@@ -176,14 +179,14 @@ static int measure(struct corun *corun)
 	if (!err)
 		err = lab_begin(lab, NULL, NULL);
 	if (!err)
-		say("pairs to measure by %s: %zu of %zu", lab->conditions.metric, corun->job_count,
-		    all);
+		note(error, "pairs to measure by %s: %zu of %zu", lab->conditions.metric,
+		     corun->job_count, all);
 	for (size_t next = 0; !err && next < corun->job_count;)
 		err = run_jobs(corun, &next);
 	return err;
 }
 
-static int collect(const struct corun *corun, struct pair **out, size_t *count)
+static int collect(const struct corun *corun, struct pair **out, size_t *count, struct error *error)
 {
 	const struct lab *lab = corun->lab;
 	struct pair *pairs = NULL;
@@ -194,8 +197,8 @@ static int collect(const struct corun *corun, struct pair **out, size_t *count)
 			const char *victim = corun->workloads[i].profile->name;
 			const char *aggressor = corun->workloads[j].profile->name;
 			struct measurement pd;
-			const int found =
-				store_pair(lab->store, &lab->conditions, victim, aggressor, &pd);
+			const int found = store_pair(lab->store, &lab->conditions, victim,
+						     aggressor, &pd, error);
 
 			if (found < 0) {
 				pairs_free(pairs, pair_count);
@@ -215,20 +218,20 @@ int measure_pairs(struct lab *lab, char *const *names, size_t name_count, struct
 		  size_t *count)
 {
 	struct corun corun = { .lab = lab };
-	int err =
-		store_profiles(lab->store, &lab->conditions, &corun.profiles, &corun.profile_count);
+	int err = store_profiles(lab->store, &lab->conditions, &corun.profiles,
+				 &corun.profile_count, lab->error);
 
 	if (!err)
-		err = choose_workloads(&corun, names, name_count);
+		err = choose_workloads(&corun, names, name_count, lab->error);
 	for (size_t i = 0; !err && i < corun.workload_count; i++)
 		err = lab_check_program(lab, corun.workloads[i].profile);
 	lab->saves_in_steps = true;
 	if (!err)
 		err = list_jobs(&corun);
 	if (!err)
-		err = measure(&corun);
+		err = measure(&corun, lab->error);
 	if (!err)
-		err = collect(&corun, out, count);
+		err = collect(&corun, out, count, lab->error);
 	free(corun.jobs);
 	free(corun.workloads);
 	profiles_free(corun.profiles, corun.profile_count);

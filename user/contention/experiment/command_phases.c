@@ -37,17 +37,18 @@ struct rig {
 	uint64_t crew_operations; /* At the end of the last interval. */
 };
 
-int rig_open(int64_t limit_ns, bool force_counters, struct rig_sink sink, struct rig **out)
+int rig_open(int64_t limit_ns, bool force_counters, struct rig_sink sink, struct rig **out,
+	     struct error *error)
 {
 	const struct monitor_options options = { .watched_only = true,
 						 .counters.forced = force_counters };
 	struct rig *rig = xcalloc(1, sizeof(*rig));
-	int err = sandbox_open(&rig->sandbox);
+	int err = sandbox_open(&rig->sandbox, error);
 
 	if (!err)
-		err = monitor_open(&options, &rig->monitor);
+		err = monitor_open(&options, &rig->monitor, error);
 	if (err) {
-		rig_close(rig);
+		rig_close(rig, error);
 		return err;
 	}
 	rig->header = *monitor_header(rig->monitor);
@@ -59,11 +60,11 @@ int rig_open(int64_t limit_ns, bool force_counters, struct rig_sink sink, struct
 	return 0;
 }
 
-void rig_close(struct rig *rig)
+void rig_close(struct rig *rig, struct error *error)
 {
 	if (!rig)
 		return;
-	child_stop(rig->crew_process);
+	child_stop(rig->crew_process, error);
 	crew_free(rig->crew);
 	monitor_close(rig->monitor);
 	sandbox_close(rig->sandbox);
@@ -82,10 +83,10 @@ const struct trace_header *rig_header(const struct rig *rig)
 	return &rig->header;
 }
 
-static int add_member(struct rig *rig, const char *name, struct member **out)
+static int add_member(struct rig *rig, const char *name, struct member **out, struct error *error)
 {
 	struct member *member = xcalloc(1, sizeof(*member));
-	const int err = sandbox_add(rig->sandbox, name, &member->cell);
+	const int err = sandbox_add(rig->sandbox, name, &member->cell, error);
 
 	*APPEND(rig->members, rig->member_count) = member;
 	if (err)
@@ -96,10 +97,11 @@ static int add_member(struct rig *rig, const char *name, struct member **out)
 	member->tenant.kind = "other";
 	member->tenant.cgroup = xstrdup(cell_path(member->cell));
 	*out = member;
-	return monitor_watch(rig->monitor, member->tenant.cgroup, name, &member->tenant.id);
+	return monitor_watch(rig->monitor, member->tenant.cgroup, name, &member->tenant.id, error);
 }
 
-static int start_run(const struct rig *rig, const struct player *player, struct child **run)
+static int start_run(const struct rig *rig, const struct player *player, struct child **run,
+		     struct error *error)
 {
 	const struct member *member = player->member;
 	const cpu_set_t cpus = cpu_set_of(player->cpu);
@@ -111,33 +113,34 @@ static int start_run(const struct rig *rig, const struct player *player, struct 
 		.limit_ns = rig->limit_ns,
 	};
 
-	return child_start(member->cell, &spec, run);
+	return child_start(member->cell, &spec, run, error);
 }
 
 int rig_add_workload(struct rig *rig, const char *name, char *const *command, const char *directory,
-		     int cpu, struct member **out)
+		     int cpu, struct member **out, struct error *error)
 {
 	struct child *run = NULL;
-	int err = party_check_name(name);
+	int err = party_check_name(name, error);
 
 	if (!err)
-		err = add_member(rig, name, out);
+		err = add_member(rig, name, out, error);
 	if (err)
 		return err;
 	(*out)->command = command;
 	(*out)->directory = directory;
-	err = start_run(rig, &(struct player){ .member = *out, .cpu = cpu }, &run);
+	err = start_run(rig, &(struct player){ .member = *out, .cpu = cpu }, &run, error);
 	if (!err)
-		err = child_wait(&run, 1, INT64_MAX);
-	child_stop(run);
+		err = child_wait(&run, 1, INT64_MAX, error);
+	child_stop(run, error);
 	return err < 0 ? err : 0;
 }
 
-int rig_add_crew(struct rig *rig, const struct crew_plan *plan, struct member **out)
+int rig_add_crew(struct rig *rig, const struct crew_plan *plan, struct member **out,
+		 struct error *error)
 {
-	const int err = add_member(rig, CREW_NAME, out);
+	const int err = add_member(rig, CREW_NAME, out, error);
 
-	return err ? err : crew_launch(plan, (*out)->cell, &rig->crew, &rig->crew_process);
+	return err ? err : crew_launch(plan, (*out)->cell, &rig->crew, &rig->crew_process, error);
 }
 
 static bool is_crew(const struct member *member)
@@ -166,11 +169,11 @@ static void add_sample(struct rig *rig, struct member *member, const struct inte
 	rig->interval.samples[rig->interval.sample_count++] = sample;
 }
 
-static int end_interval(struct rig *rig)
+static int end_interval(struct rig *rig, struct error *error)
 {
 	const uint64_t operations = rig->crew ? crew_operations(rig->crew) : 0;
 	struct interval *counted;
-	const int err = monitor_read(rig->monitor, &counted);
+	const int err = monitor_read(rig->monitor, &counted, error);
 
 	if (err)
 		return err;
@@ -187,17 +190,17 @@ static int end_interval(struct rig *rig)
 	return 0;
 }
 
-static int hand_over(struct rig *rig, const char *label)
+static int hand_over(struct rig *rig, const char *label, struct error *error)
 {
 	rig->interval.phase = label;
-	return rig->sink.take(rig->sink.context, &rig->interval);
+	return rig->sink.take(rig->sink.context, &rig->interval, error);
 }
 
-static int record_interval(struct rig *rig, const char *label)
+static int record_interval(struct rig *rig, const char *label, struct error *error)
 {
-	const int err = end_interval(rig);
+	const int err = end_interval(rig, error);
 
-	return err ? err : hand_over(rig, label);
+	return err ? err : hand_over(rig, label, error);
 }
 
 static char *next_label(struct rig *rig, const struct player *players, size_t count, bool finished)
@@ -224,13 +227,13 @@ struct play {
 };
 
 /* Starts each workload that is not running. */
-static int start_runs(const struct rig *rig, struct play *play)
+static int start_runs(const struct rig *rig, struct play *play, struct error *error)
 {
 	int err = 0;
 
 	for (size_t i = 0; !err && i < play->count; i++)
 		if (!is_crew(play->players[i].member) && !play->runs[i])
-			err = start_run(rig, &play->players[i], &play->runs[i]);
+			err = start_run(rig, &play->players[i], &play->runs[i], error);
 	return err;
 }
 
@@ -251,13 +254,13 @@ static bool is_over(const struct play *play)
 }
 
 /* Waits for the end of a run or, with none to wait for, for the end of the phase. */
-static int await_run(struct play *play)
+static int await_run(struct play *play, struct error *error)
 {
 	int ended;
 
 	if (!is_running(play))
-		return interruptible_poll(NULL, 0, play->earliest_end_ns);
-	ended = child_wait(play->runs, play->count, INT64_MAX);
+		return interruptible_poll(NULL, 0, play->earliest_end_ns, error);
+	ended = child_wait(play->runs, play->count, INT64_MAX, error);
 	if (ended < 0)
 		return ended;
 	for (size_t i = 0; i < play->count; i++) {
@@ -281,34 +284,34 @@ static void wait_for_crew(const struct rig *rig, struct play *play)
 			play->earliest_end_ns = now_ns + PHASE_MIN_NS;
 }
 
-static int measure(struct rig *rig, struct play *play, const char *label)
+static int measure(struct rig *rig, struct play *play, const char *label, struct error *error)
 {
 	bool over = false;
-	int err = end_interval(rig); /* What came before belongs to no phase. */
+	int err = end_interval(rig, error); /* What came before belongs to no phase. */
 
 	play->start_ns = monotonic_ns();
 	play->earliest_end_ns = play->start_ns + PHASE_MIN_NS;
 	play->crew_operations = rig->crew_operations;
 	if (!err)
-		err = start_runs(rig, play);
+		err = start_runs(rig, play, error);
 	if (!err)
-		err = hand_over(rig, NULL);
+		err = hand_over(rig, NULL, error);
 	while (!err && !over) {
-		err = await_run(play);
+		err = await_run(play, error);
 		if (!err)
-			err = end_interval(rig);
+			err = end_interval(rig, error);
 		wait_for_crew(rig, play);
 		over = is_over(play);
 		/* Restart first: the other party must not be alone while the trace is written. */
 		if (!err && !over)
-			err = start_runs(rig, play);
+			err = start_runs(rig, play, error);
 		if (!err)
-			err = hand_over(rig, label);
+			err = hand_over(rig, label, error);
 	}
 	return err;
 }
 
-int rig_play(struct rig *rig, const struct player *players, size_t count)
+int rig_play(struct rig *rig, const struct player *players, size_t count, struct error *error)
 {
 	struct play play = { .players = players, .count = count };
 	char *label = next_label(rig, players, count, false);
@@ -322,11 +325,11 @@ int rig_play(struct rig *rig, const struct player *players, size_t count)
 			play.owes_run[i] = true;
 	}
 	if (rig->crew)
-		err = crew_switch_warm(rig->crew, stressor);
+		err = crew_switch_warm(rig->crew, stressor, error);
 	if (!err)
-		err = measure(rig, &play, label);
+		err = measure(rig, &play, label, error);
 	for (size_t i = 0; i < count; i++) {
-		const int stopped = child_stop(play.runs[i]);
+		const int stopped = child_stop(play.runs[i], error);
 
 		err = err ? err : stopped;
 	}
@@ -334,15 +337,16 @@ int rig_play(struct rig *rig, const struct player *players, size_t count)
 	return err;
 }
 
-int rig_pause(struct rig *rig)
+int rig_pause(struct rig *rig, struct error *error)
 {
-	return record_interval(rig, NULL);
+	return record_interval(rig, NULL, error);
 }
 
-int rig_mark_finished(struct rig *rig, const struct player *players, size_t count)
+int rig_mark_finished(struct rig *rig, const struct player *players, size_t count,
+		      struct error *error)
 {
 	char *label = next_label(rig, players, count, true);
-	const int err = record_interval(rig, label);
+	const int err = record_interval(rig, label, error);
 
 	free(label);
 	return err;

@@ -91,25 +91,25 @@ static enum sharing default_sharing(const struct topology *topology, int victim_
 }
 
 int seating_choose(const struct topology *topology, const struct seating_request *request,
-		   struct seating *seating)
+		   struct seating *seating, struct error *error)
 {
 	const bool any_cpu = request->victim_cpu == SEATING_ANY_CPU;
 	enum sharing sharing = request->sharing;
 	const char *reason = NULL;
 	struct seating widest;
 
-	if (!any_cpu && topology_require_cpu(topology, request->victim_cpu))
+	if (!any_cpu && topology_require_cpu(topology, request->victim_cpu, error))
 		return -EINVAL;
 	if (sharing == SHARING_DEFAULT)
 		sharing = default_sharing(topology, request->victim_cpu, &reason);
 	widest = widest_seating(topology, sharing, request->victim_cpu);
 	if (!widest.width)
-		return fail(-EINVAL, "cannot share a %s: %s has %s; share a cpu instead",
+		return fail(error, -EINVAL, "cannot share a %s: %s has %s; share a cpu instead",
 			    sharing_name(sharing), any_cpu ? "each allowed CPU" : "the chosen CPU",
 			    sharing == SHARING_CORE ? "no other allowed thread on its core"
 						    : "no other allowed core under its cache");
 	if (request->width > widest.width)
-		return fail(-EINVAL,
+		return fail(error, -EINVAL,
 			    "a width of %u is too much: sharing a %s here allows at most %u",
 			    request->width, sharing_name(sharing), widest.width);
 	*seating = seat_around(topology, sharing, topology_allowed_cpu(topology, widest.victim_cpu),
@@ -118,13 +118,14 @@ int seating_choose(const struct topology *topology, const struct seating_request
 	return 0;
 }
 
-int seating_spread(const struct topology *topology, unsigned count, cpu_set_t *cpus, int *node)
+int seating_spread(const struct topology *topology, unsigned count, cpu_set_t *cpus, int *node,
+		   struct error *error)
 {
 	unsigned seated = 0;
 	cpu_set_t left = *cpus;
 
 	if (count > (unsigned)CPU_COUNT(cpus))
-		return fail(-EINVAL, "%u threads need a CPU each; use at most %d", count,
+		return fail(error, -EINVAL, "%u threads need a CPU each; use at most %d", count,
 			    CPU_COUNT(cpus));
 	CPU_ZERO(cpus);
 	while (seated < count) { /* Each round takes one more thread of every core. */

@@ -3,6 +3,7 @@
 
 #include <sched.h>
 
+#include "user/base/error.h"
 #include "user/host/topology.h"
 
 enum sharing {
@@ -36,8 +37,9 @@ struct seating {
 
 /* Uses only allowed CPUs. Fails if the host cannot offer the sharing, the CPU or the width. */
 int seating_choose(const struct topology *topology, const struct seating_request *request,
-		   struct seating *seating);
+		   struct seating *seating, struct error *error);
 
 /* For a stressor without a victim: narrows allowed *cpus to count of them, on as many cores as
  * possible, and gives their NUMA node, or -1 if they have several. */
-int seating_spread(const struct topology *topology, unsigned count, cpu_set_t *cpus, int *node);
+int seating_spread(const struct topology *topology, unsigned count, cpu_set_t *cpus, int *node,
+		   struct error *error);

@@ -70,7 +70,8 @@ static void add_probes(struct profile *profile, const char *prefix,
 
 /* One whole member is chosen. The worst value under each stressor would be a workload that does
  * not exist, and would collect everybody's noise. */
-int host_tally_conclude(const struct host_tally *tally, struct profile *profile, size_t *member)
+int host_tally_conclude(const struct host_tally *tally, struct profile *profile, size_t *member,
+			struct error *error)
 {
 	double highest = -INFINITY;
 
@@ -83,7 +84,7 @@ int host_tally_conclude(const struct host_tally *tally, struct profile *profile,
 		}
 	}
 	if (isinf(highest) || isnan(host_tally_sensitivity(tally, tally->member_count)))
-		return fail(-ENODATA,
+		return fail(error, -ENODATA,
 			    "no tenant was counted in full beside every stressor; measure "
 			    "while they are busy");
 	add_probes(profile, SENSITIVITY_PREFIX, tally->slowdowns[*member]);

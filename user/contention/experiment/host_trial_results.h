@@ -2,6 +2,7 @@
  * 4.3. Its intensity is the stressors' slowdown, and its sensitivity that of one member. */
 #pragma once
 
+#include "user/base/error.h"
 #include "user/contention/experiment/stressor.h"
 #include "user/contention/profiles/profile.h"
 #include "user/trace/interval.h"
@@ -24,4 +25,5 @@ double host_tally_sensitivity(const struct host_tally *tally, size_t member);
 
 /* Adds the probes of the most sensitive member, and gives its index. Fails if no member, or not
  * every stressor, was measured. */
-int host_tally_conclude(const struct host_tally *tally, struct profile *profile, size_t *member);
+int host_tally_conclude(const struct host_tally *tally, struct profile *profile, size_t *member,
+			struct error *error);

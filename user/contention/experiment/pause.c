@@ -56,7 +56,8 @@ static void catch_alarm(void)
 	sigprocmask(SIG_UNBLOCK, &alarm, NULL); /* A mask is inherited. */
 }
 
-int pause_begin(const struct resident *residents, size_t count, int64_t limit_ns)
+int pause_begin(const struct resident *residents, size_t count, int64_t limit_ns,
+		struct error *error)
 {
 	const int64_t deadline_ns = monotonic_ns() + limit_ns - RESUME_NS;
 
@@ -73,7 +74,7 @@ int pause_begin(const struct resident *residents, size_t count, int64_t limit_ns
 		if (err == -ETIMEDOUT)
 			expired = true;
 		else if (err)
-			return fail(err, "cannot pause %s: %s; check that it still runs",
+			return fail(error, err, "cannot pause %s: %s; check that it still runs",
 				    residents[i].tenant.name, strerror(-err));
 	}
 	return 0;
@@ -84,7 +85,7 @@ bool pause_has_expired(void)
 	return expired;
 }
 
-int pause_end(void)
+int pause_end(struct error *error)
 {
 	int err = 0;
 
@@ -92,7 +93,8 @@ int pause_end(void)
 		const int failed = control_resume(paused[i].control);
 
 		if (failed && failed != -ENOENT)
-			err = fail(failed, "cannot resume %s: %s; write 0 to %s/cgroup.freeze",
+			err = fail(error, failed,
+				   "cannot resume %s: %s; write 0 to %s/cgroup.freeze",
 				   paused[i].tenant.name, strerror(-failed), paused[i].folder);
 	}
 	ring_after(0);

@@ -2,6 +2,7 @@
  * There is one at a time, and it takes SIGALRM. */
 #pragma once
 
+#include "user/base/error.h"
 #include "user/contention/experiment/running_tenant.h"
 
 /* The limit for pausing so many tenants during a phase that should take this long, and for which
@@ -10,9 +11,10 @@ int64_t pause_limit_ns(int64_t phase_ns, size_t count, size_t stressor_count);
 
 /* Returns once they stand still, or the pause has expired. They are borrowed until pause_end(),
  * which must be called even after an error. A pause of nobody never expires. */
-int pause_begin(const struct resident *residents, size_t count, int64_t limit_ns);
+int pause_begin(const struct resident *residents, size_t count, int64_t limit_ns,
+		struct error *error);
 
 /* Whether the last pause reached its limit, so that the tenants ran during a part of it. */
 bool pause_has_expired(void);
 
-int pause_end(void);
+int pause_end(struct error *error);

@@ -8,14 +8,14 @@
 #include "user/base/memory.h"
 #include "user/base/text.h"
 
-int party_check_name(const char *name)
+int party_check_name(const char *name, struct error *error)
 {
 	char *printable = text_printable(name);
 	const bool plain = strcmp(printable, name) == 0;
 
 	free(printable);
 	if (!plain || !*name || strlen(name) > PARTY_NAME_MAX || strchr(name, ','))
-		return fail(-EINVAL,
+		return fail(error, -EINVAL,
 			    "'%s' cannot name a workload; use 1 to %d bytes of plain text, with no "
 			    "comma",
 			    name, PARTY_NAME_MAX);

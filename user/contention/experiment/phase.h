@@ -7,6 +7,7 @@
 #include <stdint.h>
 
 #include "user/base/clock.h"
+#include "user/base/error.h"
 
 #define PARTY_NAME_MAX 255
 #define PARTIES_MAX 8
@@ -28,7 +29,7 @@ struct phase {
 };
 
 /* Refuses a name that a label or a mix cannot hold, or a terminal cannot show. */
-int party_check_name(const char *name);
+int party_check_name(const char *name, struct error *error);
 
 char *phase_label(const struct phase *phase); /* The caller frees it. */
 

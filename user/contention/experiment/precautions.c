@@ -9,12 +9,15 @@
 #include "user/host/cpu_set.h"
 #include "user/host/free_memory.h"
 
-int precautions_permit(const struct precautions *precautions)
+int precautions_permit(const struct precautions *precautions, struct error *error)
 {
 	if (precautions->allow_stress || precautions->dry_run)
 		return 0;
-	return fail(-EPERM, "this slows running tenants and their neighbours; see whom with "
-			    "--dry-run, and accept it with --allow-stress");
+	return fail(error, -EPERM,
+		    "this slows running tenants and their neighbours; see whom with %s, and accept "
+		    "it with %s",
+		    setting_name(error, SETTING_DRY_RUN),
+		    setting_name(error, SETTING_ALLOW_STRESS));
 }
 
 static const char *role_of(const struct disturbance *disturbance, uint32_t id)
@@ -49,7 +52,7 @@ static void print_affected(const struct disturbance *disturbance, json_t *about,
 }
 
 int precautions_review(const struct precautions *precautions, const struct disturbance *disturbance,
-		       enum format format)
+		       enum format format, struct error *error)
 {
 	const uint64_t free_bytes = free_memory_bytes(disturbance->node);
 	const double seconds = seconds_of(disturbance->duration_ns);
@@ -63,7 +66,7 @@ int precautions_review(const struct precautions *precautions, const struct distu
 	if (precautions->dry_run && format == FORMAT_TEXT)
 		printf("Would run %s.\n\n", summary);
 	else
-		say("%s", summary);
+		note(error, "%s", summary);
 	if (precautions->dry_run)
 		print_affected(disturbance,
 			       json_pack("{s:o, s:I, s:I, s:f}", "cpus", json_text(cpus),
@@ -74,7 +77,7 @@ int precautions_review(const struct precautions *precautions, const struct distu
 	free(summary);
 	free(cpus);
 	if (disturbance->memory_bytes > free_bytes / 2)
-		return fail(-ENOMEM,
+		return fail(error, -ENOMEM,
 			    "the stressors need %" PRIu64 " MiB, and may take only half of the "
 			    "%" PRIu64 " MiB that are free; free some memory",
 			    disturbance->memory_bytes >> 20, free_bytes >> 20);

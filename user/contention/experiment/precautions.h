@@ -4,6 +4,7 @@
 
 #include <sched.h>
 
+#include "user/base/error.h"
 #include "user/formats/rows.h"
 #include "user/trace/interval.h"
 
@@ -17,7 +18,7 @@ struct precautions {
 /* clang-format on */
 
 /* Fails unless the stress is allowed, or it is a dry run. Call it before anything else. */
-int precautions_permit(const struct precautions *precautions);
+int precautions_permit(const struct precautions *precautions, struct error *error);
 
 struct disturbance {
 	cpu_set_t cpus;        /* Of the stressors. */
@@ -33,4 +34,4 @@ struct disturbance {
 /* A dry run prints the disturbance, and any other says it in one line. Both fail if it would take
  * more than half of the free memory. */
 int precautions_review(const struct precautions *precautions, const struct disturbance *disturbance,
-		       enum format format);
+		       enum format format, struct error *error);

@@ -5,15 +5,16 @@
 #include "user/base/error.h"
 #include "user/base/text.h"
 
-int replay_prepare(struct trace_writer *writer, const struct tally_setup *setup)
+int replay_prepare(struct trace_writer *writer, const struct tally_setup *setup,
+		   struct error *error)
 {
 	char width[NUMBER_TEXT_SIZE];
-	int err = trace_set(writer, "host_type", setup->conditions.host_type);
+	int err = trace_set(writer, "host_type", setup->conditions.host_type, error);
 
 	if (!err)
-		err = trace_set(writer, "sharing", setup->conditions.sharing);
+		err = trace_set(writer, "sharing", setup->conditions.sharing, error);
 	if (!err)
-		err = trace_set(writer, "width", number_text(setup->width, width));
+		err = trace_set(writer, "width", number_text(setup->width, width), error);
 	return err;
 }
 
@@ -22,7 +23,8 @@ bool replay_is_experiment(const struct trace_reader *reader)
 	return trace_get(reader, "width");
 }
 
-static int read_setup(const struct trace_reader *reader, struct tally_setup *setup)
+static int read_setup(const struct trace_reader *reader, struct tally_setup *setup,
+		      struct error *error)
 {
 	const char *width = trace_get(reader, "width");
 
@@ -32,7 +34,7 @@ static int read_setup(const struct trace_reader *reader, struct tally_setup *set
 		.sharing = trace_get(reader, "sharing"),
 	};
 	if (!width || !setup->conditions.metric || !setup->conditions.sharing)
-		return fail(-EINVAL,
+		return fail(error, -EINVAL,
 			    "%s: this trace holds no experiment; record one with profile -o or "
 			    "corun -o",
 			    setup->source);
@@ -40,24 +42,24 @@ static int read_setup(const struct trace_reader *reader, struct tally_setup *set
 	return 0;
 }
 
-int replay_trace(const char *path, struct store *store)
+int replay_trace(const char *path, struct store *store, struct error *error)
 {
 	struct tally_setup setup = { .source = path, .store = store, .force = true };
 	const struct interval *interval;
 	struct trace_reader *reader;
 	struct tally *tally;
-	int err = trace_open(path, &reader);
+	int err = trace_open(path, &reader, error);
 
 	if (err)
 		return err;
-	err = read_setup(reader, &setup);
+	err = read_setup(reader, &setup, error);
 	if (err)
 		goto out;
 	tally = tally_new(&setup);
-	while (!err && (err = trace_next(reader, &interval)) > 0)
-		err = tally_add(tally, interval);
+	while (!err && (err = trace_next(reader, &interval, error)) > 0)
+		err = tally_add(tally, interval, error);
 	if (!err && !tally_saved(tally))
-		say("%s: the experiment stopped before its first result", path);
+		note(error, "%s: the experiment stopped before its first result", path);
 	tally_free(tally);
 out:
 	trace_close(reader);

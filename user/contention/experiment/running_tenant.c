@@ -20,7 +20,7 @@
  * with the vCPUs. */
 #define BUSY_SHARE 0.1
 
-static int read_affinity(struct resident *resident)
+static int read_affinity(struct resident *resident, struct error *error)
 {
 	struct whereabouts *where = &resident->where;
 	struct threads threads = { 0 };
@@ -43,7 +43,7 @@ static int read_affinity(struct resident *resident)
 	}
 	free(threads.all);
 	if (!CPU_COUNT(&where->allowed))
-		return fail(-ESRCH,
+		return fail(error, -ESRCH,
 			    "no thread of %s can be seen; check that it still runs, and use the "
 			    "host's pid namespace",
 			    resident->tenant.name);
@@ -58,14 +58,14 @@ static bool holds(const char *cgroup, const char *path)
 	       (path && !strncmp(cgroup, path, length) && (!path[length] || path[length] == '/'));
 }
 
-static int find_folder(struct resident *resident)
+static int find_folder(struct resident *resident, struct error *error)
 {
 	char *cgroups = file_text("/proc/self/cgroup");
 	char *own = cgroups ? cgroup_path_in(cgroups) : NULL, *mount = NULL;
-	int err = cgroup_mount(&mount);
+	int err = cgroup_mount(&mount, error);
 
 	if (!err && holds(resident->tenant.cgroup, own))
-		err = fail(-EINVAL,
+		err = fail(error, -EINVAL,
 			   "%s holds cotenant itself; give the tenant a cgroup of its own, as "
 			   "`systemd-run --scope` does",
 			   resident->tenant.name);
@@ -78,7 +78,7 @@ static int find_folder(struct resident *resident)
 }
 
 static int find_sample(const struct interval *survey, const char *glob, uint32_t id,
-		       const struct sample **out)
+		       const struct sample **out, struct error *error)
 {
 	*out = NULL;
 	for (size_t i = 0; i < survey->sample_count; i++) {
@@ -87,7 +87,7 @@ static int find_sample(const struct interval *survey, const char *glob, uint32_t
 		if (id ? tenant->id != id : !tenant_matches(tenant, glob))
 			continue;
 		if (*out)
-			return fail(-EINVAL,
+			return fail(error, -EINVAL,
 				    "'%s' is both %s in %s and %s in %s; give one's name, or the "
 				    "path of its cgroup",
 				    glob, (*out)->tenant->name, (*out)->tenant->cgroup,
@@ -95,7 +95,7 @@ static int find_sample(const struct interval *survey, const char *glob, uint32_t
 		*out = &survey->samples[i];
 	}
 	if (!*out)
-		return fail(-ESRCH,
+		return fail(error, -ESRCH,
 			    "no tenant '%s' has run in the last %.1f s; `cotenant top` shows those "
 			    "that do",
 			    glob, seconds_of(survey->duration_ns));
@@ -103,10 +103,10 @@ static int find_sample(const struct interval *survey, const char *glob, uint32_t
 }
 
 int resident_find(const struct interval *survey, const struct trace_header *header,
-		  const char *glob, uint32_t id, struct resident *out)
+		  const char *glob, uint32_t id, struct resident *out, struct error *error)
 {
 	const struct sample *sample;
-	int err = find_sample(survey, glob, id, &sample);
+	int err = find_sample(survey, glob, id, &sample, error);
 
 	*out = (struct resident){ .control = -1 };
 	if (err)
@@ -120,8 +120,8 @@ int resident_find(const struct interval *survey, const struct trace_header *head
 		if (sample->places >> header->cpus[cpu].place & 1)
 			CPU_SET(cpu, &out->where.seen);
 	if (!out->pid)
-		err = find_folder(out);
-	return err ? err : read_affinity(out);
+		err = find_folder(out, error);
+	return err ? err : read_affinity(out, error);
 }
 
 void resident_release(struct resident *resident)
@@ -133,23 +133,25 @@ void resident_release(struct resident *resident)
 	free(resident->folder);
 }
 
-static int refuse_nested(const struct tenant *tenant, const struct tenant *within)
+static int refuse_nested(const struct tenant *tenant, const struct tenant *within,
+			 struct error *error)
 {
 	char *const word = words_line((char *const[]){ tenant->cgroup, NULL });
-	const int err = fail(
-		-EINVAL, "pausing %s would also pause %s; to take them as one, give --tenant %s",
-		tenant->name, within->name, word);
+	const int err = fail(error, -EINVAL,
+			     "pausing %s would also pause %s; to take them as one, give %s %s",
+			     tenant->name, within->name, setting_name(error, SETTING_TENANT), word);
 
 	free(word);
 	return err;
 }
 
-int resident_check_pause(const struct resident *resident, const struct interval *survey)
+int resident_check_pause(const struct resident *resident, const struct interval *survey,
+			 struct error *error)
 {
 	const struct tenant *tenant = &resident->tenant;
 
 	if (resident->pid)
-		return fail(-EINVAL,
+		return fail(error, -EINVAL,
 			    "%s has no cgroup of its own to pause; start it with libvirt or "
 			    "`systemd-run --scope`",
 			    tenant->name);
@@ -157,21 +159,22 @@ int resident_check_pause(const struct resident *resident, const struct interval 
 		const struct tenant *other = survey->samples[i].tenant;
 
 		if (other->id != tenant->id && holds(tenant->cgroup, other->cgroup))
-			return refuse_nested(tenant, other);
+			return refuse_nested(tenant, other, error);
 	}
 	return 0;
 }
 
-int resident_allow_pause(struct resident *resident, const struct sandbox *sandbox)
+int resident_allow_pause(struct resident *resident, const struct sandbox *sandbox,
+			 struct error *error)
 {
 	resident->control = open(resident->folder, O_DIRECTORY | O_CLOEXEC);
 	if (resident->control < 0)
-		return fail(last_error(), "%s: %m; check that the tenant still runs",
+		return fail(error, last_error(), "%s: %m; check that the tenant still runs",
 			    resident->folder);
-	return sandbox_promise_thaw(sandbox, resident->folder);
+	return sandbox_promise_thaw(sandbox, resident->folder, error);
 }
 
-int resident_check_alive(const struct resident *resident)
+int resident_check_alive(const struct resident *resident, struct error *error)
 {
 	char *events = resident->pid ? NULL : file_text("%s/cgroup.events", resident->folder);
 	const bool alive = resident->pid ? !kill(resident->pid, 0) || errno != ESRCH
@@ -179,6 +182,6 @@ int resident_check_alive(const struct resident *resident)
 
 	free(events);
 	return alive ? 0
-		     : fail(-ESRCH, "%s has ended; measure it while it runs",
+		     : fail(error, -ESRCH, "%s has ended; measure it while it runs",
 			    resident->tenant.name);
 }

@@ -2,6 +2,7 @@
  * affinity is only read. */
 #pragma once
 
+#include "user/base/error.h"
 #include "user/contention/experiment/work_count.h"
 #include "user/trace/header.h"
 
@@ -25,14 +26,16 @@ struct resident {
 /* The one tenant of a live survey that has this id or, if that is 0, matches the glob. Release
  * *out even after an error. */
 int resident_find(const struct interval *survey, const struct trace_header *header,
-		  const char *glob, uint32_t id, struct resident *out);
+		  const char *glob, uint32_t id, struct resident *out, struct error *error);
 void resident_release(struct resident *resident);
 
 /* Fails unless it can be paused, and without pausing any other tenant of the survey. */
-int resident_check_pause(const struct resident *resident, const struct interval *survey);
+int resident_check_pause(const struct resident *resident, const struct interval *survey,
+			 struct error *error);
 
 /* Tells the guardian first, so that the tenant is resumed however this program ends. */
-int resident_allow_pause(struct resident *resident, const struct sandbox *sandbox);
+int resident_allow_pause(struct resident *resident, const struct sandbox *sandbox,
+			 struct error *error);
 
 /* Fails if it has ended. */
-int resident_check_alive(const struct resident *resident);
+int resident_check_alive(const struct resident *resident, struct error *error);

@@ -138,7 +138,7 @@ double schedule_progress(const struct schedule *schedule)
 }
 
 int schedule_run(const char *subject, size_t neighbour_count, int64_t budget_ns, trial_player *play,
-		 void *context)
+		 void *context, struct error *error)
 {
 	struct schedule *schedule = schedule_new(neighbour_count, budget_ns);
 	int64_t said_ns = monotonic_ns();
@@ -150,10 +150,11 @@ int schedule_run(const char *subject, size_t neighbour_count, int64_t budget_ns,
 		double spread = 0;
 
 		if (start_ns - said_ns >= PROGRESS_EVERY_NS) {
-			say("  %s: %.0f%% done", subject, 100 * schedule_progress(schedule));
+			note(error, "  %s: %.0f%% done", subject,
+			     100 * schedule_progress(schedule));
 			said_ns = start_ns;
 		}
-		err = play(context, &trial, &spread);
+		err = play(context, &trial, &spread, error);
 		schedule_report(schedule, monotonic_ns() - start_ns, spread);
 	}
 	schedule_free(schedule);

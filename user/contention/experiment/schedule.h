@@ -13,6 +13,8 @@
 #include <stddef.h>
 #include <stdint.h>
 
+#include "user/base/error.h"
+
 struct trial {
 	size_t neighbour;
 	bool subject_first;
@@ -36,8 +38,9 @@ void schedule_report(struct schedule *schedule, int64_t took_ns, double spread);
 double schedule_progress(const struct schedule *schedule);
 
 /* Plays one trial, and sets *spread as schedule_report() takes it. */
-typedef int trial_player(void *context, const struct trial *trial, double *spread);
+typedef int trial_player(void *context, const struct trial *trial, double *spread,
+			 struct error *error);
 
 /* Goes through a whole schedule by the clock, and says now and then how far it is. */
 int schedule_run(const char *subject, size_t neighbour_count, int64_t budget_ns, trial_player *play,
-		 void *context);
+		 void *context, struct error *error);

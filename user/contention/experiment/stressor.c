@@ -70,7 +70,7 @@ const char *stressor_name(enum stressor stressor)
 	return kinds[stressor].name;
 }
 
-int stressor_parse(const char *name, enum stressor *stressor)
+int stressor_parse(const char *name, enum stressor *stressor, struct error *error)
 {
 	for (enum stressor each = 0; each < STRESSOR_COUNT; each++) {
 		if (!strcasecmp(name, kinds[each].name)) {
@@ -78,7 +78,7 @@ int stressor_parse(const char *name, enum stressor *stressor)
 			return 0;
 		}
 	}
-	return fail(-EINVAL,
+	return fail(error, -EINVAL,
 		    "'%s' is not a stressor; choose csr, crr, csw, crw, msr, mrr, msw or mrw",
 		    name);
 }
@@ -161,23 +161,23 @@ static size_t crew_bytes(unsigned width)
 	return sizeof(struct crew) + width * sizeof(struct worker);
 }
 
-static int check_size(const struct crew *crew)
+static int check_size(const struct crew *crew, struct error *error)
 {
 	const uint64_t thread_bytes = lines_mapped(crew) * sizeof(struct line);
 	const uint64_t free_bytes = free_memory_bytes(crew->node);
 
 	if (thread_bytes > free_bytes / crew->width)
-		return fail(-ENOMEM,
+		return fail(error, -ENOMEM,
 			    "a working set of %" PRIu64 " MiB does not fit in the %" PRIu64
 			    " MiB that are free; free some memory or use a smaller size",
 			    thread_bytes * crew->width >> 20, free_bytes >> 20);
 	if (thread_bytes > WALK_MAX_BYTES)
-		return fail(-E2BIG, "one thread walks at most %zu GiB; use more threads",
+		return fail(error, -E2BIG, "one thread walks at most %zu GiB; use more threads",
 			    WALK_MAX_BYTES >> 30);
 	return 0;
 }
 
-int crew_create(const struct crew_plan *plan, struct crew **out)
+int crew_create(const struct crew_plan *plan, struct crew **out, struct error *error)
 {
 	const struct working_sets *sets = &plan->sets;
 	const unsigned width = CPU_COUNT(&plan->cpus);
@@ -185,11 +185,11 @@ int crew_create(const struct crew_plan *plan, struct crew **out)
 	int err;
 
 	if (!width)
-		return fail(-EINVAL, "a stressor needs at least one CPU");
+		return fail(error, -EINVAL, "a stressor needs at least one CPU");
 	crew = mmap(NULL, crew_bytes(width), PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1,
 		    0);
 	if (crew == MAP_FAILED)
-		return fail(last_error(), "cannot map memory to steer the stressor: %m");
+		return fail(error, last_error(), "cannot map memory to steer the stressor: %m");
 	crew->order = STRESSOR_IDLE;
 	crew->node = plan->node;
 	crew->cache_lines = lines_per_thread(sets->cache_bytes, sets->core_bytes, width);
@@ -204,7 +204,7 @@ int crew_create(const struct crew_plan *plan, struct crew **out)
 		worker->cpu = cpu;
 		worker->crew = crew;
 	}
-	err = check_size(crew);
+	err = check_size(crew, error);
 	if (err)
 		crew_free(crew);
 	else
@@ -212,12 +212,12 @@ int crew_create(const struct crew_plan *plan, struct crew **out)
 	return err;
 }
 
-static int start_worker(struct crew *crew, struct worker *worker)
+static int start_worker(struct crew *crew, struct worker *worker, struct error *error)
 {
 	const cpu_set_t cpu = cpu_set_of(worker->cpu);
 	pthread_attr_t attributes;
 	sigset_t signals;
-	int err = lines_map(lines_mapped(crew), crew->node, &worker->lines);
+	int err = lines_map(lines_mapped(crew), crew->node, &worker->lines, error);
 
 	if (err)
 		return err;
@@ -230,14 +230,15 @@ static int start_worker(struct crew *crew, struct worker *worker)
 	if (!err)
 		return 0;
 	lines_unmap(worker->lines, lines_mapped(crew));
-	return fail(-err, "cannot start a stressor on CPU %d: %s", worker->cpu, strerror(err));
+	return fail(error, -err, "cannot start a stressor on CPU %d: %s", worker->cpu,
+		    strerror(err));
 }
 
-int crew_start(struct crew *crew)
+int crew_start(struct crew *crew, struct error *error)
 {
 	crew->pid = getpid();
 	for (; crew->started < crew->width; crew->started++) {
-		crew->start_error = start_worker(crew, &crew->workers[crew->started]);
+		crew->start_error = start_worker(crew, &crew->workers[crew->started], error);
 		if (crew->start_error)
 			break;
 	}
@@ -254,9 +255,9 @@ static void join_workers(struct crew *crew)
 	}
 }
 
-int crew_serve(struct crew *crew)
+int crew_serve(struct crew *crew, struct error *error)
 {
-	const int err = crew_start(crew);
+	const int err = crew_start(crew, error);
 
 	if (err)
 		announce(&crew->order, ORDER_QUIT);
@@ -264,22 +265,22 @@ int crew_serve(struct crew *crew)
 	return err;
 }
 
-static int serve(void *crew)
+static int serve(void *crew, struct error *error)
 {
-	return crew_serve(crew) ? 2 : 0;
+	return crew_serve(crew, error) ? 2 : 0;
 }
 
 int crew_launch(const struct crew_plan *plan, struct cell *cell, struct crew **crew,
-		struct child **process)
+		struct child **process, struct error *error)
 {
 	struct child_spec spec = { .name = CREW_NAME, .function = serve, .cpus = &plan->cpus };
-	int err = crew_create(plan, crew);
+	int err = crew_create(plan, crew, error);
 
 	if (err)
 		return err;
 	spec.argument = *crew;
-	err = child_start(cell, &spec, process);
-	return err ? err : crew_switch(*crew, STRESSOR_IDLE);
+	err = child_start(cell, &spec, process, error);
+	return err ? err : crew_switch(*crew, STRESSOR_IDLE, error);
 }
 
 /* Unlike kill(pid, 0), a pidfd also tells of a child that nobody has waited for yet. */
@@ -295,7 +296,8 @@ static bool has_ended(pid_t pid)
 	return ended;
 }
 
-static int await_worker(struct crew *crew, struct worker *worker, unsigned order)
+static int await_worker(struct crew *crew, struct worker *worker, unsigned order,
+			struct error *error)
 {
 	const int64_t deadline_ns = monotonic_ns() + PATIENCE_S * NS_PER_S;
 	const struct timespec timeout = timespec_of(LIVENESS_CHECK_NS);
@@ -304,11 +306,11 @@ static int await_worker(struct crew *crew, struct worker *worker, unsigned order
 		if (crew->start_error)
 			return crew->start_error;
 		if (crew->pid && has_ended(crew->pid))
-			return fail(-ESRCH,
+			return fail(error, -ESRCH,
 				    "the stressor has died; did the host run out of memory?");
 		if (monotonic_ns() > deadline_ns)
 			return fail(
-				-ETIMEDOUT,
+				error, -ETIMEDOUT,
 				"the stressor on CPU %d has not answered for %d s; is it frozen?",
 				worker->cpu, PATIENCE_S);
 		await_change(&worker->obeying, obeying, &timeout);
@@ -316,7 +318,7 @@ static int await_worker(struct crew *crew, struct worker *worker, unsigned order
 	return 0;
 }
 
-int crew_switch(struct crew *crew, enum stressor stressor)
+int crew_switch(struct crew *crew, enum stressor stressor, struct error *error)
 {
 	int err = 0;
 
@@ -324,19 +326,19 @@ int crew_switch(struct crew *crew, enum stressor stressor)
 		return crew->start_error;
 	announce(&crew->order, stressor);
 	for (unsigned i = 0; i < crew->width && !err; i++)
-		err = await_worker(crew, &crew->workers[i], stressor);
+		err = await_worker(crew, &crew->workers[i], stressor, error);
 	return err;
 }
 
-int crew_switch_warm(struct crew *crew, enum stressor stressor)
+int crew_switch_warm(struct crew *crew, enum stressor stressor, struct error *error)
 {
 	const int64_t deadline_ns = monotonic_ns() + WARM_UP_MAX_NS;
 	const uint64_t warm = crew_operations(crew) + crew->cache_lines * crew->width;
-	int err = crew_switch(crew, stressor);
+	int err = crew_switch(crew, stressor, error);
 
 	while (!err && kinds[stressor].fits_cache && crew_operations(crew) < warm &&
 	       monotonic_ns() < deadline_ns)
-		err = interruptible_poll(NULL, 0, monotonic_ns() + NS_PER_MS);
+		err = interruptible_poll(NULL, 0, monotonic_ns() + NS_PER_MS, error);
 	return err;
 }
 

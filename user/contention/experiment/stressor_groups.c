@@ -23,7 +23,7 @@ struct pickets {
 };
 
 int pickets_open(const struct posting *posting, struct working_sets sets, struct sandbox *sandbox,
-		 struct monitor *monitor, struct pickets **out)
+		 struct monitor *monitor, struct pickets **out, struct error *error)
 {
 	struct pickets *pickets = xcalloc(1, sizeof(*pickets));
 	int err = 0;
@@ -38,24 +38,24 @@ int pickets_open(const struct posting *posting, struct working_sets sets, struct
 		const struct crew_plan plan = { post->cpus, post->node, sets };
 		struct cell *cell;
 
-		err = sandbox_add(sandbox, pickets->tenant.name, &cell);
+		err = sandbox_add(sandbox, pickets->tenant.name, &cell, error);
 		if (!err)
 			err = monitor_watch(monitor, cell_path(cell), pickets->tenant.name,
-					    &pickets->all[i].tenant_id);
+					    &pickets->all[i].tenant_id, error);
 		if (!err)
 			err = crew_launch(&plan, cell, &pickets->all[i].crew,
-					  &pickets->all[i].process);
+					  &pickets->all[i].process, error);
 	}
 	pickets->tenant.id = pickets->all[0].tenant_id;
 	return err;
 }
 
-void pickets_close(struct pickets *pickets)
+void pickets_close(struct pickets *pickets, struct error *error)
 {
 	if (!pickets)
 		return;
 	for (size_t i = 0; i < pickets->posting->count; i++) {
-		child_stop(pickets->all[i].process);
+		child_stop(pickets->all[i].process, error);
 		crew_free(pickets->all[i].crew);
 	}
 	free(pickets);
@@ -66,7 +66,7 @@ uint32_t pickets_tenant_id(const struct pickets *pickets, size_t post)
 	return pickets->all[post].tenant_id;
 }
 
-int pickets_start(struct pickets *pickets, enum stressor stressor, bool apart)
+int pickets_start(struct pickets *pickets, enum stressor stressor, bool apart, struct error *error)
 {
 	const struct posting *posting = pickets->posting;
 	int err = 0;
@@ -76,17 +76,17 @@ int pickets_start(struct pickets *pickets, enum stressor stressor, bool apart)
 		pickets->all[i].sum = pickets->idle;
 		pickets->all[i].sum.counts[COUNT_WORK] = 0;
 		if (apart ? i == posting->apart : i < posting->near_count)
-			err = crew_switch_warm(pickets->all[i].crew, stressor);
+			err = crew_switch_warm(pickets->all[i].crew, stressor, error);
 	}
 	return err;
 }
 
-int pickets_stop(struct pickets *pickets)
+int pickets_stop(struct pickets *pickets, struct error *error)
 {
 	int err = 0;
 
 	for (size_t i = 0; !err && i < pickets->posting->count; i++)
-		err = crew_switch(pickets->all[i].crew, STRESSOR_IDLE);
+		err = crew_switch(pickets->all[i].crew, STRESSOR_IDLE, error);
 	return err;
 }
 

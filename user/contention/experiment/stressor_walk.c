@@ -62,7 +62,7 @@ void walk_on(struct walk *walk, uint64_t visits)
 		walk_sequentially(walk, visits);
 }
 
-static int bind_to_node(void *memory, size_t bytes, int node)
+static int bind_to_node(void *memory, size_t bytes, int node, struct error *error)
 {
 	unsigned long nodes[MAX_NODES / LONG_BIT] = { 0 };
 
@@ -70,7 +70,7 @@ static int bind_to_node(void *memory, size_t bytes, int node)
 	/* A container's seccomp filter may forbid the call. Then first touch decides, and the pages
 	 * are filled by threads that are already pinned. */
 	if (syscall(SYS_mbind, memory, bytes, MPOL_BIND, nodes, MAX_NODES + 1, 0) && errno != EPERM)
-		return fail(last_error(), "cannot bind memory to NUMA node %d: %m", node);
+		return fail(error, last_error(), "cannot bind memory to NUMA node %d: %m", node);
 	return 0;
 }
 
@@ -81,18 +81,19 @@ static size_t mapped_bytes(uint64_t count)
 
 /* Huge pages, where the kernel has them, make the walk measure the caches and not the TLB, and
  * spread it evenly over the caches' sets. They need an aligned address. */
-int lines_map(uint64_t count, int node, struct line **out)
+int lines_map(uint64_t count, int node, struct line **out, struct error *error)
 {
 	const size_t bytes = mapped_bytes(count);
 	char *roomy = mmap(NULL, bytes + HUGE_PAGE_BYTES, PROT_READ | PROT_WRITE,
 			   MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
 
 	if (roomy == MAP_FAILED)
-		return fail(last_error(), "cannot map %zu MiB for a stressor: %m", bytes >> 20);
+		return fail(error, last_error(), "cannot map %zu MiB for a stressor: %m",
+			    bytes >> 20);
 
 	const size_t lead = -(uintptr_t)roomy % HUGE_PAGE_BYTES;
 	void *lines = roomy + lead;
-	const int err = node < 0 ? 0 : bind_to_node(lines, bytes, node);
+	const int err = node < 0 ? 0 : bind_to_node(lines, bytes, node, error);
 
 	if (lead)
 		munmap(roomy, lead);

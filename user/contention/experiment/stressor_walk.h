@@ -5,6 +5,8 @@
 #include <stddef.h>
 #include <stdint.h>
 
+#include "user/base/error.h"
+
 struct line {
 	uint64_t zero; /* Read, and added to the next random address. */
 	uint64_t stamp;
@@ -24,6 +26,6 @@ struct walk {
 void walk_on(struct walk *walk, uint64_t visits);
 
 /* Maps lines that are bound to a NUMA node, unless it is -1. They need lines_fill() before use. */
-int lines_map(uint64_t count, int node, struct line **out);
+int lines_map(uint64_t count, int node, struct line **out, struct error *error);
 void lines_fill(struct line *lines, uint64_t count);
 void lines_unmap(struct line *lines, uint64_t count);

@@ -29,10 +29,10 @@ static int take_survey(struct visit *visit, uint32_t *ids)
 	for (size_t i = 0; !err && i < options->target_count; i++)
 		if (is_path(options->targets[i].tenant))
 			err = monitor_watch(visit->monitor, options->targets[i].tenant, NULL,
-					    &ids[i]);
+					    &ids[i], visit->error);
 	if (!err)
-		err = monitor_wait(visit->monitor, monotonic_ns() + SURVEY_NS);
-	return err ? err : monitor_read(visit->monitor, &visit->survey);
+		err = monitor_wait(visit->monitor, monotonic_ns() + SURVEY_NS, visit->error);
+	return err ? err : monitor_read(visit->monitor, &visit->survey, visit->error);
 }
 
 int visit_add_resident(struct visit *visit, const char *glob, uint32_t id)
@@ -41,18 +41,21 @@ int visit_add_resident(struct visit *visit, const char *glob, uint32_t id)
 	int err;
 
 	if (visit->resident_count == VISIT_TARGETS_MAX)
-		return fail(-E2BIG,
-			    "at most %d tenants are measured at a time; name them with --tenant",
-			    VISIT_TARGETS_MAX);
+		return fail(visit->error, -E2BIG,
+			    "at most %d tenants are measured at a time; name them with %s",
+			    VISIT_TARGETS_MAX, setting_name(visit->error, SETTING_TENANT));
 	visit->resident_count++;
-	err = resident_find(visit->survey, &visit->header, glob, id, resident);
+	err = resident_find(visit->survey, &visit->header, glob, id, resident, visit->error);
 	if (err)
 		return err;
 	for (const struct resident *other = visit->residents; other < resident; other++)
 		if (other->tenant.id == resident->tenant.id)
-			return fail(-EINVAL, "%s is named twice; name each tenant once",
+			return fail(visit->error, -EINVAL,
+				    "%s is named twice; name each tenant once",
 				    resident->tenant.name);
-	return visit->options.allow_pause ? resident_check_pause(resident, visit->survey) : 0;
+	return visit->options.allow_pause
+		       ? resident_check_pause(resident, visit->survey, visit->error)
+		       : 0;
 }
 
 static int find_residents(struct visit *visit)
@@ -76,50 +79,53 @@ static int open_work_count(struct visit *visit, const struct visit_target *targe
 	if (!source.file && !source.command)
 		return 0;
 	if (visit->header.metric == METRIC_CPI) {
-		say("this host counts CPI, so the count of work of %s is not used",
-		    resident->tenant.name);
+		note(visit->error, "this host counts CPI, so the count of work of %s is not used",
+		     resident->tenant.name);
 		return 0;
 	}
 	if (source.command)
-		err = sandbox_add(visit->sandbox, "work-count", &source.cell);
+		err = sandbox_add(visit->sandbox, "work-count", &source.cell, visit->error);
 	if (!err && source.command) {
 		uint32_t id = 0;
 
-		err = monitor_watch(visit->monitor, cell_path(source.cell), NULL, &id);
+		err = monitor_watch(visit->monitor, cell_path(source.cell), NULL, &id,
+				    visit->error);
 		bystanders_exempt(visit->bystanders, id);
 	}
-	return err ? err : work_count_open(&source, resident->tenant.name, &resident->work);
+	return err ? err
+		   : work_count_open(&source, resident->tenant.name, &resident->work, visit->error);
 }
 
 /* A dry run makes no file. */
-static int open_store(const struct visit_options *options, struct store **out)
+static int open_store(const struct visit_options *options, struct store **out, struct error *error)
 {
 	const char *path = options->lab.store;
 
 	if (!options->precautions.dry_run)
-		return store_open(path, DATABASE_WRITE, out);
-	if (path ? access(path, F_OK) : !store_default_exists())
-		return store_open_memory(out);
-	return store_open(path, DATABASE_READ, out);
+		return store_open(path, DATABASE_WRITE, out, error);
+	if (path ? access(path, F_OK) : !store_default_exists(error))
+		return store_open_memory(out, error);
+	return store_open(path, DATABASE_READ, out, error);
 }
 
-int visit_open(const struct visit_options *options, struct visit *visit)
+int visit_open(const struct visit_options *options, struct visit *visit, struct error *error)
 {
 	const struct monitor_options watching = { .counters.forced = options->lab.force_counters };
-	int err = precautions_permit(&options->precautions);
+	int err = precautions_permit(&options->precautions, error);
 
-	*visit = (struct visit){ .options = *options,
+	*visit = (struct visit){ .error = error,
+				 .options = *options,
 				 .bystanders =
 					 bystanders_new(options->precautions.bystander_limit) };
 	interrupt_catch();
 	if (!err)
-		err = topology_load(&visit->topology);
+		err = topology_load(&visit->topology, error);
 	if (!err)
-		err = sandbox_open(&visit->sandbox);
+		err = sandbox_open(&visit->sandbox, error);
 	if (!err)
-		err = monitor_open(&watching, &visit->monitor);
+		err = monitor_open(&watching, &visit->monitor, error);
 	if (!err)
-		err = open_store(options, &visit->store);
+		err = open_store(options, &visit->store, error);
 	if (err)
 		return err;
 	visit->header = *monitor_header(visit->monitor);
@@ -166,14 +172,14 @@ int visit_close(struct visit *visit, int err)
 {
 	int finished;
 
-	pickets_close(visit->pickets);
+	pickets_close(visit->pickets, visit->error);
 	sandbox_close(visit->sandbox);
 	if (visit->tally)
 		step_down(visit);
 	monitor_close(visit->monitor);
-	finished = trace_finish(visit->trace);
+	finished = trace_finish(visit->trace, visit->error);
 	if (err == -EINTR)
-		err = fail(err, "interrupted; the tenants run on undisturbed");
+		err = fail(visit->error, err, "interrupted; the tenants run on undisturbed");
 	for (size_t i = 0; i < visit->resident_count; i++)
 		resident_release(&visit->residents[i]);
 	bystanders_free(visit->bystanders);
@@ -187,11 +193,13 @@ static int require_metric(const struct visit *visit)
 {
 	for (size_t i = 0; i < visit->resident_count; i++)
 		if (visit->header.metric != METRIC_CPI && !visit->residents[i].work)
-			return fail(-EOPNOTSUPP,
-				    "without a PMU there is no CPI, and CPU time alone does not "
-				    "tell how much work %s gets done; give its own count with "
-				    "--work-file or --work-command",
-				    visit->residents[i].tenant.name);
+			return fail(
+				visit->error, -EOPNOTSUPP,
+				"without a PMU there is no CPI, and CPU time alone does not tell "
+				"how much work %s gets done; give its own count with %s or %s",
+				visit->residents[i].tenant.name,
+				setting_name(visit->error, SETTING_WORK_FILE),
+				setting_name(visit->error, SETTING_WORK_COMMAND));
 	return 0;
 }
 
@@ -208,7 +216,8 @@ static int foresee_memory(const struct visit *visit, uint64_t *bytes)
 		.memory_bytes = working_set_for_memory(cpu->cache_bytes, UINT64_MAX),
 		.core_bytes = cpu->core_cache_bytes,
 	};
-	const int found = store_working_sets(visit->store, visit->conditions.host_type, &sets);
+	const int found =
+		store_working_sets(visit->store, visit->conditions.host_type, &sets, visit->error);
 
 	*bytes = visit->posting.count *
 		 (sets.memory_bytes + (visit->posting.width - 1) * sets.core_bytes);
@@ -244,7 +253,7 @@ static int review(const struct visit *visit, int64_t duration_ns)
 		ids[i] = visit->residents[i].tenant.id;
 	if (!err)
 		err = precautions_review(&visit->options.precautions, &disturbance,
-					 visit->options.format);
+					 visit->options.format, visit->error);
 	return err;
 }
 
@@ -254,7 +263,7 @@ int visit_plan_profile(struct visit *visit, const char *name)
 
 	visit->conditions.sharing = sharing_name(visit->posting.sharing);
 	if (!visit->options.lab.force)
-		err = store_check_absent(visit->store, &visit->conditions, name);
+		err = store_check_absent(visit->store, &visit->conditions, name, visit->error);
 	return err ? err : visit_plan(visit, 1, STRESSOR_COUNT);
 }
 
@@ -262,8 +271,8 @@ static void plan_pauses(struct visit *visit, int64_t phase_ns)
 {
 	visit->pause_limit_ns =
 		pause_limit_ns(phase_ns, visit->resident_count, visit->posting.near_count);
-	say("each pause lasts about %.0f ms, and at most %.0f ms", 1000 * seconds_of(phase_ns),
-	    1000 * seconds_of(visit->pause_limit_ns));
+	note(visit->error, "each pause lasts about %.0f ms, and at most %.0f ms",
+	     1000 * seconds_of(phase_ns), 1000 * seconds_of(visit->pause_limit_ns));
 }
 
 int visit_plan(struct visit *visit, size_t series_count, size_t neighbour_count)
@@ -280,7 +289,7 @@ int visit_plan(struct visit *visit, size_t series_count, size_t neighbour_count)
 	phase_ns = foresee_phase_ns(visit);
 	series_ns =
 		MIN(MAX(budget_ns, TRIALS_MIN * round * phase_ns), TRIALS_MAX * round * phase_ns);
-	say("sharing: %s", visit->conditions.sharing);
+	note(visit->error, "sharing: %s", visit->conditions.sharing);
 	if (visit->options.allow_pause)
 		plan_pauses(visit, visit->posting.count ? visit->phase_ns : phase_ns);
 	err = review(visit, (int64_t)series_count * series_ns);
@@ -290,12 +299,12 @@ int visit_plan(struct visit *visit, size_t series_count, size_t neighbour_count)
 static int start_pickets(struct visit *visit)
 {
 	struct working_sets sets;
-	int err =
-		lab_working_sets(visit->store, &visit->topology, first_post_cpu(visit)->id, &sets);
+	int err = lab_working_sets(visit->store, &visit->topology, first_post_cpu(visit)->id, &sets,
+				   visit->error);
 
 	if (!err)
 		err = pickets_open(&visit->posting, sets, visit->sandbox, visit->monitor,
-				   &visit->pickets);
+				   &visit->pickets, visit->error);
 	for (size_t i = 0; !err && i < visit->posting.count; i++)
 		bystanders_exempt(visit->bystanders, pickets_tenant_id(visit->pickets, i));
 	return err;
@@ -312,13 +321,15 @@ int visit_begin(struct visit *visit)
 	int err = 0;
 
 	if (options->trace)
-		err = trace_create(options->trace, &visit->header, options->force, &visit->trace);
+		err = trace_create(options->trace, &visit->header, options->force, &visit->trace,
+				   visit->error);
 	if (!err && options->trace)
-		err = replay_prepare(visit->trace, &setup);
+		err = replay_prepare(visit->trace, &setup, visit->error);
 	for (size_t i = 0; !err && i < visit->resident_count; i++) {
 		bystanders_exempt(visit->bystanders, visit->residents[i].tenant.id);
 		if (visit->options.allow_pause)
-			err = resident_allow_pause(&visit->residents[i], visit->sandbox);
+			err = resident_allow_pause(&visit->residents[i], visit->sandbox,
+						   visit->error);
 	}
 	if (!err && visit->posting.count)
 		err = start_pickets(visit);

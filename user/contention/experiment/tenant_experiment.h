@@ -2,6 +2,7 @@
  * visit_open(), visit_plan(), and unless that was a dry run visit_begin() and visit_run(). */
 #pragma once
 
+#include "user/base/error.h"
 #include "user/contention/experiment/bystanders.h"
 #include "user/contention/experiment/command_experiment.h"
 #include "user/contention/experiment/precautions.h"
@@ -27,6 +28,7 @@ struct visit_options {
 
 /* It must not move. */
 struct visit {
+	struct error *error;
 	struct visit_options options;
 	struct topology topology;
 	struct sandbox *sandbox;
@@ -58,7 +60,7 @@ struct actor {
 };
 
 /* Finds the tenants, and disturbs nobody. Call visit_close() even if it fails. */
-int visit_open(const struct visit_options *options, struct visit *visit);
+int visit_open(const struct visit_options *options, struct visit *visit, struct error *error);
 
 /* Before visit_plan(), adds a tenant of the survey as resident_find() chooses it. */
 int visit_add_resident(struct visit *visit, const char *glob, uint32_t id);

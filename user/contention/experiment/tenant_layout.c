@@ -35,20 +35,21 @@ static struct post post_on(const struct topology_cpu *cpu)
 }
 
 static int post_on_each_cpu(const struct topology *topology, const struct resident *resident,
-			    struct posting *posting)
+			    struct posting *posting, struct error *error)
 {
 	for (size_t i = 0; i < topology->cpu_count; i++) {
 		const struct topology_cpu *cpu = &topology->cpus[i];
 
 		if (!CPU_ISSET(cpu->id, &resident->where.allowed))
 			continue;
-		if (topology_require_cpu(topology, cpu->id))
+		if (topology_require_cpu(topology, cpu->id, error))
 			return -EINVAL;
 		if (posting->count == POSTS_NEAR_MAX)
-			return fail(-EINVAL,
-				    "%s may use more than %d CPUs, too many to share each; use "
-				    "--sharing cache",
-				    resident->tenant.name, POSTS_NEAR_MAX);
+			return fail(error, -EINVAL,
+				    "%s may use more than %d CPUs, too many to share each; use %s "
+				    "cache",
+				    resident->tenant.name, POSTS_NEAR_MAX,
+				    setting_name(error, SETTING_SHARING));
 		posting->posts[posting->count++] = post_on(cpu);
 	}
 	return 0;
@@ -56,7 +57,8 @@ static int post_on_each_cpu(const struct topology *topology, const struct reside
 
 /* Takes the seats that the tenant cannot use or, if it can use all, those that it does not need. */
 static int post_beside(const struct topology *topology, const struct seating *widest,
-		       unsigned width, const struct resident *resident, struct posting *posting)
+		       unsigned width, const struct resident *resident, struct posting *posting,
+		       struct error *error)
 {
 	const enum sharing closer = widest->sharing == SHARING_CACHE ? SHARING_CORE : SHARING_CPU;
 	struct post *post = &posting->posts[posting->count++];
@@ -75,14 +77,15 @@ static int post_beside(const struct topology *topology, const struct seating *wi
 			most -= busy_cpus(resident->where.demand) - 1;
 	}
 	if (most < 1 || (int)width > most)
-		return fail(-EINVAL,
-			    "%s leaves room for %d stressor threads in its %s; use a smaller "
-			    "--width, or --sharing cpu",
+		return fail(error, -EINVAL,
+			    "%s leaves room for %d stressor threads in its %s; use a smaller %s, "
+			    "or %s cpu",
 			    resident->tenant.name, most < 0 ? 0 : most,
-			    sharing_name(widest->sharing));
+			    sharing_name(widest->sharing), setting_name(error, SETTING_WIDTH),
+			    setting_name(error, SETTING_SHARING));
 	posting->width = width ? width : (unsigned)most;
 	post->node = widest->node;
-	return seating_spread(topology, posting->width, &post->cpus, &node);
+	return seating_spread(topology, posting->width, &post->cpus, &node, error);
 }
 
 /* Finds a post like the near ones that shares nothing of that kind with the CPUs to avoid. */
@@ -110,7 +113,7 @@ static bool find_apart(const struct topology *topology, enum sharing distance,
 /* Best is where the tenant may not go. Next is where it is not, if it has room enough elsewhere:
  * the scheduler then keeps it away. */
 static int post_apart(const struct topology *topology, const struct resident *resident,
-		      const struct topology_cpu *home, struct posting *posting)
+		      const struct topology_cpu *home, struct posting *posting, struct error *error)
 {
 	const struct whereabouts *where = &resident->where;
 	const enum sharing sharing = posting->sharing;
@@ -123,10 +126,11 @@ static int post_apart(const struct topology *topology, const struct resident *re
 	if (!find_apart(topology, best, &where->allowed, posting, &post) &&
 	    !find_apart(topology, sharing, &where->allowed, posting, &post) &&
 	    !(has_room && find_apart(topology, sharing, &usual, posting, &post)))
-		return fail(-EINVAL,
+		return fail(error, -EINVAL,
 			    "the intensity of %s needs stressors that run without it, and no %s is "
-			    "out of its reach; add --allow-pause%s",
+			    "out of its reach; add %s%s",
 			    resident->tenant.name, sharing_name(sharing),
+			    setting_name(error, SETTING_ALLOW_PAUSE),
 			    sharing == SHARING_CPU ? "" : ", or choose a closer --sharing");
 	while (posting->apart < posting->count &&
 	       !CPU_EQUAL(&posting->posts[posting->apart].cpus, &post.cpus))
@@ -137,7 +141,8 @@ static int post_apart(const struct topology *topology, const struct resident *re
 }
 
 int posting_choose(const struct topology *topology, const struct seating_request *request,
-		   const struct resident *resident, bool pauses, struct posting *out)
+		   const struct resident *resident, bool pauses, struct posting *out,
+		   struct error *error)
 {
 	struct seating_request around = *request;
 	struct seating widest;
@@ -146,23 +151,25 @@ int posting_choose(const struct topology *topology, const struct seating_request
 	if (around.victim_cpu == SEATING_ANY_CPU)
 		around.victim_cpu = resident->where.home;
 	else if (!CPU_ISSET(around.victim_cpu, &resident->where.allowed))
-		return fail(-EINVAL, "%s may not use CPU %d, and is never moved; leave out --cpu",
-			    resident->tenant.name, around.victim_cpu);
-	err = seating_choose(topology, &around, &widest); /* It refuses an impossible width. */
+		return fail(
+			error, -EINVAL, "%s may not use CPU %d, and is never moved; leave out %s",
+			resident->tenant.name, around.victim_cpu, setting_name(error, SETTING_CPU));
+	err = seating_choose(topology, &around, &widest,
+			     error); /* It refuses an impossible width. */
 	around.width = 0;
 	if (!err)
-		err = seating_choose(topology, &around, &widest);
+		err = seating_choose(topology, &around, &widest, error);
 	if (err)
 		return err;
 	*out = (struct posting){ .sharing = widest.sharing, .width = 1 };
 	err = widest.sharing == SHARING_CPU
-		      ? post_on_each_cpu(topology, resident, out)
-		      : post_beside(topology, &widest, request->width, resident, out);
+		      ? post_on_each_cpu(topology, resident, out, error)
+		      : post_beside(topology, &widest, request->width, resident, out, error);
 	out->near_count = out->count;
 	if (err || pauses)
 		return err;
 	return post_apart(topology, resident, topology_allowed_cpu(topology, around.victim_cpu),
-			  out);
+			  out, error);
 }
 
 cpu_set_t posting_cpus(const struct posting *posting, size_t count)
@@ -190,7 +197,7 @@ static bool can_share(const struct topology *topology, enum sharing sharing, con
 }
 
 int posting_check_pair(const struct topology *topology, enum sharing sharing,
-		       const struct resident *a, const struct resident *b)
+		       const struct resident *a, const struct resident *b, struct error *error)
 {
 	cpu_set_t both;
 	char *cpus[2];
@@ -200,16 +207,19 @@ int posting_check_pair(const struct topology *topology, enum sharing sharing,
 		if (sharing != SHARING_CACHE &&
 		    CPU_COUNT(&both) >= busy_cpus(a->where.demand + b->where.demand) &&
 		    CPU_COUNT(&both) > (sharing == SHARING_CPU ? 1 : 2))
-			say("warning: %s and %s have room to avoid sharing a %s, and may show no "
-			    "degradation",
-			    a->tenant.name, b->tenant.name, sharing_name(sharing));
+			note(error,
+			     "warning: %s and %s have room to avoid sharing a %s, and may show no "
+			     "degradation",
+			     a->tenant.name, b->tenant.name, sharing_name(sharing));
 		return 0;
 	}
 	cpus[0] = cpu_list_text(&a->where.allowed);
 	cpus[1] = cpu_list_text(&b->where.allowed);
-	say("cotenant: %s on CPU %s and %s on CPU %s do not fit --sharing %s, and are never moved; "
-	    "name what they do share",
-	    a->tenant.name, cpus[0], b->tenant.name, cpus[1], sharing_name(sharing));
+	note_warning(error,
+		     "%s on CPU %s and %s on CPU %s do not fit %s %s, and are never moved; name "
+		     "what they do share",
+		     a->tenant.name, cpus[0], b->tenant.name, cpus[1],
+		     setting_name(error, SETTING_SHARING), sharing_name(sharing));
 	free(cpus[0]);
 	free(cpus[1]);
 	return -EINVAL;

@@ -1,6 +1,7 @@
 /* Where stressors stand around a running tenant, which cannot be given a seat. */
 #pragma once
 
+#include "user/base/error.h"
 #include "user/contention/experiment/cpu_layout.h"
 #include "user/contention/experiment/running_tenant.h"
 
@@ -25,11 +26,12 @@ struct posting {
 /* The request's CPU, if it names one, takes the place of the tenant's home. Fails if the tenant is
  * not to be paused, and no place is out of its reach. */
 int posting_choose(const struct topology *topology, const struct seating_request *request,
-		   const struct resident *resident, bool pauses, struct posting *out);
+		   const struct resident *resident, bool pauses, struct posting *out,
+		   struct error *error);
 
 /* The CPUs of the first so many posts. */
 cpu_set_t posting_cpus(const struct posting *posting, size_t count);
 
 /* Fails unless the two are allowed CPUs on which they can share that. */
 int posting_check_pair(const struct topology *topology, enum sharing sharing,
-		       const struct resident *a, const struct resident *b);
+		       const struct resident *a, const struct resident *b, struct error *error);

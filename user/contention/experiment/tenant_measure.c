@@ -10,10 +10,11 @@
 static int let_serve(const struct visit *visit, const char *tenant, const char *name)
 {
 	struct profile *serving = NULL;
-	int err = store_serving_profile(visit->store, &visit->conditions, tenant, &serving);
+	int err = store_serving_profile(visit->store, &visit->conditions, tenant, &serving,
+					visit->error);
 
 	if (!err && (!serving || strcmp(serving->name, name) != 0) && !strpbrk(tenant, "*?["))
-		err = store_map(visit->store, tenant, name);
+		err = store_map(visit->store, tenant, name, visit->error);
 	profile_free(serving);
 	return err;
 }
@@ -23,11 +24,12 @@ int measure_live_profile(struct visit *visit, const char *name, struct profile *
 	const struct actor subject = { .name = name, .resident = &visit->residents[0] };
 	const char *tenant = subject.resident->tenant.name;
 	struct actor stressors[STRESSOR_COUNT];
-	int err = party_check_name(name);
+	int err = party_check_name(name, visit->error);
 
 	if (!err)
 		err = posting_choose(&visit->topology, &visit->options.lab.seating,
-				     subject.resident, visit->options.allow_pause, &visit->posting);
+				     subject.resident, visit->options.allow_pause, &visit->posting,
+				     visit->error);
 	if (err)
 		return err;
 	err = visit_plan_profile(visit, name);
@@ -38,12 +40,12 @@ int measure_live_profile(struct visit *visit, const char *name, struct profile *
 	err = visit_begin(visit);
 	if (err)
 		return err;
-	say("profiling %s as %s beside %d stressors, by %s", tenant, name, STRESSOR_COUNT,
-	    visit->conditions.metric);
+	note(visit->error, "profiling %s as %s beside %d stressors, by %s", tenant, name,
+	     STRESSOR_COUNT, visit->conditions.metric);
 	err = visit_run(visit, &subject, stressors, STRESSOR_COUNT);
 	if (!err)
 		err = let_serve(visit, tenant, name);
-	return err ? err : store_profile(visit->store, &visit->conditions, name, out);
+	return err ? err : store_profile(visit->store, &visit->conditions, name, out, visit->error);
 }
 
 struct couple {
@@ -62,24 +64,25 @@ struct corun {
 static int choose_sharing(struct visit *visit, enum sharing *sharing)
 {
 	struct seating seating = { .sharing = visit->options.lab.seating.sharing };
-	const int err =
-		seating.sharing == SHARING_DEFAULT
-			? seating_choose(&visit->topology, &visit->options.lab.seating, &seating)
-			: 0;
+	const int err = seating.sharing == SHARING_DEFAULT
+				? seating_choose(&visit->topology, &visit->options.lab.seating,
+						 &seating, visit->error)
+				: 0;
 
 	*sharing = seating.sharing;
 	visit->conditions.sharing = sharing_name(seating.sharing);
 	return err;
 }
 
-static int add_profile(struct corun *corun, const char *tenant)
+static int add_profile(struct corun *corun, const char *tenant, struct error *error)
 {
 	const struct visit *visit = corun->visit;
 	struct profile **profile = APPEND(corun->profiles, corun->profile_count);
-	const int err = store_serving_profile(visit->store, &visit->conditions, tenant, profile);
+	const int err =
+		store_serving_profile(visit->store, &visit->conditions, tenant, profile, error);
 
 	if (!err && !*profile)
-		return fail(-ENOENT,
+		return fail(error, -ENOENT,
 			    "%s has no profile for %s on this host with sharing %s; make one with "
 			    "cotenant profile --tenant",
 			    store_path(visit->store), tenant, visit->conditions.sharing);
@@ -98,7 +101,8 @@ static bool is_listed(const struct corun *corun, const char *a, const char *b)
 	return false;
 }
 
-static int add_couple(struct corun *corun, enum sharing sharing, size_t a, size_t b)
+static int add_couple(struct corun *corun, enum sharing sharing, size_t a, size_t b,
+		      struct error *error)
 {
 	const struct visit *visit = corun->visit;
 	struct couple couple = { .actors = {
@@ -112,7 +116,7 @@ static int add_couple(struct corun *corun, enum sharing sharing, size_t a, size_
 		return 0;
 	for (size_t i = 0; found > 0 && i < 2; i++)
 		found = store_pair(visit->store, &visit->conditions, couple.actors[i].name,
-				   couple.actors[1 - i].name, &pd);
+				   couple.actors[1 - i].name, &pd, error);
 	if (found < 0)
 		return found;
 	couple.saved = found;
@@ -120,31 +124,32 @@ static int add_couple(struct corun *corun, enum sharing sharing, size_t a, size_
 	*APPEND(corun->couples, corun->couple_count) = couple;
 	return found ? 0
 		     : posting_check_pair(&visit->topology, sharing, &visit->residents[a],
-					  &visit->residents[b]);
+					  &visit->residents[b], error);
 }
 
-static int list_couples(struct corun *corun)
+static int list_couples(struct corun *corun, struct error *error)
 {
 	const struct visit *visit = corun->visit;
 	enum sharing sharing;
 	int err = choose_sharing(corun->visit, &sharing);
 
 	for (size_t i = 0; !err && i < visit->resident_count; i++)
-		err = add_profile(corun, visit->residents[i].tenant.name);
+		err = add_profile(corun, visit->residents[i].tenant.name, error);
 	for (size_t a = 0; a < corun->profile_count; a++)
 		for (size_t b = a + 1; !err && b < corun->profile_count; b++)
-			err = add_couple(corun, sharing, a, b);
+			err = add_couple(corun, sharing, a, b, error);
 	return err;
 }
 
-static int measure(const struct corun *corun)
+static int measure(const struct corun *corun, struct error *error)
 {
 	struct visit *visit = corun->visit;
 	size_t done = 0;
 	int err;
 
 	if (!corun->missing) {
-		say("every pair is already measured; --force measures them again");
+		note(error, "every pair is already measured; %s measures them again",
+		     setting_name(error, SETTING_FORCE));
 		return 0;
 	}
 	err = visit_plan(visit, corun->missing, 1);
@@ -156,9 +161,9 @@ static int measure(const struct corun *corun)
 
 		if (corun->couples[i].saved)
 			continue;
-		say("pair %zu of %zu, by %s: %s and %s", ++done, corun->missing,
-		    visit->conditions.metric, actors[0].resident->tenant.name,
-		    actors[1].resident->tenant.name);
+		note(error, "pair %zu of %zu, by %s: %s and %s", ++done, corun->missing,
+		     visit->conditions.metric, actors[0].resident->tenant.name,
+		     actors[1].resident->tenant.name);
 		err = visit_run(visit, &actors[0], &actors[1], 1);
 	}
 	return err;
@@ -172,8 +177,8 @@ static int collect(const struct visit *visit, const struct actor actors[2], stru
 	for (size_t i = 0; i < directions; i++) {
 		const char *victim = actors[i].name, *aggressor = actors[1 - i].name;
 		struct measurement pd;
-		const int found =
-			store_pair(visit->store, &visit->conditions, victim, aggressor, &pd);
+		const int found = store_pair(visit->store, &visit->conditions, victim, aggressor,
+					     &pd, visit->error);
 
 		if (found <= 0)
 			return found;
@@ -186,10 +191,10 @@ int measure_live_pairs(struct visit *visit, struct pair **out, size_t *count)
 {
 	const bool dry_run = visit->options.precautions.dry_run;
 	struct corun corun = { .visit = visit };
-	int err = list_couples(&corun);
+	int err = list_couples(&corun, visit->error);
 
 	if (!err)
-		err = measure(&corun);
+		err = measure(&corun, visit->error);
 	for (size_t i = 0; !err && !dry_run && i < corun.couple_count; i++)
 		err = collect(visit, corun.couples[i].actors, out, count);
 	free(corun.couples);

@@ -54,7 +54,7 @@ static int poll_work(const struct visit *visit, struct part *part)
 
 	if (!part->work || part->stage == STAGE_AFTER)
 		return 0;
-	err = work_count_read(part->work, &part->total);
+	err = work_count_read(part->work, &part->total, visit->error);
 	part->steps = part->total != before && (part->stage == STAGE_BEFORE ||
 						monotonic_ns() >= part->begun_ns + visit->phase_ns);
 	return err;
@@ -75,7 +75,7 @@ static void step(struct part *part)
 static int take_counts(struct visit *visit, struct scene *scene)
 {
 	struct interval *interval;
-	const int err = monitor_read(visit->monitor, &interval);
+	const int err = monitor_read(visit->monitor, &interval, visit->error);
 
 	if (err)
 		return err;
@@ -96,7 +96,7 @@ static int take_counts(struct visit *visit, struct scene *scene)
 	/* A pause relieves the bystanders, and would hide what they suffer in the other phases. */
 	if (scene->paused_count)
 		return 0;
-	return bystanders_check(visit->bystanders, interval, scene->stressor);
+	return bystanders_check(visit->bystanders, interval, scene->stressor, visit->error);
 }
 
 static int begin_scene(struct visit *visit, struct scene *scene)
@@ -109,10 +109,10 @@ static int begin_scene(struct visit *visit, struct scene *scene)
 		if (!part->work)
 			continue;
 		period_ns = MAX(period_ns, work_count_period_ns(part->work));
-		err = work_count_read(part->work, &part->total);
+		err = work_count_read(part->work, &part->total, visit->error);
 	}
 	if (!err)
-		err = monitor_read(visit->monitor, &before);
+		err = monitor_read(visit->monitor, &before, visit->error);
 	if (err)
 		return err;
 	if (scene->stressor)
@@ -131,7 +131,7 @@ static int rest(struct visit *visit, const struct scene *scene)
 	for (size_t i = 0; i < scene->count; i++)
 		if (scene->parts[i].work)
 			wake_ns = monotonic_ns() + work_count_rest_ns(scene->parts[i].work);
-	return monitor_wait(visit->monitor, wake_ns);
+	return monitor_wait(visit->monitor, wake_ns, visit->error);
 }
 
 static int measure(struct visit *visit, struct scene *scene)
@@ -159,16 +159,18 @@ static int measure(struct visit *visit, struct scene *scene)
 /* Nobody stays paused or stressed while anything is written, whatever happens. */
 static int perform(struct visit *visit, struct scene *scene)
 {
-	int err = pause_begin(scene->paused, scene->paused_count, visit->pause_limit_ns), resumed;
+	int err = pause_begin(scene->paused, scene->paused_count, visit->pause_limit_ns,
+			      visit->error),
+	    resumed;
 
 	if (!err && scene->stressor)
 		err = pickets_start(visit->pickets, scene->stressor->stressor,
-				    scene->count == 1 && !scene->paused);
+				    scene->count == 1 && !scene->paused, visit->error);
 	if (!err)
 		err = measure(visit, scene);
-	resumed = pause_end();
+	resumed = pause_end(visit->error);
 	if (!err && scene->stressor)
-		err = pickets_stop(visit->pickets);
+		err = pickets_stop(visit->pickets, visit->error);
 	return err ? err : resumed;
 }
 
@@ -183,17 +185,18 @@ static int perform_whole(struct visit *visit, struct scene *scene)
 		if (err || !pause_has_expired())
 			return err;
 		for (size_t i = 0; !err && i < visit->resident_count; i++)
-			err = resident_check_alive(&visit->residents[i]);
+			err = resident_check_alive(&visit->residents[i], visit->error);
 		if (!err && tries == EXPIRED_PAUSES_MAX)
 			err = fail(
-				-ETIMEDOUT,
+				visit->error, -ETIMEDOUT,
 				"%d pauses of %s in a row reached their limit before a phase was "
 				"measured; check that the tenants get CPU time, and that each "
 				"count "
 				"of work keeps rising and is quick to read",
 				tries, scene->paused->tenant.name);
 		if (!err)
-			err = monitor_wait(visit->monitor, monotonic_ns() + visit->pause_limit_ns);
+			err = monitor_wait(visit->monitor, monotonic_ns() + visit->pause_limit_ns,
+					   visit->error);
 		if (err)
 			return err;
 		*scene = fresh;
@@ -203,7 +206,7 @@ static int perform_whole(struct visit *visit, struct scene *scene)
 static int check_part(struct visit *visit, struct part *part)
 {
 	unsigned *barren = &visit->barren_phases[part->actor->resident - visit->residents];
-	const int err = resident_check_alive(part->actor->resident);
+	const int err = resident_check_alive(part->actor->resident, visit->error);
 
 	if (err || !part->work)
 		return err;
@@ -213,7 +216,8 @@ static int check_part(struct visit *visit, struct part *part)
 	}
 	part->sum.counts[COUNT_WORK] = 0;
 	if (++*barren == BARREN_PHASES_MAX)
-		return fail(-ENODATA, "the count of work of %s stands still; keep it busy",
+		return fail(visit->error, -ENODATA,
+			    "the count of work of %s stands still; keep it busy",
 			    part->actor->resident->tenant.name);
 	return 0;
 }
@@ -239,9 +243,9 @@ static int hand_over(struct visit *visit, const struct scene *scene, bool finish
 	interval.phase = label = phase_label(&phase);
 	interval.samples = samples;
 	interval.sample_count = finished ? 0 : scene->count;
-	err = tally_add(visit->tally, &interval);
+	err = tally_add(visit->tally, &interval, visit->error);
 	if (!err && visit->trace)
-		err = trace_append(visit->trace, &interval);
+		err = trace_append(visit->trace, &interval, visit->error);
 	free(label);
 	return err;
 }
@@ -332,7 +336,7 @@ static int mark_finished(struct visit *visit, const struct actor pair[2])
 {
 	struct scene scene = cast_scene(visit, pair, pair[1].resident ? CAST_BOTH : CAST_SUBJECT);
 	struct interval *interval;
-	const int err = monitor_read(visit->monitor, &interval);
+	const int err = monitor_read(visit->monitor, &interval, visit->error);
 
 	if (err)
 		return err;
@@ -346,7 +350,8 @@ struct run {
 	const struct actor *subject, *neighbours;
 };
 
-static int run_trial(void *context, const struct trial *trial, double *spread)
+static int run_trial(void *context, const struct trial *trial, double *spread,
+		     struct error *error __attribute__((unused)))
 {
 	const struct run *run = context;
 	const struct actor pair[] = { *run->subject, run->neighbours[trial->neighbour] };
@@ -366,7 +371,7 @@ int visit_run(struct visit *visit, const struct actor *subject, const struct act
 {
 	struct run run = { visit, subject, neighbours };
 	const int err = schedule_run(subject->name, neighbour_count, visit->options.lab.budget_ns,
-				     run_trial, &run);
+				     run_trial, &run, visit->error);
 
 	return err ? err : mark_finished(visit, (struct actor[]){ *subject, neighbours[0] });
 }

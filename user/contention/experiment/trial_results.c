@@ -77,9 +77,9 @@ static bool had_to_itself(const struct reading *reading, const struct party *par
 	       strcmp(phase->parties[0].name, party->name) == 0;
 }
 
-static int too_many_trials(const struct tally *tally)
+static int too_many_trials(const struct tally *tally, struct error *error)
 {
-	return fail(-EINVAL, "%s: more trials than an experiment makes; record it again",
+	return fail(error, -EINVAL, "%s: more trials than an experiment makes; record it again",
 		    tally->setup.source);
 }
 
@@ -92,7 +92,7 @@ static const struct sample *counts_alone(const struct tally *tally, const struct
 }
 
 /* A trial counts only if both parties did work in each of their phases, and all of it was seen. */
-static int add_trial(struct tally *tally)
+static int add_trial(struct tally *tally, struct error *error)
 {
 	const struct party *parties = tally->middle.phase.parties;
 	struct pairing *pairing;
@@ -111,7 +111,7 @@ static int add_trial(struct tally *tally)
 	pairing = find_pairing(tally, parties[SUBJECT].name, parties[NEIGHBOUR].name);
 	if (pairing ? pairing->slowdowns[SUBJECT].count == TRIALS_MAX
 		    : tally->pairing_count == STRESSOR_COUNT)
-		return too_many_trials(tally);
+		return too_many_trials(tally, error);
 	if (!pairing) {
 		pairing = APPEND(tally->pairings, tally->pairing_count);
 		memcpy(pairing->parties, parties, sizeof(pairing->parties));
@@ -126,7 +126,7 @@ static int add_trial(struct tally *tally)
 }
 
 /* The subject runs alone both before and after a mix, so that a steady drift cancels. */
-static int add_mix_trial(struct tally *tally)
+static int add_mix_trial(struct tally *tally, struct error *error)
 {
 	const struct party *subject = &tally->middle.phase.parties[SUBJECT];
 	const double before = sample_cost(&tally->first.whole[SUBJECT], tally->metric);
@@ -138,21 +138,21 @@ static int add_mix_trial(struct tally *tally)
 	    tally->middle.lossy || !isfinite(log_ratio))
 		return 0;
 	if (tally->mix.count == TRIALS_MAX)
-		return too_many_trials(tally);
+		return too_many_trials(tally, error);
 	tally->mix.log_ratios[tally->mix.count++] = log_ratio;
 	return 0;
 }
 
-static int close_phase(struct tally *tally)
+static int close_phase(struct tally *tally, struct error *error)
 {
 	int err = 0;
 
 	if (!tally->open.phase.number)
 		return 0;
 	if (tally->middle.phase.party_count == 2)
-		err = add_trial(tally);
+		err = add_trial(tally, error);
 	else if (tally->middle.phase.party_count > 2)
-		err = add_mix_trial(tally);
+		err = add_mix_trial(tally, error);
 	tally->first = tally->middle;
 	tally->middle = tally->open;
 	tally->open = (struct reading){ 0 };
@@ -175,28 +175,29 @@ static void add_counts(struct reading *reading, const struct interval *interval)
 	}
 }
 
-static int no_trial(const struct tally *tally, const char *subject, const char *neighbour)
+static int no_trial(const struct tally *tally, const char *subject, const char *neighbour,
+		    struct error *error)
 {
-	return fail(-ENODATA,
+	return fail(error, -ENODATA,
 		    "%s: no trial of %s beside %s was counted in full; measure on a quieter CPU",
 		    tally->setup.source, subject, neighbour);
 }
 
 /* Estimates both sides, and forgets the pairing. */
 static int conclude(struct tally *tally, const char *subject, const char *neighbour,
-		    struct measurement slowdowns[2])
+		    struct measurement slowdowns[2], struct error *error)
 {
 	struct pairing *pairing = find_pairing(tally, subject, neighbour);
 
 	if (!pairing)
-		return no_trial(tally, subject, neighbour);
+		return no_trial(tally, subject, neighbour, error);
 	for (int side = SUBJECT; side <= NEIGHBOUR; side++)
 		slowdowns[side] = trials_estimate(&pairing->slowdowns[side]);
 	*pairing = tally->pairings[--tally->pairing_count];
 	return 0;
 }
 
-static int save_profile(struct tally *tally, const char *name)
+static int save_profile(struct tally *tally, const char *name, struct error *error)
 {
 	const struct tally_setup *setup = &tally->setup;
 	struct measurement slowdowns[STRESSOR_COUNT][2];
@@ -204,7 +205,7 @@ static int save_profile(struct tally *tally, const char *name)
 	int err = 0;
 
 	for (enum stressor i = 0; !err && i < STRESSOR_COUNT; i++)
-		err = conclude(tally, name, stressor_name(i), slowdowns[i]);
+		err = conclude(tally, name, stressor_name(i), slowdowns[i], error);
 	if (err)
 		return err;
 	profile = profile_new(name, &setup->conditions);
@@ -221,33 +222,34 @@ static int save_profile(struct tally *tally, const char *name)
 	for (enum stressor i = 0; i < STRESSOR_COUNT; i++)
 		profile_add_probe(profile, INTENSITY_PREFIX, stressor_name(i),
 				  slowdowns[i][NEIGHBOUR]);
-	err = store_save_profile(setup->store, profile, setup->force);
+	err = store_save_profile(setup->store, profile, setup->force, error);
 	profile_free(profile);
 	return err;
 }
 
 /* Another command may have replaced a party's profile, and dropped its pairs, in the meantime. */
 static int save_if_current(const struct tally_setup *setup, const struct phase *mark,
-			   const struct pair *pairs, size_t count)
+			   const struct pair *pairs, size_t count, struct error *error)
 {
-	int err = store_begin(setup->store, DATABASE_WRITE);
+	int err = store_begin(setup->store, DATABASE_WRITE, error);
 
 	for (size_t i = 0; i < setup->profile_count; i++)
 		for (size_t j = 0; !err && j < mark->party_count; j++)
 			if (!strcmp(setup->profiles[i]->name, mark->parties[j].name))
-				err = store_check_unchanged(setup->store, setup->profiles[i]);
+				err = store_check_unchanged(setup->store, setup->profiles[i],
+							    error);
 	if (!err)
-		err = store_save_pairs(setup->store, &setup->conditions, pairs, count,
-				       setup->force);
-	return store_end(setup->store, err);
+		err = store_save_pairs(setup->store, &setup->conditions, pairs, count, setup->force,
+				       error);
+	return store_end(setup->store, err, error);
 }
 
-static int save_pair(struct tally *tally, struct phase *mark)
+static int save_pair(struct tally *tally, struct phase *mark, struct error *error)
 {
 	char *const subject = mark->parties[SUBJECT].name;
 	char *const neighbour = mark->parties[NEIGHBOUR].name;
 	struct measurement slowdowns[2];
-	const int err = conclude(tally, subject, neighbour, slowdowns);
+	const int err = conclude(tally, subject, neighbour, slowdowns, error);
 
 	if (err)
 		return err;
@@ -255,51 +257,52 @@ static int save_pair(struct tally *tally, struct phase *mark)
 		{ subject, neighbour, slowdowns[SUBJECT] },
 		{ neighbour, subject, slowdowns[NEIGHBOUR] },
 	};
-	return save_if_current(&tally->setup, mark, pairs, COUNT_OF(pairs));
+	return save_if_current(&tally->setup, mark, pairs, COUNT_OF(pairs), error);
 }
 
-static int save_mix(struct tally *tally, struct phase *mark)
+static int save_mix(struct tally *tally, struct phase *mark, struct error *error)
 {
 	struct pair pair = { mark->parties[SUBJECT].name, phase_neighbours(mark),
 			     trials_estimate(&tally->mix) };
-	const int err = tally->mix.count ? save_if_current(&tally->setup, mark, &pair, 1)
-					 : no_trial(tally, pair.victim, pair.aggressor);
+	const int err = tally->mix.count ? save_if_current(&tally->setup, mark, &pair, 1, error)
+					 : no_trial(tally, pair.victim, pair.aggressor, error);
 
 	free(pair.aggressor);
 	tally->mix.count = 0;
 	return err;
 }
 
-static int save(struct tally *tally, struct phase *mark)
+static int save(struct tally *tally, struct phase *mark, struct error *error)
 {
 	char *subject = mark->parties[SUBJECT].name;
 	int err;
 
 	if (mark->party_count == 1)
-		err = save_profile(tally, subject);
+		err = save_profile(tally, subject, error);
 	else if (mark->party_count == 2)
-		err = save_pair(tally, mark);
+		err = save_pair(tally, mark, error);
 	else
-		err = save_mix(tally, mark);
+		err = save_mix(tally, mark, error);
 	tally->subject_alone = (struct sample){ 0 };
 	tally->saved += !err;
 	return err;
 }
 
-int tally_add(struct tally *tally, const struct interval *interval)
+int tally_add(struct tally *tally, const struct interval *interval, struct error *error)
 {
 	struct phase phase = { 0 };
 	int err = 0;
 
 	if (interval->phase && !phase_parse(interval->phase, &phase))
-		return fail(-EINVAL, "%s: '%.80s' is not the label of a phase; record it again",
+		return fail(error, -EINVAL,
+			    "%s: '%.80s' is not the label of a phase; record it again",
 			    tally->setup.source, interval->phase);
 	if (phase.number != tally->open.phase.number)
-		err = close_phase(tally);
+		err = close_phase(tally, error);
 	if (err || !phase.number)
 		return err;
 	if (phase.finished)
-		return save(tally, &phase);
+		return save(tally, &phase, error);
 	tally->open.phase = phase;
 	add_counts(&tally->open, interval);
 	return 0;

@@ -2,6 +2,7 @@
  * experiment and a replayed trace both go through here, which is why their results are the same. */
 #pragma once
 
+#include "user/base/error.h"
 #include "user/contention/profiles/store.h"
 #include "user/run/fingerprint.h"
 #include "user/trace/interval.h"
@@ -29,7 +30,7 @@ struct tally *tally_new(const struct tally_setup *setup);
 void tally_free(struct tally *tally); /* Accepts NULL. */
 
 /* Takes every interval, in order. One without a label ends the phase before it. */
-int tally_add(struct tally *tally, const struct interval *interval);
+int tally_add(struct tally *tally, const struct interval *interval, struct error *error);
 
 /* How far the trials of an unfinished pairing scatter, in both directions together. */
 double tally_spread(const struct tally *tally, const char *subject, const char *neighbour);

@@ -31,9 +31,10 @@ static int find_members(struct visit *visit)
 		if (is_member(&survey->samples[i], survey))
 			err = visit_add_resident(visit, NULL, survey->samples[i].tenant->id);
 	if (!err && !visit->resident_count)
-		return fail(-ESRCH,
+		return fail(visit->error, -ESRCH,
 			    "no VM, container, pod, job or service is busy; name the members of "
-			    "the mix with --tenant");
+			    "the mix with %s",
+			    setting_name(visit->error, SETTING_TENANT));
 	return err;
 }
 
@@ -55,7 +56,7 @@ static int choose_posting(struct visit *visit)
 		}
 	}
 	return posting_choose(&visit->topology, &visit->options.lab.seating, &mix,
-			      visit->options.allow_pause, &visit->posting);
+			      visit->options.allow_pause, &visit->posting, visit->error);
 }
 
 struct run {
@@ -70,7 +71,8 @@ static int play_alone(const struct run *run, enum stressor stressor, bool member
 }
 
 /* A shared first phase has left its samples in place. */
-static int run_trial(void *context, const struct trial *trial, double *spread)
+static int run_trial(void *context, const struct trial *trial, double *spread,
+		     struct error *error __attribute__((unused)))
 {
 	const struct run *const run = context;
 	const enum stressor stressor = (enum stressor)trial->neighbour;
@@ -86,17 +88,17 @@ static int run_trial(void *context, const struct trial *trial, double *spread)
 	return err;
 }
 
-static void say_members(const struct run *run, size_t chosen)
+static void say_members(const struct run *run, size_t chosen, struct error *error)
 {
 	for (size_t i = 0; i < run->visit->resident_count; i++) {
 		const char *const name = run->visit->residents[i].tenant.name;
 		const double sensitivity = host_tally_sensitivity(run->tally, i);
 
 		if (isnan(sensitivity))
-			say("  %s: ran too little to tell its sensitivity", name);
+			note(error, "  %s: ran too little to tell its sensitivity", name);
 		else
-			say("  %s: slowed by %.1f%% on average%s", name, 100 * sensitivity,
-			    i == chosen ? "; the most sensitive member" : "");
+			note(error, "  %s: slowed by %.1f%% on average%s", name, 100 * sensitivity,
+			     i == chosen ? "; the most sensitive member" : "");
 	}
 }
 
@@ -108,12 +110,12 @@ static int measure(struct visit *visit, struct profile *profile)
 			   samples + count + 1 };
 	size_t chosen = 0;
 	int err = schedule_run(profile->name, STRESSOR_COUNT, visit->options.lab.budget_ns,
-			       run_trial, &run);
+			       run_trial, &run, visit->error);
 
 	if (!err)
-		err = host_tally_conclude(run.tally, profile, &chosen);
+		err = host_tally_conclude(run.tally, profile, &chosen, visit->error);
 	if (!err)
-		say_members(&run, chosen);
+		say_members(&run, chosen, visit->error);
 	host_tally_free(run.tally);
 	free(samples);
 	return err;
@@ -121,10 +123,11 @@ static int measure(struct visit *visit, struct profile *profile)
 
 static int plan(struct visit *visit, const char *name)
 {
-	int err = party_check_name(name);
+	int err = party_check_name(name, visit->error);
 
 	if (!err && visit->options.lab.trace)
-		return fail(-EINVAL, "a whole host is profiled without a trace; leave out -o");
+		return fail(visit->error, -EINVAL,
+			    "a whole host is profiled without a trace; leave out -o");
 	if (!err && !visit->resident_count)
 		err = find_members(visit);
 	if (!err)
@@ -142,13 +145,14 @@ int measure_host(struct visit *visit, const char *name, struct profile **out)
 	err = visit_begin(visit);
 	if (err)
 		return err;
-	say("profiling a mix of %zu as %s beside %d stressors, by %s", visit->resident_count, name,
-	    STRESSOR_COUNT, visit->conditions.metric);
+	note(visit->error, "profiling a mix of %zu as %s beside %d stressors, by %s",
+	     visit->resident_count, name, STRESSOR_COUNT, visit->conditions.metric);
 	profile = profile_new(name, &visit->conditions);
 	profile->width = visit->posting.width;
 	err = measure(visit, profile);
 	if (!err)
-		err = store_save_profile(visit->store, profile, visit->options.lab.force);
+		err = store_save_profile(visit->store, profile, visit->options.lab.force,
+					 visit->error);
 	if (err)
 		profile_free(profile);
 	else

@@ -48,7 +48,7 @@ static char *last_line(char *text)
 	return start ? start + 1 : text;
 }
 
-static int take_line(struct work_count *count, const char *line)
+static int take_line(struct work_count *count, const char *line, struct error *error)
 {
 	char *end;
 	const double total = strtod(line, &end); /* Prometheus writes a million as 1e+06. */
@@ -58,12 +58,12 @@ static int take_line(struct work_count *count, const char *line)
 	/* A point without an exponent may well separate thousands. */
 	if (*end || !(total >= 0 && total <= EXACT_MAX) || total != floor(total) ||
 	    (strchr(line, '.') && !strpbrk(line, "eE") && strcmp(strchr(line, '.'), ".0") != 0))
-		return fail(-EINVAL,
+		return fail(error, -EINVAL,
 			    "%s: '%.40s' is not a count of work; the last line must be a whole "
 			    "number alone",
 			    count->name, line);
 	if ((int64_t)total < count->total)
-		return fail(-ERANGE,
+		return fail(error, -ERANGE,
 			    "%s: the count of work fell from %" PRId64
 			    " to %.0f; give a total that "
 			    "only rises, of a tenant that is not restarted",
@@ -72,26 +72,26 @@ static int take_line(struct work_count *count, const char *line)
 	return 0;
 }
 
-static int read_tail(struct work_count *count, int fd)
+static int read_tail(struct work_count *count, int fd, struct error *error)
 {
 	char text[TAIL_SIZE + 1];
 	struct stat status;
 	ssize_t length;
 
 	if (fstat(fd, &status) || !S_ISREG(status.st_mode))
-		return fail(-EINVAL, "%s: not a plain file; read it with --work-command",
-			    count->name);
+		return fail(error, -EINVAL, "%s: not a plain file; read it with %s", count->name,
+			    setting_name(error, SETTING_WORK_COMMAND));
 	length = pread(fd, text, TAIL_SIZE, MAX(status.st_size - TAIL_SIZE, 0));
 	if (length < 0)
-		return fail(last_error(), "%s: %m; check that it can be read", count->name);
+		return fail(error, last_error(), "%s: %m; check that it can be read", count->name);
 	if (memchr(text, '\0', length))
-		return fail(-EINVAL, "%s: not plain text; write the count in ASCII digits",
+		return fail(error, -EINVAL, "%s: not plain text; write the count in ASCII digits",
 			    count->name);
 	text[length] = '\0';
-	return take_line(count, last_line(text + text_bom_length(text)));
+	return take_line(count, last_line(text + text_bom_length(text)), error);
 }
 
-static int run_command(const struct work_count *count, int output)
+static int run_command(const struct work_count *count, int output, struct error *error)
 {
 	char *line = xstrdup(count->source.command);
 	const struct child_spec spec = {
@@ -101,33 +101,33 @@ static int run_command(const struct work_count *count, int output)
 		.limit_ns = MIN(count->source.limit_ns, COMMAND_MAX_NS),
 	};
 	struct child *child = NULL;
-	int err = child_start(count->source.cell, &spec, &child);
+	int err = child_start(count->source.cell, &spec, &child, error);
 
 	if (!err)
-		err = child_wait(&child, 1, INT64_MAX);
-	child_stop(child);
+		err = child_wait(&child, 1, INT64_MAX, error);
+	child_stop(child, error);
 	free(line);
 	return MIN(err, 0);
 }
 
-int work_count_read(struct work_count *count, int64_t *total)
+int work_count_read(struct work_count *count, int64_t *total, struct error *error)
 {
 	const int fd = count->source.file ? path_open(count->name, O_RDONLY | O_NONBLOCK, 0)
 					  : memfd_create("work", MFD_CLOEXEC);
 	int err;
 
 	if (fd < 0)
-		return path_fail(count->name, "check where the tenant counts its work");
-	err = count->source.file ? 0 : run_command(count, fd);
+		return path_fail(count->name, "check where the tenant counts its work", error);
+	err = count->source.file ? 0 : run_command(count, fd, error);
 	if (!err)
-		err = read_tail(count, fd);
+		err = read_tail(count, fd, error);
 	close(fd);
 	*total = count->total;
 	return err;
 }
 
 /* Also sets the period, to the time that it waited. */
-static int await_rise(struct work_count *count)
+static int await_rise(struct work_count *count, struct error *error)
 {
 	const int64_t start_ns = monotonic_ns(), before = count->total;
 	int64_t total = before;
@@ -135,13 +135,14 @@ static int await_rise(struct work_count *count)
 
 	while (!err && total == before) {
 		if (monotonic_ns() - start_ns > PERIOD_MAX_S * NS_PER_S)
-			return fail(-ENODATA,
+			return fail(error, -ENODATA,
 				    "%s: the count of work has not risen for %d s; keep %s busy, "
 				    "and have it count many times a second",
 				    count->name, PERIOD_MAX_S, count->tenant);
-		err = interruptible_poll(NULL, 0, monotonic_ns() + work_count_rest_ns(count));
+		err = interruptible_poll(NULL, 0, monotonic_ns() + work_count_rest_ns(count),
+					 error);
 		if (!err)
-			err = work_count_read(count, &total);
+			err = work_count_read(count, &total, error);
 	}
 	count->period_ns = monotonic_ns() - start_ns;
 	return err;
@@ -165,7 +166,8 @@ static bool climbs(const char *name)
 	return found;
 }
 
-int work_count_open(const struct work_source *source, const char *tenant, struct work_count **out)
+int work_count_open(const struct work_source *source, const char *tenant, struct work_count **out,
+		    struct error *error)
 {
 	struct work_count *count = xcalloc(1, sizeof(*count));
 	int err = 0;
@@ -179,12 +181,12 @@ int work_count_open(const struct work_source *source, const char *tenant, struct
 	};
 	*out = count;
 	if (source->file && strstr(source->file, "{}") && climbs(tenant))
-		return fail(-EINVAL,
-			    "the name '%s' would lead out of the folder of %s; use --work-command",
-			    tenant, source->file);
+		return fail(error, -EINVAL,
+			    "the name '%s' would lead out of the folder of %s; use %s", tenant,
+			    source->file, setting_name(error, SETTING_WORK_COMMAND));
 	/* The first value, the rest of a period, and a whole one. */
 	for (int i = 0; !err && i < 3; i++)
-		err = await_rise(count);
+		err = await_rise(count, error);
 	return err;
 }
 

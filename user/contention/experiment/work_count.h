@@ -5,6 +5,7 @@
 
 #include <stdint.h>
 
+#include "user/base/error.h"
 #include "user/run/sandbox.h"
 
 /* One of the two texts is set. In a file's path, {} stands for the tenant's name; a command is a
@@ -18,7 +19,8 @@ struct work_source {
 struct work_count;
 
 /* Watches the count rise, to prove that it does. Close *out even after an error. */
-int work_count_open(const struct work_source *source, const char *tenant, struct work_count **out);
+int work_count_open(const struct work_source *source, const char *tenant, struct work_count **out,
+		    struct error *error);
 void work_count_close(struct work_count *count); /* Accepts NULL. */
 
 /* How long it took to rise when it was opened. */
@@ -28,4 +30,4 @@ int64_t work_count_period_ns(const struct work_count *count);
 int64_t work_count_rest_ns(const struct work_count *count);
 
 /* Sets *total, to what it was before if the file is being rewritten just now. */
-int work_count_read(struct work_count *count, int64_t *total);
+int work_count_read(struct work_count *count, int64_t *total, struct error *error);

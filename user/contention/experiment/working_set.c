@@ -70,13 +70,13 @@ static double measure_latency_ns(void *lines, uint64_t bytes)
 	return least_ns;
 }
 
-static int find_here(const struct topology_cpu *cpu, struct working_sets *sets)
+static int find_here(const struct topology_cpu *cpu, struct working_sets *sets, struct error *error)
 {
 	const uint64_t memory_bytes =
 		working_set_for_memory(cpu->cache_bytes, free_memory_bytes(cpu->node));
 	const uint64_t count = memory_bytes / sizeof(struct line);
 	struct line *lines;
-	const int err = lines_map(count, cpu->node, &lines);
+	const int err = lines_map(count, cpu->node, &lines, error);
 
 	if (err)
 		return err;
@@ -93,18 +93,20 @@ static int find_here(const struct topology_cpu *cpu, struct working_sets *sets)
 	return 0;
 }
 
-int working_sets_find(const struct topology *topology, int cpu, struct working_sets *sets)
+int working_sets_find(const struct topology *topology, int cpu, struct working_sets *sets,
+		      struct error *error)
 {
 	cpu_set_t usual, pinned;
-	int err = topology_require_cpu(topology, cpu);
+	int err = topology_require_cpu(topology, cpu, error);
 
 	if (err)
 		return err;
 	pinned = cpu_set_of(cpu);
 	if (sched_getaffinity(0, sizeof(usual), &usual) ||
 	    sched_setaffinity(0, sizeof(pinned), &pinned))
-		return fail(last_error(), "cannot move to CPU %d to measure its caches: %m", cpu);
-	err = find_here(topology_allowed_cpu(topology, cpu), sets);
+		return fail(error, last_error(), "cannot move to CPU %d to measure its caches: %m",
+			    cpu);
+	err = find_here(topology_allowed_cpu(topology, cpu), sets, error);
 	sched_setaffinity(0, sizeof(usual), &usual);
 	return err;
 }

@@ -41,12 +41,12 @@ static inline bool too_slow(const struct aim *aim, const struct workload *worklo
 
 /* Checks the limits on degradation, and gives the energy that the seat adds. */
 static enum obstacle price(const struct aim *aim, struct board *board, uint32_t index,
-			   struct seat seat, double *energy)
+			   struct seat seat, double *energy, struct error *error)
 {
 	const struct workload *const workloads = board->fleet->workloads;
 	const struct mix_model *const mix_model = place_models_model(board->models, seat.host);
 	const struct occupancy *const occupancy = &board->hosts[seat.host];
-	const size_t count = board_weigh(board, index, seat);
+	const size_t count = board_weigh(board, index, seat, error);
 	double suffered = 0, own, added;
 
 	for (size_t i = 0; i < count; i++)
@@ -88,7 +88,8 @@ static bool is_better(const struct offer *offer, const struct offer *best)
 }
 
 enum obstacle offer_host(const struct aim *aim, struct board *board, uint32_t workload,
-			 uint32_t host_index, unsigned min_width, struct offer *best)
+			 uint32_t host_index, unsigned min_width, struct offer *best,
+			 struct error *error)
 {
 	const struct host *const host = &board->fleet->hosts[host_index];
 	enum obstacle obstacle = board_admits(board, workload, host_index);
@@ -107,7 +108,7 @@ enum obstacle offer_host(const struct aim *aim, struct board *board, uint32_t wo
 	do {
 		if (board_has_room(board, workload, offer.seat))
 			continue;
-		obstacle = price(aim, board, workload, offer.seat, &offer.energy);
+		obstacle = price(aim, board, workload, offer.seat, &offer.energy, error);
 		if (!obstacle && offer.moves && board->moves >= aim->max_moves)
 			return OBSTACLE_MOVES;
 		if (!obstacle && is_better(&offer, best))

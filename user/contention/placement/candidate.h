@@ -1,6 +1,7 @@
 /* What it costs to seat one more workload, and the cheapest seat for it. */
 #pragma once
 
+#include "user/base/error.h"
 #include "user/contention/placement/plan.h"
 
 #define TIE 1e-9 /* Energies that differ by a smaller share than this are equal. */
@@ -26,4 +27,5 @@ struct offer {
 /* Replaces *best if the host has a better seat within all constraints. If it has none at all, says
  * why. Of its seats with at least min_width caches, only the narrowest with room are tried. */
 enum obstacle offer_host(const struct aim *aim, struct board *board, uint32_t workload,
-			 uint32_t host, unsigned min_width, struct offer *best);
+			 uint32_t host, unsigned min_width, struct offer *best,
+			 struct error *error);

@@ -80,14 +80,14 @@ static struct seat rival_seat(struct board *board, uint32_t workload, enum rival
 	return best;
 }
 
-void start_as_rival(struct board *board, enum rival rival)
+void start_as_rival(struct board *board, enum rival rival, struct error *error)
 {
 	board_clear(board);
 	for (int movable = 0; movable < 2; movable++) {
 		for (uint32_t i = 0; i < board->fleet->workload_count; i++) {
 			if (board->fleet->workloads[i].movable != movable)
 				continue;
-			board_seat(board, i, rival_seat(board, i, rival));
+			board_seat(board, i, rival_seat(board, i, rival), error);
 			if (board->seats[i].host == NO_HOST)
 				return;
 		}
@@ -113,7 +113,7 @@ static int compare_difficulty(const void *left, const void *right)
 /* Goes round the hosts from the first one given. Only so many of those in use are weighed; an empty
  * one costs next to nothing. */
 static bool seat_on_best(struct board *board, const struct aim *aim, uint32_t workload,
-			 size_t first, size_t tries)
+			 size_t first, size_t tries, struct error *error)
 {
 	const size_t count = board->fleet->host_count;
 	struct offer best = { .seat = NO_SEAT };
@@ -126,30 +126,32 @@ static bool seat_on_best(struct board *board, const struct aim *aim, uint32_t wo
 
 		if (!*left)
 			continue;
-		obstacle = offer_host(aim, board, workload, host, 1, &best);
+		obstacle = offer_host(aim, board, workload, host, 1, &best, error);
 		*left -= !obstacle || obstacle >= OBSTACLE_OWN_LIMIT;
 	}
-	board_seat(board, workload, best.seat);
+	board_seat(board, workload, best.seat, error);
 	return best.seat.host != NO_HOST;
 }
 
-bool seat_anywhere(struct board *board, const struct aim *aim, uint32_t workload)
+bool seat_anywhere(struct board *board, const struct aim *aim, uint32_t workload,
+		   struct error *error)
 {
-	return seat_on_best(board, aim, workload, 0, SIZE_MAX);
+	return seat_on_best(board, aim, workload, 0, SIZE_MAX, error);
 }
 
-static void seat_at_home(struct board *board, const struct aim *aim, uint32_t workload)
+static void seat_at_home(struct board *board, const struct aim *aim, uint32_t workload,
+			 struct error *error)
 {
 	const uint32_t home = board->fleet->workloads[workload].home;
 	struct offer offer = { .seat = NO_SEAT };
 
 	if (home != NO_HOST)
-		offer_host(aim, board, workload, home, 1, &offer);
-	board_seat(board, workload, offer.seat);
+		offer_host(aim, board, workload, home, 1, &offer, error);
+	board_seat(board, workload, offer.seat, error);
 }
 
 void start_greedily(struct board *board, const struct aim *aim, bool keep_homes,
-		    struct ct_random *random)
+		    struct ct_random *random, struct error *error)
 {
 	const struct fleet *const fleet = board->fleet;
 	const size_t count = fleet->workload_count;
@@ -161,7 +163,7 @@ void start_greedily(struct board *board, const struct aim *aim, bool keep_homes,
 	qsort(order, count, sizeof(*order), compare_difficulty);
 	board_clear(board);
 	for (size_t i = 0; keep_homes && i < count; i++)
-		seat_at_home(board, aim, order[i] - fleet->workloads);
+		seat_at_home(board, aim, order[i] - fleet->workloads, error);
 	for (size_t i = 0; i < count; i++) {
 		const uint32_t workload = order[i] - fleet->workloads;
 		const bool behind = board->effort - start > GREEDY_EFFORT / count * (i + 1);
@@ -169,7 +171,7 @@ void start_greedily(struct board *board, const struct aim *aim, bool keep_homes,
 		if (board->seats[workload].host == NO_HOST)
 			seat_on_best(board, aim, workload,
 				     ct_random_below(random, fleet->host_count),
-				     behind ? GREEDY_HOSTS_MIN : GREEDY_HOSTS_MAX);
+				     behind ? GREEDY_HOSTS_MIN : GREEDY_HOSTS_MAX, error);
 	}
 	free(order);
 }

@@ -46,20 +46,21 @@ struct reader {
 
 /* The first of the columns names the rows. A column that went unread could be a constraint. */
 static int open_list(const struct reader *reader, const char *path,
-		     const struct known_column *columns, size_t max_rows, struct sheet *sheet)
+		     const struct known_column *columns, size_t max_rows, struct sheet *sheet,
+		     struct error *error)
 {
 	const struct header_rules rules = { .columns = columns,
 					    .refuses_others = true,
 					    .ignored = reader->files->ignored,
 					    .ignored_count = reader->files->ignored_count };
 
-	if (sheet_open_known(path, &rules, sheet))
+	if (sheet_open_known(path, &rules, sheet, error))
 		return sheet->err;
 	sheet_required_column(sheet, columns[0].name);
 	if (!sheet->err && ct_table_rows(sheet->table) > max_rows)
-		sheet->err =
-			fail(-E2BIG, "%s: more than the limit of %zu rows; place them in parts",
-			     table_file_name(sheet->file), max_rows);
+		sheet->err = fail(sheet->error, -E2BIG,
+				  "%s: more than the limit of %zu rows; place them in parts",
+				  table_file_name(sheet->file), max_rows);
 	if (sheet->err)
 		table_file_free(sheet->file);
 	return sheet->err;
@@ -163,11 +164,12 @@ static void read_host(struct reader *reader, struct sheet *sheet, const struct l
 			   host->cpus, host->caches);
 }
 
-static int read_hosts(struct reader *reader, const struct local_host *local, struct fleet *fleet)
+static int read_hosts(struct reader *reader, const struct local_host *local, struct fleet *fleet,
+		      struct error *error)
 {
 	struct sheet sheet;
 
-	if (open_list(reader, reader->files->hosts, host_columns, HOSTS_MAX, &sheet))
+	if (open_list(reader, reader->files->hosts, host_columns, HOSTS_MAX, &sheet, error))
 		return sheet.err;
 	fleet->host_source = xstrdup(table_file_name(sheet.file));
 	for (; !sheet.err && sheet.row < ct_table_rows(sheet.table); sheet.row++) {
@@ -243,13 +245,14 @@ static double limit_in(struct sheet *sheet)
 	return isnan(limit) ? INFINITY : limit;
 }
 
-static int read_workloads(struct reader *reader, struct fleet *fleet)
+static int read_workloads(struct reader *reader, struct fleet *fleet, struct error *error)
 {
 	struct sheet sheet;
 	uint32_t *homes;
 	size_t met = 0;
 
-	if (open_list(reader, reader->files->workloads, workload_columns, WORKLOADS_MAX, &sheet))
+	if (open_list(reader, reader->files->workloads, workload_columns, WORKLOADS_MAX, &sheet,
+		      error))
 		return sheet.err;
 	fleet->workload_source = xstrdup(table_file_name(sheet.file));
 	homes = xcalloc(fleet->host_count, sizeof(*homes));
@@ -275,14 +278,15 @@ static int read_workloads(struct reader *reader, struct fleet *fleet)
 	return sheet.err;
 }
 
-int fleet_read(const struct fleet_files *files, const struct local_host *local, struct fleet *fleet)
+int fleet_read(const struct fleet_files *files, const struct local_host *local, struct fleet *fleet,
+	       struct error *error)
 {
 	struct reader reader = { .files = files };
 	int err;
 
 	*fleet = (struct fleet){ .local = NO_HOST };
-	err = read_hosts(&reader, local, fleet);
-	return err ? err : read_workloads(&reader, fleet);
+	err = read_hosts(&reader, local, fleet, error);
+	return err ? err : read_workloads(&reader, fleet, error);
 }
 
 void fleet_release(struct fleet *fleet)

@@ -45,7 +45,7 @@ struct place_models {
 	int err;
 };
 
-static int find_profiles(const struct fleet *fleet, struct host_model *model)
+static int find_profiles(const struct fleet *fleet, struct host_model *model, struct error *error)
 {
 	int err = 0;
 
@@ -55,20 +55,20 @@ static int find_profiles(const struct fleet *fleet, struct host_model *model)
 
 		model->profiles[i] = NO_PROFILE;
 		if (mix_model_has(model->mix_model, name))
-			err = mix_model_find(model->mix_model, name, &model->profiles[i]);
+			err = mix_model_find(model->mix_model, name, &model->profiles[i], error);
 	}
 	return err;
 }
 
 static int open_model(const struct fleet *fleet, const char *name, struct mix_model_source source,
-		      struct host_model *model)
+		      struct host_model *model, struct error *error)
 {
 	const char *const equals = access(name, F_OK) ? strchr(name, '=') : NULL;
 	int err;
 
 	model->type = equals ? xasprintf("%.*s", (int)(equals - name), name) : NULL;
 	source.model = model->path = equals ? equals + 1 : name;
-	err = mix_model_open(&source, &model->mix_model);
+	err = mix_model_open(&source, &model->mix_model, error);
 	if (err)
 		return err;
 	model->profile_count = mix_model_profile_count(model->mix_model);
@@ -76,10 +76,10 @@ static int open_model(const struct fleet *fleet, const char *name, struct mix_mo
 	       (size_t)1 << model->memo_bits < model->profile_count * model->profile_count)
 		model->memo_bits++;
 	model->memo = xcalloc((size_t)1 << model->memo_bits, sizeof(*model->memo));
-	return find_profiles(fleet, model);
+	return find_profiles(fleet, model, error);
 }
 
-static int check_metrics(const struct place_models *models)
+static int check_metrics(const struct place_models *models, struct error *error)
 {
 	const char *known = NULL, *known_path = NULL;
 
@@ -88,7 +88,7 @@ static int check_metrics(const struct place_models *models)
 			mix_model_conditions(models->models[i].mix_model)->metric;
 
 		if (condition_differs(known, metric))
-			return fail(-EINVAL,
+			return fail(error, -EINVAL,
 				    "%s has the metric '%s', but %s has '%s'; use models of one "
 				    "metric",
 				    known_path, known, models->models[i].path, metric);
@@ -122,7 +122,8 @@ static enum suit suit_of(const struct host_model *model, const char *type, bool 
 	return mix_host_types ? SUITS_IF_MIXED : SUITS_NOT;
 }
 
-static int choose_model(struct place_models *models, size_t index, bool mix_host_types)
+static int choose_model(struct place_models *models, size_t index, bool mix_host_types,
+			struct error *error)
 {
 	const struct host *const host = &models->fleet->hosts[index];
 	struct host_model *best = models->models, *tied = NULL;
@@ -141,14 +142,14 @@ static int choose_model(struct place_models *models, size_t index, bool mix_host
 	}
 	if (best_suit == SUITS_NOT)
 		return fail(
-			-EINVAL,
+			error, -EINVAL,
 			"%s:%zu: no model is for the host type '%s' of '%s' (%s is for '%s'); "
 			"train one there, or assign one as TYPE=MODEL",
 			models->fleet->host_source, host->line, host->type, host->name, best->path,
 			best->type ? best->type : mix_model_conditions(best->mix_model)->host_type);
 	if (tied)
 		return fail(
-			-EINVAL,
+			error, -EINVAL,
 			"%s:%zu: both %s and %s suit '%s'; give each host a type, and each type "
 			"one model as TYPE=MODEL",
 			models->fleet->host_source, host->line, best->path, tied->path, host->name);
@@ -157,7 +158,7 @@ static int choose_model(struct place_models *models, size_t index, bool mix_host
 	return 0;
 }
 
-static int check_profiles(const struct place_models *models)
+static int check_profiles(const struct place_models *models, struct error *error)
 {
 	const struct fleet *const fleet = models->fleet;
 	const struct workload *restricted = NULL;
@@ -179,20 +180,22 @@ static int check_profiles(const struct place_models *models)
 		}
 		if (covered)
 			continue;
-		mix_model_find(models->of_host[0]->mix_model, workload->profile,
-			       &id); /* Says why. */
-		return fail(-ENOENT, "%s:%zu: '%s' needs that profile", fleet->workload_source,
-			    workload->line, workload->name);
+		mix_model_find(models->of_host[0]->mix_model, workload->profile, &id,
+			       error); /* Says why. */
+		return fail(error, -ENOENT, "%s:%zu: '%s' needs that profile",
+			    fleet->workload_source, workload->line, workload->name);
 	}
 	if (restricted)
-		say("cotenant: a workload keeps off the host types that it has no profile for, as "
-		    "'%s' does those of %s",
-		    restricted->name, lacking);
+		note_warning(error,
+			     "a workload keeps off the host types that it has no profile for, as "
+			     "'%s' does those of %s",
+			     restricted->name, lacking);
 	return 0;
 }
 
 int place_models_open(const struct fleet *fleet, char *const *names, size_t count,
-		      const struct mix_model_source *source, struct place_models **out)
+		      const struct mix_model_source *source, struct place_models **out,
+		      struct error *error)
 {
 	struct place_models *const models = xcalloc(1, sizeof(*models));
 	const size_t pairs = 2 * fleet->workload_count;
@@ -209,12 +212,12 @@ int place_models_open(const struct fleet *fleet, char *const *names, size_t coun
 	};
 	*out = models;
 	for (size_t i = 0; !err && i < count; i++)
-		err = open_model(fleet, names[i], *source, &models->models[i]);
+		err = open_model(fleet, names[i], *source, &models->models[i], error);
 	if (!err)
-		err = check_metrics(models);
+		err = check_metrics(models, error);
 	for (size_t host = 0; !err && host < fleet->host_count; host++)
-		err = choose_model(models, host, source->mix_host_types);
-	return err ? err : check_profiles(models);
+		err = choose_model(models, host, source->mix_host_types, error);
+	return err ? err : check_profiles(models, error);
 }
 
 void place_models_close(struct place_models *models)
@@ -268,7 +271,7 @@ static inline void look_up(struct place_models *models, const struct host_model 
 }
 
 uint64_t place_models_weigh(struct place_models *models, uint32_t host, uint32_t workload,
-			    struct encounter *encounters, size_t count)
+			    struct encounter *encounters, size_t count, struct error *error)
 {
 	const struct host_model *const model = models->of_host[host];
 	const size_t own = model->profiles[workload];
@@ -285,7 +288,7 @@ uint64_t place_models_weigh(struct place_models *models, uint32_t host, uint32_t
 	if (!models->missing_count || models->err)
 		return 2 * count;
 	models->err = mix_model_pressures(model->mix_model, models->missing, models->missing_count,
-					  models->answers);
+					  models->answers, error);
 	for (size_t i = 0; i < models->missing_count; i++) {
 		uint32_t tag;
 		struct memo_slot *const slot = slot_of(model, models->missing[i], &tag);
@@ -303,7 +306,7 @@ int place_models_error(const struct place_models *models)
 
 int place_models_predict(const struct place_models *models, uint32_t workload,
 			 const struct encounter *encounters, size_t count,
-			 struct assignment *assignment)
+			 struct assignment *assignment, struct error *error)
 {
 	const struct host_model *const model = models->of_host[assignment->seat.host];
 	const size_t own = model->profiles[workload];
@@ -318,7 +321,7 @@ int place_models_predict(const struct place_models *models, uint32_t workload,
 			  mix_model_outside(model->mix_model, others[i], ROLE_AGGRESSOR, NULL);
 	}
 	assignment->extrapolated = outside;
-	err = mix_model_mix(model->mix_model, own, others, count, &assignment->predicted);
+	err = mix_model_mix(model->mix_model, own, others, count, &assignment->predicted, error);
 	free(others);
 	return err;
 }

@@ -2,13 +2,15 @@
  * hosts are known by their index in the fleet. */
 #pragma once
 
+#include "user/base/error.h"
 #include "user/contention/placement/place.h"
 #include "user/contention/predict/mix_model.h"
 
 /* Each of the names is a model's file, or TYPE=FILE; the source gives the rest. The fleet and the
  * names are borrowed until the end. Close *out after a failure too. */
 int place_models_open(const struct fleet *fleet, char *const *names, size_t count,
-		      const struct mix_model_source *source, struct place_models **out);
+		      const struct mix_model_source *source, struct place_models **out,
+		      struct error *error);
 void place_models_close(struct place_models *models); /* Accepts NULL. */
 
 const struct mix_model *place_models_model(const struct place_models *models, uint32_t host);
@@ -26,10 +28,10 @@ struct encounter {
 /* Fills in the pressures, from memory where it can. Returns the effort that this took, in pairs
  * looked up. An error is kept for place_models_error(). */
 uint64_t place_models_weigh(struct place_models *models, uint32_t host, uint32_t workload,
-			    struct encounter *encounters, size_t count);
+			    struct encounter *encounters, size_t count, struct error *error);
 int place_models_error(const struct place_models *models);
 
 /* Fills in the prediction of a seated workload, with every digit that `predict` would give. */
 int place_models_predict(const struct place_models *models, uint32_t workload,
 			 const struct encounter *encounters, size_t count,
-			 struct assignment *assignment);
+			 struct assignment *assignment, struct error *error);

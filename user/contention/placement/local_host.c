@@ -60,13 +60,13 @@ static void even_out(struct local_host *local, size_t count)
 	local->caches = local->nodes * per_node;
 }
 
-int local_host_load(const char *name, struct local_host *local)
+int local_host_load(const char *name, struct local_host *local, struct error *error)
 {
 	size_t count = 0;
 	int err;
 
 	*local = (struct local_host){ .name = name };
-	err = topology_load(&local->topology);
+	err = topology_load(&local->topology, error);
 	if (err)
 		return err;
 	local->usable = xcalloc(local->topology.cpu_count, sizeof(*local->usable));
@@ -138,7 +138,7 @@ static void pin(struct bench *bench, double vcpus, struct seat seat, struct pinn
 }
 
 int local_host_pin(const struct local_host *local, const struct fleet *fleet,
-		   const struct plan *plan, struct pinning **out)
+		   const struct plan *plan, struct pinning **out, struct error *error)
 {
 	const struct host *const host = &fleet->hosts[fleet->local];
 	struct bench bench = { .cpus = local->usable,
@@ -147,7 +147,7 @@ int local_host_pin(const struct local_host *local, const struct fleet *fleet,
 
 	if (host->nodes != local->nodes || host->caches % local->caches ||
 	    local->cpus % host->caches || host->cpus % host->caches || host->cpus > local->cpus)
-		return fail(-EINVAL,
+		return fail(error, -EINVAL,
 			    "%s:%zu: '%s' is this host, which has cpus %u, nodes %u and caches %u; "
 			    "leave those cells empty, or offer as many CPUs under each cache",
 			    fleet->host_source, host->line, host->name, local->cpus, local->nodes,

@@ -1,6 +1,7 @@
 /* The host that this program runs on, as a placement sees it, and the CPUs behind its seats. */
 #pragma once
 
+#include "user/base/error.h"
 #include "user/contention/placement/place.h"
 #include "user/host/topology.h"
 
@@ -14,7 +15,7 @@ struct local_host {
 };
 
 /* name is borrowed. Release the host after a failure too. */
-int local_host_load(const char *name, struct local_host *local);
+int local_host_load(const char *name, struct local_host *local, struct error *error);
 void local_host_release(struct local_host *local);
 
 bool local_host_is_named(const struct local_host *local, const char *name);
@@ -28,4 +29,4 @@ struct pinning {
  * CPUs are shared only where those caches have no free one. Fails if the host's row describes
  * another machine. The caller frees *out, which has one element a workload. */
 int local_host_pin(const struct local_host *local, const struct fleet *fleet,
-		   const struct plan *plan, struct pinning **out);
+		   const struct plan *plan, struct pinning **out, struct error *error);

@@ -9,7 +9,7 @@
 #include "user/contention/placement/search.h"
 
 /* Leaves the plan empty unless every workload has a seat. */
-static int write_down(struct board *board, struct plan *plan)
+static int write_down(struct board *board, struct plan *plan, struct error *error)
 {
 	const size_t count = board->fleet->workload_count;
 	int err = place_models_error(board->models);
@@ -24,7 +24,8 @@ static int write_down(struct board *board, struct plan *plan)
 
 		assignment->seat = board->seats[i];
 		err = place_models_predict(board->models, i, board->encounters,
-					   board_meet(board, i, assignment->seat), assignment);
+					   board_meet(board, i, assignment->seat), assignment,
+					   error);
 		plan->worst = fmax(plan->worst, assignment->predicted);
 		plan->mean += assignment->predicted / (double)count;
 		plan->over_limit +=
@@ -34,24 +35,24 @@ static int write_down(struct board *board, struct plan *plan)
 }
 
 int place(const struct fleet *fleet, struct place_models *models,
-	  const struct place_request *request, struct placement *placement)
+	  const struct place_request *request, struct placement *placement, struct error *error)
 {
 	struct board board;
 	int err;
 
 	*placement = (struct placement){ 0 };
 	board_init(&board, fleet, models);
-	err = refuse_the_impossible(&board);
+	err = refuse_the_impossible(&board, error);
 	for (enum rival rival = 0; !err && rival < RIVAL_COUNT; rival++) {
-		start_as_rival(&board, rival);
-		err = write_down(&board, &placement->rivals[rival]);
+		start_as_rival(&board, rival, error);
+		err = write_down(&board, &placement->rivals[rival], error);
 	}
 	if (!err) {
-		place_search(&board, request, placement->rivals);
-		err = write_down(&board, &placement->plan);
+		place_search(&board, request, placement->rivals, error);
+		err = write_down(&board, &placement->plan, error);
 	}
 	if (!err && !placement->plan.assignments)
-		err = refuse_the_unseated(&board, request);
+		err = refuse_the_unseated(&board, request, error);
 	board_release(&board);
 	return err;
 }

@@ -7,6 +7,8 @@
 #include <stddef.h>
 #include <stdint.h>
 
+#include "user/base/error.h"
+
 #define NO_HOST UINT32_MAX
 #define NO_GROUP UINT32_MAX
 #define NO_MOVE_LIMIT UINT64_MAX
@@ -49,8 +51,8 @@ struct fleet_files {
 
 /* The local host, which may be NULL, fills in the empty cells of its row. Release the fleet after a
  * failure too. */
-int fleet_read(const struct fleet_files *files, const struct local_host *local,
-	       struct fleet *fleet);
+int fleet_read(const struct fleet_files *files, const struct local_host *local, struct fleet *fleet,
+	       struct error *error);
 void fleet_release(struct fleet *fleet);
 
 /* A run of a host's caches, within one node or over whole nodes. A workload's vCPUs are spread
@@ -118,5 +120,5 @@ struct place_models;
 /* Fails, and names the constraint, unless every workload finds a seat. Release the placement after
  * a failure too. */
 int place(const struct fleet *fleet, struct place_models *models,
-	  const struct place_request *request, struct placement *placement);
+	  const struct place_request *request, struct placement *placement, struct error *error);
 void placement_release(struct placement *placement);

@@ -59,23 +59,24 @@ size_t board_meet(struct board *board, uint32_t workload, struct seat seat)
 	return count;
 }
 
-size_t board_weigh(struct board *board, uint32_t workload, struct seat seat)
+size_t board_weigh(struct board *board, uint32_t workload, struct seat seat, struct error *error)
 {
 	const size_t count = board_meet(board, workload, seat);
 
-	board->effort +=
-		place_models_weigh(board->models, seat.host, workload, board->encounters, count);
+	board->effort += place_models_weigh(board->models, seat.host, workload, board->encounters,
+					    count, error);
 	return count;
 }
 
 /* Adds (sign 1) or takes away (-1) all that a workload brings to a seat. */
-static void account(struct board *board, uint32_t index, struct seat seat, int sign)
+static void account(struct board *board, uint32_t index, struct seat seat, int sign,
+		    struct error *error)
 {
 	const struct workload *const workload = &board->fleet->workloads[index];
 	const struct host *const host = &board->fleet->hosts[seat.host];
 	const struct mix_model *const mix_model = place_models_model(board->models, seat.host);
 	const unsigned node = node_of(host, seat.first), nodes = nodes_spanned(host, seat);
-	const size_t count = board_weigh(board, index, seat);
+	const size_t count = board_weigh(board, index, seat, error);
 	struct occupancy *const occupancy = &board->hosts[seat.host];
 	double suffered = 0;
 
@@ -101,16 +102,16 @@ static void account(struct board *board, uint32_t index, struct seat seat, int s
 	board->extra_nodes += sign * (int)(nodes - 1);
 }
 
-void board_seat(struct board *board, uint32_t workload, struct seat seat)
+void board_seat(struct board *board, uint32_t workload, struct seat seat, struct error *error)
 {
 	if (seat.host == NO_HOST)
 		return;
-	account(board, workload, seat, 1);
+	account(board, workload, seat, 1, error);
 	*APPEND(board->hosts[seat.host].members, board->hosts[seat.host].count) = workload;
 	board->seats[workload] = seat;
 }
 
-void board_lift(struct board *board, uint32_t workload)
+void board_lift(struct board *board, uint32_t workload, struct error *error)
 {
 	const struct seat seat = board->seats[workload];
 	struct occupancy *occupancy;
@@ -123,7 +124,7 @@ void board_lift(struct board *board, uint32_t workload)
 		member++;
 	*member = occupancy->members[--occupancy->count];
 	board->seats[workload] = NO_SEAT;
-	account(board, workload, seat, -1);
+	account(board, workload, seat, -1, error);
 }
 
 void board_clear(struct board *board)

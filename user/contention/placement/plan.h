@@ -2,6 +2,7 @@
  * Every operation costs no more than the members of one host. */
 #pragma once
 
+#include "user/base/error.h"
 #include "user/contention/placement/host_models.h"
 
 #define NO_SEAT ((struct seat){ .host = NO_HOST })
@@ -43,8 +44,8 @@ void board_init(struct board *board, const struct fleet *fleet, struct place_mod
 void board_release(struct board *board);
 
 /* These check nothing. NO_SEAT does nothing, and so does lifting a workload without a seat. */
-void board_seat(struct board *board, uint32_t workload, struct seat seat);
-void board_lift(struct board *board, uint32_t workload);
+void board_seat(struct board *board, uint32_t workload, struct seat seat, struct error *error);
+void board_lift(struct board *board, uint32_t workload, struct error *error);
 void board_clear(struct board *board);
 
 /* Whether a host as a whole could take the workload of that index: the obstacles up to the group.
@@ -64,7 +65,7 @@ bool seat_advance(const struct host *host, struct seat *seat);
 size_t board_meet(struct board *board, uint32_t workload, struct seat seat);
 
 /* The same, with their pressures. */
-size_t board_weigh(struct board *board, uint32_t workload, struct seat seat);
+size_t board_weigh(struct board *board, uint32_t workload, struct seat seat, struct error *error);
 
 /* With a margin for rounding, so that a limit which is just met holds. */
 static inline bool exceeds(double amount, double limit)

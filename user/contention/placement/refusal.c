@@ -41,7 +41,7 @@ static void describe(FILE *stream, const struct fleet *fleet, const struct workl
 }
 
 static int refuse_workload(struct board *board, const struct aim *aim, uint32_t index,
-			   const char *verdict)
+			   const char *verdict, struct error *error)
 {
 	const struct fleet *const fleet = board->fleet;
 	const struct workload *const workload = &fleet->workloads[index];
@@ -52,7 +52,8 @@ static int refuse_workload(struct board *board, const struct aim *aim, uint32_t 
 
 	for (uint32_t host = 0; host < fleet->host_count; host++) {
 		struct offer offer = { .seat = NO_SEAT };
-		const enum obstacle obstacle = offer_host(aim, board, index, host, 1, &offer);
+		const enum obstacle obstacle =
+			offer_host(aim, board, index, host, 1, &offer, error);
 
 		counts[obstacle]++;
 		examples[obstacle] = fleet->hosts[host].name;
@@ -68,13 +69,13 @@ static int refuse_workload(struct board *board, const struct aim *aim, uint32_t 
 		fputs("; ", stream);
 	}
 	fclose(stream);
-	say("cotenant: %s:%zu: %s '%s': %srelax that, or add a host", fleet->workload_source,
-	    workload->line, verdict, workload->name, reasons);
+	note_warning(error, "%s:%zu: %s '%s': %srelax that, or add a host", fleet->workload_source,
+		     workload->line, verdict, workload->name, reasons);
 	free(reasons);
 	return -ENOSPC;
 }
 
-static int check_totals(const struct fleet *fleet)
+static int check_totals(const struct fleet *fleet, struct error *error)
 {
 	double vcpus = 0, memory_gib = 0, vcpus_offered = 0, memory_offered_gib = 0;
 
@@ -88,20 +89,20 @@ static int check_totals(const struct fleet *fleet)
 	}
 	if (exceeds(vcpus, vcpus_offered))
 		return fail(
-			-ENOSPC,
+			error, -ENOSPC,
 			"the workloads need %g vcpus, but the hosts' capacity is %g; add CPUs, or "
 			"raise the overcommit",
 			vcpus, vcpus_offered);
 	if (exceeds(memory_gib, memory_offered_gib))
 		return fail(
-			-ENOSPC,
+			error, -ENOSPC,
 			"the workloads need %g GiB of memory, but the hosts' capacity is %g; add "
 			"a host",
 			memory_gib, memory_offered_gib);
 	return 0;
 }
 
-static int check_groups(const struct fleet *fleet)
+static int check_groups(const struct fleet *fleet, struct error *error)
 {
 	size_t *const sizes = xcalloc(fleet->group_count, sizeof(*sizes));
 	int err = 0;
@@ -111,7 +112,7 @@ static int check_groups(const struct fleet *fleet)
 			sizes[fleet->workloads[i].group]++;
 	for (size_t i = 0; !err && i < fleet->group_count; i++)
 		if (sizes[i] > fleet->host_count)
-			err = fail(-ENOSPC,
+			err = fail(error, -ENOSPC,
 				   "the anti-affinity group '%s' needs %zu hosts, but %s has %zu; "
 				   "split the group, or add hosts",
 				   fleet->groups[i], sizes[i], fleet->host_source,
@@ -128,19 +129,21 @@ static bool fits_alone(struct board *board, uint32_t workload)
 	return false;
 }
 
-int refuse_the_impossible(struct board *board)
+int refuse_the_impossible(struct board *board, struct error *error)
 {
 	const struct aim aim = { .ceiling = INFINITY, .max_moves = NO_MOVE_LIMIT };
 	int err;
 
 	for (uint32_t i = 0; i < board->fleet->workload_count; i++)
 		if (!fits_alone(board, i))
-			return refuse_workload(board, &aim, i, "even an empty host cannot take");
-	err = check_totals(board->fleet);
-	return err ? err : check_groups(board->fleet);
+			return refuse_workload(board, &aim, i, "even an empty host cannot take",
+					       error);
+	err = check_totals(board->fleet, error);
+	return err ? err : check_groups(board->fleet, error);
 }
 
-int refuse_the_unseated(struct board *board, const struct place_request *request)
+int refuse_the_unseated(struct board *board, const struct place_request *request,
+			struct error *error)
 {
 	const struct aim aim = { .ceiling = INFINITY, .max_moves = request->max_moves };
 	char *const verdict = xasprintf("at best %zu of %zu workloads found a place, and not",
@@ -150,7 +153,7 @@ int refuse_the_unseated(struct board *board, const struct place_request *request
 
 	while (board->seats[workload].host != NO_HOST)
 		workload++;
-	err = refuse_workload(board, &aim, workload, verdict);
+	err = refuse_workload(board, &aim, workload, verdict, error);
 	free(verdict);
 	return err;
 }

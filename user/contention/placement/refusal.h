@@ -1,10 +1,12 @@
 /* Why a request cannot be met. */
 #pragma once
 
+#include "user/base/error.h"
 #include "user/contention/placement/plan.h"
 
 /* Fails if counting alone proves the request impossible. The board is empty, and stays so. */
-int refuse_the_impossible(struct board *board);
+int refuse_the_impossible(struct board *board, struct error *error);
 
 /* Fails with what keeps the first workload without a seat from each host. */
-int refuse_the_unseated(struct board *board, const struct place_request *request);
+int refuse_the_unseated(struct board *board, const struct place_request *request,
+			struct error *error);

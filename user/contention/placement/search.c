@@ -93,11 +93,11 @@ static void appraise_board(struct search *search)
 	take_stock(search);
 }
 
-static void return_to_best(struct search *search)
+static void return_to_best(struct search *search, struct error *error)
 {
 	board_clear(search->board);
 	for (uint32_t i = 0; i < search->board->fleet->workload_count; i++)
-		board_seat(search->board, i, search->best[i]);
+		board_seat(search->board, i, search->best[i], error);
 	search->best_score.unseated = SIZE_MAX; /* The aim may have changed. */
 	appraise_board(search);
 }
@@ -119,43 +119,43 @@ static bool is_acceptable(struct search *search, const struct step *step, double
 	return after < before * (1 - heat * log(1 - ct_random_unit(&search->random)));
 }
 
-static void take_step(struct search *search, double heat)
+static void take_step(struct search *search, double heat, struct error *error)
 {
 	struct step step;
 
 	step.lifted_count = step.host_count = 0;
 	search->board->effort += EFFORT_OF_STEP;
-	step_ruin(search, &step);
-	step_recreate(search, &step);
+	step_ruin(search, &step, error);
+	step_recreate(search, &step, error);
 	if (is_acceptable(search, &step, heat)) {
 		for (size_t i = 0; i < step.host_count; i++)
 			appraise_host(search, step.hosts[i]);
 		take_stock(search);
 	} else {
-		step_undo(search->board, &step);
+		step_undo(search->board, &step, error);
 	}
 }
 
 /* A large fleet gets few steps for each workload, and has none to spare for going uphill. */
-static void anneal(struct search *search, uint64_t effort)
+static void anneal(struct search *search, uint64_t effort, struct error *error)
 {
 	const double count = (double)search->board->fleet->workload_count;
 	const double heat = (search->aim.objective == OBJECTIVE_WORST ? 8 : 1) / fmax(count, 8);
 	const uint64_t start = search->board->effort;
 	double progress = 0;
 
-	return_to_best(search);
+	return_to_best(search, error);
 	for (size_t steps = 1; progress < 1 && !place_models_error(search->board->models);
 	     steps++) {
-		take_step(search, heat * pow(1 - progress, 3));
+		take_step(search, heat * pow(1 - progress, 3), error);
 		progress = fmax((double)steps / (STEPS_PER_WORKLOAD * count),
 				(double)(search->board->effort - start) / (double)effort);
 	}
-	return_to_best(search);
+	return_to_best(search, error);
 }
 
 /* Takes a rival as a start, as far as the constraints allow. */
-static void adopt(struct search *search, const struct plan *rival)
+static void adopt(struct search *search, const struct plan *rival, struct error *error)
 {
 	struct board *const board = search->board;
 
@@ -166,12 +166,12 @@ static void adopt(struct search *search, const struct plan *rival)
 		const struct seat seat = rival->assignments[i].seat;
 
 		if (!board_admits(board, i, seat.host) && !board_has_room(board, i, seat))
-			board_seat(board, i, seat);
+			board_seat(board, i, seat, error);
 	}
 	appraise_board(search);
 }
 
-static void start(struct search *search, const struct plan *rivals)
+static void start(struct search *search, const struct plan *rivals, struct error *error)
 {
 	struct board *const board = search->board;
 	size_t housed = 0;
@@ -179,31 +179,32 @@ static void start(struct search *search, const struct plan *rivals)
 	for (size_t i = 0; i < board->fleet->workload_count; i++)
 		housed += board->fleet->workloads[i].home != NO_HOST;
 	if (housed) {
-		start_greedily(board, &search->aim, true, &search->random);
+		start_greedily(board, &search->aim, true, &search->random, error);
 		appraise_board(search);
 	}
 	if (housed <= search->aim.max_moves) {
-		start_greedily(board, &search->aim, false, &search->random);
+		start_greedily(board, &search->aim, false, &search->random, error);
 		appraise_board(search);
 	}
 	for (size_t i = 0; i < RIVAL_COUNT; i++)
-		adopt(search, &rivals[i]);
+		adopt(search, &rivals[i], error);
 }
 
 /* A step sees only a few hosts, so the last seats are looked for on all. */
-static bool seat_the_rest(struct search *search)
+static bool seat_the_rest(struct search *search, struct error *error)
 {
 	struct board *const board = search->board;
 
 	for (uint32_t i = 0; i < board->fleet->workload_count; i++)
-		if (board->seats[i].host == NO_HOST && !seat_anywhere(board, &search->aim, i))
+		if (board->seats[i].host == NO_HOST &&
+		    !seat_anywhere(board, &search->aim, i, error))
 			return false;
 	appraise_board(search);
 	return true;
 }
 
 void place_search(struct board *board, const struct place_request *request,
-		  const struct plan rivals[RIVAL_COUNT])
+		  const struct plan rivals[RIVAL_COUNT], struct error *error)
 {
 	struct search search = {
 		.board = board,
@@ -216,14 +217,14 @@ void place_search(struct board *board, const struct place_request *request,
 		.best = xcalloc(board->fleet->workload_count, sizeof(*search.best)),
 	};
 
-	start(&search, rivals);
-	anneal(&search, ROUND_EFFORT);
+	start(&search, rivals, error);
+	anneal(&search, ROUND_EFFORT, error);
 	/* Many placements share the least worst or the fewest hosts: take one with a low mean. */
-	if (seat_the_rest(&search) && request->objective != OBJECTIVE_MEAN) {
+	if (seat_the_rest(&search, error) && request->objective != OBJECTIVE_MEAN) {
 		if (request->objective == OBJECTIVE_WORST)
 			search.aim.ceiling = search.score.degradation;
 		search.aim.objective = OBJECTIVE_MEAN;
-		anneal(&search, ROUND_EFFORT / 2);
+		anneal(&search, ROUND_EFFORT / 2, error);
 	}
 	free(search.host_energies);
 	free(search.host_degradations);

@@ -14,7 +14,7 @@ static void touch(struct step *step, uint32_t host)
 		step->hosts[step->host_count++] = host;
 }
 
-static void lift(struct search *search, struct step *step, uint32_t workload)
+static void lift(struct search *search, struct step *step, uint32_t workload, struct error *error)
 {
 	const struct seat seat = search->board->seats[workload];
 
@@ -25,11 +25,12 @@ static void lift(struct search *search, struct step *step, uint32_t workload)
 	step->before[step->lifted_count].seat = seat;
 	step->lifted[step->lifted_count++] = workload;
 	touch(step, seat.host);
-	board_lift(search->board, workload);
+	board_lift(search->board, workload, error);
 }
 
 /* Lifts one of the workloads that have moved, or one that has no seat, and picks its home. */
-static void lift_foreigner(struct search *search, struct step *step, bool moved)
+static void lift_foreigner(struct search *search, struct step *step, bool moved,
+			   struct error *error)
 {
 	struct board *const board = search->board;
 	const size_t count = board->fleet->workload_count, first = below(search, count);
@@ -40,7 +41,7 @@ static void lift_foreigner(struct search *search, struct step *step, bool moved)
 
 		if (moved ? has_moved(workload, board->seats[index])
 			  : board->seats[index].host == NO_HOST) {
-			lift(search, step, index);
+			lift(search, step, index, error);
 			touch(step, workload->home);
 			board->effort += i / 4;
 			return;
@@ -73,15 +74,16 @@ static void pick_hosts(struct search *search, struct step *step)
 				    : below(search, board->fleet->host_count));
 }
 
-static void lift_member(struct search *search, struct step *step, uint32_t host)
+static void lift_member(struct search *search, struct step *step, uint32_t host,
+			struct error *error)
 {
 	const struct occupancy *const occupancy = &search->board->hosts[host];
 
 	if (occupancy->count)
-		lift(search, step, occupancy->members[below(search, occupancy->count)]);
+		lift(search, step, occupancy->members[below(search, occupancy->count)], error);
 }
 
-void step_ruin(struct search *search, struct step *step)
+void step_ruin(struct search *search, struct step *step, struct error *error)
 {
 	const struct board *const board = search->board;
 	const bool empties = search->aim.counts_hosts && !below(search, 8);
@@ -89,19 +91,19 @@ void step_ruin(struct search *search, struct step *step)
 
 	for (size_t left = search->score.unseated ? 1 + below(search, FOREIGN_MAX) : 0; left;
 	     left--)
-		lift_foreigner(search, step, false);
+		lift_foreigner(search, step, false, error);
 	pick_hosts(search, step);
 	sources = 1 + below(search, step->host_count);
 	while (empties && board->hosts[step->hosts[0]].count &&
 	       step->lifted_count < LIFTED_MAX - LIFTED_USUAL - FOREIGN_MAX)
-		lift_member(search, step, step->hosts[0]);
+		lift_member(search, step, step->hosts[0], error);
 	for (size_t left = 1 + below(search, LIFTED_USUAL), i = 0; left; left--, i++)
-		lift_member(search, step, step->hosts[i % sources]);
+		lift_member(search, step, step->hosts[i % sources], error);
 	own_count = step->lifted_count;
 	/* Taking a move back frees it for a better use. */
 	if (board->moves + own_count > search->aim.max_moves)
 		for (size_t left = below(search, FOREIGN_MAX + 1); left && board->moves; left--)
-			lift_foreigner(search, step, true);
+			lift_foreigner(search, step, true, error);
 	ct_random_shuffle(&search->random, step->lifted,
 			  below(search, 2) ? own_count : step->lifted_count);
 	step->picked_count = step->host_count;
@@ -109,7 +111,7 @@ void step_ruin(struct search *search, struct step *step)
 
 /* Now and then it overlooks hosts, or takes a wider seat than it needs, to reach what greed
  * alone never builds. */
-void step_recreate(struct search *search, struct step *step)
+void step_recreate(struct search *search, struct step *step, struct error *error)
 {
 	struct board *const board = search->board;
 	const bool careless = !below(search, 3);
@@ -130,19 +132,19 @@ void step_recreate(struct search *search, struct step *step)
 				break;
 			if (host == home || home == NO_HOST || board->moves < search->aim.max_moves)
 				offer_host(&search->aim, board, workload, host,
-					   widens ? 1 + below(search, caches) : 1, &best);
+					   widens ? 1 + below(search, caches) : 1, &best, error);
 		}
 		if (home != NO_HOST && (!hasty || best.seat.host == NO_HOST))
-			offer_host(&search->aim, board, workload, home, 1, &best);
+			offer_host(&search->aim, board, workload, home, 1, &best, error);
 		touch(step, best.seat.host);
-		board_seat(board, workload, best.seat);
+		board_seat(board, workload, best.seat, error);
 	}
 }
 
-void step_undo(struct board *board, const struct step *step)
+void step_undo(struct board *board, const struct step *step, struct error *error)
 {
 	for (size_t i = 0; i < step->lifted_count; i++)
-		board_lift(board, step->lifted[i]);
+		board_lift(board, step->lifted[i], error);
 	for (size_t i = 0; i < step->lifted_count; i++)
-		board_seat(board, step->before[i].workload, step->before[i].seat);
+		board_seat(board, step->before[i].workload, step->before[i].seat, error);
 }

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "models/random.h"
+#include "user/base/error.h"
 #include "user/contention/placement/candidate.h"
 
 #define HOSTS_MAX 6    /* That one step picks. */
@@ -39,8 +40,8 @@ struct step {
 };
 
 /* The step starts with its counts at 0. */
-void step_ruin(struct search *search, struct step *step);
-void step_recreate(struct search *search, struct step *step);
+void step_ruin(struct search *search, struct step *step, struct error *error);
+void step_recreate(struct search *search, struct step *step, struct error *error);
 
 /* Puts every workload back where it was. */
-void step_undo(struct board *board, const struct step *step);
+void step_undo(struct board *board, const struct step *step, struct error *error);

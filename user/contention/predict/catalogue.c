@@ -11,11 +11,12 @@ static int compare_names(const void *a, const void *b)
 	return strcmp((*(struct profile *const *)a)->name, (*(struct profile *const *)b)->name);
 }
 
-int catalogue_load(struct catalogue *catalogue, const char *table, const char *store)
+int catalogue_load(struct catalogue *catalogue, const char *table, const char *store,
+		   struct error *error)
 {
 	struct profile_set *const set = &catalogue->set;
-	const int err =
-		table ? profile_set_read_profiles(set, table) : profile_set_read_store(set, store);
+	const int err = table ? profile_set_read_profiles(set, table, error)
+			      : profile_set_read_store(set, store, error);
 
 	if (!err && set->profile_count)
 		qsort(set->profiles, set->profile_count, sizeof(struct profile *), compare_names);
@@ -94,9 +95,10 @@ bool catalogue_has(const struct catalogue *catalogue, const char *name)
 }
 
 static int refuse_condition(const struct catalogue *catalogue, const struct profile *profile,
-			    const char *condition, const char *offered, const char *wanted)
+			    const char *condition, const char *offered, const char *wanted,
+			    struct error *error)
 {
-	return fail(-EINVAL,
+	return fail(error, -EINVAL,
 		    "%s: '%s' was profiled with the %s '%s', but the prediction is for '%s'; "
 		    "profile it that way, or use a model of its own %s",
 		    catalogue->set.profile_source, profile->name, condition, offered, wanted,
@@ -109,7 +111,7 @@ static void adopt(const char **wanted, const char *offered)
 		*wanted = xstrdup(offered);
 }
 
-int catalogue_find(struct catalogue *catalogue, const char *name, size_t *id)
+int catalogue_find(struct catalogue *catalogue, const char *name, size_t *id, struct error *error)
 {
 	const struct match match = serving_match(catalogue, name);
 	struct conditions *const wanted = &catalogue->conditions;
@@ -117,7 +119,7 @@ int catalogue_find(struct catalogue *catalogue, const char *name, size_t *id)
 	const struct profile *profile;
 
 	if (match.fit == FIT_ABSENT)
-		return fail(-ENOENT,
+		return fail(error, -ENOENT,
 			    "%s: '%s' has no profile; check its spelling, or measure one with "
 			    "`cotenant profile`",
 			    catalogue->set.profile_source, name);
@@ -125,15 +127,15 @@ int catalogue_find(struct catalogue *catalogue, const char *name, size_t *id)
 	offered = &profile->conditions;
 	if (match.fit == FIT_OTHER_METRIC)
 		return refuse_condition(catalogue, profile, "metric", offered->metric,
-					wanted->metric);
+					wanted->metric, error);
 	if (match.fit == FIT_OTHER_SHARING)
 		return refuse_condition(catalogue, profile, "sharing", offered->sharing,
-					wanted->sharing);
+					wanted->sharing, error);
 	if (match.fit == FIT_OTHER_HOST)
 		return refuse_condition(catalogue, profile, "host type", offered->host_type,
-					wanted->host_type);
+					wanted->host_type, error);
 	if (match.tied)
-		return fail(-EINVAL,
+		return fail(error, -EINVAL,
 			    "%s: '%s' has several profiles that suit the model; keep one, or train "
 			    "on a "
 			    "table that names its metric, host type and sharing",

@@ -58,7 +58,7 @@ struct survey {
  */
 static int find_profile(struct survey *survey, const struct profile_set *set,
 			const struct features_options *options, const char *name,
-			const struct profile **out)
+			const struct profile **out, struct error *error)
 {
 	const struct namesakes named = profile_set_named(set, name);
 	const struct conditions trace = { .metric = survey->conditions.metric,
@@ -71,10 +71,11 @@ static int find_profile(struct survey *survey, const struct profile_set *set,
 		if (!conditions_agree(&trace, own) || !conditions_admit(&options->only, own))
 			continue;
 		if (!conditions_agree(&survey->conditions, own))
-			return fail(-EINVAL,
+			return fail(error, -EINVAL,
 				    "%s: its tenants have profiles for the sharings '%s' and '%s'; "
-				    "choose with --sharing",
-				    survey->source->path, sharing, own->sharing);
+				    "choose with %s",
+				    survey->source->path, sharing, own->sharing,
+				    setting_name(error, SETTING_SHARING));
 		survey->conditions.sharing = sharing ? sharing : own->sharing;
 		if (!*out || own->host_type)
 			*out = set->profiles[i];
@@ -83,7 +84,7 @@ static int find_profile(struct survey *survey, const struct profile_set *set,
 }
 
 static int find_residents(struct survey *survey, const struct profile_set *set,
-			  const struct features_options *options)
+			  const struct features_options *options, struct error *error)
 {
 	const struct trace_reader *const reader = survey->source->reader;
 	const struct tenant *const tenants = trace_tenants(reader, &survey->resident_count);
@@ -96,9 +97,9 @@ static int find_residents(struct survey *survey, const struct profile_set *set,
 		const char *const mapped = tenant_map_find(&set->map, tenants[i].name);
 		const struct profile *profile = NULL;
 
-		err = find_profile(survey, set, options, tenants[i].name, &profile);
+		err = find_profile(survey, set, options, tenants[i].name, &profile, error);
 		if (!err && !profile && mapped)
-			err = find_profile(survey, set, options, mapped, &profile);
+			err = find_profile(survey, set, options, mapped, &profile, error);
 		survey->residents[i] =
 			(struct resident){ .tenant = &tenants[i], .profile = profile };
 		if (profile && profile->saved_at > 0 && profile->saved_at < end + STILL_RECORDING_S)
@@ -108,23 +109,22 @@ static int find_residents(struct survey *survey, const struct profile_set *set,
 	if (err || any)
 		return err;
 	return fail(
-		-ENOENT,
+		error, -ENOENT,
 		"%s: none of its tenants has a profile in %s for the metric %s on its host type; "
 		"measure some, or give them one with `cotenant profiles map`",
 		survey->source->path, set->profile_source, survey->conditions.metric);
 }
 
-static int choose_nearness(struct survey *survey)
+static int choose_nearness(struct survey *survey, struct error *error)
 {
 	const char *const sharing = survey->conditions.sharing;
 
 	survey->by_cpu = sharing && strcmp(sharing, "cache") != 0;
 	if (survey->by_cpu && (strcmp(sharing, "cpu") != 0 || !survey->header->cpu_count))
-		return fail(
-			-ENOTSUP,
-			"%s: it does not show which tenants shared a %s; use profiles that were "
-			"measured with --sharing cache",
-			survey->source->path, sharing);
+		return fail(error, -ENOTSUP,
+			    "%s: it does not show which tenants shared a %s; use profiles that "
+			    "were measured with %s cache",
+			    survey->source->path, sharing, setting_name(error, SETTING_SHARING));
 	return 0;
 }
 
@@ -217,7 +217,8 @@ static struct batches *batches_of(struct survey *survey, struct resident *victim
 	return &spell->cost;
 }
 
-static int add_victim(struct survey *survey, const struct runner *victim, char *aggressors)
+static int add_victim(struct survey *survey, const struct runner *victim, char *aggressors,
+		      struct error *error)
 {
 	const enum metric metric = survey->header->metric;
 	const double units = (double)victim->sample->counts[metric_work(metric)];
@@ -225,15 +226,15 @@ static int add_victim(struct survey *survey, const struct runner *victim, char *
 
 	if (!batches)
 		return fail(
-			-E2BIG,
-			"%s: more than %d different co-locations; choose fewer with --from, --to "
-			"or --tenant",
-			survey->source->path, SPELLS_MAX);
+			error, -E2BIG,
+			"%s: more than %d different co-locations; choose fewer with %s, %s or %s",
+			survey->source->path, SPELLS_MAX, setting_name(error, SETTING_FROM),
+			setting_name(error, SETTING_TO), setting_name(error, SETTING_TENANT));
 	batches_add(batches, sample_cost(victim->sample, metric) * units, units);
 	return 0;
 }
 
-static int add_interval(struct survey *survey, const struct interval *interval)
+static int add_interval(struct survey *survey, const struct interval *interval, struct error *error)
 {
 	struct runner *const runners = xcalloc(interval->sample_count, sizeof(*runners));
 	const size_t count = find_runners(survey, interval, runners);
@@ -249,7 +250,7 @@ static int add_interval(struct survey *survey, const struct interval *interval)
 			continue;
 		aggressors = name_neighbours(survey, victim, runners, count, interval->start_ns);
 		if (aggressors)
-			err = add_victim(survey, victim, aggressors);
+			err = add_victim(survey, victim, aggressors, error);
 		free(aggressors);
 	}
 	free(runners);
@@ -269,19 +270,20 @@ static struct measurement degradation_of(const struct survey *survey, const stru
 				     NAN, NAN };
 }
 
-static void explain(const struct survey *survey, size_t rows, size_t brief)
+static void explain(const struct survey *survey, size_t rows, size_t brief, struct error *error)
 {
 	const struct resident *worst = survey->residents;
 	const char *const path = survey->source->path;
 	size_t predated = 0;
 
-	say("%s: co-locations observed: %zu", path, rows);
+	note(error, "%s: co-locations observed: %zu", path, rows);
 	if (brief)
-		say("%s: leaving out %zu that lasted under %d intervals", path, brief,
-		    BATCHES_TERMS_MIN);
+		note(error, "%s: leaving out %zu that lasted under %d intervals", path, brief,
+		     BATCHES_TERMS_MIN);
 	if (rows + brief < survey->spell_count)
-		say("%s: leaving out %zu whose victim has no cost alone, here or in its profile",
-		    path, survey->spell_count - rows - brief);
+		note(error,
+		     "%s: leaving out %zu whose victim has no cost alone, here or in its profile",
+		     path, survey->spell_count - rows - brief);
 	for (size_t i = 0; i < survey->resident_count; i++) {
 		if (survey->residents[i].spoiled > worst->spoiled)
 			worst = &survey->residents[i];
@@ -289,15 +291,17 @@ static void explain(const struct survey *survey, size_t rows, size_t brief)
 			survey->residents[i].since_ns > trace_span(survey->source->reader).from_ns;
 	}
 	if (worst->spoiled)
-		say("%s: leaving out intervals beside tenants without a profile, most often '%s'",
-		    path, worst->tenant->name);
+		note(error,
+		     "%s: leaving out intervals beside tenants without a profile, most often '%s'",
+		     path, worst->tenant->name);
 	if (predated)
-		say("%s: %zu of its tenants were profiled while it was recorded, and count from "
-		    "then",
-		    path, predated);
+		note(error,
+		     "%s: %zu of its tenants were profiled while it was recorded, and count from "
+		     "then",
+		     path, predated);
 }
 
-static void conclude(const struct survey *survey, struct profile_set *set)
+static void conclude(const struct survey *survey, struct profile_set *set, struct error *error)
 {
 	size_t rows = 0, brief = 0;
 
@@ -318,7 +322,7 @@ static void conclude(const struct survey *survey, struct profile_set *set)
 	}
 	if (!set->pair_source)
 		set->pair_source = xstrdup(survey->source->path);
-	explain(survey, rows, brief);
+	explain(survey, rows, brief, error);
 }
 
 static void spell_free(void *item)
@@ -331,7 +335,8 @@ static void spell_free(void *item)
 }
 
 int colocation_observe(const struct colocation_source *source,
-		       const struct features_options *options, struct profile_set *set)
+		       const struct features_options *options, struct profile_set *set,
+		       struct error *error)
 {
 	const struct trace_header *const header = trace_header(source->reader);
 	char *metric;
@@ -345,23 +350,23 @@ int colocation_observe(const struct colocation_source *source,
 	int err;
 
 	if (!header->metric)
-		return fail(-ENODATA,
+		return fail(error, -ENODATA,
 			    "%s: this trace holds no experiment, and no CPI to see degradation in; "
 			    "measure pairs with `cotenant corun`",
 			    source->path);
 	survey.conditions.metric = metric = trace_header_metric_name(header);
-	err = profile_set_sort(set);
+	err = profile_set_sort(set, error);
 	if (!err)
-		err = find_residents(&survey, set, options);
+		err = find_residents(&survey, set, options, error);
 	if (!err)
-		err = choose_nearness(&survey);
+		err = choose_nearness(&survey, error);
 	/* Lost time may hide a neighbour. */
-	while (!err && (err = trace_next(source->reader, &interval)) > 0)
+	while (!err && (err = trace_next(source->reader, &interval, error)) > 0)
 		err = (double)interval->lost_ns < LOST_CPUS_MAX * (double)interval->duration_ns
-			      ? add_interval(&survey, interval)
+			      ? add_interval(&survey, interval, error)
 			      : 0;
 	if (!err)
-		conclude(&survey, set);
+		conclude(&survey, set, error);
 	tdestroy(survey.spell_tree, spell_free);
 	free(survey.spells);
 	for (size_t i = 0; i < survey.resident_count; i++)

@@ -2,6 +2,7 @@
  * docs/experiments.md has the rules. */
 #pragma once
 
+#include "user/base/error.h"
 #include "user/contention/predict/features.h"
 #include "user/trace/trace.h"
 
@@ -14,4 +15,5 @@ struct colocation_source {
 /* Adds an observation for each tenant and each set of neighbours that it had for long enough, named
  * by the set' profiles. It says what it leaves out; finding none is no error. */
 int colocation_observe(const struct colocation_source *source,
-		       const struct features_options *options, struct profile_set *set);
+		       const struct features_options *options, struct profile_set *set,
+		       struct error *error);

@@ -54,7 +54,7 @@ static const char *required(const struct dataset_rules *rules, size_t condition)
 }
 
 static int read_condition(struct dataset *dataset, const struct dataset_rules *rules,
-			  size_t condition)
+			  size_t condition, struct error *error)
 {
 	const char *const key = condition_names[condition], *const wanted =
 								    required(rules, condition);
@@ -72,7 +72,7 @@ static int read_condition(struct dataset *dataset, const struct dataset_rules *r
 		if (condition_differs(value, wanted ? wanted : first)) {
 			if (may_differ(rules, condition))
 				return 0;
-			return fail(-EINVAL, "%s:%zu: the %s is '%s', but %s '%s'; %s",
+			return fail(error, -EINVAL, "%s:%zu: the %s is '%s', but %s '%s'; %s",
 				    dataset->name, table_file_line(dataset->file, row), key, value,
 				    source, wanted ? wanted : first, remedy(condition));
 		}
@@ -109,7 +109,7 @@ static const char **text_columns(const struct dataset_rules *rules, char *ignore
 }
 
 int dataset_read_by(dataset_reader *reader, const void *context, const char *path,
-		    const struct dataset_rules *rules, struct dataset *dataset)
+		    const struct dataset_rules *rules, struct dataset *dataset, struct error *error)
 {
 	char *const ignored =
 		rules->model ? xstrdup(ct_model_label(rules->model, IGNORED_LABEL)) : NULL;
@@ -117,8 +117,8 @@ int dataset_read_by(dataset_reader *reader, const void *context, const char *pat
 	int err;
 
 	*dataset = (struct dataset){ 0 };
-	err = reader ? reader(path, names, context, &dataset->file)
-		     : table_file_read(path, names, &dataset->file);
+	err = reader ? reader(path, names, context, &dataset->file, error)
+		     : table_file_read(path, names, &dataset->file, error);
 	free(names);
 	free(ignored);
 	if (err)
@@ -128,13 +128,14 @@ int dataset_read_by(dataset_reader *reader, const void *context, const char *pat
 	for (size_t i = 0; i < ct_table_columns(dataset->table); i++)
 		dataset->has_features |= is_feature(ct_table_name(dataset->table, i));
 	for (size_t i = 0; !err && dataset->has_features && i < DATASET_CONDITIONS; i++)
-		err = read_condition(dataset, rules, i);
+		err = read_condition(dataset, rules, i, error);
 	return err;
 }
 
-int dataset_read(const char *path, const struct dataset_rules *rules, struct dataset *dataset)
+int dataset_read(const char *path, const struct dataset_rules *rules, struct dataset *dataset,
+		 struct error *error)
 {
-	return dataset_read_by(NULL, NULL, path, rules, dataset);
+	return dataset_read_by(NULL, NULL, path, rules, dataset, error);
 }
 
 void dataset_release(struct dataset *dataset)
@@ -174,18 +175,18 @@ static char *ignored_with_words(const struct dataset *dataset, const struct data
 }
 
 int dataset_label_model(const struct dataset *dataset, const struct dataset_rules *rules,
-			struct ct_model *model)
+			struct ct_model *model, struct error *error)
 {
 	char *const ignored = ignored_with_words(dataset, rules);
-	struct ct_error error;
-	int err = ignored ? ct_model_set_label(model, IGNORED_LABEL, ignored, &error) : 0;
+	struct ct_error cause;
+	int err = ignored ? ct_model_set_label(model, IGNORED_LABEL, ignored, &cause) : 0;
 
 	for (size_t i = 0; !err && i < DATASET_CONDITIONS; i++)
 		if (dataset->conditions[i])
 			err = ct_model_set_label(model, condition_names[i], dataset->conditions[i],
-						 &error);
+						 &cause);
 	if (!err && dataset->has_features)
-		err = extent_save(dataset, model, &error);
+		err = extent_save(dataset, model, &cause);
 	free(ignored);
-	return err ? fail(err, "%s: %s", dataset->name, error.message) : 0;
+	return err ? fail(error, err, "%s: %s", dataset->name, cause.message) : 0;
 }

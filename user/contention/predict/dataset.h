@@ -5,6 +5,7 @@
 #include <stdbool.h>
 
 #include "models/model.h"
+#include "user/base/error.h"
 #include "user/formats/table_file.h"
 
 #define DATASET_CONDITIONS 3
@@ -28,13 +29,15 @@ struct dataset_rules {
 };
 
 /* Release the dataset even after an error. */
-int dataset_read(const char *path, const struct dataset_rules *rules, struct dataset *dataset);
+int dataset_read(const char *path, const struct dataset_rules *rules, struct dataset *dataset,
+		 struct error *error);
 
 /* The same, with a reader in the place of table_file_read(). */
 typedef int dataset_reader(const char *path, const char *const *text_columns, const void *context,
-			   struct table_file **out);
+			   struct table_file **out, struct error *error);
 int dataset_read_by(dataset_reader *reader, const void *context, const char *path,
-		    const struct dataset_rules *rules, struct dataset *dataset);
+		    const struct dataset_rules *rules, struct dataset *dataset,
+		    struct error *error);
 
 void dataset_release(struct dataset *dataset);
 
@@ -43,4 +46,4 @@ bool dataset_may_be_input(const struct dataset *dataset, size_t column);
 /* Saves the dataset's conditions and extent in a model that was fitted to it, and which ignored
  * columns hold words, so that the model accepts its own table. */
 int dataset_label_model(const struct dataset *dataset, const struct dataset_rules *rules,
-			struct ct_model *model);
+			struct ct_model *model, struct error *error);

@@ -147,7 +147,7 @@ static void put_pair(struct builder *builder, const struct features_row *row)
 }
 
 static int build(const struct features_row *rows, size_t count, enum features_table table,
-		 struct ct_table **out)
+		 struct ct_table **out, struct error *error)
 {
 	static void (*const put_row[])(struct builder * builder, const struct features_row *row) = {
 		[TABLE_FEATURES] = put_features,
@@ -157,7 +157,7 @@ static int build(const struct features_row *rows, size_t count, enum features_ta
 	struct builder builder = { .table = ct_table_new() };
 
 	if (!builder.table)
-		return fail(-ENOMEM, "out of memory");
+		return fail(error, -ENOMEM, "out of memory");
 	if (table == TABLE_FEATURES)
 		declare_features(&builder, rows, count);
 	for (size_t i = 0; i < count && !builder.err; i++) {
@@ -170,21 +170,21 @@ static int build(const struct features_row *rows, size_t count, enum features_ta
 	free(builder.cells);
 	if (builder.err) {
 		ct_table_free(builder.table);
-		return fail(builder.err, "%s", builder.error.message);
+		return fail(error, builder.err, "%s", builder.error.message);
 	}
 	*out = builder.table;
 	return 0;
 }
 
 int features_tabulate(struct profile_set *set, const struct features_options *options,
-		      struct ct_table **out)
+		      struct ct_table **out, struct error *error)
 {
 	struct features_row *rows = NULL;
 	size_t count = 0;
-	int err = features_rows(set, options, &rows, &count);
+	int err = features_rows(set, options, &rows, &count, error);
 
 	if (!err)
-		err = build(rows, count, options->table, out);
+		err = build(rows, count, options->table, out, error);
 	features_rows_free(rows, count);
 	return err;
 }

@@ -1,6 +1,7 @@
 /* Profiles and pairs as tables to learn from. docs/formats.md describes the tables. */
 #pragma once
 
+#include "user/base/error.h"
 #include "user/contention/profiles/profile_set.h"
 
 struct ct_table;
@@ -21,4 +22,4 @@ struct features_options {
 /* Sorts the profiles by name. Fails if no row is left, or if the rows mix conditions. The caller
  * frees *out. */
 int features_tabulate(struct profile_set *set, const struct features_options *options,
-		      struct ct_table **out);
+		      struct ct_table **out, struct error *error);

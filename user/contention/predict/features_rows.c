@@ -17,22 +17,22 @@ static void fill_unknown(struct conditions *known, const struct conditions *more
 
 /* where starts the message. */
 static int check_mix(const char *where, const struct conditions *a, const struct conditions *b,
-		     bool mix_host_types)
+		     bool mix_host_types, struct error *error)
 {
 	if (condition_differs(a->metric, b->metric))
-		return fail(-EINVAL,
-			    "%s: the metrics '%s' and '%s' do not mix; choose with --metric", where,
-			    a->metric, b->metric);
+		return fail(error, -EINVAL,
+			    "%s: the metrics '%s' and '%s' do not mix; choose with %s", where,
+			    a->metric, b->metric, setting_name(error, SETTING_METRIC));
 	if (condition_differs(a->sharing, b->sharing))
-		return fail(-EINVAL,
-			    "%s: the sharings '%s' and '%s' do not mix; choose with --sharing",
-			    where, a->sharing, b->sharing);
+		return fail(error, -EINVAL,
+			    "%s: the sharings '%s' and '%s' do not mix; choose with %s", where,
+			    a->sharing, b->sharing, setting_name(error, SETTING_SHARING));
 	if (!mix_host_types && condition_differs(a->host_type, b->host_type))
 		return fail(
-			-EINVAL,
-			"%s: the host types '%s' and '%s' do not mix; choose with --host-type, or "
-			"pass --mix-host-types",
-			where, a->host_type, b->host_type);
+			error, -EINVAL,
+			"%s: the host types '%s' and '%s' do not mix; choose with %s, or pass %s",
+			where, a->host_type, b->host_type, setting_name(error, SETTING_HOST_TYPE),
+			setting_name(error, SETTING_MIX_HOST_TYPES));
 	return 0;
 }
 
@@ -57,20 +57,23 @@ static int fitness(const struct join *join, const struct conditions *offered)
 	return join->options->mix_host_types && conditions_agree(&join->conditions, &on_any_host);
 }
 
-static int refuse_profile(const struct join *join, const struct profile *profile)
+static int refuse_profile(const struct join *join, const struct profile *profile,
+			  struct error *error)
 {
 	char *const wanted = conditions_text(&join->conditions);
 	char *const offered = conditions_text(&profile->conditions);
 
-	say("cotenant: %s: the pair was measured with %s, but '%s' with %s; these do not mix, so "
-	    "give its profile for the pair's",
-	    join->where, wanted, profile->name, offered);
+	note_warning(error,
+		     "%s: the pair was measured with %s, but '%s' with %s; these do not mix, so "
+		     "give its profile for the pair's",
+		     join->where, wanted, profile->name, offered);
 	free(offered);
 	free(wanted);
 	return -EINVAL;
 }
 
-static int find_profile(struct join *join, const char *name, const struct profile **out)
+static int find_profile(struct join *join, const char *name, const struct profile **out,
+			struct error *error)
 {
 	const struct profile_set *const set = join->set;
 	const struct namesakes named = profile_set_named(set, name);
@@ -88,16 +91,17 @@ static int find_profile(struct join *join, const char *name, const struct profil
 		}
 	}
 	if (!best)
-		return fail(-ENOENT,
+		return fail(error, -ENOENT,
 			    "%s: '%s' has no profile in %s; check its spelling, or add one",
 			    join->where, name, set->profile_source);
 	if (!best_fitness)
-		return refuse_profile(join, best);
+		return refuse_profile(join, best, error);
 	if (tied)
-		return fail(-EINVAL,
-			    "%s: '%s' has several profiles; choose with --metric, --host-type or "
-			    "--sharing",
-			    join->where, name);
+		return fail(error, -EINVAL,
+			    "%s: '%s' has several profiles; choose with %s, %s or %s", join->where,
+			    name, setting_name(error, SETTING_METRIC),
+			    setting_name(error, SETTING_HOST_TYPE),
+			    setting_name(error, SETTING_SHARING));
 	fill_unknown(&join->conditions, &best->conditions);
 	*out = best;
 	return 0;
@@ -122,7 +126,8 @@ static void add_member(struct profile *mix, const struct profile *member, bool f
 	}
 }
 
-static int join_mix(struct join *join, const char *names, struct features_row *row)
+static int join_mix(struct join *join, const char *names, struct features_row *row,
+		    struct error *error)
 {
 	char *const copy = xstrdup(names), *rest = copy;
 	int err = 0;
@@ -133,7 +138,7 @@ static int join_mix(struct join *join, const char *names, struct features_row *r
 		const char *const name = mix_next_name(&rest);
 		const struct profile *member;
 
-		err = find_profile(join, name, &member);
+		err = find_profile(join, name, &member, error);
 		if (!err)
 			add_member(row->mix, member, first);
 	}
@@ -142,47 +147,49 @@ static int join_mix(struct join *join, const char *names, struct features_row *r
 }
 
 static int join_pair(const struct profile_set *set, const struct features_options *options,
-		     const struct observation *seen, struct features_row *row)
+		     const struct observation *seen, struct features_row *row, struct error *error)
 {
 	char *const where = seen->line ? xasprintf("%s:%zu", set->pair_source, seen->line)
 				       : xstrdup(set->pair_source);
 	struct join join = { set, options, where, seen->conditions };
-	int err = find_profile(&join, seen->pair.victim, &row->victim);
+	int err = find_profile(&join, seen->pair.victim, &row->victim, error);
 
 	if (!err && is_mix(set, seen->pair.aggressor))
-		err = join_mix(&join, seen->pair.aggressor, row);
+		err = join_mix(&join, seen->pair.aggressor, row, error);
 	else if (!err)
-		err = find_profile(&join, seen->pair.aggressor, &row->aggressor);
+		err = find_profile(&join, seen->pair.aggressor, &row->aggressor, error);
 	row->pair = &seen->pair;
 	row->conditions = join.conditions;
 	free(where);
 	return err;
 }
 
-static int explain_no_rows(const char *source, const struct conditions *example)
+static int explain_no_rows(const char *source, const struct conditions *example,
+			   struct error *error)
 {
 	char *text;
 
 	if (!example)
-		return fail(-ENOENT,
-			    "%s: there are no pairs; `cotenant corun` measures them, and --table "
+		return fail(error, -ENOENT,
+			    "%s: there are no pairs; `cotenant corun` measures them, and %s "
 			    "profiles prints the profiles",
-			    source);
+			    source, setting_name(error, SETTING_TABLE));
 	text = conditions_text(example);
-	say("cotenant: %s: no row has the chosen conditions; there are some with %s", source, text);
+	note_warning(error, "%s: no row has the chosen conditions; there are some with %s", source,
+		     text);
 	free(text);
 	return -ENOENT;
 }
 
 int features_rows(struct profile_set *set, const struct features_options *options,
-		  struct features_row **rows, size_t *count)
+		  struct features_row **rows, size_t *count, struct error *error)
 {
 	const bool of_profiles = options->table == TABLE_PROFILES;
 	const size_t total = of_profiles ? set->profile_count : set->observation_count;
 	const char *const source = of_profiles ? set->profile_source : set->pair_source;
 	const struct conditions *own = NULL;
 	struct conditions common = { 0 };
-	int err = profile_set_sort(set);
+	int err = profile_set_sort(set, error);
 
 	for (size_t i = 0; i < total && !err; i++) {
 		struct features_row *row;
@@ -196,12 +203,13 @@ int features_rows(struct profile_set *set, const struct features_options *option
 			*row = (struct features_row){ .victim = set->profiles[i],
 						      .conditions = *own };
 		else
-			err = join_pair(set, options, &set->observations[i], row);
+			err = join_pair(set, options, &set->observations[i], row, error);
 		if (!err)
-			err = check_mix(source, &common, &row->conditions, options->mix_host_types);
+			err = check_mix(source, &common, &row->conditions, options->mix_host_types,
+					error);
 		fill_unknown(&common, &row->conditions);
 	}
-	return err || *count ? err : explain_no_rows(source, own);
+	return err || *count ? err : explain_no_rows(source, own, error);
 }
 
 void features_rows_free(struct features_row *rows, size_t count)

@@ -1,6 +1,7 @@
 /* Which set make a table: chosen, joined, and checked not to mix conditions. */
 #pragma once
 
+#include "user/base/error.h"
 #include "user/contention/predict/features.h"
 
 /* All but mix is borrowed from the set. In a table of profiles, only the victim is set. */
@@ -13,5 +14,5 @@ struct features_row {
 
 /* Gives at least one row. The caller frees *rows, after a failure too. */
 int features_rows(struct profile_set *set, const struct features_options *options,
-		  struct features_row **rows, size_t *count);
+		  struct features_row **rows, size_t *count, struct error *error);
 void features_rows_free(struct features_row *rows, size_t count);

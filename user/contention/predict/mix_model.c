@@ -45,7 +45,7 @@ static bool has_role(const char *name, enum mix_model_role role)
 	return text_starts_any_case(name, role_prefixes[role]);
 }
 
-static int read_inputs(struct mix_model *mix_model)
+static int read_inputs(struct mix_model *mix_model, struct error *error)
 {
 	const struct ct_table *const columns = ct_model_columns(mix_model->model);
 
@@ -55,7 +55,7 @@ static int read_inputs(struct mix_model *mix_model)
 			has_role(name, ROLE_VICTIM) ? ROLE_VICTIM : ROLE_AGGRESSOR;
 
 		if (!has_role(name, role) || ct_table_kind(columns, i) != CT_KIND_NUMERIC)
-			return fail(-EINVAL,
+			return fail(error, -EINVAL,
 				    "%s: its input '%s' is no sensitivity or intensity; train a "
 				    "model on the table that `cotenant features` prints",
 				    mix_model->model_path, name);
@@ -65,7 +65,8 @@ static int read_inputs(struct mix_model *mix_model)
 	return 0;
 }
 
-static int open_catalogue(struct mix_model *mix_model, const struct mix_model_source *source)
+static int open_catalogue(struct mix_model *mix_model, const struct mix_model_source *source,
+			  struct error *error)
 {
 	struct conditions wanted = {
 		.metric = ct_model_label(mix_model->model, "metric"),
@@ -74,7 +75,7 @@ static int open_catalogue(struct mix_model *mix_model, const struct mix_model_so
 	};
 
 	if (!source->mix_host_types && condition_differs(wanted.host_type, source->host_type))
-		return fail(-EINVAL,
+		return fail(error, -EINVAL,
 			    "%s: the model is for the host type '%s', not '%s'; train one for each "
 			    "host type",
 			    source->model, wanted.host_type, source->host_type);
@@ -82,7 +83,7 @@ static int open_catalogue(struct mix_model *mix_model, const struct mix_model_so
 		wanted.host_type = source->host_type;
 	mix_model->catalogue.conditions = conditions_copy(&wanted);
 	mix_model->catalogue.mix_host_types = source->mix_host_types;
-	return catalogue_load(&mix_model->catalogue, source->profiles, source->store);
+	return catalogue_load(&mix_model->catalogue, source->profiles, source->store, error);
 }
 
 static double probe_value(const struct profile *profile, const char *name)
@@ -104,16 +105,17 @@ static void gather_values(struct mix_model *mix_model)
 				mix_model_profile(mix_model, id), mix_model->inputs[i].name);
 }
 
-int mix_model_open(const struct mix_model_source *source, struct mix_model **out)
+int mix_model_open(const struct mix_model_source *source, struct mix_model **out,
+		   struct error *error)
 {
 	struct mix_model *const mix_model = xcalloc(1, sizeof(*mix_model));
-	int err = model_file_read(source->model, &mix_model->model);
+	int err = model_file_read(source->model, &mix_model->model, error);
 
 	mix_model->model_path = xstrdup(source->model);
 	if (!err)
-		err = read_inputs(mix_model);
+		err = read_inputs(mix_model, error);
 	if (!err)
-		err = open_catalogue(mix_model, source);
+		err = open_catalogue(mix_model, source, error);
 	if (err) {
 		mix_model_close(mix_model);
 		return err;
@@ -161,9 +163,9 @@ bool mix_model_has(const struct mix_model *mix_model, const char *name)
 	return catalogue_has(&mix_model->catalogue, name);
 }
 
-int mix_model_find(struct mix_model *mix_model, const char *name, size_t *id)
+int mix_model_find(struct mix_model *mix_model, const char *name, size_t *id, struct error *error)
 {
-	return catalogue_find(&mix_model->catalogue, name, id);
+	return catalogue_find(&mix_model->catalogue, name, id, error);
 }
 
 static const double *values_of(const struct mix_model *mix_model, size_t id)
@@ -172,7 +174,8 @@ static const double *values_of(const struct mix_model *mix_model, size_t id)
 }
 
 /* The model fills in a few missing inputs, but with none it would only repeat its average. */
-static int check_role(const struct mix_model *mix_model, size_t id, enum mix_model_role role)
+static int check_role(const struct mix_model *mix_model, size_t id, enum mix_model_role role,
+		      struct error *error)
 {
 	const char *missing = NULL;
 
@@ -185,7 +188,7 @@ static int check_role(const struct mix_model *mix_model, size_t id, enum mix_mod
 	}
 	if (!missing)
 		return 0;
-	return fail(-ENOENT,
+	return fail(error, -ENOENT,
 		    "%s: '%s' has none of the %s* values that %s needs, such as '%s'; profile it "
 		    "with the stressors that the model was trained on",
 		    mix_model->catalogue.set.profile_source, mix_model_profile(mix_model, id)->name,
@@ -193,11 +196,11 @@ static int check_role(const struct mix_model *mix_model, size_t id, enum mix_mod
 }
 
 static int predict_batch(const struct mix_model *mix_model, const struct mix_model_pair *pairs,
-			 size_t count, double *predicted)
+			 size_t count, double *predicted, struct error *error)
 {
 	const size_t width = mix_model->input_count;
 	double *const cells = xcalloc(count * width, sizeof(*cells));
-	struct ct_error error;
+	struct ct_error cause;
 	int err;
 
 	for (size_t row = 0; row < count; row++) {
@@ -209,24 +212,25 @@ static int predict_batch(const struct mix_model *mix_model, const struct mix_mod
 		for (size_t i = 0; i < width; i++)
 			cells[row * width + i] = by_role[mix_model->inputs[i].role][i];
 	}
-	err = matrix_predict(mix_model->model, cells, count, predicted, &error);
+	err = matrix_predict(mix_model->model, cells, count, predicted, &cause);
 	free(cells);
-	return err ? fail(err, "%s: %s", mix_model->model_path, error.message) : 0;
+	return err ? fail(error, err, "%s: %s", mix_model->model_path, cause.message) : 0;
 }
 
 int mix_model_pressures(const struct mix_model *mix_model, const struct mix_model_pair *pairs,
-			size_t count, double *pressures)
+			size_t count, double *pressures, struct error *error)
 {
 	int err = 0;
 
 	for (size_t i = 0; !err && i < count; i++) {
-		err = check_role(mix_model, pairs[i].victim, ROLE_VICTIM);
+		err = check_role(mix_model, pairs[i].victim, ROLE_VICTIM, error);
 		if (!err)
-			err = check_role(mix_model, pairs[i].aggressor, ROLE_AGGRESSOR);
+			err = check_role(mix_model, pairs[i].aggressor, ROLE_AGGRESSOR, error);
 	}
 	for (size_t i = 0; !err && i < count; i += BATCH_ROWS)
 		err = predict_batch(mix_model, &pairs[i],
-				    count - i < BATCH_ROWS ? count - i : BATCH_ROWS, &pressures[i]);
+				    count - i < BATCH_ROWS ? count - i : BATCH_ROWS, &pressures[i],
+				    error);
 	for (size_t i = 0; !err && i < count; i++)
 		pressures[i] = mixing_pressure(mix_model->mixing.exponent, pressures[i]);
 	return err;
@@ -238,7 +242,7 @@ double mix_model_degradation(const struct mix_model *mix_model, double pressure)
 }
 
 int mix_model_mix(const struct mix_model *mix_model, size_t victim, const size_t *aggressors,
-		  size_t count, double *degradation)
+		  size_t count, double *degradation, struct error *error)
 {
 	struct mix_model_pair *const pairs = xcalloc(count, sizeof(*pairs));
 	double *const pressures = xcalloc(count, sizeof(*pressures));
@@ -247,7 +251,7 @@ int mix_model_mix(const struct mix_model *mix_model, size_t victim, const size_t
 
 	for (size_t i = 0; i < count; i++)
 		pairs[i] = (struct mix_model_pair){ victim, aggressors[i] };
-	err = mix_model_pressures(mix_model, pairs, count, pressures);
+	err = mix_model_pressures(mix_model, pairs, count, pressures, error);
 	for (size_t i = 0; i < count; i++)
 		sum += pressures[i];
 	if (!err)

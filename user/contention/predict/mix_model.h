@@ -7,6 +7,7 @@
 #include <stdbool.h>
 #include <stddef.h>
 
+#include "user/base/error.h"
 #include "user/contention/profiles/profile.h"
 #include "user/host/tenant_map.h"
 
@@ -23,7 +24,8 @@ struct mix_model_source {
 };
 
 /* Reads all that it needs, and keeps no file open. */
-int mix_model_open(const struct mix_model_source *source, struct mix_model **out);
+int mix_model_open(const struct mix_model_source *source, struct mix_model **out,
+		   struct error *error);
 void mix_model_close(struct mix_model *mix_model); /* Accepts NULL. */
 
 /* The model's, completed by the source and by the profiles found so far. */
@@ -39,7 +41,7 @@ bool mix_model_has(const struct mix_model *mix_model, const char *name);
 
 /* Finds the profile that fits the conditions: that of this name, else the one that the store's map
  * gives a tenant so named. Says why if there is none. */
-int mix_model_find(struct mix_model *mix_model, const char *name, size_t *id);
+int mix_model_find(struct mix_model *mix_model, const char *name, size_t *id, struct error *error);
 const struct profile *mix_model_profile(const struct mix_model *mix_model, size_t id);
 
 struct mix_model_pair {
@@ -48,14 +50,14 @@ struct mix_model_pair {
 
 /* Writes one pressure a pair. Many pairs a call are faster than one, and take no more memory. */
 int mix_model_pressures(const struct mix_model *mix_model, const struct mix_model_pair *pairs,
-			size_t count, double *pressures);
+			size_t count, double *pressures, struct error *error);
 
 /* The degradation under a sum of pressures; 0 under none. */
 double mix_model_degradation(const struct mix_model *mix_model, double pressure);
 
 /* Both steps, for one victim. */
 int mix_model_mix(const struct mix_model *mix_model, size_t victim, const size_t *aggressors,
-		  size_t count, double *degradation);
+		  size_t count, double *degradation, struct error *error);
 
 enum mix_model_role {
 	ROLE_VICTIM,

@@ -66,7 +66,8 @@ static double pressure_of(const struct mix_model_predictor *model, struct usable
 			victim->pressures[i] = NAN;
 	}
 	if (isnan(victim->pressures[aggressor]) &&
-	    mix_model_pressures(model->mix_model, &pair, 1, &victim->pressures[aggressor]))
+	    mix_model_pressures(model->mix_model, &pair, 1, &victim->pressures[aggressor],
+				&(struct error){ 0 }))
 		return NAN;
 	return victim->pressures[aggressor];
 }
@@ -104,7 +105,7 @@ static void destroy(struct predictor *predictor)
 }
 
 /* The mix_model's profiles are sorted by name, and so then are these. */
-static void find_usable(struct mix_model_predictor *model, const char *metric)
+static void find_usable(struct mix_model_predictor *model, const char *metric, struct error *error)
 {
 	struct mix_model *const mix_model = model->mix_model;
 
@@ -115,9 +116,9 @@ static void find_usable(struct mix_model_predictor *model, const char *metric)
 
 		if (condition_differs(profile->conditions.metric, metric) ||
 		    !mix_model_has(mix_model, profile->name) ||
-		    mix_model_find(mix_model, profile->name, &best) || best != id ||
-		    mix_model_pressures(mix_model, &(struct mix_model_pair){ id, id }, 1,
-					&pressure))
+		    mix_model_find(mix_model, profile->name, &best, error) || best != id ||
+		    mix_model_pressures(mix_model, &(struct mix_model_pair){ id, id }, 1, &pressure,
+					error))
 			continue;
 		*APPEND(model->profiles, model->predictor.profile_count) = (struct usable){
 			.name = profile->name,
@@ -129,23 +130,24 @@ static void find_usable(struct mix_model_predictor *model, const char *metric)
 	}
 }
 
-static int prepare(struct mix_model_predictor *model, const char *path, const char *metric)
+static int prepare(struct mix_model_predictor *model, const char *path, const char *metric,
+		   struct error *error)
 {
 	const struct conditions *const conditions = mix_model_conditions(model->mix_model);
 
 	if (condition_differs(conditions->metric, metric))
-		return fail(-EINVAL,
+		return fail(error, -EINVAL,
 			    "%s predicts %s, but the tenants are measured in %s; train it on "
 			    "profiles of that metric",
 			    path, conditions->metric, metric);
-	find_usable(model, metric);
+	find_usable(model, metric, error);
 	if (!model->predictor.profile_count)
-		return fail(-ENOENT,
+		return fail(error, -ENOENT,
 			    "%s: no profile in the store suits its metric, host type and sharing; "
 			    "`cotenant profiles list` shows theirs",
 			    path);
 	if (conditions->sharing && !condition_differs(conditions->sharing, "core"))
-		return fail(-EINVAL,
+		return fail(error, -EINVAL,
 			    "%s is for workloads that share a core, which is not measured of "
 			    "running tenants; use a model for a shared cache or CPU",
 			    path);
@@ -155,17 +157,17 @@ static int prepare(struct mix_model_predictor *model, const char *path, const ch
 }
 
 int predictor_open(const struct mix_model_source *source, const char *metric, double error_max,
-		   struct predictor **out)
+		   struct predictor **out, struct error *error)
 {
 	struct mix_model_predictor *const model = xcalloc(1, sizeof(*model));
-	int err = mix_model_open(source, &model->mix_model);
+	int err = mix_model_open(source, &model->mix_model, error);
 
 	model->predictor = (struct predictor){ .error_max = error_max,
 					       .profile_of = profile_of,
 					       .predict = predict,
 					       .destroy = destroy };
 	if (!err)
-		err = prepare(model, source->model, metric);
+		err = prepare(model, source->model, metric, error);
 
 	if (err)
 		destroy(&model->predictor);

@@ -2,9 +2,10 @@
 #pragma once
 
 #include "user/analysis/blame/predictor.h"
+#include "user/base/error.h"
 #include "user/contention/predict/mix_model.h"
 
 /* metric is what the tenants are measured in, or NULL for nothing. A profile that the model cannot
  * use is reported here, and then taken for none. */
 int predictor_open(const struct mix_model_source *source, const char *metric, double error_max,
-		   struct predictor **out);
+		   struct predictor **out, struct error *error);

@@ -89,11 +89,11 @@ static json_t *pack_sizing(const struct sizing *sizing)
 			 (json_int_t)sizing->sets.core_bytes);
 }
 
-static int put(json_t *root, const char *key, json_t *item, const char *name)
+static int put(json_t *root, const char *key, json_t *item, const char *name, struct error *error)
 {
 	if (!json_array_append_new(json_object_get(root, key), item))
 		return 0;
-	return fail(-EILSEQ,
+	return fail(error, -EILSEQ,
 		    "'%s' in the %s has text that is not UTF-8, which JSON cannot hold; copy the "
 		    "store itself, and merge that",
 		    name, key);
@@ -107,7 +107,7 @@ static int version_for(const struct profile_set *set)
 	return 1;
 }
 
-int exchange_write(const struct profile_set *set, FILE *stream)
+int exchange_write(const struct profile_set *set, FILE *stream, struct error *error)
 {
 	json_t *const root =
 		json_pack("{ss si s[] s[] s[] s[]}", "format", FORMAT_NAME, "version",
@@ -115,16 +115,17 @@ int exchange_write(const struct profile_set *set, FILE *stream)
 	int err = 0;
 
 	for (size_t i = 0; !err && i < set->profile_count; i++)
-		err = put(root, "profiles", pack_profile(set->profiles[i]), set->profiles[i]->name);
+		err = put(root, "profiles", pack_profile(set->profiles[i]), set->profiles[i]->name,
+			  error);
 	for (size_t i = 0; !err && i < set->observation_count; i++)
 		err = put(root, "pairs", pack_pair(&set->observations[i]),
-			  set->observations[i].pair.victim);
+			  set->observations[i].pair.victim, error);
 	for (size_t i = 0; !err && i < set->map.count; i++)
 		err = put(root, "tenant_map", pack_rule(&set->map.rules[i]),
-			  set->map.rules[i].pattern);
+			  set->map.rules[i].pattern, error);
 	for (size_t i = 0; !err && i < set->sizing_count; i++)
 		err = put(root, "working_sets", pack_sizing(&set->sizings[i]),
-			  set->sizings[i].host_type);
+			  set->sizings[i].host_type, error);
 	if (!err) {
 		json_print(stream, root, JSON_INDENT(1));
 		fputc('\n', stream);
@@ -142,14 +143,14 @@ int exchange_write(const struct profile_set *set, FILE *stream)
 	"metric", &(conditions).metric, "host_type", &(conditions).host_type, "sharing",           \
 		&(conditions).sharing, "saved_at", &(saved_at)
 
-static int refuse(json_error_t *error, const char *cause)
+static int refuse(json_error_t *cause, const char *text)
 {
-	snprintf(error->text, sizeof(error->text), "%s", cause);
+	snprintf(cause->text, sizeof(cause->text), "%s", text);
 	return -1;
 }
 
 static int unpack_command(json_t *command, const char *directory, struct profile *profile,
-			  json_error_t *error)
+			  json_error_t *cause)
 {
 	const size_t count = json_array_size(command);
 	const char **const words = xcalloc(count + 1, sizeof(*words));
@@ -161,10 +162,11 @@ static int unpack_command(json_t *command, const char *directory, struct profile
 	}
 	profile_set_command(profile, count ? (char *const *)words : NULL, directory);
 	free(words);
-	return valid ? 0 : refuse(error, "the command is not a list of words");
+	return valid ? 0 : refuse(cause, "the command is not a list of words");
 }
 
-static int unpack_profile(json_t *item, struct profile_set *set, json_error_t *error)
+static int unpack_profile(json_t *item, struct profile_set *set, json_error_t *cause,
+			  struct error *error)
 {
 	struct conditions conditions = { 0 };
 	const char *name, *directory = NULL, *fingerprint = NULL;
@@ -173,15 +175,15 @@ static int unpack_profile(json_t *item, struct profile_set *set, json_error_t *e
 	struct profile *profile;
 	double cost = NAN;
 
-	if (unpack(item, error, "{ss " ORIGIN " s?I s?o s?s s?s s?F so}", "workload", &name,
+	if (unpack(item, cause, "{ss " ORIGIN " s?I s?o s?s s?s s?F so}", "workload", &name,
 		   ORIGIN_INTO(conditions, saved_at), "width", &width, "command", &command,
 		   "directory", &directory, "fingerprint", &fingerprint, "cost_alone", &cost,
-		   "probes", &probes))
+		   "probes", &probes, error))
 		return -1;
 	if (!*name || width < 0 || width > INT_MAX || !json_object_size(probes))
-		return refuse(error, "it lacks a name, a width or probes");
+		return refuse(cause, "it lacks a name, a width or probes");
 	if (json_object_size(probes) > PROBES_MAX) {
-		snprintf(error->text, sizeof(error->text), "more than the limit of %d probes",
+		snprintf(cause->text, sizeof(cause->text), "more than the limit of %d probes",
 			 PROBES_MAX);
 		return -1;
 	}
@@ -195,24 +197,25 @@ static int unpack_profile(json_t *item, struct profile_set *set, json_error_t *e
 	{
 		struct measurement found = { NAN, NAN, NAN };
 
-		if (unpack(probe, error, "{s?F s?F s?F}", "value", &found.value, "low", &found.low,
-			   "high", &found.high))
+		if (unpack(probe, cause, "{s?F s?F s?F}", "value", &found.value, "low", &found.low,
+			   "high", &found.high, error))
 			return -1;
 		profile_add_probe(profile, "", name, found);
 	}
-	return unpack_command(command, directory, profile, error);
+	return unpack_command(command, directory, profile, cause);
 }
 
-static int unpack_pair(json_t *item, struct profile_set *set, json_error_t *error)
+static int unpack_pair(json_t *item, struct profile_set *set, json_error_t *cause,
+		       struct error *error)
 {
 	struct conditions conditions = { 0 };
 	struct measurement pd = { NAN, NAN, NAN };
 	const char *victim, *aggressor;
 	json_int_t saved_at = 0;
 
-	if (unpack(item, error, "{ss ss " ORIGIN " sF s?F s?F}", "victim", &victim, "aggressor",
+	if (unpack(item, cause, "{ss ss " ORIGIN " sF s?F s?F}", "victim", &victim, "aggressor",
 		   &aggressor, ORIGIN_INTO(conditions, saved_at), "pd", &pd.value, "low", &pd.low,
-		   "high", &pd.high))
+		   "high", &pd.high, error))
 		return -1;
 	*APPEND(set->observations, set->observation_count) =
 		(struct observation){ .pair = { xstrdup(victim), mix_spelling(aggressor), pd },
@@ -221,26 +224,28 @@ static int unpack_pair(json_t *item, struct profile_set *set, json_error_t *erro
 	return 0;
 }
 
-static int unpack_rule(json_t *item, struct profile_set *set, json_error_t *error)
+static int unpack_rule(json_t *item, struct profile_set *set, json_error_t *cause,
+		       struct error *error)
 {
 	const char *pattern, *profile;
 
-	if (unpack(item, error, "{ss ss}", "pattern", &pattern, "workload", &profile))
+	if (unpack(item, cause, "{ss ss}", "pattern", &pattern, "workload", &profile, error))
 		return -1;
 	tenant_map_add(&set->map, pattern, profile);
 	return 0;
 }
 
-static int unpack_sizing(json_t *item, struct profile_set *set, json_error_t *error)
+static int unpack_sizing(json_t *item, struct profile_set *set, json_error_t *cause,
+			 struct error *error)
 {
 	json_int_t cache, memory, core;
 	const char *host_type;
 
-	if (unpack(item, error, "{ss sI sI sI}", "host_type", &host_type, "cache_bytes", &cache,
-		   "memory_bytes", &memory, "core_bytes", &core))
+	if (unpack(item, cause, "{ss sI sI sI}", "host_type", &host_type, "cache_bytes", &cache,
+		   "memory_bytes", &memory, "core_bytes", &core, error))
 		return -1;
 	if (cache <= 0 || memory < cache || core < 0)
-		return refuse(error, "no stressor has such sizes");
+		return refuse(cause, "no stressor has such sizes");
 	*APPEND(set->sizings, set->sizing_count) =
 		(struct sizing){ xstrdup(host_type), { cache, memory, core } };
 	return 0;
@@ -248,7 +253,8 @@ static int unpack_sizing(json_t *item, struct profile_set *set, json_error_t *er
 
 static const struct section {
 	const char *key;
-	int (*unpack_item)(json_t *item, struct profile_set *set, json_error_t *error);
+	int (*unpack_item)(json_t *item, struct profile_set *set, json_error_t *cause,
+			   struct error *error);
 } sections[] = {
 	{ "profiles", unpack_profile },
 	{ "pairs", unpack_pair },
@@ -256,17 +262,18 @@ static const struct section {
 	{ "working_sets", unpack_sizing },
 };
 
-static int unpack_all(const char *path, json_t *root, struct profile_set *set)
+static int unpack_all(const char *path, json_t *root, struct profile_set *set, struct error *error)
 {
 	const char *format;
-	json_error_t error;
+	json_error_t cause;
 	json_int_t version;
 
 	if (json_unpack(root, "{ss sI}", "format", &format, "version", &version) ||
 	    strcmp(format, FORMAT_NAME) != 0)
-		return fail(-EMEDIUMTYPE, "%s: not a file from `cotenant profiles export`", path);
+		return fail(error, -EMEDIUMTYPE, "%s: not a file from `cotenant profiles export`",
+			    path);
 	if (version > FORMAT_VERSION)
-		return fail(-ENOTSUP,
+		return fail(error, -ENOTSUP,
 			    "%s: this export has format version %lld, and this program reads up to "
 			    "%d; upgrade cotenant",
 			    path, version, FORMAT_VERSION);
@@ -275,12 +282,14 @@ static int unpack_all(const char *path, json_t *root, struct profile_set *set)
 		json_t *const items = json_object_get(root, section->key);
 
 		if (!json_is_array(items))
-			return fail(-EBADMSG, "%s: the list '%s' is missing; export it again", path,
+			return fail(error, -EBADMSG,
+				    "%s: the list '%s' is missing; export it again", path,
 				    section->key);
 		for (size_t i = 0; i < json_array_size(items); i++)
-			if (section->unpack_item(json_array_get(items, i), set, &error))
-				return fail(-EBADMSG, "%s: entry %zu of '%s': %s; export it again",
-					    path, i + 1, section->key, error.text);
+			if (section->unpack_item(json_array_get(items, i), set, &cause, error))
+				return fail(error, -EBADMSG,
+					    "%s: entry %zu of '%s': %s; export it again", path,
+					    i + 1, section->key, cause.text);
 	}
 	return 0;
 }
@@ -289,24 +298,24 @@ static int parse_export(const struct lines *file, struct profile_set *set)
 {
 	const struct line_mark top = lines_mark(file);
 	char start[4];
-	json_error_t error;
+	json_error_t cause;
 	json_t *root;
 	int err;
 
 	if (!fgets(start, sizeof(start), file->stream) || !text_bom_length(start))
 		fseeko(file->stream, top.offset, SEEK_SET);
-	root = json_loadf(file->stream, JSON_REJECT_DUPLICATES, &error);
-	err = root ? unpack_all(file->name, root, set)
-		   : fail_at(file, error.line,
-			     "%s; expected a file from `cotenant profiles export`", error.text);
+	root = json_loadf(file->stream, JSON_REJECT_DUPLICATES, &cause);
+	err = root ? unpack_all(file->name, root, set, file->error)
+		   : fail_at(file, cause.line,
+			     "%s; expected a file from `cotenant profiles export`", cause.text);
 	json_decref(root);
 	return err;
 }
 
-static int read_export(const char *path, struct profile_set *set)
+static int read_export(const char *path, struct profile_set *set, struct error *error)
 {
 	struct lines file;
-	int err = lines_open(path, EXPORT_MAX_MIB, &file);
+	int err = lines_open(path, EXPORT_MAX_MIB, &file, error);
 
 	if (!err)
 		err = parse_export(&file, set);
@@ -314,31 +323,32 @@ static int read_export(const char *path, struct profile_set *set)
 	return err;
 }
 
-static int read_by_content(const char *path, FILE *stream, struct profile_set *set)
+static int read_by_content(const char *path, FILE *stream, struct profile_set *set,
+			   struct error *error)
 {
 	char start[64] = "";
 	size_t skip;
 
 	if (fread(start, 1, sizeof(start) - 1, stream) && !strcmp(start, SQLITE_MAGIC))
-		return profile_set_read_store(set, path);
+		return profile_set_read_store(set, path, error);
 	skip = text_bom_length(start);
 	if (start[skip + strspn(start + skip, " \t\r\n")] != '{')
-		return profile_set_read_table(set, path);
-	return read_export(path, set);
+		return profile_set_read_table(set, path, error);
+	return read_export(path, set, error);
 }
 
-int exchange_read(const char *path, struct profile_set *set)
+int exchange_read(const char *path, struct profile_set *set, struct error *error)
 {
 	struct stat status;
 	FILE *stream;
 	int err;
 
 	if (!strcmp(path, "-") || (!stat(path, &status) && S_ISFIFO(status.st_mode)))
-		return read_export(path, set);
+		return read_export(path, set, error);
 	stream = fopen(path, "re");
 	if (!stream)
-		return fail(last_error(), "%s: %m; check the path", path);
-	err = read_by_content(path, stream, set);
+		return fail(error, last_error(), "%s: %m; check the path", path);
+	err = read_by_content(path, stream, set, error);
 	fclose(stream);
 	return err;
 }

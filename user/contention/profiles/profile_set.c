@@ -16,17 +16,18 @@ static int compare_profiles(const void *left, const void *right)
 	return order ? order : conditions_compare(&a->conditions, &b->conditions);
 }
 
-int profile_set_sort(struct profile_set *set)
+int profile_set_sort(struct profile_set *set, struct error *error)
 {
 	struct profile **const profiles = set->profiles;
 
 	if (!set->profile_count)
-		return fail(-ENOENT, "%s: there are no profiles; `cotenant profile` measures one",
+		return fail(error, -ENOENT,
+			    "%s: there are no profiles; `cotenant profile` measures one",
 			    set->profile_source);
 	qsort(profiles, set->profile_count, sizeof(struct profile *), compare_profiles);
 	for (size_t i = 1; i < set->profile_count; i++)
 		if (!compare_profiles(&profiles[i - 1], &profiles[i]))
-			return fail(-EEXIST,
+			return fail(error, -EEXIST,
 				    "%s: workload '%s' has two rows; keep one, or rename it",
 				    set->profile_source, profiles[i]->name);
 	return 0;

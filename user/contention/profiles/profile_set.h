@@ -1,6 +1,7 @@
 /* Profiles and pairs in memory, gathered from a store or from files. */
 #pragma once
 
+#include "user/base/error.h"
 #include "user/contention/profiles/store.h"
 
 /* In a table of profiles, these come before a probe's name, so that no bound looks like an input.
@@ -38,16 +39,17 @@ struct profile_set {
 };
 
 /* Call one of the first two, or the last two, once. Release the set after a failure too. */
-int profile_set_load(struct profile_set *set, struct store *store);
-int profile_set_read_store(struct profile_set *set, const char *path); /* As in store_open(). */
-int profile_set_read_profiles(struct profile_set *set, const char *path);
-int profile_set_read_pairs(struct profile_set *set, const char *path);
+int profile_set_load(struct profile_set *set, struct store *store, struct error *error);
+int profile_set_read_store(struct profile_set *set, const char *path,
+			   struct error *error); /* As in store_open(). */
+int profile_set_read_profiles(struct profile_set *set, const char *path, struct error *error);
+int profile_set_read_pairs(struct profile_set *set, const char *path, struct error *error);
 
 /* Reads either table: one that has a victim holds pairs. */
-int profile_set_read_table(struct profile_set *set, const char *path);
+int profile_set_read_table(struct profile_set *set, const char *path, struct error *error);
 
 /* Sorts the profiles by name. Fails if there is none, or one is there twice. */
-int profile_set_sort(struct profile_set *set);
+int profile_set_sort(struct profile_set *set, struct error *error);
 
 struct namesakes {
 	size_t first, end; /* Positions; equal if there is none. */
@@ -60,7 +62,7 @@ bool profile_set_has(const struct profile_set *set, const char *name);
 /* Keeps the profiles that one of the names or globs matches, or all if there is none, under the
  * conditions that only admits. It sorts them. A name that matches nothing is an error. */
 int profile_set_choose(struct profile_set *set, char *const *names, size_t count,
-		       const struct conditions *only);
+		       const struct conditions *only, struct error *error);
 
 /* After that, drops the pairs, patterns and working sets of the profiles that have gone. */
 void profile_set_prune(struct profile_set *set);

@@ -26,15 +26,15 @@ static bool mark(const struct profile_set *set, const char *name, const struct c
 }
 
 int profile_set_choose(struct profile_set *set, char *const *names, size_t count,
-		       const struct conditions *only)
+		       const struct conditions *only, struct error *error)
 {
 	bool *const chosen = xcalloc(set->profile_count, sizeof(*chosen));
 	size_t kept = 0;
-	int err = set->profile_count ? profile_set_sort(set) : 0;
+	int err = set->profile_count ? profile_set_sort(set, error) : 0;
 
 	for (size_t i = 0; !err && i < count; i++)
 		if (!mark(set, names[i], only, chosen))
-			err = fail(-ENOENT,
+			err = fail(error, -ENOENT,
 				   "%s: no profile matches '%s'%s; `cotenant profiles list` shows "
 				   "them",
 				   set->profile_source, names[i],

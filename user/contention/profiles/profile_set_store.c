@@ -5,18 +5,18 @@
 #include "user/contention/profiles/profile_set.h"
 #include "user/contention/profiles/store_query.h"
 
-static int load_profiles(struct profile_set *set, struct store *store)
+static int load_profiles(struct profile_set *set, struct store *store, struct error *error)
 {
 	struct conditions *all = NULL;
 	size_t count = 0;
-	int err = store_conditions(store, &all, &count);
+	int err = store_conditions(store, &all, &count, error);
 
 	for (size_t i = 0; i < count; i++) {
 		struct profile **profiles = NULL;
 		size_t found = 0;
 
 		if (!err)
-			err = store_profiles(store, &all[i], &profiles, &found);
+			err = store_profiles(store, &all[i], &profiles, &found, error);
 		for (size_t j = 0; j < found; j++)
 			*APPEND(set->profiles, set->profile_count) = profiles[j];
 		free(profiles);
@@ -48,34 +48,34 @@ static void read_sizing(sqlite3_stmt *row, void *target)
 		(struct sizing){ xstrdup(database_text(row, 0)), row_working_sets(row, 1) };
 }
 
-int profile_set_load(struct profile_set *set, struct store *store)
+int profile_set_load(struct profile_set *set, struct store *store, struct error *error)
 {
-	int err = store_begin(store, DATABASE_READ);
+	int err = store_begin(store, DATABASE_READ, error);
 
 	set->profile_source = xstrdup(store_path(store));
 	set->pair_source = xstrdup(store_path(store));
 	if (!err)
-		err = load_profiles(set, store);
+		err = load_profiles(set, store, error);
 	if (!err)
-		err = store_query(store, read_observation, set,
+		err = store_query(store, error, read_observation, set,
 				  "SELECT " KEY ", victim, aggressor, pd, low, high, saved_at"
 				  " FROM pairs ORDER BY " KEY ", victim, aggressor",
 				  "");
 	if (!err)
-		err = store_query(store, read_sizing, set,
+		err = store_query(store, error, read_sizing, set,
 				  "SELECT * FROM working_sets ORDER BY host_type", "");
 	if (!err)
-		err = store_tenant_map(store, &set->map);
-	return store_end(store, err);
+		err = store_tenant_map(store, &set->map, error);
+	return store_end(store, err, error);
 }
 
-int profile_set_read_store(struct profile_set *set, const char *path)
+int profile_set_read_store(struct profile_set *set, const char *path, struct error *error)
 {
 	struct store *store = NULL;
-	int err = store_open(path, DATABASE_READ, &store);
+	int err = store_open(path, DATABASE_READ, &store, error);
 
 	if (!err)
-		err = profile_set_load(set, store);
+		err = profile_set_load(set, store, error);
 	store_close(store);
 	return err;
 }

@@ -95,12 +95,13 @@ static void find_probes(struct sheet *sheet, const char *prefix, struct probe_co
 						      bound_column(sheet, LOW_PREFIX, name),
 						      bound_column(sheet, HIGH_PREFIX, name) };
 		if (*count > PROBES_MAX)
-			sheet->err = fail(-E2BIG, "%s: more than the limit of %d probes; use fewer",
+			sheet->err = fail(sheet->error, -E2BIG,
+					  "%s: more than the limit of %d probes; use fewer",
 					  table_file_name(sheet->file), PROBES_MAX);
 	}
 	if (!sheet->err && *count == before)
 		sheet->err =
-			fail(-EINVAL,
+			fail(sheet->error, -EINVAL,
 			     "%s: no column is named %s*; a profile has vcs_* for its sensitivity "
 			     "and vci_* for its intensity",
 			     table_file_name(sheet->file), prefix);
@@ -213,11 +214,11 @@ static void read_either(struct sheet *sheet, struct profile_set *set)
 }
 
 static int read_sheet(const char *path, void (*read)(struct sheet *, struct profile_set *),
-		      struct profile_set *set)
+		      struct profile_set *set, struct error *error)
 {
 	const struct header_rules rules = { .columns = known_columns };
 	struct sheet sheet;
-	const int err = sheet_open_known(path, &rules, &sheet);
+	const int err = sheet_open_known(path, &rules, &sheet, error);
 
 	if (err)
 		return err;
@@ -226,17 +227,17 @@ static int read_sheet(const char *path, void (*read)(struct sheet *, struct prof
 	return sheet.err;
 }
 
-int profile_set_read_profiles(struct profile_set *set, const char *path)
+int profile_set_read_profiles(struct profile_set *set, const char *path, struct error *error)
 {
-	return read_sheet(path, read_profiles, set);
+	return read_sheet(path, read_profiles, set, error);
 }
 
-int profile_set_read_pairs(struct profile_set *set, const char *path)
+int profile_set_read_pairs(struct profile_set *set, const char *path, struct error *error)
 {
-	return read_sheet(path, read_pairs, set);
+	return read_sheet(path, read_pairs, set, error);
 }
 
-int profile_set_read_table(struct profile_set *set, const char *path)
+int profile_set_read_table(struct profile_set *set, const char *path, struct error *error)
 {
-	return read_sheet(path, read_either, set);
+	return read_sheet(path, read_either, set, error);
 }

@@ -10,10 +10,10 @@
 #define PROFILE_ID "(SELECT id FROM profile WHERE " MATCHES " AND name = ?)"
 
 /* Takes over path. */
-static int open_at(char *path, enum database_access access, struct store **out)
+static int open_at(char *path, enum database_access access, struct store **out, struct error *error)
 {
 	sqlite3 *db = NULL;
-	const int err = store_file_open(path, access, &db);
+	const int err = store_file_open(path, access, &db, error);
 
 	if (err) {
 		free(path);
@@ -24,18 +24,19 @@ static int open_at(char *path, enum database_access access, struct store **out)
 	return 0;
 }
 
-int store_open(const char *path, enum database_access access, struct store **out)
+int store_open(const char *path, enum database_access access, struct store **out,
+	       struct error *error)
 {
 	struct store *store = NULL;
 	char *chosen = NULL;
-	int err = store_file_path(path, access, &chosen);
+	int err = store_file_path(path, access, &chosen, error);
 
 	if (!err)
-		err = open_at(chosen, access, &store);
+		err = open_at(chosen, access, &store, error);
 	if (err)
 		return err;
-	err = store_begin(store, DATABASE_READ);
-	err = store_end(store, err ? err : store_verify(store));
+	err = store_begin(store, DATABASE_READ, error);
+	err = store_end(store, err ? err : store_verify(store, error), error);
 	if (err)
 		store_close(store);
 	else
@@ -43,9 +44,9 @@ int store_open(const char *path, enum database_access access, struct store **out
 	return err;
 }
 
-int store_open_memory(struct store **out)
+int store_open_memory(struct store **out, struct error *error)
 {
-	return open_at(NULL, DATABASE_WRITE, out);
+	return open_at(NULL, DATABASE_WRITE, out, error);
 }
 
 void store_close(struct store *store)
@@ -102,10 +103,10 @@ static void read_fingerprint(sqlite3_stmt *row, void *profile)
 	((struct profile *)profile)->fingerprint = xstrdup(database_text(row, 0));
 }
 
-static int load_details(struct store *store, struct profile *profile)
+static int load_details(struct store *store, struct profile *profile, struct error *error)
 {
 	struct word_list words = { 0 };
-	int err = store_query(store, read_word, &words,
+	int err = store_query(store, error, read_word, &words,
 			      "SELECT text FROM word WHERE profile = " PROFILE_ID
 			      " ORDER BY position",
 			      "ct", &profile->conditions, profile->name);
@@ -114,49 +115,51 @@ static int load_details(struct store *store, struct profile *profile)
 		*APPEND(words.items, words.count) = NULL;
 	profile->command = words.items;
 	if (!err && store->version > 1)
-		err = store_query(store, read_fingerprint, profile,
+		err = store_query(store, error, read_fingerprint, profile,
 				  "SELECT fingerprint FROM program WHERE profile = " PROFILE_ID,
 				  "ct", &profile->conditions, profile->name);
 	return err ? err
 		   : store_query(
-			     store, read_probe, profile,
+			     store, error, read_probe, profile,
 			     "SELECT name, value, low, high FROM probe WHERE profile = " PROFILE_ID
 			     " ORDER BY position",
 			     "ct", &profile->conditions, profile->name);
 }
 
 /* Within a transaction. A NULL name loads all. */
-static int load_profiles(struct store *store, const char *name, struct profile_list *list)
+static int load_profiles(struct store *store, const char *name, struct profile_list *list,
+			 struct error *error)
 {
 #define SELECT_PROFILES                                                                            \
 	"SELECT name, width, directory, cost_alone, saved_at FROM profile WHERE " MATCHES
-	int err = store_query(store, read_profile, list,
+	int err = store_query(store, error, read_profile, list,
 			      name ? SELECT_PROFILES " AND name = ?"
 				   : SELECT_PROFILES " ORDER BY name",
 			      name ? "ct" : "c", list->conditions, name);
 
 	for (size_t i = 0; i < list->count && !err; i++)
-		err = load_details(store, list->items[i]);
+		err = load_details(store, list->items[i], error);
 	return err;
 }
 
-static int snapshot_profiles(struct store *store, const char *name, struct profile_list *list)
+static int snapshot_profiles(struct store *store, const char *name, struct profile_list *list,
+			     struct error *error)
 {
-	int err = store_begin(store, DATABASE_READ);
+	int err = store_begin(store, DATABASE_READ, error);
 
 	if (!err)
-		err = load_profiles(store, name, list);
-	err = store_end(store, err);
+		err = load_profiles(store, name, list, error);
+	err = store_end(store, err, error);
 	if (err)
 		profiles_free(list->items, list->count);
 	return err;
 }
 
 int store_profile(struct store *store, const struct conditions *conditions, const char *name,
-		  struct profile **out)
+		  struct profile **out, struct error *error)
 {
 	struct profile_list list = { .conditions = conditions };
-	const int err = snapshot_profiles(store, name, &list);
+	const int err = snapshot_profiles(store, name, &list, error);
 
 	if (err)
 		return err;
@@ -166,10 +169,10 @@ int store_profile(struct store *store, const struct conditions *conditions, cons
 }
 
 int store_profiles(struct store *store, const struct conditions *conditions, struct profile ***out,
-		   size_t *count)
+		   size_t *count, struct error *error)
 {
 	struct profile_list list = { .conditions = conditions };
-	const int err = snapshot_profiles(store, NULL, &list);
+	const int err = snapshot_profiles(store, NULL, &list, error);
 
 	if (err)
 		return err;
@@ -178,13 +181,13 @@ int store_profiles(struct store *store, const struct conditions *conditions, str
 	return 0;
 }
 
-int store_check_unchanged(struct store *store, const struct profile *profile)
+int store_check_unchanged(struct store *store, const struct profile *profile, struct error *error)
 {
 	struct profile *now = NULL;
-	int err = store_profile(store, &profile->conditions, profile->name, &now);
+	int err = store_profile(store, &profile->conditions, profile->name, &now, error);
 
 	if (!err && (!now || !profile_same_program(profile, now)))
-		err = fail(-ESTALE,
+		err = fail(error, -ESTALE,
 			   "%s: '%s' was removed or profiled with another command while it was "
 			   "measured, so this result is not saved; measure again",
 			   store_path(store), profile->name);
@@ -192,62 +195,67 @@ int store_check_unchanged(struct store *store, const struct profile *profile)
 	return err;
 }
 
-int store_check_absent(struct store *store, const struct conditions *conditions, const char *name)
+int store_check_absent(struct store *store, const struct conditions *conditions, const char *name,
+		       struct error *error)
 {
 	struct profile *saved = NULL;
-	int err = store_profile(store, conditions, name, &saved);
+	int err = store_profile(store, conditions, name, &saved, error);
 
 	if (saved)
-		err = store_refuse_replacing(store, saved, "it is there already");
+		err = store_refuse_replacing(store, saved, "it is there already", error);
 	profile_free(saved);
 	return err;
 }
 
-int store_refuse_replacing(struct store *store, const struct profile *saved, const char *cause)
+int store_refuse_replacing(struct store *store, const struct profile *saved, const char *cause,
+			   struct error *error)
 {
 	int64_t pairs = 0;
-	const int err = store_query(store, read_integer, &pairs,
+	const int err = store_query(store, error, read_integer, &pairs,
 				    "SELECT count(*) FROM pair WHERE " MATCHES " AND " INVOLVES,
 				    "ct", &saved->conditions, saved->name);
 
 	if (err)
 		return err;
-	return fail(-EEXIST,
+	return fail(error, -EEXIST,
 		    "%s: the profile '%s' is not replaced: %s; choose another name, or replace it "
-		    "with --force%s",
-		    store_path(store), saved->name, cause,
+		    "with %s%s",
+		    store_path(store), saved->name, cause, setting_name(error, SETTING_FORCE),
 		    pairs ? ", which drops its pairs if the program differs" : "");
 }
 
-int store_drop_pairs(struct store *store, const struct conditions *conditions, const char *name)
+int store_drop_pairs(struct store *store, const struct conditions *conditions, const char *name,
+		     struct error *error)
 {
-	int err = store_begin(store, DATABASE_WRITE);
+	int err = store_begin(store, DATABASE_WRITE, error);
 
 	if (!err)
-		err = store_execute(store, "DELETE FROM pair WHERE " MATCHES " AND " INVOLVES, "ct",
+		err = store_execute(store, error,
+				    "DELETE FROM pair WHERE " MATCHES " AND " INVOLVES, "ct",
 				    conditions, name);
 	if (!err && sqlite3_changes(store->db))
-		say("Pairs dropped with '%s': %d", name, sqlite3_changes(store->db));
-	return store_end(store, err);
+		note(error, "Pairs dropped with '%s': %d", name, sqlite3_changes(store->db));
+	return store_end(store, err, error);
 }
 
-static int remove_predecessor(struct store *store, const struct profile *profile)
+static int remove_predecessor(struct store *store, const struct profile *profile,
+			      struct error *error)
 {
 	struct profile_list old = { .conditions = &profile->conditions };
-	int err = load_profiles(store, profile->name, &old);
+	int err = load_profiles(store, profile->name, &old, error);
 
 	if (!err && old.count && !profile_same_program(old.items[0], profile))
-		err = store_drop_pairs(store, old.conditions, profile->name);
+		err = store_drop_pairs(store, old.conditions, profile->name, error);
 	if (!err && old.count)
-		err = store_execute(store, "DELETE FROM profile WHERE id = " PROFILE_ID, "ct",
-				    old.conditions, profile->name);
+		err = store_execute(store, error, "DELETE FROM profile WHERE id = " PROFILE_ID,
+				    "ct", old.conditions, profile->name);
 	profiles_free(old.items, old.count);
 	return err;
 }
 
-static int insert_profile(struct store *store, const struct profile *profile)
+static int insert_profile(struct store *store, const struct profile *profile, struct error *error)
 {
-	int err = store_execute(store,
+	int err = store_execute(store, error,
 				"INSERT INTO profile (" KEY ", name, width, directory, cost_alone)"
 				" VALUES (?, ?, ?, ?, nullif(?, 0), ?, ?)",
 				"ctitr", &profile->conditions, profile->name,
@@ -255,47 +263,48 @@ static int insert_profile(struct store *store, const struct profile *profile)
 	const int64_t id = sqlite3_last_insert_rowid(store->db);
 
 	if (!err && profile->fingerprint)
-		err = store_execute(store, "INSERT INTO program VALUES (?, ?)", "it", id,
+		err = store_execute(store, error, "INSERT INTO program VALUES (?, ?)", "it", id,
 				    profile->fingerprint);
 	for (int64_t i = 0; !err && profile->command && profile->command[i]; i++)
-		err = store_execute(store, "INSERT INTO word VALUES (?, ?, ?)", "iit", id, i,
+		err = store_execute(store, error, "INSERT INTO word VALUES (?, ?, ?)", "iit", id, i,
 				    profile->command[i]);
 	for (size_t i = 0; !err && i < profile->probe_count; i++) {
 		const struct probe *const probe = &profile->probes[i];
 
-		err = store_execute(store, "INSERT INTO probe VALUES (?, ?, ?, ?, ?, ?)", "iitrrr",
-				    id, (int64_t)i, probe->name, probe->degradation.value,
+		err = store_execute(store, error, "INSERT INTO probe VALUES (?, ?, ?, ?, ?, ?)",
+				    "iitrrr", id, (int64_t)i, probe->name, probe->degradation.value,
 				    probe->degradation.low, probe->degradation.high);
 	}
 	return err;
 }
 
-int store_save_profile(struct store *store, const struct profile *profile, bool force)
+int store_save_profile(struct store *store, const struct profile *profile, bool force,
+		       struct error *error)
 {
-	int err = store_begin(store, DATABASE_WRITE);
+	int err = store_begin(store, DATABASE_WRITE, error);
 
 	if (!err)
-		err = force ? remove_predecessor(store, profile)
-			    : store_check_absent(store, &profile->conditions, profile->name);
+		err = force ? remove_predecessor(store, profile, error)
+			    : store_check_absent(store, &profile->conditions, profile->name, error);
 	if (!err)
-		err = insert_profile(store, profile);
-	return store_end(store, err);
+		err = insert_profile(store, profile, error);
+	return store_end(store, err, error);
 }
 
 #define INTO_PAIR                                                                                  \
 	" INTO pair (" KEY ", victim, aggressor, pd, low, high) VALUES (?, ?, ?, ?, ?, ?, ?, ?)"
 
 int store_save_pairs(struct store *store, const struct conditions *conditions,
-		     const struct pair *pairs, size_t count, bool force)
+		     const struct pair *pairs, size_t count, bool force, struct error *error)
 {
-	int err = store_begin(store, DATABASE_WRITE);
+	int err = store_begin(store, DATABASE_WRITE, error);
 
 	for (size_t i = 0; i < count && !err; i++)
-		err = store_execute(store,
+		err = store_execute(store, error,
 				    force ? "REPLACE" INTO_PAIR : "INSERT OR IGNORE" INTO_PAIR,
 				    "cttrrr", conditions, pairs[i].victim, pairs[i].aggressor,
 				    pairs[i].pd.value, pairs[i].pd.low, pairs[i].pd.high);
-	return store_end(store, err);
+	return store_end(store, err, error);
 }
 
 struct lookup {
@@ -312,10 +321,10 @@ static void read_pair(sqlite3_stmt *row, void *target)
 }
 
 int store_pair(struct store *store, const struct conditions *conditions, const char *victim,
-	       const char *aggressor, struct measurement *pd)
+	       const char *aggressor, struct measurement *pd, struct error *error)
 {
 	struct lookup lookup = { .pd = pd };
-	const int err = store_query(store, read_pair, &lookup,
+	const int err = store_query(store, error, read_pair, &lookup,
 				    "SELECT pd, low, high FROM pair WHERE " MATCHES
 				    " AND victim = ? AND aggressor = ?",
 				    "ctt", conditions, victim, aggressor);
@@ -337,11 +346,12 @@ static void read_conditions(sqlite3_stmt *row, void *target)
 	*APPEND(list->items, list->count) = conditions_copy(&found);
 }
 
-int store_conditions(struct store *store, struct conditions **out, size_t *count)
+int store_conditions(struct store *store, struct conditions **out, size_t *count,
+		     struct error *error)
 {
 	struct conditions_list list = { 0 };
 	const int err = store_query(
-		store, read_conditions, &list,
+		store, error, read_conditions, &list,
 		"SELECT " KEY " FROM profiles UNION SELECT " KEY " FROM pairs ORDER BY " KEY, "");
 
 	if (err) {
@@ -360,10 +370,11 @@ static void read_working_sets(sqlite3_stmt *row, void *target)
 	*(struct working_sets *)target = row_working_sets(row, 0);
 }
 
-int store_working_sets(struct store *store, const char *host_type, struct working_sets *out)
+int store_working_sets(struct store *store, const char *host_type, struct working_sets *out,
+		       struct error *error)
 {
 	struct working_sets sets = { 0 };
-	const int err = store_query(store, read_working_sets, &sets,
+	const int err = store_query(store, error, read_working_sets, &sets,
 				    "SELECT cache_bytes, memory_bytes, core_bytes"
 				    " FROM working_set WHERE host_type = ?",
 				    "t", host_type);
@@ -374,16 +385,17 @@ int store_working_sets(struct store *store, const char *host_type, struct workin
 	return 1;
 }
 
-int store_save_working_sets(struct store *store, const char *host_type, struct working_sets *sets)
+int store_save_working_sets(struct store *store, const char *host_type, struct working_sets *sets,
+			    struct error *error)
 {
-	int result = store_begin(store, DATABASE_WRITE);
+	int result = store_begin(store, DATABASE_WRITE, error);
 
 	if (!result)
-		result = store_execute(store,
+		result = store_execute(store, error,
 				       "INSERT OR IGNORE INTO working_set VALUES (?, ?, ?, ?)",
 				       "tiii", host_type, (int64_t)sets->cache_bytes,
 				       (int64_t)sets->memory_bytes, (int64_t)sets->core_bytes);
 	if (!result)
-		result = store_working_sets(store, host_type, sets);
-	return store_end(store, result < 0 ? result : 0);
+		result = store_working_sets(store, host_type, sets, error);
+	return store_end(store, result < 0 ? result : 0, error);
 }

@@ -66,32 +66,32 @@ static const struct database_format format = {
 	.schema = SCHEMA_1 ADDED_IN_2,
 };
 
-int store_file_model(int64_t version, sqlite3 **out)
+int store_file_model(int64_t version, sqlite3 **out, struct error *error)
 {
 	struct database_format model = format;
 
 	if (version == 1)
 		model.schema = SCHEMA_1;
-	return database_open(NULL, &model, DATABASE_WRITE, out);
+	return database_open(NULL, &model, DATABASE_WRITE, out, error);
 }
 
-int store_file_upgrade(sqlite3 *db)
+int store_file_upgrade(sqlite3 *db, struct error *error)
 {
-	return database_run(db, ADDED_IN_2 "PRAGMA user_version = 2");
+	return database_run(db, ADDED_IN_2 "PRAGMA user_version = 2", error);
 }
 
 /* Makes the missing folders of path from an offset on, as the invoker's. A failure shows when
  * the file is opened. */
-static void make_folders(char *path, size_t offset)
+static void make_folders(char *path, size_t offset, struct error *error)
 {
 	for (char *slash = path + offset; (slash = strchr(slash + 1, '/'));) {
 		*slash = '\0';
-		path_make_folder(path);
+		path_make_folder(path, error);
 		*slash = '/';
 	}
 }
 
-int store_file_path(const char *given, enum database_access access, char **out)
+int store_file_path(const char *given, enum database_access access, char **out, struct error *error)
 {
 	const char *const variable = getenv("COTENANT_STORE");
 	const struct passwd *entry;
@@ -102,15 +102,16 @@ int store_file_path(const char *given, enum database_access access, char **out)
 	}
 	entry = getpwuid(invoker().uid);
 	if (!entry)
-		return fail(-ENOENT, "user %u has no home for the profile store; pass --store FILE",
-			    invoker().uid);
+		return fail(error, -ENOENT,
+			    "user %u has no home for the profile store; pass %s FILE",
+			    invoker().uid, setting_name(error, SETTING_STORE));
 	*out = xasprintf("%s/" DEFAULT_STORE, entry->pw_dir);
 	if (access == DATABASE_WRITE)
-		make_folders(*out, strlen(entry->pw_dir));
+		make_folders(*out, strlen(entry->pw_dir), error);
 	return 0;
 }
 
-bool store_default_exists(void)
+bool store_default_exists(struct error *error)
 {
 	const char *const variable = getenv("COTENANT_STORE");
 	char *path = NULL;
@@ -118,19 +119,20 @@ bool store_default_exists(void)
 
 	if ((!variable || !*variable) && !getpwuid(invoker().uid))
 		return false;
-	exists = !store_file_path(NULL, DATABASE_READ, &path) && !access(path, R_OK);
+	exists = !store_file_path(NULL, DATABASE_READ, &path, error) && !access(path, R_OK);
 	free(path);
 	return exists;
 }
 
-int store_file_open(const char *path, enum database_access access, sqlite3 **out)
+int store_file_open(const char *path, enum database_access access, sqlite3 **out,
+		    struct error *error)
 {
 	/* Even a reader writes if it may, to roll back what a killed writer left half done. */
 	if (access == DATABASE_WRITE || !faccessat(AT_FDCWD, path, W_OK, 0))
-		return database_open(path, &format, DATABASE_WRITE, out);
+		return database_open(path, &format, DATABASE_WRITE, out, error);
 	if (errno == ENOENT)
-		return fail(-ENOENT,
+		return fail(error, -ENOENT,
 			    "%s: there is no profile store yet; `cotenant profile` makes one",
 			    path);
-	return database_open(path, &format, DATABASE_READ, out);
+	return database_open(path, &format, DATABASE_READ, out, error);
 }

@@ -6,40 +6,40 @@ static void read_rule(sqlite3_stmt *row, void *map)
 	tenant_map_add(map, database_text(row, 0), database_text(row, 1));
 }
 
-int store_tenant_map(struct store *store, struct tenant_map *out)
+int store_tenant_map(struct store *store, struct tenant_map *out, struct error *error)
 {
 	*out = (struct tenant_map){ 0 };
 	return store_query(
-		store, read_rule, out,
+		store, error, read_rule, out,
 		"SELECT pattern, profile FROM rule ORDER BY"
 		" length(replace(replace(pattern, '*', ''), '?', '')) DESC, length(pattern),"
 		" pattern",
 		"");
 }
 
-int store_map(struct store *store, const char *pattern, const char *profile)
+int store_map(struct store *store, const char *pattern, const char *profile, struct error *error)
 {
-	int err = store_begin(store, DATABASE_WRITE);
+	int err = store_begin(store, DATABASE_WRITE, error);
 
 	if (!err)
-		err = store_execute(store, "REPLACE INTO rule VALUES (?, ?)", "tt", pattern,
+		err = store_execute(store, error, "REPLACE INTO rule VALUES (?, ?)", "tt", pattern,
 				    profile);
-	return store_end(store, err);
+	return store_end(store, err, error);
 }
 
 int store_serving_profile(struct store *store, const struct conditions *conditions,
-			  const char *tenant, struct profile **out)
+			  const char *tenant, struct profile **out, struct error *error)
 {
 	struct tenant_map map;
 	const char *name;
-	int err = store_profile(store, conditions, tenant, out);
+	int err = store_profile(store, conditions, tenant, out, error);
 
 	if (err || *out)
 		return err;
-	err = store_tenant_map(store, &map);
+	err = store_tenant_map(store, &map, error);
 	name = tenant_map_find(&map, tenant);
 	if (!err && name)
-		err = store_profile(store, conditions, name, out);
+		err = store_profile(store, conditions, name, out, error);
 	tenant_map_release(&map);
 	return err;
 }

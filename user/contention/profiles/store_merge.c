@@ -35,7 +35,8 @@ static char *label(const char *kind, const char *name, const struct conditions *
 }
 
 /* Whether to save the finding. Takes over what, its name in a message. */
-static bool wins(struct merge *merge, struct rival rival, int64_t saved_at, char *what)
+static bool wins(struct merge *merge, struct rival rival, int64_t saved_at, char *what,
+		 struct error *error)
 {
 	struct merged *const merged = merge->merged;
 	const bool newer = rival.saved_at && saved_at > rival.saved_at;
@@ -47,11 +48,11 @@ static bool wins(struct merge *merge, struct rival rival, int64_t saved_at, char
 		merged->same++;
 	} else if (merge->keep == KEEP_UNDECIDED) {
 		merged->undecided++;
-		say("%s: conflict: %s", merge->source, what);
+		note(error, "%s: conflict: %s", merge->source, what);
 	} else {
 		++*(replaces ? &merged->replaced : &merged->skipped);
-		say("%s: %s %s", merge->source, replaces ? "replaced ours with" : "kept ours for",
-		    what);
+		note(error, "%s: %s %s", merge->source,
+		     replaces ? "replaced ours with" : "kept ours for", what);
 	}
 	free(what);
 	return !rival.exists || (!rival.same && replaces);
@@ -95,35 +96,37 @@ static bool covers_profile(const struct profile *held, const struct profile *off
 	") != (?1, ?2, ?3)" FITS_OTHER ")"
 
 /* Those of its very conditions, and those with unknown ones that no namesake could stand for. */
-static int drop_pairs(struct store *store, const struct profile *profile, bool force)
+static int drop_pairs(struct store *store, const struct profile *profile, bool force,
+		      struct error *error)
 {
-	const int err = store_execute(store,
+	const int err = store_execute(store, error,
 				      "DELETE FROM pair WHERE (" MATCHES " OR " NO_STAND_IN
 				      ") AND " INVOLVES FITS_THIS,
 				      "ct", &profile->conditions, profile->name);
 
 	if (!err && sqlite3_changes(store->db) && !force)
-		return fail(
-			-EEXIST,
-			"%s: nothing was merged, since the new '%s' is another program, and the "
-			"pairs of ours (%d) would be dropped; accept that with --force",
-			store_path(store), profile->name, sqlite3_changes(store->db));
+		return fail(error, -EEXIST,
+			    "%s: nothing was merged, since the new '%s' is another program, and "
+			    "the pairs of ours (%d) would be dropped; accept that with %s",
+			    store_path(store), profile->name, sqlite3_changes(store->db),
+			    setting_name(error, SETTING_FORCE));
 	if (!err && sqlite3_changes(store->db))
-		say("Pairs dropped with '%s': %d", profile->name, sqlite3_changes(store->db));
+		note(error, "Pairs dropped with '%s': %d", profile->name,
+		     sqlite3_changes(store->db));
 	return err;
 }
 
-static int save_profile(struct store *store, const struct profile *profile)
+static int save_profile(struct store *store, const struct profile *profile, struct error *error)
 {
-	const int err = store_save_profile(store, profile, true);
+	const int err = store_save_profile(store, profile, true, error);
 
 	return err ? err
-		   : store_execute(store,
+		   : store_execute(store, error,
 				   "UPDATE profile SET saved_at = ? WHERE " MATCHES " AND name = ?",
 				   "ict", profile->saved_at, &profile->conditions, profile->name);
 }
 
-static int merge_profile(struct merge *merge, const struct profile *offered)
+static int merge_profile(struct merge *merge, const struct profile *offered, struct error *error)
 {
 	struct profile *held = NULL;
 	struct rival rival = { 0 };
@@ -131,21 +134,21 @@ static int merge_profile(struct merge *merge, const struct profile *offered)
 	int err;
 
 	if (strchr(offered->name, ','))
-		return fail(-EINVAL,
+		return fail(error, -EINVAL,
 			    "%s: '%s' would be taken for a mix; give it a name without a comma",
 			    merge->source, offered->name);
-	err = store_profile(merge->store, &offered->conditions, offered->name, &held);
+	err = store_profile(merge->store, &offered->conditions, offered->name, &held, error);
 	if (err)
 		return err;
 	if (held)
 		rival = (struct rival){ true, covers_profile(held, offered), held->saved_at };
 	stranger = held && !rival.same && !profile_same_program(held, offered);
 	if (wins(merge, rival, offered->saved_at,
-		 label("profile", offered->name, &offered->conditions))) {
+		 label("profile", offered->name, &offered->conditions), error)) {
 		if (stranger)
-			err = drop_pairs(merge->store, held, merge->force);
+			err = drop_pairs(merge->store, held, merge->force, error);
 		if (!err)
-			err = save_profile(merge->store, offered);
+			err = save_profile(merge->store, offered, error);
 	} else if (stranger) {
 		*APPEND(merge->strangers, merge->stranger_count) = offered;
 	}
@@ -169,7 +172,7 @@ static void read_pair(sqlite3_stmt *row, void *target)
 	held->saved_at = sqlite3_column_int64(row, 3);
 }
 
-static int merge_pair(struct merge *merge, const struct observation *offered)
+static int merge_pair(struct merge *merge, const struct observation *offered, struct error *error)
 {
 	const struct pair *const pair = &offered->pair;
 	const struct profile *const stranger = stranger_in(merge, offered);
@@ -180,11 +183,12 @@ static int merge_pair(struct merge *merge, const struct observation *offered)
 
 	if (stranger) {
 		merge->merged->skipped++;
-		say("%s: skipped the pair '%s beside %s', since our '%s' runs another command",
-		    merge->source, pair->victim, pair->aggressor, stranger->name);
+		note(error,
+		     "%s: skipped the pair '%s beside %s', since our '%s' runs another command",
+		     merge->source, pair->victim, pair->aggressor, stranger->name);
 		return 0;
 	}
-	err = store_query(merge->store, read_pair, &held,
+	err = store_query(merge->store, error, read_pair, &held,
 			  "SELECT pd, low, high, saved_at FROM pair WHERE " MATCHES
 			  " AND victim = ? AND aggressor = ?",
 			  "ctt", &offered->conditions, pair->victim, pair->aggressor);
@@ -193,8 +197,8 @@ static int merge_pair(struct merge *merge, const struct observation *offered)
 	rival = (struct rival){ !isnan(held.pair.pd.value),
 				covers_measurement(held.pair.pd, pair->pd), held.saved_at };
 	name = xasprintf("%s beside %s", pair->victim, pair->aggressor);
-	if (wins(merge, rival, offered->saved_at, label("pair", name, &offered->conditions)))
-		err = store_execute(merge->store,
+	if (wins(merge, rival, offered->saved_at, label("pair", name, &offered->conditions), error))
+		err = store_execute(merge->store, error,
 				    "REPLACE INTO pair VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?)",
 				    "cttrrri", &offered->conditions, pair->victim, pair->aggressor,
 				    pair->pd.value, pair->pd.low, pair->pd.high, offered->saved_at);
@@ -208,24 +212,25 @@ static void read_rival(sqlite3_stmt *row, void *target)
 		(struct rival){ .exists = true, .same = sqlite3_column_int(row, 0) };
 }
 
-static int merge_rule(struct merge *merge, const struct tenant_rule *rule)
+static int merge_rule(struct merge *merge, const struct tenant_rule *rule, struct error *error)
 {
 	struct rival rival = { 0 };
-	const int err = store_query(merge->store, read_rival, &rival,
+	const int err = store_query(merge->store, error, read_rival, &rival,
 				    "SELECT profile = ? FROM rule WHERE pattern = ?", "tt",
 				    rule->profile, rule->pattern);
 
-	if (err || !wins(merge, rival, 0,
-			 xasprintf("the pattern '%s' (for '%s')", rule->pattern, rule->profile)))
+	if (err ||
+	    !wins(merge, rival, 0,
+		  xasprintf("the pattern '%s' (for '%s')", rule->pattern, rule->profile), error))
 		return err;
-	return store_map(merge->store, rule->pattern, rule->profile);
+	return store_map(merge->store, rule->pattern, rule->profile, error);
 }
 
-static int merge_sizing(struct merge *merge, const struct sizing *sizing)
+static int merge_sizing(struct merge *merge, const struct sizing *sizing, struct error *error)
 {
 	const struct working_sets *const sets = &sizing->sets;
 	struct working_sets held = { 0 };
-	const int found = store_working_sets(merge->store, sizing->host_type, &held);
+	const int found = store_working_sets(merge->store, sizing->host_type, &held, error);
 	const struct rival rival = { .exists = found > 0,
 				     .same = !memcmp(&held, sets, sizeof(held)) };
 
@@ -234,15 +239,16 @@ static int merge_sizing(struct merge *merge, const struct sizing *sizing)
 	if (!wins(merge, rival, 0,
 		  xasprintf("the stressors' working sets on %s (profiles that met different ones "
 			    "compare badly)",
-			    sizing->host_type)))
+			    sizing->host_type),
+		  error))
 		return 0;
-	return store_execute(merge->store, "REPLACE INTO working_set VALUES (?, ?, ?, ?)", "tiii",
-			     sizing->host_type, (int64_t)sets->cache_bytes,
+	return store_execute(merge->store, error, "REPLACE INTO working_set VALUES (?, ?, ?, ?)",
+			     "tiii", sizing->host_type, (int64_t)sets->cache_bytes,
 			     (int64_t)sets->memory_bytes, (int64_t)sets->core_bytes);
 }
 
 int store_merge(struct store *store, const struct profile_set *set, const char *source,
-		enum keep keep, bool force, struct merged *merged)
+		enum keep keep, bool force, struct merged *merged, struct error *error)
 {
 	struct merge merge = {
 		.store = store, .source = source, .keep = keep, .force = force, .merged = merged
@@ -250,54 +256,55 @@ int store_merge(struct store *store, const struct profile_set *set, const char *
 	int err = 0;
 
 	for (size_t i = 0; !err && i < set->sizing_count; i++)
-		err = merge_sizing(&merge, &set->sizings[i]);
+		err = merge_sizing(&merge, &set->sizings[i], error);
 	for (size_t i = 0; !err && i < set->profile_count; i++)
-		err = merge_profile(&merge, set->profiles[i]);
+		err = merge_profile(&merge, set->profiles[i], error);
 	for (size_t i = 0; !err && i < set->observation_count; i++)
-		err = merge_pair(&merge, &set->observations[i]);
+		err = merge_pair(&merge, &set->observations[i], error);
 	for (size_t i = 0; !err && i < set->map.count; i++)
-		err = merge_rule(&merge, &set->map.rules[i]);
+		err = merge_rule(&merge, &set->map.rules[i], error);
 	free(merge.strangers);
 	return err;
 }
 
-static void say_unmapped(sqlite3_stmt *row, void *unused __attribute__((unused)))
+static void say_unmapped(sqlite3_stmt *row, void *error)
 {
-	say("'%s' no longer serves '%s'", database_text(row, 0), database_text(row, 1));
+	note(error, "'%s' no longer serves '%s'", database_text(row, 0), database_text(row, 1));
 }
 
-int store_remove(struct store *store, const struct profile *profile)
+int store_remove(struct store *store, const struct profile *profile, struct error *error)
 {
 	char *const what = label("profile", profile->name, &profile->conditions);
-	int err = store_begin(store, DATABASE_WRITE);
+	int err = store_begin(store, DATABASE_WRITE, error);
 
 	if (!err)
-		err = store_execute(store, "DELETE FROM profile WHERE " MATCHES " AND name = ?",
-				    "ct", &profile->conditions, profile->name);
+		err = store_execute(store, error,
+				    "DELETE FROM profile WHERE " MATCHES " AND name = ?", "ct",
+				    &profile->conditions, profile->name);
 	if (!err) {
-		say("Removed %s", what);
-		err = drop_pairs(store, profile, true);
+		note(error, "Removed %s", what);
+		err = drop_pairs(store, profile, true, error);
 	}
 	if (!err)
-		err = store_query(store, say_unmapped, NULL,
+		err = store_query(store, error, say_unmapped, error,
 				  "DELETE FROM rule WHERE profile = ?1 AND ?1 NOT IN"
 				  " (SELECT name FROM profile) RETURNING profile, pattern",
 				  "t", profile->name);
 	free(what);
-	return store_end(store, err);
+	return store_end(store, err, error);
 }
 
-int store_unmap(struct store *store, const char *pattern)
+int store_unmap(struct store *store, const char *pattern, struct error *error)
 {
-	int err = store_begin(store, DATABASE_WRITE);
+	int err = store_begin(store, DATABASE_WRITE, error);
 
 	if (!err)
-		err = store_query(store, say_unmapped, NULL,
+		err = store_query(store, error, say_unmapped, error,
 				  "DELETE FROM rule WHERE pattern = ? RETURNING profile, pattern",
 				  "t", pattern);
 	if (!err && !sqlite3_changes(store->db))
-		err = fail(-ENOENT,
+		err = fail(error, -ENOENT,
 			   "%s: the map has no pattern '%s'; `cotenant profiles map` lists them",
 			   store_path(store), pattern);
-	return store_end(store, err);
+	return store_end(store, err, error);
 }

@@ -31,11 +31,11 @@ static void bind_all(sqlite3_stmt *statement, const char *types, va_list values)
 	}
 }
 
-int store_query(struct store *store, row_reader *read, void *target, const char *sql,
-		const char *types, ...)
+int store_query(struct store *store, struct error *error, row_reader *read, void *target,
+		const char *sql, const char *types, ...)
 {
 	sqlite3_stmt *statement = NULL;
-	int result = database_prepare(store->db, sql, &statement);
+	int result = database_prepare(store->db, sql, &statement, error);
 	va_list values;
 
 	if (result)
@@ -43,7 +43,7 @@ int store_query(struct store *store, row_reader *read, void *target, const char 
 	va_start(values, types);
 	bind_all(statement, types, values);
 	va_end(values);
-	while ((result = database_step(statement)) == 1)
+	while ((result = database_step(statement, error)) == 1)
 		if (read)
 			read(statement, target);
 	sqlite3_finalize(statement);
@@ -56,38 +56,40 @@ void read_integer(sqlite3_stmt *row, void *target)
 }
 
 /* A writer verifies first, or its seal would vouch for damage. */
-int store_begin(struct store *store, enum database_access access)
+int store_begin(struct store *store, enum database_access access, struct error *error)
 {
 	int err;
 
 	if (store->depth++)
 		return 0;
 	store->access = access;
-	err = database_run(store->db, access == DATABASE_WRITE ? "BEGIN IMMEDIATE" : "BEGIN");
+	err = database_run(store->db, access == DATABASE_WRITE ? "BEGIN IMMEDIATE" : "BEGIN",
+			   error);
 	if (!err)
-		err = store_query(store, read_integer, &store->version, "PRAGMA user_version", "");
+		err = store_query(store, error, read_integer, &store->version,
+				  "PRAGMA user_version", "");
 	if (err || access == DATABASE_READ || !store->path)
 		return err;
 	if (store->version > STORE_VERSION)
-		return fail(-ENOTSUP, "%s: a later release has changed it; upgrade cotenant",
+		return fail(error, -ENOTSUP, "%s: a later release has changed it; upgrade cotenant",
 			    store->path);
-	err = store_verify(store);
+	err = store_verify(store, error);
 	if (!err && store->version == 1)
-		err = store_file_upgrade(store->db);
+		err = store_file_upgrade(store->db, error);
 	store->version = STORE_VERSION;
 	return err;
 }
 
-int store_end(struct store *store, int err)
+int store_end(struct store *store, int err, struct error *error)
 {
 	if (--store->depth)
 		return err;
 	if (!err && store->access == DATABASE_WRITE && store->path)
-		err = store_seal(store);
+		err = store_seal(store, error);
 	if (!err)
-		err = database_run(store->db, "COMMIT");
+		err = database_run(store->db, "COMMIT", error);
 	if (!sqlite3_get_autocommit(store->db))
-		database_run(store->db, "ROLLBACK");
+		database_run(store->db, "ROLLBACK", error);
 	return err;
 }
 

@@ -1,6 +1,7 @@
 /* SQL on an open store, for the files that implement it. */
 #pragma once
 
+#include "user/base/error.h"
 #include "user/contention/profiles/store.h"
 #include "user/contention/profiles/store_file.h"
 
@@ -22,11 +23,11 @@ typedef void row_reader(sqlite3_stmt *row, void *target);
 
 /* Runs one statement, and hands each row to read, which may be NULL. types has a letter for each
  * value: t for text, i for int64_t, r for double, and c for conditions, which fill three places. */
-int store_query(struct store *store, row_reader *read, void *target, const char *sql,
-		const char *types, ...);
+int store_query(struct store *store, struct error *error, row_reader *read, void *target,
+		const char *sql, const char *types, ...);
 
 /* The same for a change, which needs a transaction for writing: that seals it. */
-#define store_execute(store, ...) store_query(store, NULL, NULL, __VA_ARGS__)
+#define store_execute(store, error, ...) store_query(store, error, NULL, NULL, __VA_ARGS__)
 
 void read_integer(sqlite3_stmt *row, void *target); /* The first column, to an int64_t. */
 double row_real(sqlite3_stmt *row, int column);     /* NULL is NAN. */

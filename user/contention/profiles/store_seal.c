@@ -51,37 +51,40 @@ static void scan_row(sqlite3_stmt *row, void *target)
 }
 
 /* That of an empty store is 0. */
-static int find_checksum(struct store *store, int64_t *checksum)
+static int find_checksum(struct store *store, int64_t *checksum, struct error *error)
 {
 	const int64_t count = (int64_t)COUNT_OF(tables) - (store->version == 1);
 	struct scan scan = { 0 };
 	int err = 0;
 
 	for (; !err && scan.table < count; scan.table++)
-		err = store_query(store, scan_row, &scan, tables[scan.table], "");
+		err = store_query(store, error, scan_row, &scan, tables[scan.table], "");
 	*checksum = (int64_t)scan.checksum;
-	return !err && scan.mistyped ? database_damaged(store->db, "a value has the wrong type")
-				     : err;
+	return !err && scan.mistyped
+		       ? database_damaged(store->db, "a value has the wrong type", error)
+		       : err;
 }
 
 /* Fails with the sign unless the query, which may use the value, gives a true one. */
-static int require(struct store *store, const char *sign, const char *sql, int64_t value)
+static int require(struct store *store, const char *sign, const char *sql, int64_t value,
+		   struct error *error)
 {
 	int64_t holds = 0;
-	const int err = store_query(store, read_integer, &holds, sql, "i", value);
+	const int err = store_query(store, error, read_integer, &holds, sql, "i", value);
 
-	return err || holds ? err : database_damaged(store->db, sign);
+	return err || holds ? err : database_damaged(store->db, sign, error);
 }
 
 /* SQLite reads what is missing of a page as zeros. */
-static int check_length(struct store *store)
+static int check_length(struct store *store, struct error *error)
 {
 	struct stat file;
 
 	return stat(sqlite3_db_filename(store->db, "main"), &file)
 		       ? 0
 		       : require(store, "it is cut short",
-				 "SELECT ? % page_size = 0 FROM pragma_page_size", file.st_size);
+				 "SELECT ? % page_size = 0 FROM pragma_page_size", file.st_size,
+				 error);
 }
 
 #define DEFINITION "replace(replace(sql, char(10), ''), ' ', '')"
@@ -90,6 +93,7 @@ struct schema_check {
 	struct store *store;
 	int64_t all_found;
 	int err;
+	struct error *error;
 };
 
 static void find_definition(sqlite3_stmt *row, void *target)
@@ -98,58 +102,61 @@ static void find_definition(sqlite3_stmt *row, void *target)
 
 	if (!check->err && check->all_found)
 		check->err =
-			store_query(check->store, read_integer, &check->all_found,
+			store_query(check->store, check->error, read_integer, &check->all_found,
 				    "SELECT count(*) FROM sqlite_schema WHERE " DEFINITION " = ?",
 				    "t", database_text(row, 0));
 }
 
 /* It must have all that a new store of its version has. A user may have added views. */
-static int check_schema(struct store *store)
+static int check_schema(struct store *store, struct error *error)
 {
-	struct schema_check check = { .store = store, .all_found = true };
+	struct schema_check check = { .store = store, .all_found = true, .error = error };
 	struct store model = { 0 };
-	int err = store_file_model(store->version, &model.db);
+	int err = store_file_model(store->version, &model.db, error);
 
 	if (!err)
-		err = store_query(&model, find_definition, &check,
+		err = store_query(&model, error, find_definition, &check,
 				  "SELECT " DEFINITION " FROM sqlite_schema WHERE sql NOTNULL", "");
 	sqlite3_close(model.db);
 	err = err ? err : check.err;
-	return err || check.all_found ? err
-				      : database_damaged(store->db, "a table or view is altered");
+	return err || check.all_found
+		       ? err
+		       : database_damaged(store->db, "a table or view is altered", error);
 }
 
 #define STRAY_ROWS(table)                                                                          \
 	"SELECT 1 FROM " table " GROUP BY profile HAVING min(position) != 0"                       \
 	" OR max(position) != count(*) - 1 OR profile NOT IN (SELECT id FROM profile)"
 
-int store_verify(struct store *store)
+int store_verify(struct store *store, struct error *error)
 {
 	int64_t checksum = 0;
-	int err = store->version < 1 ? database_damaged(store->db, "it has no version")
-				     : check_length(store);
+	int err = store->version < 1 ? database_damaged(store->db, "it has no version", error)
+				     : check_length(store, error);
 
 	if (!err)
-		err = check_schema(store);
+		err = check_schema(store, error);
 	if (!err)
 		err = require(store, "its pages do not fit together",
-			      "SELECT integrity_check = 'ok' FROM pragma_integrity_check(1)", 0);
+			      "SELECT integrity_check = 'ok' FROM pragma_integrity_check(1)", 0,
+			      error);
 	if (!err)
-		err = find_checksum(store, &checksum);
+		err = find_checksum(store, &checksum, error);
 	if (err)
 		return err;
 	if (store->version > 1)
 		return require(store, "its rows do not match their checksum",
-			       "SELECT checksum = ? FROM seal", checksum);
+			       "SELECT checksum = ? FROM seal", checksum, error);
 	return require(store, "a profile has lost rows",
 		       "SELECT NOT EXISTS (" STRAY_ROWS("word") " UNION " STRAY_ROWS("probe") ")",
-		       0);
+		       0, error);
 }
 
-int store_seal(struct store *store)
+int store_seal(struct store *store, struct error *error)
 {
 	int64_t checksum = 0;
-	const int err = find_checksum(store, &checksum);
+	const int err = find_checksum(store, &checksum, error);
 
-	return err ? err : store_execute(store, "UPDATE seal SET checksum = ?", "i", checksum);
+	return err ? err
+		   : store_execute(store, error, "UPDATE seal SET checksum = ?", "i", checksum);
 }

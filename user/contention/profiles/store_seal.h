@@ -3,9 +3,10 @@
  * transaction. */
 #pragma once
 
+#include "user/base/error.h"
 #include "user/contention/profiles/store_query.h"
 
-int store_verify(struct store *store);
+int store_verify(struct store *store, struct error *error);
 
 /* After a change to a store that was verified. */
-int store_seal(struct store *store);
+int store_seal(struct store *store, struct error *error);

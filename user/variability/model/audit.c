@@ -23,7 +23,7 @@ struct walk {
 	size_t broken;
 };
 
-static int find_columns(struct walk *walk)
+static int find_columns(struct walk *walk, struct error *error)
 {
 	const struct ct_table *const table = table_file_table(walk->file);
 	const char *const name = table_file_name(walk->file);
@@ -37,18 +37,19 @@ static int find_columns(struct walk *walk)
 			continue;
 		if (ct_table_kind(table, i) != CT_KIND_NUMERIC)
 			return fail(
-				-EINVAL,
+				error, -EINVAL,
 				"%s: the column of the feature '%s' holds text; write Y and N, 1 "
 				"and 0, true and false, or an option's numbers",
 				name, column);
 		if (walk->columns[feature])
-			return fail(-EINVAL, "%s: '%s' is a second column for '%s'; remove one",
-				    name, column, walk->model->features[feature].name);
+			return fail(error, -EINVAL,
+				    "%s: '%s' is a second column for '%s'; remove one", name,
+				    column, walk->model->features[feature].name);
 		walk->columns[feature] = ct_table_cells(table, i);
 		found++;
 	}
 	return found ? 0
-		     : fail(-EINVAL,
+		     : fail(error, -EINVAL,
 			    "%s: no column is named like a feature of %s; check that the two "
 			    "belong together",
 			    name, walk->model->name);
@@ -79,34 +80,35 @@ static void judge(struct walk *walk, size_t row)
 	walk->broken++;
 }
 
-static void report(const struct walk *walk, size_t rows)
+static void report(const struct walk *walk, size_t rows, struct error *error)
 {
 	const struct feature_model *const model = walk->model;
 	const size_t constraints = model->constraint_count;
 	size_t shown = 0, rest = walk->broken;
 
-	say("%s: %zu of %zu rows break %s, and are used all the same:", table_file_name(walk->file),
-	    walk->broken, rows, model->name);
+	note(error, "%s: %zu of %zu rows break %s, and are used all the same:",
+	     table_file_name(walk->file), walk->broken, rows, model->name);
 	for (size_t i = 0; i < constraints + model->feature_count && shown < CAUSES_SHOWN; i++) {
 		const struct cause *const cause = &walk->causes[i];
 
 		if (!cause->rows)
 			continue;
 		if (i < constraints)
-			say("  %zu, first on line %zu: %s (%s:%zu)", cause->rows, cause->first_line,
-			    model->constraints[i].text, model->name, model->constraints[i].line);
+			note(error, "  %zu, first on line %zu: %s (%s:%zu)", cause->rows,
+			     cause->first_line, model->constraints[i].text, model->name,
+			     model->constraints[i].line);
 		else
-			say("  %zu, first on line %zu: not a value of %s", cause->rows,
-			    cause->first_line, model->features[i - constraints].name);
+			note(error, "  %zu, first on line %zu: not a value of %s", cause->rows,
+			     cause->first_line, model->features[i - constraints].name);
 		rest -= cause->rows;
 		shown++;
 	}
 	if (rest)
-		say("  %zu in other ways", rest);
+		note(error, "  %zu in other ways", rest);
 }
 
 int audit_take(const struct feature_model *model, const struct table_file *file, size_t target,
-	       struct audit *audit)
+	       struct audit *audit, struct error *error)
 {
 	const struct ct_table *const table = table_file_table(file);
 	const size_t count = model->feature_count;
@@ -118,7 +120,7 @@ int audit_take(const struct feature_model *model, const struct table_file *file,
 		.selected = xcalloc(count, sizeof(*walk.selected)),
 		.causes = xcalloc(model->constraint_count + count, sizeof(*walk.causes)),
 	};
-	const int err = find_columns(&walk);
+	const int err = find_columns(&walk, error);
 
 	*audit = (struct audit){ .selecting = xcalloc(count, sizeof(*audit->selecting)) };
 	for (size_t row = 0; !err && row < ct_table_rows(table); row++) {
@@ -130,7 +132,7 @@ int audit_take(const struct feature_model *model, const struct table_file *file,
 			audit->selecting[i] += walk.selected[i];
 	}
 	if (walk.broken)
-		report(&walk, audit->rows);
+		report(&walk, audit->rows, error);
 	free(walk.causes);
 	free(walk.selected);
 	free(walk.cells);

@@ -1,6 +1,7 @@
 /* A table of configurations, held against its feature model. */
 #pragma once
 
+#include "user/base/error.h"
 #include "user/formats/table_file.h"
 #include "user/variability/model/feature_model.h"
 
@@ -13,4 +14,4 @@ struct audit {
  * reports those that break the model. A row with an empty cell is counted but not judged. The
  * caller frees audit->selecting, even after an error. */
 int audit_take(const struct feature_model *model, const struct table_file *file, size_t target,
-	       struct audit *audit);
+	       struct audit *audit, struct error *error);

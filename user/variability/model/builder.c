@@ -189,7 +189,8 @@ int builder_add_tree(struct builder *builder)
 int builder_find(const struct builder *builder, const char *name, size_t line, size_t *feature)
 {
 	char *const where = xasprintf("%s:%zu", builder->lines.name, line);
-	const int err = feature_model_require(builder->model, where, name, feature);
+	const int err =
+		feature_model_require(builder->model, where, name, feature, builder->lines.error);
 
 	free(where);
 	return err;

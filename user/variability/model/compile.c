@@ -276,38 +276,39 @@ static int by_source(const void *left, const void *right)
 }
 
 static int explain_conflict(const struct feature_model *model, const enum feature_state *forced,
-			    struct answer *answer)
+			    struct answer *answer, struct error *error)
 {
 	const size_t count = answer->conflict_count;
 	bool by_force;
 
 	qsort(answer->conflict, count, sizeof(*answer->conflict), by_source);
 	by_force = count && answer->conflict[count - 1] >= model->constraint_count;
-	say("cotenant: %s: %s, so no configuration is valid; %s", model->name,
-	    by_force ? "the forced features are contradictory" : "the model is contradictory",
-	    count ? "drop or change one of these:" : "drop a constraint or a forced feature");
+	note_warning(
+		error, "%s: %s, so no configuration is valid; %s", model->name,
+		by_force ? "the forced features are contradictory" : "the model is contradictory",
+		count ? "drop or change one of these:" : "drop a constraint or a forced feature");
 	for (size_t i = 0; i < count; i++) {
 		const size_t source = answer->conflict[i];
 		const size_t feature = source - model->constraint_count;
 
 		if (source < model->constraint_count)
-			say("  line %zu: %s", model->constraints[source].line,
-			    model->constraints[source].text);
+			note(error, "  line %zu: %s", model->constraints[source].line,
+			     model->constraints[source].text);
 		else if (forced)
-			say("  --%s %s", forced[feature] == STATE_ON ? "on" : "off",
-			    model->features[feature].name);
+			note(error, "  --%s %s", forced[feature] == STATE_ON ? "on" : "off",
+			     model->features[feature].name);
 	}
 	return -EDOM;
 }
 
-static int explain_refusal(const struct feature_model *model, int status)
+static int explain_refusal(const struct feature_model *model, int status, struct error *error)
 {
 	const bool out_of_time = WIFSIGNALED(status) && WTERMSIG(status) == SIGPROF;
 
 	if (!out_of_time && WIFSIGNALED(status))
-		return fail(-EINTR, "%s: compiling it was ended: %s", model->name,
+		return fail(error, -EINTR, "%s: compiling it was ended: %s", model->name,
 			    strsignal(WTERMSIG(status)));
-	return fail(-E2BIG,
+	return fail(error, -E2BIG,
 		    "%s is too hard to compile within %d s and 1 GB: it ran out of %s; "
 		    "drop constraints between distant features, or split the model",
 		    model->name, COMPILE_SECONDS_MAX, out_of_time ? "time" : "memory");
@@ -324,19 +325,20 @@ static void take_over(const struct answer *answer, size_t feature_count, struct 
 }
 
 int compile(const struct feature_model *model, const enum feature_state *forced,
-	    struct compiled *out)
+	    struct compiled *out, struct error *error)
 {
 	struct answer *answer;
 	int status = 0, err = 0;
 	pid_t child;
 
 	if (model->feature_count > COMPILE_FEATURES_MAX)
-		return fail(-E2BIG, "%s has %zu features, and the limit is %d; split the model",
+		return fail(error, -E2BIG,
+			    "%s has %zu features, and the limit is %d; split the model",
 			    model->name, model->feature_count, COMPILE_FEATURES_MAX);
 	answer = mmap(NULL, sizeof(*answer), PROT_READ | PROT_WRITE,
 		      MAP_SHARED | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
 	if (answer == MAP_FAILED)
-		return fail(last_error(), "%s: no room to compile it: %m", model->name);
+		return fail(error, last_error(), "%s: no room to compile it: %m", model->name);
 	child = fork();
 	if (!child) {
 		enter_child(model->feature_count);
@@ -346,13 +348,13 @@ int compile(const struct feature_model *model, const enum feature_state *forced,
 	while (child > 0 && waitpid(child, &status, 0) < 0 && errno == EINTR)
 		continue;
 	if (child < 0)
-		err = fail(last_error(), "%s: no process to compile it in: %m", model->name);
+		err = fail(error, last_error(), "%s: no process to compile it in: %m", model->name);
 	else if (answer->outcome == OUTCOME_COMPILED)
 		take_over(answer, model->feature_count, out);
 	else if (answer->outcome == OUTCOME_CONTRADICTORY)
-		err = explain_conflict(model, forced, answer);
+		err = explain_conflict(model, forced, answer, error);
 	else
-		err = explain_refusal(model, status);
+		err = explain_refusal(model, status, error);
 	munmap(answer, sizeof(*answer));
 	return err;
 }

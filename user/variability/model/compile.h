@@ -1,6 +1,7 @@
 /* From a feature model to decision diagrams, within limits. */
 #pragma once
 
+#include "user/base/error.h"
 #include "user/variability/model/diagram.h"
 #include "user/variability/model/space.h"
 
@@ -16,5 +17,5 @@ struct compiled {
 
 /* The errors are those of space_compile(). */
 int compile(const struct feature_model *model, const enum feature_state *forced,
-	    struct compiled *out);
+	    struct compiled *out, struct error *error);
 void compiled_release(struct compiled *compiled);

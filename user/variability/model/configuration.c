@@ -86,7 +86,7 @@ static void complete(const struct partial *partial)
 }
 
 int configuration_parse(const struct feature_model *model, const char *where, const char *list,
-			bool *selected)
+			bool *selected, struct error *error)
 {
 	bool *const settled = xcalloc(model->feature_count, sizeof(*settled));
 	char *const copy = xstrdup(list), *rest = copy;
@@ -96,7 +96,7 @@ int configuration_parse(const struct feature_model *model, const char *where, co
 
 	memset(selected, 0, model->feature_count * sizeof(*selected));
 	while (!err && (name = feature_model_next_name(model, &rest))) {
-		err = feature_model_require(model, where, name, &feature);
+		err = feature_model_require(model, where, name, &feature, error);
 		if (!err)
 			selected[feature] = true;
 	}

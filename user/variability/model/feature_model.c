@@ -160,7 +160,7 @@ const char *feature_model_next_name(const struct feature_model *model, char **li
 }
 
 int feature_model_require(const struct feature_model *model, const char *where, const char *name,
-			  size_t *feature)
+			  size_t *feature, struct error *error)
 {
 	size_t option, listed = 0, size;
 	FILE *stream;
@@ -183,7 +183,7 @@ int feature_model_require(const struct feature_model *model, const char *where, 
 		listed++;
 	}
 	fclose(stream);
-	say("cotenant: %s: no feature is named '%.80s'; choose from %s", where, name, names);
+	note_warning(error, "%s: no feature is named '%.80s'; choose from %s", where, name, names);
 	free(names);
 	return -ENOENT;
 }
@@ -217,10 +217,10 @@ static int read_any_format(struct builder *builder)
 	return err;
 }
 
-int feature_model_read(const char *path, struct feature_model **out)
+int feature_model_read(const char *path, struct feature_model **out, struct error *error)
 {
 	struct builder builder = { .model = xcalloc(1, sizeof(*builder.model)) };
-	int err = lines_open(path, MAX_MODEL_MIB, &builder.lines);
+	int err = lines_open(path, MAX_MODEL_MIB, &builder.lines, error);
 
 	builder.model->name = xstrdup(builder.lines.name);
 	if (!err)

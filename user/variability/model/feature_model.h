@@ -6,6 +6,8 @@
 #include <stddef.h>
 #include <stdint.h>
 
+#include "user/base/error.h"
+
 #define NO_FEATURE SIZE_MAX
 
 enum feature_kind {
@@ -60,7 +62,7 @@ struct feature_model {
 
 /* Reads UVL, DIMACS or SPL Conqueror's XML, told apart by content; "-" is stdin. A model has at
  * least one feature. docs/configurations.md has the rules. */
-int feature_model_read(const char *path, struct feature_model **out);
+int feature_model_read(const char *path, struct feature_model **out, struct error *error);
 void feature_model_free(struct feature_model *model); /* Accepts NULL. */
 
 /* The feature of this name, or else the only one that has it in another letter case, or else
@@ -69,7 +71,7 @@ size_t feature_model_find(const struct feature_model *model, const char *name);
 
 /* The same, but a missing feature is an error. where starts the message: "--on". */
 int feature_model_require(const struct feature_model *model, const char *where, const char *name,
-			  size_t *feature);
+			  size_t *feature, struct error *error);
 
 /* Cuts the next name off a list with commas, or returns NULL at its end. A name may hold commas
  * itself: the longest one that the model has is taken. Two commas in a row keep names apart. */
@@ -85,7 +87,7 @@ bool configurations_differ(const struct feature_model *model, const bool *a, con
 /* Reads a list such as "wal,cache=64". It also selects what goes without saying: the parents of
  * those named, and mandatory features. The result may be invalid. */
 int configuration_parse(const struct feature_model *model, const char *where, const char *list,
-			bool *selected);
+			bool *selected, struct error *error);
 
 /* A list that reads back as the same configuration. The caller frees it. */
 char *configuration_text(const struct feature_model *model, const bool *selected);

@@ -159,7 +159,8 @@ static int read_switches(struct results *results, const struct xml *data, const 
 		if (!lacks_root || strcasecmp(name, "root") != 0)
 			fprintf(stream, "%s,,", name);
 	fclose(stream);
-	err = configuration_parse(model, where, list, results->selected);
+	err = configuration_parse(model, where, list, results->selected,
+				  results->builder.lines.error);
 	for (size_t i = 0; !err && i < model->feature_count; i++)
 		if (feature_has_column(&model->features[i]))
 			results->cells[column++] = configuration_cell(model, results->selected, i);
@@ -182,14 +183,15 @@ static int read_options(struct results *results, const struct xml *data)
 		rest = NULL;
 	}
 	while (!err && (name = next_option(&rest, content, &number))) {
-		err = feature_model_require(results->builder.model, where, name, &column);
+		err = feature_model_require(results->builder.model, where, name, &column,
+					    results->builder.lines.error);
 		if (!err && content == SWITCHES)
 			results->cells[column] = 1;
 		else if (!err && number)
 			err = read_number(results, number, data->line, &results->cells[column]);
 		else if (!err)
-			err = fail(-EBADMSG, "%s: %s has no value; write %s;NUMBER", where, name,
-				   name);
+			err = fail(results->builder.lines.error, -EBADMSG,
+				   "%s: %s has no value; write %s;NUMBER", where, name, name);
 	}
 	free(copy);
 	free(where);
@@ -276,20 +278,21 @@ static int convert(struct results *results, const struct xml *root)
 	lines->stream = path_scratch_file();
 	err = lines->stream ? write_csv(results, root, lines->stream) : 0;
 	if (!err && (!lines->stream || ferror(lines->stream) || fseeko(lines->stream, 0, SEEK_SET)))
-		err = fail(last_error(), "%s: cannot convert it in $TMPDIR or /tmp: %m; make room",
-			   lines->name);
+		err = fail(results->builder.lines.error, last_error(),
+			   "%s: cannot convert it in $TMPDIR or /tmp: %m; make room", lines->name);
 	free(results->cells);
 	free(results->selected);
 	return err;
 }
 
 int measurements_read(const char *path, const char *const *text_columns,
-		      const struct feature_model *model, struct table_file **out)
+		      const struct feature_model *model, struct table_file **out,
+		      struct error *error)
 {
 	struct results results = { .model = model };
 	struct lines *const lines = &results.builder.lines;
 	struct xml root = { 0 };
-	int err = lines_open(path, MAX_FILE_MIB, lines);
+	int err = lines_open(path, MAX_FILE_MIB, lines, error);
 
 	if (!err && xml_detect(lines)) {
 		results.builder.model = xcalloc(1, sizeof(*results.builder.model));

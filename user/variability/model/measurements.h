@@ -1,6 +1,7 @@
 /* SPL Conqueror's measurement files. */
 #pragma once
 
+#include "user/base/error.h"
 #include "user/formats/table_file.h"
 #include "user/variability/model/feature_model.h"
 
@@ -8,4 +9,5 @@
  * The latter gets a column for each feature and then one for each quantity measured. model may be
  * NULL: the features are then those that the rows name. */
 int measurements_read(const char *path, const char *const *text_columns,
-		      const struct feature_model *model, struct table_file **out);
+		      const struct feature_model *model, struct table_file **out,
+		      struct error *error);

@@ -2,6 +2,7 @@
  * added. */
 #pragma once
 
+#include "user/base/error.h"
 #include "user/variability/model/space.h"
 
 /* Pair-wise coverage takes time and memory by the square of the features that vary. */
@@ -33,4 +34,4 @@ void roster_feature_wise(struct roster *roster);
 
 /* Adds a few configurations, in which each two features are on and off in every way that the
  * space allows. */
-int roster_pair_wise(struct roster *roster, struct ct_random *random);
+int roster_pair_wise(struct roster *roster, struct ct_random *random, struct error *error);

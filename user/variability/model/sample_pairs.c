@@ -148,7 +148,7 @@ static void cover_all(struct coverage *coverage, struct ct_random *random, struc
 	free(selected);
 }
 
-int roster_pair_wise(struct roster *roster, struct ct_random *random)
+int roster_pair_wise(struct roster *roster, struct ct_random *random, struct error *error)
 {
 	const struct feature_model *const model = space_model(roster->space);
 	struct coverage coverage = { .space = roster->space, .width = model->feature_count };
@@ -158,7 +158,7 @@ int roster_pair_wise(struct roster *roster, struct ct_random *random)
 		if (space_varies(roster->space, choice / 2))
 			*APPEND(coverage.choices, coverage.count) = choice;
 	if (coverage.count / 2 > PAIR_WISE_FEATURES_MAX)
-		err = fail(-E2BIG,
+		err = fail(error, -E2BIG,
 			   "%s: %zu features vary, and pair-wise coverage is limited to %d; "
 			   "force some on or off",
 			   model->name, coverage.count / 2, PAIR_WISE_FEATURES_MAX);

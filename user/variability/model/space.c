@@ -116,12 +116,12 @@ static enum feature_state *find_states(const struct space *space)
 }
 
 int space_compile(const struct feature_model *model, const enum feature_state *forced,
-		  struct space **out)
+		  struct space **out, struct error *error)
 {
 	struct compiled compiled;
 	struct space *space;
 	long double *shares;
-	const int err = compile(model, forced, &compiled);
+	const int err = compile(model, forced, &compiled, error);
 
 	if (err)
 		return err;

@@ -5,6 +5,7 @@
 #pragma once
 
 #include "models/random.h"
+#include "user/base/error.h"
 #include "user/variability/model/feature_model.h"
 
 enum feature_state {
@@ -18,7 +19,7 @@ struct space;
 /* The model is borrowed until space_free(). forced has an entry for each feature, or is NULL.
  * -EDOM: nothing is valid, so a space is never empty. -E2BIG: past the limits of compile.h. */
 int space_compile(const struct feature_model *model, const enum feature_state *forced,
-		  struct space **out);
+		  struct space **out, struct error *error);
 void space_free(struct space *space); /* Accepts NULL. */
 
 const struct feature_model *space_model(const struct space *space);

@@ -10,10 +10,10 @@
 #define UNVARIED_LABEL "unvaried_features" /* A JSON object: for each, whether it was on. */
 #define NAMES_SHOWN 12
 
-int features_relevant(const struct feature_model *features, bool **relevant)
+int features_relevant(const struct feature_model *features, bool **relevant, struct error *error)
 {
 	struct space *space;
-	const int err = space_compile(features, NULL, &space);
+	const int err = space_compile(features, NULL, &space, error);
 
 	if (err)
 		return err;
@@ -46,22 +46,24 @@ static char *names_text(json_t *states)
 }
 
 /* A leaf of Guo's tree holds at least two rows. */
-static void advise(json_t *states, const char *consequence)
+static void advise(json_t *states, const char *consequence, struct error *error)
 {
 	char *const names = names_text(states);
 
 	if (json_object_size(states))
-		say("Training never varied %s. %s; measure at least two configurations with %s the "
-		    "other way, and train again.",
-		    names, consequence, json_object_size(states) > 1 ? "each" : "it");
+		note(error,
+		     "Training never varied %s. %s; measure at least two configurations with %s "
+		     "the "
+		     "other way, and train again.",
+		     names, consequence, json_object_size(states) > 1 ? "each" : "it");
 	free(names);
 }
 
 int unvaried_save(const struct feature_model *features, const bool *relevant,
-		  const struct audit *audit, struct ct_model *model)
+		  const struct audit *audit, struct ct_model *model, struct error *error)
 {
 	json_t *const states = json_object();
-	struct ct_error error = { "out of memory" };
+	struct ct_error cause = { "out of memory" };
 	char *text;
 	int err;
 
@@ -75,16 +77,16 @@ int unvaried_save(const struct feature_model *features, const bool *relevant,
 				    (never && feature->kind != FEATURE_VALUE)))
 			json_object_set_new(states, feature->name, json_boolean(always));
 	}
-	advise(states, "The model cannot know the effect");
+	advise(states, "The model cannot know the effect", error);
 	text = json_dumps(states, JSON_COMPACT);
-	err = text ? ct_model_set_label(model, UNVARIED_LABEL, text, &error) : -ENOMEM;
+	err = text ? ct_model_set_label(model, UNVARIED_LABEL, text, &cause) : -ENOMEM;
 	free(text);
 	json_decref(states);
-	return err ? fail(err, "%s: %s", features->name, error.message) : 0;
+	return err ? fail(error, err, "%s: %s", features->name, cause.message) : 0;
 }
 
 static void warn_of_known(const struct feature_model *features, json_t *states,
-			  const bool *selected, json_t *names)
+			  const bool *selected, json_t *names, struct error *error)
 {
 	json_t *const differing = json_object(), *const agreeing = json_object();
 
@@ -98,23 +100,24 @@ static void warn_of_known(const struct feature_model *features, json_t *states,
 		if (differs)
 			json_array_append_new(names, json_text(name));
 	}
-	advise(differing, "This configuration differs there, so the prediction may be far off");
-	advise(agreeing, "This configuration agrees, but others may not");
+	advise(differing, "This configuration differs there, so the prediction may be far off",
+	       error);
+	advise(agreeing, "This configuration agrees, but others may not", error);
 	json_decref(agreeing);
 	json_decref(differing);
 }
 
 /* A model that was trained without the feature model has just dropped their columns. */
 static int warn_of_absent(const struct feature_model *features, const struct ct_model *model,
-			  json_t *names)
+			  json_t *names, struct error *error)
 {
 	const size_t width = ct_table_columns(ct_model_columns(model)) - 1;
 	size_t *const inputs = xcalloc(width + 1, sizeof(*inputs));
 	bool *absent = NULL;
-	int err = prediction_inputs(features, model, inputs);
+	int err = prediction_inputs(features, model, inputs, error);
 
 	if (!err)
-		err = features_relevant(features, &absent);
+		err = features_relevant(features, &absent, error);
 	for (size_t i = 0; !err && i < width; i++)
 		absent[inputs[i]] = false;
 	for (size_t i = 0; !err && i < features->feature_count; i++) {
@@ -123,9 +126,10 @@ static int warn_of_absent(const struct feature_model *features, const struct ct_
 		if (!absent[i] || !feature_has_column(feature))
 			continue;
 		json_array_append_new(names, json_text(feature->name));
-		say("Training never varied %s, or left it out. The prediction ignores it; measure "
-		    "at least two configurations each way, and train again.",
-		    feature->name);
+		note(error,
+		     "Training never varied %s, or left it out. The prediction ignores it; measure "
+		     "at least two configurations each way, and train again.",
+		     feature->name);
 	}
 	free(absent);
 	free(inputs);
@@ -133,14 +137,14 @@ static int warn_of_absent(const struct feature_model *features, const struct ct_
 }
 
 int unvaried_warn(const struct feature_model *features, const struct ct_model *model,
-		  const bool *selected, json_t *names)
+		  const bool *selected, json_t *names, struct error *error)
 {
 	const char *const label = ct_model_label(model, UNVARIED_LABEL);
 	json_t *const states = label ? json_loads(label, 0, NULL) : NULL;
 
 	if (!states)
-		return warn_of_absent(features, model, names);
-	warn_of_known(features, states, selected, names);
+		return warn_of_absent(features, model, names, error);
+	warn_of_known(features, states, selected, names, error);
 	json_decref(states);
 	return 0;
 }

@@ -50,10 +50,10 @@ static void offer(const struct climber *climber, const bool *selected, double sc
 		(struct peak){ xmemdup(selected, climber->width, sizeof(bool)), score, false };
 }
 
-static int score_batch(struct climber *climber, size_t count)
+static int score_batch(struct climber *climber, size_t count, struct error *error)
 {
 	const struct climb *const climb = climber->climb;
-	const int err = climb->score(climb->context, climber->batch, count, climber->scores);
+	const int err = climb->score(climb->context, climber->batch, count, climber->scores, error);
 
 	for (size_t i = 0; !err && i < count; i++)
 		offer(climber, slot(climber, i), climber->scores[i]);
@@ -61,7 +61,7 @@ static int score_batch(struct climber *climber, size_t count)
 	return err;
 }
 
-static int survey(struct climber *climber)
+static int survey(struct climber *climber, struct error *error)
 {
 	const struct space *const space = climber->climb->space;
 	const bool whole = climber->peaks->proven;
@@ -75,7 +75,7 @@ static int survey(struct climber *climber)
 		else
 			space_draw(space, &random, slot(climber, i % BATCH_MIN));
 		if ((i + 1) % BATCH_MIN == 0 || i + 1 == total)
-			err = score_batch(climber, i % BATCH_MIN + 1);
+			err = score_batch(climber, i % BATCH_MIN + 1, error);
 	}
 	return err;
 }
@@ -98,7 +98,7 @@ static int best_step_first(const void *left, const void *right)
 
 /* Turns each feature alone. Then it turns those that helped one on top of the other, the best
  * first, which crosses a thousand features in a few calls. */
-static int explore(struct climber *climber, const bool *selected, double score)
+static int explore(struct climber *climber, const bool *selected, double score, struct error *error)
 {
 	/* A copy, since a peak may be pushed out meanwhile. */
 	bool *const from = xmemdup(selected, climber->width, sizeof(bool));
@@ -112,7 +112,7 @@ static int explore(struct climber *climber, const bool *selected, double score)
 		turn(climber, from, i, !from[i], slot(climber, count));
 		steps[count++].feature = i;
 	}
-	err = score_batch(climber, count);
+	err = score_batch(climber, count, error);
 	for (size_t i = 0; !err && i < count; i++)
 		if (climber->scores[i] > score)
 			steps[helpful++] = (struct step){ steps[i].feature, climber->scores[i] };
@@ -121,7 +121,7 @@ static int explore(struct climber *climber, const bool *selected, double score)
 		turn(climber, i ? slot(climber, i - 1) : from, steps[i].feature,
 		     !from[steps[i].feature], slot(climber, i));
 	if (helpful > 1)
-		err = score_batch(climber, helpful);
+		err = score_batch(climber, helpful, error);
 	free(steps);
 	free(from);
 	return err;
@@ -135,11 +135,11 @@ static struct peak *highest_unexplored(const struct peaks *peaks)
 	return NULL;
 }
 
-static int ascend(struct climber *climber)
+static int ascend(struct climber *climber, struct error *error)
 {
 	const struct climb *const climb = climber->climb;
 	const size_t limit = climber->scored + climb->neighbours;
-	int err = climb->start ? explore(climber, climb->start, INFINITY) : 0;
+	int err = climb->start ? explore(climber, climb->start, INFINITY, error) : 0;
 
 	while (!err && climber->scored < limit) {
 		struct peak *const peak = highest_unexplored(climber->peaks);
@@ -147,12 +147,12 @@ static int ascend(struct climber *climber)
 		if (!peak)
 			break;
 		peak->explored = true;
-		err = explore(climber, peak->selected, peak->score);
+		err = explore(climber, peak->selected, peak->score, error);
 	}
 	return err;
 }
 
-int climb(const struct climb *climb, struct peaks *out)
+int climb(const struct climb *climb, struct peaks *out, struct error *error)
 {
 	const struct feature_model *const model = space_model(climb->space);
 	const size_t width = model->feature_count, slots = width > BATCH_MIN ? width : BATCH_MIN;
@@ -169,9 +169,9 @@ int climb(const struct climb *climb, struct peaks *out)
 
 	*out = (struct peaks){ .each = xcalloc(climber.room, sizeof(*out->each)),
 			       .proven = space_count(climb->space) <= climb->whole };
-	err = survey(&climber);
+	err = survey(&climber, error);
 	if (!err && !out->proven)
-		err = ascend(&climber);
+		err = ascend(&climber, error);
 	while (out->count > climb->wanted)
 		free(out->each[--out->count].selected);
 	free(climber.batch);

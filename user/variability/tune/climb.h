@@ -2,6 +2,7 @@
  * a random sample is scored, and then the neighbours of the best, for as long as that helps. */
 #pragma once
 
+#include "user/base/error.h"
 #include "user/variability/model/space.h"
 
 struct climb {
@@ -14,7 +15,8 @@ struct climb {
 	uint64_t seed;
 
 	/* Scores count configurations that follow each other. One that gets NAN is left out. */
-	int (*score)(void *context, const bool *selected, size_t count, double *scores);
+	int (*score)(void *context, const bool *selected, size_t count, double *scores,
+		     struct error *error);
 	void *context;
 };
 
@@ -31,5 +33,5 @@ struct peaks {
 };
 
 /* Fails only if score does. Release *out either way. */
-int climb(const struct climb *climb, struct peaks *out);
+int climb(const struct climb *climb, struct peaks *out, struct error *error);
 void peaks_release(struct peaks *peaks);

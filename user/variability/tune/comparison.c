@@ -53,7 +53,7 @@ static struct measurement estimate_difference(const double *winner, const double
 }
 
 int comparison_run(const struct runner *runner, const bool *winner, const bool *standard,
-		   size_t trials, struct comparison *out)
+		   size_t trials, struct comparison *out, struct error *error)
 {
 	static const char *const names[SIDES] = { "the winner", "the default" };
 	const bool *const configurations[SIDES] = { winner, standard };
@@ -68,7 +68,7 @@ int comparison_run(const struct runner *runner, const bool *winner, const bool *
 		for (size_t turn = 0; turn < SIDES && reading.outcome == OUTCOME_OK; turn++) {
 			const size_t side = (count + turn) % SIDES;
 			const int err = runner_measure(runner, names[side], configurations[side], 1,
-						       &reading);
+						       &reading, error);
 
 			if (err)
 				return err;

@@ -1,6 +1,7 @@
 /* The winner against the default, measured anew, since the values that made it win flatter it. */
 #pragma once
 
+#include "user/base/error.h"
 #include "user/stats/trials.h"
 #include "user/variability/tune/runner.h"
 
@@ -18,4 +19,4 @@ void plainest_configuration(const struct space *space, bool *selected);
 
 /* trials is at most TRIALS_MAX. */
 int comparison_run(const struct runner *runner, const bool *winner, const bool *standard,
-		   size_t trials, struct comparison *out);
+		   size_t trials, struct comparison *out, struct error *error);

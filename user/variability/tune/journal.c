@@ -46,7 +46,7 @@ struct reader {
 };
 
 /* The file is written anew after each run, which must not lose a column of the user's. */
-static int find_columns(const struct journal *journal, struct reader *reader)
+static int find_columns(const struct journal *journal, struct reader *reader, struct error *error)
 {
 	const struct table_file *const file = reader->sheet.file;
 	const struct feature_model *const model = journal->model;
@@ -57,9 +57,11 @@ static int find_columns(const struct journal *journal, struct reader *reader)
 	reader->setup = table_file_find(file, SETUP_COLUMN);
 	reader->target = table_file_find(file, journal->target);
 	if (reader->outcome < 0 || reader->setup < 0)
-		return fail(-EEXIST, "%s is no journal of config tune; " REMEDY, journal->path);
+		return fail(error, -EEXIST, "%s is no journal of config tune; " REMEDY,
+			    journal->path);
 	if (reader->target < 0)
-		return fail(-EINVAL, "%s has no column %s, so it measures something else; " REMEDY,
+		return fail(error, -EINVAL,
+			    "%s has no column %s, so it measures something else; " REMEDY,
 			    journal->path, journal->target);
 	for (size_t i = 0; i < model->feature_count; i++) {
 		reader->columns[i] = -1;
@@ -70,18 +72,18 @@ static int find_columns(const struct journal *journal, struct reader *reader)
 		expected++;
 	}
 	if (!all_found || expected != ct_table_columns(reader->sheet.table))
-		return fail(-EINVAL, "the columns of %s are not the features of %s; " REMEDY,
+		return fail(error, -EINVAL, "the columns of %s are not the features of %s; " REMEDY,
 			    journal->path, model->name);
 	return 0;
 }
 
 /* Sets *edited to the name of a file of this run that has changed since, or to NULL. */
 static int find_edit(struct journal *journal, const bool *selected, const char *fingerprint,
-		     const char **edited)
+		     const char **edited, struct error *error)
 {
 	char *const saved = text_lower(fingerprint);
 	struct recipe filled;
-	const int err = recipe_fill(journal->recipe, journal->model, selected, &filled);
+	const int err = recipe_fill(journal->recipe, journal->model, selected, &filled, error);
 
 	if (!err)
 		recipe_fingerprint(&filled, &journal->fingerprint);
@@ -91,7 +93,7 @@ static int find_edit(struct journal *journal, const bool *selected, const char *
 	return err;
 }
 
-static int read_run(struct journal *journal, struct reader *reader)
+static int read_run(struct journal *journal, struct reader *reader, struct error *error)
 {
 	const struct feature_model *const model = journal->model;
 	struct sheet *const sheet = &reader->sheet;
@@ -126,7 +128,7 @@ static int read_run(struct journal *journal, struct reader *reader)
 		return sheet_fail(sheet, "this run breaks '%s'; remove the row, or " REMEDY,
 				  broken->text);
 	fingerprint = setup + strlen(journal->setup);
-	err = find_edit(journal, reader->selected, fingerprint, &edited);
+	err = find_edit(journal, reader->selected, fingerprint, &edited, error);
 	if (err || (edited && isnan(value)))
 		return err;
 	if (edited)
@@ -140,26 +142,27 @@ static int read_run(struct journal *journal, struct reader *reader)
 	return 0;
 }
 
-static int read_runs(struct journal *journal)
+static int read_runs(struct journal *journal, struct error *error)
 {
 	static const char *const text_columns[] = { OUTCOME_COLUMN, SETUP_COLUMN, NULL };
 	const size_t features = journal->model->feature_count;
 	struct reader reader = { .columns = xcalloc(features, sizeof(ssize_t)),
 				 .cells = xcalloc(features, sizeof(double)),
 				 .selected = xcalloc(features, sizeof(bool)) };
-	int err = sheet_open(journal->path, text_columns, &reader.sheet);
+	int err = sheet_open(journal->path, text_columns, &reader.sheet, error);
 
 	if (!err)
-		err = find_columns(journal, &reader);
+		err = find_columns(journal, &reader, error);
 	if (!err && ct_table_rows(reader.sheet.table) > SEARCH_RUNS_MAX)
-		err = fail(-E2BIG, "%s has more than %d runs; " REMEDY, journal->path,
+		err = fail(error, -E2BIG, "%s has more than %d runs; " REMEDY, journal->path,
 			   SEARCH_RUNS_MAX);
 	for (; !err && reader.sheet.row < ct_table_rows(reader.sheet.table); reader.sheet.row++)
-		err = read_run(journal, &reader);
+		err = read_run(journal, &reader, error);
 	if (!err && journal->count && memchr(journal->unchecked, true, journal->count))
-		say("%s has runs without a fingerprint, so an edit of the program since then goes "
-		    "unnoticed",
-		    journal->path);
+		note(error,
+		     "%s has runs without a fingerprint, so an edit of the program since then goes "
+		     "unnoticed",
+		     journal->path);
 	table_file_free(reader.sheet.file);
 	free(reader.columns);
 	free(reader.cells);
@@ -167,21 +170,23 @@ static int read_runs(struct journal *journal)
 	return err;
 }
 
-int journal_read(struct journal *journal)
+int journal_read(struct journal *journal, struct error *error)
 {
 	struct stat file;
 
 	if (stat(journal->path, &file))
-		return errno == ENOENT ? 0 : fail(last_error(), "%s: %m; " REMEDY, journal->path);
+		return errno == ENOENT
+			       ? 0
+			       : fail(error, last_error(), "%s: %m; " REMEDY, journal->path);
 	if (!S_ISREG(file.st_mode))
-		return fail(-EINVAL, "%s is no plain file, as a journal must be; " REMEDY,
+		return fail(error, -EINVAL, "%s is no plain file, as a journal must be; " REMEDY,
 			    journal->path);
 	journal->claim = path_open(journal->path, O_RDWR, 0);
 	if (journal->claim < 0)
-		return path_fail(journal->path, REMEDY);
+		return path_fail(journal->path, REMEDY, error);
 	if (!claim_take(journal->claim, CLAIM_SOLE))
-		return claim_fail(journal->path);
-	return file.st_size ? read_runs(journal) : 0;
+		return claim_fail(journal->path, error);
+	return file.st_size ? read_runs(journal, error) : 0;
 }
 
 void journal_close(struct journal *journal)
@@ -224,31 +229,32 @@ static void write_runs(const struct journal *journal, FILE *stream)
 	free(fingerprint);
 }
 
-int journal_save(struct journal *journal)
+int journal_save(struct journal *journal, struct error *error)
 {
 	struct output output;
 	int err = output_open(&(struct destination){ journal->path, .claim = &journal->claim },
-			      &output);
+			      &output, error);
 
 	if (err)
 		return err;
 	write_runs(journal, output.stream);
-	return output_close(&output, 0);
+	return output_close(&output, 0, error);
 }
 
-int journal_add(struct journal *journal, const bool *selected, enum outcome outcome, double value)
+int journal_add(struct journal *journal, const bool *selected, enum outcome outcome, double value,
+		struct error *error)
 {
 	remember(journal, selected, outcome, value, false);
-	return journal_save(journal);
+	return journal_save(journal, error);
 }
 
-int journal_check_writable(struct journal *journal)
+int journal_check_writable(struct journal *journal, struct error *error)
 {
 	struct output output;
 	const int err = output_open(
-		&(struct destination){ journal->path, .claim = &journal->claim }, &output);
+		&(struct destination){ journal->path, .claim = &journal->claim }, &output, error);
 
 	if (!err)
-		output_close(&output, -ECANCELED);
+		output_close(&output, -ECANCELED, error);
 	return err;
 }

@@ -3,6 +3,7 @@
  */
 #pragma once
 
+#include "user/base/error.h"
 #include "user/variability/tune/recipe.h"
 #include "user/variability/tune/search.h"
 
@@ -32,14 +33,15 @@ struct journal {
 const char *outcome_name(enum outcome outcome);
 
 /* Reads the runs of an earlier session, if there was one. Close the journal even after an error. */
-int journal_read(struct journal *journal);
+int journal_read(struct journal *journal, struct error *error);
 void journal_close(struct journal *journal);
 
 /* value is NAN unless the outcome is OUTCOME_OK. */
-int journal_add(struct journal *journal, const bool *selected, enum outcome outcome, double value);
+int journal_add(struct journal *journal, const bool *selected, enum outcome outcome, double value,
+		struct error *error);
 
 /* Writes the file again, as after a change to the fingerprint. */
-int journal_save(struct journal *journal);
+int journal_save(struct journal *journal, struct error *error);
 
 /* Fails now if journal_add() would, for want of a file to write. */
-int journal_check_writable(struct journal *journal);
+int journal_check_writable(struct journal *journal, struct error *error);

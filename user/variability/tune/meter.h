@@ -1,6 +1,7 @@
 /* Measures one run of a command at a time. */
 #pragma once
 
+#include "user/base/error.h"
 #include "user/run/child.h"
 
 enum measure {
@@ -24,9 +25,10 @@ struct meter;
 
 const char *measure_column(enum measure measure); /* With its unit: "cpu_seconds". */
 
-int meter_open(const struct meter_options *options, struct meter **out);
+int meter_open(const struct meter_options *options, struct meter **out, struct error *error);
 void meter_close(struct meter *meter); /* Accepts NULL. */
 
 /* Meanwhile it reads the stderr of a child that lingers, which may be NULL. Errors are those of
  * child_start() and child_wait(), or -EBADMSG if the run succeeded but gave no number. */
-int meter_run(struct meter *meter, struct child_spec spec, struct child *lingering, double *out);
+int meter_run(struct meter *meter, struct child_spec spec, struct child *lingering, double *out,
+	      struct error *error);

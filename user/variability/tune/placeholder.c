@@ -82,7 +82,7 @@ static void write_all(FILE *stream, const struct feature_model *model, const boo
 
 /* inside is what stands between the braces, and is cut up. */
 static int write_placeholder(FILE *stream, const struct feature_model *model, const bool *selected,
-			     const char *where, char *inside)
+			     const char *where, char *inside, struct error *error)
 {
 	const char *const name = text_trim(strsep(&inside, "?"), " ");
 	const char *const on = strsep(&inside, ":"), *const off = inside ? inside : "";
@@ -97,7 +97,7 @@ static int write_placeholder(FILE *stream, const struct feature_model *model, co
 		fputs("{{", stream);
 		return 0;
 	}
-	err = feature_model_require(model, where, name, &feature);
+	err = feature_model_require(model, where, name, &feature, error);
 	if (err)
 		return err;
 	if (on)
@@ -108,7 +108,7 @@ static int write_placeholder(FILE *stream, const struct feature_model *model, co
 }
 
 int placeholders_fill(const struct feature_model *model, const bool *selected, const char *where,
-		      const char *text, char **out)
+		      const char *text, char **out, struct error *error)
 {
 	const bool has_lines = strchr(text, '\n');
 	size_t size, line = 1;
@@ -130,11 +130,11 @@ int placeholders_fill(const struct feature_model *model, const bool *selected, c
 		end = strstr(text, "}}");
 		inside = end ? xasprintf("%.*s", (int)(end - text - 2), text + 2) : NULL;
 		if (!inside || strchr(inside, '\n') || has_placeholder(inside)) {
-			err = fail(-EINVAL,
+			err = fail(error, -EINVAL,
 				   "%s: {{ is not closed; for the braces themselves, write {{{}}",
 				   place);
 		} else {
-			err = write_placeholder(stream, model, selected, place, inside);
+			err = write_placeholder(stream, model, selected, place, inside, error);
 			text = end + 2;
 		}
 		free(inside);
@@ -149,7 +149,7 @@ int placeholders_fill(const struct feature_model *model, const bool *selected, c
 }
 
 int placeholders_fill_words(const struct feature_model *model, const bool *selected,
-			    const char *where, char *const *words, char ***out)
+			    const char *where, char *const *words, char ***out, struct error *error)
 {
 	char **filled = NULL, *word = NULL;
 	size_t count = 0;
@@ -162,7 +162,7 @@ int placeholders_fill_words(const struct feature_model *model, const bool *selec
 					*APPEND(filled, count) = word;
 			continue;
 		}
-		err = placeholders_fill(model, selected, where, *words, &word);
+		err = placeholders_fill(model, selected, where, *words, &word, error);
 		if (err)
 			break;
 		if (*word || !**words)

@@ -16,7 +16,7 @@ static double value_with(const char *text, char decimal_mark)
 	return spelling_number(text, decimal_mark, plain) ? spelling_value(plain) : NAN;
 }
 
-static int read_number(const char *name, char *text, double *out)
+static int read_number(const char *name, char *text, double *out, struct error *error)
 {
 	double by_point, by_comma, value;
 
@@ -25,13 +25,13 @@ static int read_number(const char *name, char *text, double *out)
 	by_comma = value_with(text, ',');
 	value = isnan(by_point) ? by_comma : by_point;
 	if (!isfinite(value) || strpbrk(text, BLANKS))
-		return fail(-EBADMSG,
-			    "%s printed \"%.80s\", which is not one number; say where the "
-			    "number is, as in --pattern 'took ([0-9.]+) ms'",
-			    name, text);
+		return fail(error, -EBADMSG,
+			    "%s printed \"%.80s\", which is not one number; say where the number "
+			    "is, as in %s 'took ([0-9.]+) ms'",
+			    name, text, setting_name(error, SETTING_PATTERN));
 	if (strchr(text, ',') && !isnan(by_point) && !isnan(by_comma))
-		return fail(-EBADMSG, "%s printed %s, which is %g or %g; try --env LC_ALL=C", name,
-			    text, by_point, by_comma);
+		return fail(error, -EBADMSG, "%s printed %s, which is %g or %g; try %s LC_ALL=C",
+			    name, text, by_point, by_comma, setting_name(error, SETTING_ENV));
 	*out = value;
 	return 0;
 }
@@ -51,7 +51,8 @@ static char *candidate_in(char *line, const regex_t *pattern)
 	return line + group->rm_so;
 }
 
-int printed_number(const char *name, char *output, const regex_t *pattern, double *out)
+int printed_number(const char *name, char *output, const regex_t *pattern, double *out,
+		   struct error *error)
 {
 	char *last = NULL;
 
@@ -62,8 +63,8 @@ int printed_number(const char *name, char *output, const regex_t *pattern, doubl
 			last = candidate;
 	}
 	if (!last)
-		return fail(-EBADMSG,
+		return fail(error, -EBADMSG,
 			    "%s printed nothing%s; the number must go to its standard output", name,
 			    pattern ? " that matches --pattern" : "");
-	return read_number(name, last, out);
+	return read_number(name, last, out, error);
 }

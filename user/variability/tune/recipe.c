@@ -22,25 +22,28 @@ static bool any_placeholder(char *const *words)
 	return false;
 }
 
-static int read_template(const struct recipe_options *options, char **out)
+static int read_template(const struct recipe_options *options, char **out, struct error *error)
 {
 	const char *const path = options->template;
 	struct stat file;
 
 	if (output_would_replace(options->rendered, path))
-		return fail(-EINVAL, "%s is the template itself; render it to another file", path);
+		return fail(error, -EINVAL, "%s is the template itself; render it to another file",
+			    path);
 	if (!stat(path, &file) && (!S_ISREG(file.st_mode) || file.st_size > TEMPLATE_MAX_MIB << 20))
-		return fail(-EINVAL, "%s: a template is a plain file of at most %d MiB", path,
-			    TEMPLATE_MAX_MIB);
+		return fail(error, -EINVAL, "%s: a template is a plain file of at most %d MiB",
+			    path, TEMPLATE_MAX_MIB);
 	*out = file_text("%s", path);
 	if (!*out)
-		return fail(last_error(), "%s: %m; check the path of --template", path);
+		return fail(error, last_error(), "%s: %m; check the path of %s", path,
+			    setting_name(error, SETTING_TEMPLATE));
 	if (strlen(*out) != (size_t)file.st_size)
-		return fail(-EINVAL, "%s holds zero bytes among its text; save it as UTF-8", path);
+		return fail(error, -EINVAL, "%s holds zero bytes among its text; save it as UTF-8",
+			    path);
 	return 0;
 }
 
-int recipe_read(const struct recipe_options *options, struct recipe *out)
+int recipe_read(const struct recipe_options *options, struct recipe *out, struct error *error)
 {
 	int err = 0;
 
@@ -53,26 +56,31 @@ int recipe_read(const struct recipe_options *options, struct recipe *out)
 		const char *const variable = options->variables[i];
 
 		if (!strchr(variable, '=') || *variable == '=')
-			return fail(-EINVAL, "--env %s: expected NAME=TEXT", variable);
+			return fail(error, -EINVAL, "%s %s: expected NAME=TEXT",
+				    setting_name(error, SETTING_ENV), variable);
 		out->variables[i] = xstrdup(variable);
 	}
 	if (!options->template != !options->rendered)
-		return fail(-EINVAL, "--template and --render go together; give both");
+		return fail(error, -EINVAL, "%s and %s go together; give both",
+			    setting_name(error, SETTING_TEMPLATE),
+			    setting_name(error, SETTING_RENDER));
 	if (options->before)
-		err = words_split("--before", options->before, &out->before);
+		err = words_split("--before", options->before, &out->before, error);
 	if (!err && options->after)
-		err = words_split("--after", options->after, &out->after);
+		err = words_split("--after", options->after, &out->after, error);
 	if (!err && options->template)
-		err = read_template(options, &out->file);
+		err = read_template(options, &out->file, error);
 	if (!err && !any_placeholder(out->command) && !any_placeholder(out->before) &&
 	    !any_placeholder(out->variables) && !has_placeholder(out->file))
-		err = fail(-EINVAL, "nothing passes the configuration to the command; write {{*}} "
-				    "or {{FEATURE}} in its arguments, in --env or in a --template");
+		err = fail(error, -EINVAL,
+			   "nothing passes the configuration to the command; write {{*}} or "
+			   "{{FEATURE}} in its arguments, in %s or in a %s",
+			   setting_name(error, SETTING_ENV), setting_name(error, SETTING_TEMPLATE));
 	return err;
 }
 
 int recipe_fill(const struct recipe *recipe, const struct feature_model *model,
-		const bool *selected, struct recipe *out)
+		const bool *selected, struct recipe *out, struct error *error)
 {
 	const struct {
 		const char *where;
@@ -93,16 +101,16 @@ int recipe_fill(const struct recipe *recipe, const struct feature_model *model,
 		if (!parts[i].words)
 			continue;
 		err = placeholders_fill_words(model, selected, parts[i].where, parts[i].words,
-					      parts[i].filled);
+					      parts[i].filled, error);
 		if (err)
 			return err;
 		if (parts[i].is_command && !**parts[i].filled)
-			return fail(-EINVAL,
+			return fail(error, -EINVAL,
 				    "%s is empty once it is filled in; start it with a program",
 				    parts[i].where);
 	}
 	return recipe->file ? placeholders_fill(model, selected, recipe->options->template,
-						recipe->file, &out->file)
+						recipe->file, &out->file, error)
 			    : 0;
 }
 

@@ -3,6 +3,7 @@
 
 #include <stdio.h>
 
+#include "user/base/error.h"
 #include "user/run/fingerprint.h"
 #include "user/variability/model/feature_model.h"
 
@@ -23,9 +24,9 @@ struct recipe {
 };
 
 /* Release *out even after an error. */
-int recipe_read(const struct recipe_options *options, struct recipe *out);
+int recipe_read(const struct recipe_options *options, struct recipe *out, struct error *error);
 int recipe_fill(const struct recipe *recipe, const struct feature_model *model,
-		const bool *selected, struct recipe *out);
+		const bool *selected, struct recipe *out, struct error *error);
 void recipe_release(struct recipe *recipe);
 
 /* Adds the files that its commands and variables name. */

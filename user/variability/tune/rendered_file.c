@@ -70,7 +70,9 @@ static bool is_edited(const struct rendered_file *file, const struct names *name
 
 /* A pipe or a device holds nothing to keep, and is not acted on. */
 static int with_names(struct rendered_file *file,
-		      int (*act)(struct rendered_file *file, const struct names *names))
+		      int (*act)(struct rendered_file *file, const struct names *names,
+				 struct error *error),
+		      struct error *error)
 {
 	struct names names;
 	int err = 0;
@@ -78,11 +80,12 @@ static int with_names(struct rendered_file *file,
 	if (!file->path)
 		return 0;
 	if (location_find(file->path, 0, &names.at))
-		return path_fail(file->path, "render to a file in a folder that you can write");
+		return path_fail(file->path, "render to a file in a folder that you can write",
+				 error);
 	names.original = xasprintf("%s" ORIGINAL_SUFFIX, names.at.name);
 	names.copy = xasprintf("%s" COPY_SUFFIX, names.at.name);
 	if (!names.at.status.st_mode || (S_ISREG(names.at.status.st_mode) && !names.at.in_proc))
-		err = act(file, &names);
+		err = act(file, &names, error);
 	free(names.original);
 	free(names.copy);
 	location_release(&names.at);
@@ -91,7 +94,7 @@ static int with_names(struct rendered_file *file,
 
 /* Makes room for a newer original. An older one that differs from it takes the first free number.
  */
-static int retire_original(const struct names *names)
+static int retire_original(const struct names *names, struct error *error)
 {
 	const struct location *const at = &names->at;
 	char *const text = text_of(names, names->original);
@@ -107,17 +110,18 @@ static int retire_original(const struct names *names)
 		free(name);
 	}
 	if (err || unlinkat(at->folder, names->original, 0))
-		return fail(err ? err : last_error(),
+		return fail(error, err ? err : last_error(),
 			    "cannot set %s" ORIGINAL_SUFFIX " aside: %m; move it away", at->path);
 	if (differs)
-		say("%s has changed since an earlier session, and will be put back as it is now; "
-		    "the "
-		    "older original is kept as %s" ORIGINAL_SUFFIX ".%u",
-		    at->path, at->path, number);
+		note(error,
+		     "%s has changed since an earlier session, and will be put back as it is now; "
+		     "the "
+		     "older original is kept as %s" ORIGINAL_SUFFIX ".%u",
+		     at->path, at->path, number);
 	return 0;
 }
 
-static int set_aside(struct rendered_file *file, const struct names *names)
+static int set_aside(struct rendered_file *file, const struct names *names, struct error *error)
 {
 	const struct location *const at = &names->at;
 	int err = 0;
@@ -125,46 +129,47 @@ static int set_aside(struct rendered_file *file, const struct names *names)
 	if (has_original(names)) {
 		file->text = text_of(names, names->copy);
 		if (!is_edited(file, names)) {
-			say("%s" ORIGINAL_SUFFIX
-			    " is left from an earlier session, and will be put back at the end",
-			    at->path);
+			note(error,
+			     "%s" ORIGINAL_SUFFIX
+			     " is left from an earlier session, and will be put back at the end",
+			     at->path);
 			return 0;
 		}
 		free(file->text);
 		file->text = NULL;
-		err = retire_original(names);
+		err = retire_original(names, error);
 	}
 	if (!err && at->status.st_mode &&
 	    linkat(at->folder, at->name, at->folder, names->original, 0))
-		err = fail(last_error(),
+		err = fail(error, last_error(),
 			   "cannot keep %s as %s" ORIGINAL_SUFFIX
 			   ": %m; move it away, or render elsewhere",
 			   at->path, at->path);
 	return err;
 }
 
-int rendered_file_open(const char *path, struct rendered_file *file)
+int rendered_file_open(const char *path, struct rendered_file *file, struct error *error)
 {
 	*file = (struct rendered_file){ .path = path };
-	return with_names(file, set_aside);
+	return with_names(file, set_aside, error);
 }
 
-static int refuse_edit(struct rendered_file *file, const struct names *names)
+static int refuse_edit(struct rendered_file *file, const struct names *names, struct error *error)
 {
 	if (!is_edited(file, names))
 		return 0;
-	return fail(-EBUSY,
+	return fail(error, -EBUSY,
 		    "%s was changed during tuning; the same command does the rest. If the program "
-		    "rewrites it, render to another file and copy that in --before",
-		    names->at.path);
+		    "rewrites it, render to another file and copy that in %s",
+		    names->at.path, setting_name(error, SETTING_BEFORE));
 }
 
-int rendered_file_check(struct rendered_file *file)
+int rendered_file_check(struct rendered_file *file, struct error *error)
 {
-	return with_names(file, refuse_edit);
+	return with_names(file, refuse_edit, error);
 }
 
-static int keep_copy(struct rendered_file *file, const struct names *names)
+static int keep_copy(struct rendered_file *file, const struct names *names, struct error *error)
 {
 	const size_t size = strlen(file->text);
 	int fd, err = 0;
@@ -172,49 +177,51 @@ static int keep_copy(struct rendered_file *file, const struct names *names)
 	unlinkat(names->at.folder, names->copy, 0);
 	fd = openat(names->at.folder, names->copy, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0600);
 	if (fd < 0 || dprintf(fd, "%s", file->text) != (ssize_t)size)
-		err = fail(last_error(), "%s" COPY_SUFFIX ": %m; render elsewhere", names->at.path);
+		err = fail(error, last_error(), "%s" COPY_SUFFIX ": %m; render elsewhere",
+			   names->at.path);
 	if (fd >= 0) {
-		invoker_give(fd);
+		invoker_give(fd, error);
 		close(fd);
 	}
 	return err;
 }
 
-int rendered_file_write(struct rendered_file *file, const char *text)
+int rendered_file_write(struct rendered_file *file, const char *text, struct error *error)
 {
 	struct output output;
 	int err;
 
 	if (!file->path)
 		return 0;
-	err = output_open(&(struct destination){ .path = file->path }, &output);
+	err = output_open(&(struct destination){ .path = file->path }, &output, error);
 	if (err)
 		return err;
 	fputs(text, output.stream);
 	/* The slow part comes first, so that the file is replaced just after it was checked. */
 	if (!fflush(output.stream))
 		fsync(fileno(output.stream));
-	err = output_close(&output, rendered_file_check(file));
+	err = output_close(&output, rendered_file_check(file, error), error);
 	if (err)
 		return err;
 	free(file->text);
 	file->text = xstrdup(text);
-	return with_names(file, keep_copy);
+	return with_names(file, keep_copy, error);
 }
 
-static int put_back(struct rendered_file *file, const struct names *names)
+static int put_back(struct rendered_file *file, const struct names *names, struct error *error)
 {
 	const struct location *const at = &names->at;
 
 	if (is_edited(file, names)) {
 		if (has_original(names))
-			say("%s stays as it was changed; the original is %s" ORIGINAL_SUFFIX,
-			    at->path, at->path);
+			note(error,
+			     "%s stays as it was changed; the original is %s" ORIGINAL_SUFFIX,
+			     at->path, at->path);
 	} else if (!renameat(at->folder, names->original, at->folder, at->name)) {
 		/* Renaming does nothing if the two are still one file. */
 		unlinkat(at->folder, names->original, 0);
 	} else if (errno != ENOENT || (at->status.st_mode && unlinkat(at->folder, at->name, 0))) {
-		return fail(last_error(),
+		return fail(error, last_error(),
 			    "cannot restore %s: %m; the original, if any, is %s" ORIGINAL_SUFFIX,
 			    at->path, at->path);
 	}
@@ -222,9 +229,9 @@ static int put_back(struct rendered_file *file, const struct names *names)
 	return 0;
 }
 
-int rendered_file_close(struct rendered_file *file)
+int rendered_file_close(struct rendered_file *file, struct error *error)
 {
-	const int err = with_names(file, put_back);
+	const int err = with_names(file, put_back, error);
 
 	free(file->text);
 	return err;

@@ -44,15 +44,16 @@ static bool is_outcome(int err)
 }
 
 /* children[0] is the new child, and children[1] one that lingers, or NULL. */
-static int run_untimed(struct child_spec spec, const char *option, struct child *children[2])
+static int run_untimed(struct child_spec spec, const char *option, struct child *children[2],
+		       struct error *error)
 {
 	char *const name = xasprintf("%s: %s", spec.name, option);
 	int result;
 
 	spec.name = name;
-	result = child_start(NULL, &spec, &children[0]);
+	result = child_start(NULL, &spec, &children[0], error);
 	if (!result)
-		result = child_wait(children, 2, INT64_MAX);
+		result = child_wait(children, 2, INT64_MAX, error);
 	free(name);
 	return MIN(result, 0);
 }
@@ -60,14 +61,14 @@ static int run_untimed(struct child_spec spec, const char *option, struct child 
 /* A server that the command before has started lives until the command after has ended. That one
  * tidies up, so it follows a failure too. */
 static int run_once(const struct runner *runner, const struct recipe *filled, const char *name,
-		    double *value)
+		    double *value, struct error *error)
 {
 	const struct child_spec common = { .name = name,
 					   .variables = filled->variables,
 					   .limit_ns = runner->limit_ns };
 	struct child_spec before = common, command = common, after = common;
 	struct child *children[] = { NULL, NULL, NULL }; /* After, before, and none. */
-	int err = rendered_file_write(runner->rendered, filled->file);
+	int err = rendered_file_write(runner->rendered, filled->file, error);
 
 	if (err)
 		return err;
@@ -76,40 +77,43 @@ static int run_once(const struct runner *runner, const struct recipe *filled, co
 	command.command = filled->command;
 	after.command = filled->after;
 	if (before.command)
-		err = run_untimed(before, "--before", &children[1]);
+		err = run_untimed(before, "--before", &children[1], error);
 	if (!err)
-		err = meter_run(runner->meter, command, children[1], value);
+		err = meter_run(runner->meter, command, children[1], value, error);
 	if (after.command && err != -EINTR) {
-		const int after_err = run_untimed(after, "--after", &children[0]);
+		const int after_err = run_untimed(after, "--after", &children[0], error);
 
 		if (after_err && (!err || !is_outcome(after_err)))
 			err = after_err;
 	}
-	child_stop(children[0]);
-	child_stop(children[1]);
+	child_stop(children[0], error);
+	child_stop(children[1], error);
 	/* With another file than the rendered one, the run says nothing of its configuration. */
-	if ((!err || is_outcome(err)) && rendered_file_check(runner->rendered))
+	if ((!err || is_outcome(err)) && rendered_file_check(runner->rendered, error))
 		return -EBUSY;
 	return err;
 }
 
 int runner_measure(const struct runner *runner, const char *name, const bool *selected,
-		   size_t repeats, struct reading *out)
+		   size_t repeats, struct reading *out, struct error *error)
 {
 	double *const values = xcalloc(repeats, sizeof(*values));
 	struct recipe filled;
-	int err = recipe_fill(runner->recipe, runner->model, selected, &filled);
+	int err = recipe_fill(runner->recipe, runner->model, selected, &filled, error);
 
 	if (!err)
 		recipe_fingerprint(&filled, runner->fingerprint);
 	for (size_t i = 0; i < repeats && !err; i++)
-		err = run_once(runner, &filled, name, &values[i]);
-	fingerprint_drop_outputs(runner->fingerprint);
+		err = run_once(runner, &filled, name, &values[i], error);
+	fingerprint_drop_outputs(runner->fingerprint, error);
 	if (err)
 		*out = (struct reading){ err == -ETIMEDOUT ? OUTCOME_HUNG : OUTCOME_FAILED, NAN };
 	else
 		*out = (struct reading){ OUTCOME_OK, ct_median(values, repeats) };
 	recipe_release(&filled);
 	free(values);
-	return is_outcome(err) ? 0 : err;
+	if (!is_outcome(err))
+		return err;
+	error_to_warning(error);
+	return 0;
 }

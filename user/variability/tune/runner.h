@@ -2,6 +2,7 @@
  * one that is measured, and the command after. */
 #pragma once
 
+#include "user/base/error.h"
 #include "user/variability/tune/journal.h"
 #include "user/variability/tune/meter.h"
 #include "user/variability/tune/recipe.h"
@@ -28,4 +29,4 @@ struct reading {
 /* The median of some repeats, which end at the first that goes wrong. That is said, under name, and
  * is an outcome. An error is what no other configuration would escape, or an interrupt. */
 int runner_measure(const struct runner *runner, const char *name, const bool *selected,
-		   size_t repeats, struct reading *out);
+		   size_t repeats, struct reading *out, struct error *error);

@@ -139,7 +139,8 @@ static double promise_of(const struct guide *guide, const bool *selected)
 	return chance * ct_surrogate_improvement(guide->value, point, aim == SEARCH_MAXIMUM);
 }
 
-static int score(void *context, const bool *selected, size_t count, double *scores)
+static int score(void *context, const bool *selected, size_t count, double *scores,
+		 struct error *error __attribute__((unused)))
 {
 	const struct guide *const guide = context;
 
@@ -163,7 +164,7 @@ static const bool *best_run(const struct guide *guide)
 	return best;
 }
 
-static bool choose(struct guide *guide, struct ct_random *random, bool *next)
+static bool choose(struct guide *guide, struct ct_random *random, bool *next, struct error *error)
 {
 	const struct search *const search = guide->search;
 	/* Without values all are tied, and only a sample breaks ties at random. */
@@ -180,7 +181,7 @@ static bool choose(struct guide *guide, struct ct_random *random, bool *next)
 	const bool *chosen;
 
 	if (guide->value || guide->success)
-		climb(&request, &peaks);
+		climb(&request, &peaks, error);
 	chosen = peaks.count ? peaks.each[0].selected : roster_draw(&guide->tried, random);
 	if (chosen)
 		memcpy(next, chosen, search->model->feature_count * sizeof(*next));
@@ -189,7 +190,7 @@ static bool choose(struct guide *guide, struct ct_random *random, bool *next)
 }
 
 bool search_next(const struct search *search, const struct search_run *runs, size_t count,
-		 bool *next, double *error)
+		 bool *next, double *estimated_error, struct error *error)
 {
 	struct guide guide = { search, runs, count, .tried.space = search->space };
 	struct ct_random random = ct_random_stream(search->seed, count);
@@ -199,13 +200,14 @@ bool search_next(const struct search *search, const struct search_run *runs, siz
 		roster_add(&guide.tried, runs[i].selected);
 	list_options(&guide);
 	if (!count && guide.option_count > SEARCH_OPTIONS_MAX)
-		say("%zu options vary, and the search can model %d, so all runs are random ones; "
-		    "force some on or off",
-		    guide.option_count, SEARCH_OPTIONS_MAX);
+		note(error,
+		     "%zu options vary, and the search can model %d, so all runs are random ones; "
+		     "force some on or off",
+		     guide.option_count, SEARCH_OPTIONS_MAX);
 	guide.value = learn(&guide, false, ct_random_next(&random));
 	guide.success = learn(&guide, true, ct_random_next(&random));
-	*error = guide.value ? ct_surrogate_fault(guide.value) : NAN;
-	found = choose(&guide, &random, next);
+	*estimated_error = guide.value ? ct_surrogate_fault(guide.value) : NAN;
+	found = choose(&guide, &random, next, error);
 
 	ct_surrogate_free(guide.value);
 	ct_surrogate_free(guide.success);

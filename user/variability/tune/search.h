@@ -1,6 +1,7 @@
 /* Which configuration to measure next, given the runs so far. */
 #pragma once
 
+#include "user/base/error.h"
 #include "user/variability/model/space.h"
 
 #define SEARCH_RUNS_MAX 1000
@@ -25,8 +26,8 @@ struct search_run {
 };
 
 /* Fills next with a configuration of the space that no run has had, and returns false if there is
- * none. *error is the mean fault, as a fraction, with which each run is predicted from the others;
- * NAN while they are too few. Both depend on the arguments alone, so a loop that is resumed goes on
- * as it would have. count is at most SEARCH_RUNS_MAX. */
+ * none. *estimated_error is the mean fault, as a fraction, with which each run is predicted from
+ * the others; NAN while they are too few. Both depend on the arguments alone, so a loop that is
+ * resumed goes on as it would have. count is at most SEARCH_RUNS_MAX. */
 bool search_next(const struct search *search, const struct search_run *runs, size_t count,
-		 bool *next, double *error);
+		 bool *next, double *estimated_error, struct error *error);

@@ -73,7 +73,7 @@ static const struct search_run *best_of(const struct tuning *tuning, size_t coun
 	return best_below(tuning, count, NULL);
 }
 
-static void say_run(const struct tuning *tuning, double error)
+static void say_run(const struct tuning *tuning, double estimated_error, struct error *error)
 {
 	const struct journal *const journal = tuning->journal;
 	const struct search_run *const run = &journal->runs[journal->count - 1];
@@ -81,24 +81,27 @@ static void say_run(const struct tuning *tuning, double error)
 	char *const value = isnan(run->value)
 				    ? xstrdup(outcome_name(journal->outcomes[journal->count - 1]))
 				    : xasprintf("%.4g", run->value);
-	char *const fault =
-		isnan(error) ? xstrdup("") : xasprintf("model off by %.1f%%", 100 * error);
+	char *const fault = isnan(estimated_error)
+				    ? xstrdup("")
+				    : xasprintf("model off by %.1f%%", 100 * estimated_error);
 
-	say("%3zu/%zu %9s %-4s  %-19s  %s", journal->count, tuning->runs, value,
-	    best_of(tuning, journal->count) == run ? "best" : "", fault, configuration);
+	note(error, "%3zu/%zu %9s %-4s  %-19s  %s", journal->count, tuning->runs, value,
+	     best_of(tuning, journal->count) == run ? "best" : "", fault, configuration);
 	free(fault);
 	free(value);
 	free(configuration);
 }
 
-static int measure_next(const struct tuning *tuning, const bool *next)
+static int measure_next(const struct tuning *tuning, const bool *next, struct error *error)
 {
 	char *const name = xasprintf("run %zu", tuning->journal->count + 1);
 	struct reading reading;
-	const int err = runner_measure(&tuning->runner, name, next, tuning->repeats, &reading);
+	const int err =
+		runner_measure(&tuning->runner, name, next, tuning->repeats, &reading, error);
 
 	free(name);
-	return err ? err : journal_add(tuning->journal, next, reading.outcome, reading.value);
+	return err ? err
+		   : journal_add(tuning->journal, next, reading.outcome, reading.value, error);
 }
 
 static bool must_stop(const struct tuning *tuning, bool more, double error, int64_t elapsed_ns,
@@ -119,7 +122,7 @@ static bool must_stop(const struct tuning *tuning, bool more, double error, int6
 
 /* errors is by the number of runs, and lacks those of an earlier session. */
 static void draw_curve(const struct tuning *tuning, const double *errors, size_t resumed,
-		       bool *scratch, struct tuned *tuned)
+		       bool *scratch, struct tuned *tuned, struct error *error)
 {
 	const size_t count = tuning->journal->count;
 
@@ -132,11 +135,11 @@ static void draw_curve(const struct tuning *tuning, const double *errors, size_t
 		*point = (struct curve_point){ runs, best ? best->value : NAN, errors[runs] };
 		if (runs < resumed)
 			search_next(&tuning->search, tuning->journal->runs, runs, scratch,
-				    &point->error);
+				    &point->error, error);
 	}
 }
 
-int tuning_run(const struct tuning *tuning, struct tuned *out)
+int tuning_run(const struct tuning *tuning, struct tuned *out, struct error *error)
 {
 	const struct journal *const journal = tuning->journal;
 	const size_t resumed = journal->count;
@@ -146,22 +149,22 @@ int tuning_run(const struct tuning *tuning, struct tuned *out)
 	int err = 0;
 
 	while (!err) {
-		double *const error = &errors[journal->count];
-		const bool more =
-			search_next(&tuning->search, journal->runs, journal->count, next, error);
+		double *const estimated_error = &errors[journal->count];
+		const bool more = search_next(&tuning->search, journal->runs, journal->count, next,
+					      estimated_error, error);
 
 		if (journal->count > resumed)
-			say_run(tuning, *error);
-		if (must_stop(tuning, more, *error, start_ns ? monotonic_ns() - start_ns : 0,
-			      &out->stop))
+			say_run(tuning, *estimated_error, error);
+		if (must_stop(tuning, more, *estimated_error,
+			      start_ns ? monotonic_ns() - start_ns : 0, &out->stop))
 			break;
 		if (!start_ns)
 			start_ns = monotonic_ns();
-		err = interrupted() ? -EINTR : measure_next(tuning, next);
+		err = interrupted() ? -EINTR : measure_next(tuning, next, error);
 	}
 	if (!err) {
 		out->winner = best_of(tuning, journal->count);
-		draw_curve(tuning, errors, resumed, next, out);
+		draw_curve(tuning, errors, resumed, next, out, error);
 	}
 	free(errors);
 	free(next);
@@ -174,11 +177,13 @@ struct finalist {
 	bool failed;
 };
 
-static int play(const struct tuning *tuning, struct finalist *finalist, size_t round)
+static int play(const struct tuning *tuning, struct finalist *finalist, size_t round,
+		struct error *error)
 {
 	char *const name = xasprintf("run %td, again", finalist->run - tuning->journal->runs + 1);
 	struct reading reading;
-	const int err = runner_measure(&tuning->runner, name, finalist->run->selected, 1, &reading);
+	const int err =
+		runner_measure(&tuning->runner, name, finalist->run->selected, 1, &reading, error);
 
 	finalist->values[round] = reading.value;
 	finalist->failed = reading.outcome != OUTCOME_OK;
@@ -186,7 +191,7 @@ static int play(const struct tuning *tuning, struct finalist *finalist, size_t r
 	return err;
 }
 
-int tuning_play_off(const struct tuning *tuning, struct tuned *tuned)
+int tuning_play_off(const struct tuning *tuning, struct tuned *tuned, struct error *error)
 {
 	struct finalist finalists[FINALISTS_MAX];
 	double best = NAN;
@@ -198,10 +203,10 @@ int tuning_play_off(const struct tuning *tuning, struct tuned *tuned)
 		finalists[count++] = (struct finalist){ .run = run };
 	if (count < 2)
 		return 0;
-	say("measuring the best %zu again, %d times each", count, PLAY_OFF_ROUNDS);
+	note(error, "measuring the best %zu again, %d times each", count, PLAY_OFF_ROUNDS);
 	for (size_t turn = 0; turn < PLAY_OFF_ROUNDS * count && !err; turn++)
 		if (!finalists[turn % count].failed)
-			err = play(tuning, &finalists[turn % count], turn / count);
+			err = play(tuning, &finalists[turn % count], turn / count, error);
 	for (size_t i = 0; i < count && !err; i++) {
 		const double median =
 			finalists[i].failed ? NAN : ct_median(finalists[i].values, PLAY_OFF_ROUNDS);

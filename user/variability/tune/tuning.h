@@ -2,6 +2,7 @@
  * the budget is spent or the model is good enough. */
 #pragma once
 
+#include "user/base/error.h"
 #include "user/variability/tune/runner.h"
 
 #define CURVE_POINTS_MAX 12
@@ -45,8 +46,8 @@ struct tuned {
 size_t tuning_usual_runs(const struct space *space);
 
 /* Goes on from what the journal holds, and says how each run went. */
-int tuning_run(const struct tuning *tuning, struct tuned *out);
+int tuning_run(const struct tuning *tuning, struct tuned *out, struct error *error);
 
 /* On a noisy host the best run may be merely the luckiest. This measures the best few again, in
  * turns, and makes the one with the best median the winner, of which there must be one already. */
-int tuning_play_off(const struct tuning *tuning, struct tuned *tuned);
+int tuning_play_off(const struct tuning *tuning, struct tuned *tuned, struct error *error);

@@ -53,17 +53,18 @@ static int by_falling_error(const void *a, const void *b)
 	return x != y ? COMPARE(y, x) : COMPARE(p->row, q->row);
 }
 
-static int compare(struct report *report, const struct ct_model *model, size_t target)
+static int compare(struct report *report, const struct ct_model *model, size_t target,
+		   struct error *error)
 {
 	const struct ct_table *const table = report->data->table;
 	const size_t rows = ct_table_rows(table);
 	const double *const actual = ct_table_cells(table, target);
 	double *const predicted = xcalloc(rows, sizeof(*predicted));
-	struct ct_error error;
-	int err = ct_model_predict(model, table, predicted, &error);
+	struct ct_error cause;
+	int err = ct_model_predict(model, table, predicted, &cause);
 
 	if (!err)
-		err = ct_score_predictions(actual, predicted, rows, &report->scores, &error);
+		err = ct_score_predictions(actual, predicted, rows, &report->scores, &cause);
 	report->points = xcalloc(rows, sizeof(*report->points));
 	for (size_t row = 0; row < rows; row++)
 		if (!isnan(actual[row]))
@@ -71,20 +72,20 @@ static int compare(struct report *report, const struct ct_model *model, size_t t
 				(struct point){ row, actual[row], predicted[row] };
 	qsort(report->points, report->count, sizeof(*report->points), by_falling_error);
 	free(predicted);
-	return err ? fail(err, "%s: %s", report->data->name, error.message) : 0;
+	return err ? fail(error, err, "%s: %s", report->data->name, cause.message) : 0;
 }
 
-static int explain(struct report *report, const struct ct_model *model)
+static int explain(struct report *report, const struct ct_model *model, struct error *error)
 {
-	struct ct_error error;
+	struct ct_error cause;
 	char *json;
-	const int err = ct_model_explain(model, &json, &error);
+	const int err = ct_model_explain(model, &json, &cause);
 
 	if (err)
-		return fail(err, "%s", error.message);
+		return fail(error, err, "%s", cause.message);
 	report->explanation = json_loads(json, 0, NULL);
 	free(json);
-	return report->explanation ? 0 : fail(-ENOMEM, "out of memory");
+	return report->explanation ? 0 : fail(error, -ENOMEM, "out of memory");
 }
 
 static void put_summary(const struct report *report, const struct ct_model *model)
@@ -337,7 +338,7 @@ static void put_page(const struct report *report, const char *name, const struct
 }
 
 int report_model(FILE *page, const char *name, const struct ct_model *model,
-		 const struct dataset *data)
+		 const struct dataset *data, struct error *error)
 {
 	const bool degradation = data->has_features && !strcasecmp(ct_model_target(model), "pd");
 	const ssize_t aggressor = table_file_find(data->file, "aggressor");
@@ -351,15 +352,15 @@ int report_model(FILE *page, const char *name, const struct ct_model *model,
 		.aggressor = aggressor,
 	};
 	size_t target;
-	int err = table_file_require(data->file, report.target, &target);
+	int err = table_file_require(data->file, report.target, &target, error);
 
 	if (!err && ct_table_kind(data->table, target) != CT_KIND_NUMERIC)
-		err = fail(-EDOM, "%s: the target '%s' holds text; it must be numbers", data->name,
-			   report.target);
+		err = fail(error, -EDOM, "%s: the target '%s' holds text; it must be numbers",
+			   data->name, report.target);
 	if (!err)
-		err = compare(&report, model, target);
+		err = compare(&report, model, target, error);
 	if (!err)
-		err = explain(&report, model);
+		err = explain(&report, model, error);
 	if (!err)
 		put_page(&report, name, model);
 	json_decref(report.explanation);

@@ -124,18 +124,18 @@ static void follow(const struct pass *pass)
 }
 
 static int replay(struct trace_reader *reader, const struct baselines *baselines,
-		  struct report_data *data)
+		  struct report_data *data, struct error *error)
 {
 	struct pass pass = { .data = data,
 			     .keys = xcalloc(data->count + 1, sizeof(*pass.keys)),
 			     .metric = trace_header(reader)->metric,
 			     .observer = observer_new(trace_header(reader), baselines) };
-	int result = trace_seek(reader, data->span);
+	int result = trace_seek(reader, data->span, error);
 
 	for (size_t i = 0; i < data->count; i++)
 		pass.keys[i] = (struct key){ data->sections[i].blame->victim->id, i };
 	qsort(pass.keys, data->count, sizeof(*pass.keys), by_id);
-	while (result >= 0 && (result = trace_next(reader, &pass.interval)) == 1)
+	while (result >= 0 && (result = trace_next(reader, &pass.interval, error)) == 1)
 		follow(&pass);
 	observer_free(pass.observer);
 	free(pass.keys);
@@ -153,13 +153,14 @@ static int by_interest(const void *a, const void *b)
 }
 
 /* Only the first get plots, so their order has to be known before the replay. */
-static int begin_sections(struct trace_reader *reader, struct report_data *data)
+static int begin_sections(struct trace_reader *reader, struct report_data *data,
+			  struct error *error)
 {
 	struct interval total = { 0 };
-	int err = trace_seek(reader, data->span);
+	int err = trace_seek(reader, data->span, error);
 
 	if (!err)
-		err = summary_read(reader, &total);
+		err = summary_read(reader, &total, error);
 	data->sections = xcalloc(data->count + 1, sizeof(*data->sections));
 	for (size_t i = 0; i < data->count; i++) {
 		const struct blame *const blame = &data->blames[i];
@@ -175,17 +176,18 @@ static int begin_sections(struct trace_reader *reader, struct report_data *data)
 }
 
 int report_data_read(struct trace_reader *reader, struct span span,
-		     const struct baselines *baselines, const char *glob, struct report_data **out)
+		     const struct baselines *baselines, const char *glob, struct report_data **out,
+		     struct error *error)
 {
 	struct report_data *const data = *out = xcalloc(1, sizeof(*data));
-	int err = blame_trace(reader, span, baselines, glob, &data->blames, &data->count);
+	int err = blame_trace(reader, span, baselines, glob, &data->blames, &data->count, error);
 
 	if (err)
 		return err;
 	data->span = span;
 	data->plotted = data->count < REPORT_PLOTTED_MAX ? data->count : REPORT_PLOTTED_MAX;
-	err = begin_sections(reader, data);
-	return err ? err : replay(reader, baselines, data);
+	err = begin_sections(reader, data, error);
+	return err ? err : replay(reader, baselines, data, error);
 }
 
 void report_data_free(struct report_data *data)

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "user/analysis/blame/blame.h"
+#include "user/base/error.h"
 #include "user/views/report/chart.h"
 
 #define REPORT_PLOTTED_MAX 12
@@ -42,5 +43,6 @@ struct report_data {
 /* Follows the tenants that match the glob, which stay the reader's. Free *out even after an error.
  */
 int report_data_read(struct trace_reader *reader, struct span span,
-		     const struct baselines *baselines, const char *glob, struct report_data **out);
+		     const struct baselines *baselines, const char *glob, struct report_data **out,
+		     struct error *error);
 void report_data_free(struct report_data *data); /* Accepts NULL. */

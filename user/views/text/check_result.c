@@ -102,7 +102,7 @@ static void print_tenants(const struct check *check, enum format format)
 	rows_end(rows);
 }
 
-void check_result_print(const struct check *check, enum format format)
+void check_result_print(const struct check *check, enum format format, struct error *error)
 {
 	struct test_case *cases;
 	const size_t count = list_cases(check, &cases);
@@ -123,7 +123,7 @@ void check_result_print(const struct check *check, enum format format)
 	fflush(stdout); /* In a log of both streams, the reasons follow the table. */
 	for (size_t i = 0; i < count; i++)
 		if (cases[i].finding.outcome != OUTCOME_PASSED)
-			say("cotenant: %s: %s", cases[i].subject, cases[i].finding.reason);
+			note_warning(error, "%s: %s", cases[i].subject, cases[i].finding.reason);
 	free(cases);
 }
 
@@ -145,7 +145,8 @@ static void put_case(FILE *stream, const struct test_case *test)
 	fputs("</system-out>\n    </testcase>\n", stream);
 }
 
-int check_result_save_junit(const struct check *check, const struct destination *destination)
+int check_result_save_junit(const struct check *check, const struct destination *destination,
+			    struct error *error)
 {
 	static const struct test_case unmade = {
 		"trace", "check", { OUTCOME_ERROR, "it could not be checked; the log says why" }
@@ -154,7 +155,7 @@ int check_result_save_junit(const struct check *check, const struct destination 
 	struct test_case *listed = NULL;
 	const struct test_case *cases;
 	size_t count;
-	const int err = output_open(destination, &output);
+	const int err = output_open(destination, &output, error);
 
 	if (err)
 		return err;
@@ -170,5 +171,5 @@ int check_result_save_junit(const struct check *check, const struct destination 
 		put_case(output.stream, &cases[i]);
 	fputs("  </testsuite>\n</testsuites>\n", output.stream);
 	free(listed);
-	return output_close(&output, 0);
+	return output_close(&output, 0, error);
 }

@@ -36,14 +36,14 @@ static void begin(struct feed *feed, const struct trace_header *header,
 }
 
 int feed_replay(struct feed *feed, struct trace_reader *trace, struct span span,
-		const struct baselines *baselines)
+		const struct baselines *baselines, struct error *error)
 {
 	size_t count;
 	int err;
 
 	begin(feed, trace_header(trace), baselines);
 	feed->trace = trace;
-	err = trace_marks(trace, trace_span(trace), &feed->marks, &count);
+	err = trace_marks(trace, trace_span(trace), &feed->marks, &count, error);
 	for (int64_t i = 0; i < (int64_t)count; i++) {
 		if (feed->marks[i].start_ns < span.from_ns || feed->marks[i].start_ns >= span.to_ns)
 			continue;
@@ -85,14 +85,14 @@ void feed_release(struct feed *feed)
 	free((char *)feed->shown.phase);
 }
 
-static int wait_live(struct feed *feed, int fd)
+static int wait_live(struct feed *feed, int fd, struct error *error)
 {
 	struct interval *interval;
-	int err = monitor_wait_for(feed->monitor, fd, feed->due_ns);
+	int err = monitor_wait_for(feed->monitor, fd, feed->due_ns, error);
 
 	if (err || monotonic_ns() < feed->due_ns)
 		return err;
-	err = monitor_read(feed->monitor, &interval);
+	err = monitor_read(feed->monitor, &interval, error);
 	if (err)
 		return err;
 	recent_add(feed->recent, interval);
@@ -105,7 +105,7 @@ static int wait_live(struct feed *feed, int fd)
 	return 0;
 }
 
-static int wait_replay(struct feed *feed, int fd)
+static int wait_replay(struct feed *feed, int fd, struct error *error)
 {
 	const int64_t lasts_ns =
 		clamp(feed->shown.duration_ns / feed->speed, NS_PER_US, FRAME_MAX_NS);
@@ -115,7 +115,7 @@ static int wait_replay(struct feed *feed, int fd)
 
 	if (!feed->due_ns)
 		feed->due_ns = monotonic_ns() + intervals * lasts_ns;
-	ready = interruptible_poll(&input, 1, feed->playing ? feed->due_ns : INT64_MAX);
+	ready = interruptible_poll(&input, 1, feed->playing ? feed->due_ns : INT64_MAX, error);
 	if (ready)
 		return ready < 0 ? ready : 0;
 	feed->due_ns = 0;
@@ -124,9 +124,9 @@ static int wait_replay(struct feed *feed, int fd)
 	return 0;
 }
 
-int feed_wait(struct feed *feed, int fd)
+int feed_wait(struct feed *feed, int fd, struct error *error)
 {
-	return feed->trace ? wait_replay(feed, fd) : wait_live(feed, fd);
+	return feed->trace ? wait_replay(feed, fd, error) : wait_live(feed, fd, error);
 }
 
 int64_t feed_time(const struct feed *feed, int64_t position)
@@ -171,16 +171,17 @@ void feed_change_speed(struct feed *feed, bool faster)
 	feed->due_ns = 0;
 }
 
-static int fetch(const struct feed *feed, int64_t position, const struct interval **out)
+static int fetch(const struct feed *feed, int64_t position, const struct interval **out,
+		 struct error *error)
 {
 	if (feed->trace)
-		return trace_at(feed->trace, feed->marks[position], out);
+		return trace_at(feed->trace, feed->marks[position], out, error);
 	*out = recent_at(feed->recent, position - feed->first);
 	return 0;
 }
 
 /* Describes the interval that a follower has come to. */
-static void note(struct feed *feed, const struct interval *interval)
+static void remember(struct feed *feed, const struct interval *interval)
 {
 	free((char *)feed->shown.phase);
 	feed->shown = *interval;
@@ -188,11 +189,12 @@ static void note(struct feed *feed, const struct interval *interval)
 	feed->shown.samples = NULL;
 }
 
-static int advance(const struct feed *feed, struct follower *follower, int64_t position)
+static int advance(const struct feed *feed, struct follower *follower, int64_t position,
+		   struct error *error)
 {
 	for (; follower->next <= position; follower->next++) {
 		const struct interval *interval;
-		const int err = fetch(feed, follower->next, &interval);
+		const int err = fetch(feed, follower->next, &interval, error);
 
 		if (err)
 			return err;
@@ -202,7 +204,7 @@ static int advance(const struct feed *feed, struct follower *follower, int64_t p
 }
 
 /* An observer only goes forward, so a step back starts a new one. So does a long jump. */
-static int rove(struct feed *feed)
+static int rove(struct feed *feed, struct error *error)
 {
 	struct follower *const roving = &feed->roving;
 	const int64_t run_up = clamp(RUN_UP_SAMPLES / ((int64_t)feed->shown.sample_count + 1),
@@ -215,22 +217,22 @@ static int rove(struct feed *feed)
 		*roving = (struct follower){ observer_new(feed->header, feed->baselines), from };
 	}
 	feed->observer = roving->observer;
-	return advance(feed, roving, feed->position);
+	return advance(feed, roving, feed->position, error);
 }
 
-int feed_settle(struct feed *feed)
+int feed_settle(struct feed *feed, struct error *error)
 {
 	const struct interval *interval;
 	int err = 0;
 
 	if (feed->monitor) {
 		feed->observer = feed->present.observer;
-		err = advance(feed, &feed->present, feed->last);
+		err = advance(feed, &feed->present, feed->last, error);
 	}
 	if (!err && feed->last >= 0)
-		err = fetch(feed, feed->position, &interval);
+		err = fetch(feed, feed->position, &interval, error);
 	if (err || feed->last < 0)
 		return err;
-	note(feed, interval);
-	return feed->monitor && feed->position == feed->last ? 0 : rove(feed);
+	remember(feed, interval);
+	return feed->monitor && feed->position == feed->last ? 0 : rove(feed, error);
 }

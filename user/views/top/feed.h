@@ -3,6 +3,7 @@
 #pragma once
 
 #include "user/analysis/blame/observer.h"
+#include "user/base/error.h"
 #include "user/monitor/monitor.h"
 #include "user/views/top/recent.h"
 
@@ -41,14 +42,14 @@ struct feed {
 
 /* Both start playing, and borrow their arguments. Release the feed even after an error. */
 int feed_replay(struct feed *feed, struct trace_reader *trace, struct span span,
-		const struct baselines *baselines);
+		const struct baselines *baselines, struct error *error);
 void feed_live(struct feed *feed, struct monitor *monitor, int64_t interval_ns, int64_t duration_ns,
 	       const struct baselines *baselines);
 void feed_release(struct feed *feed);
 
 /* Sleeps until an interval is due, and takes it in, or until fd is readable; fd may be -1. Returns
  * 0, an error, or silently -EINTR after an interrupt. */
-int feed_wait(struct feed *feed, int fd);
+int feed_wait(struct feed *feed, int fd, struct error *error);
 
 /* When the interval at a position from first to last starts; 0 while there is none. */
 int64_t feed_time(const struct feed *feed, int64_t position);
@@ -66,4 +67,4 @@ void feed_play(struct feed *feed, bool playing);
 void feed_change_speed(struct feed *feed, bool faster);
 
 /* Brings an observer to the position. Whatever the one before gave is void. */
-int feed_settle(struct feed *feed);
+int feed_settle(struct feed *feed, struct error *error);

@@ -50,10 +50,11 @@ static void print_row(struct rows *rows, const struct feed *feed, struct top_row
 	}
 }
 
-static int print_interval(struct rows *rows, struct top_state *state, enum format format)
+static int print_interval(struct rows *rows, struct top_state *state, enum format format,
+			  struct error *error)
 {
 	const struct feed *const feed = state->feed;
-	const int err = top_state_update(state);
+	const int err = top_state_update(state, error);
 	char *const local_time = format == FORMAT_TEXT
 					 ? fit_time(feed->shown.start_ns, feed->shown.duration_ns)
 					 : NULL;
@@ -65,33 +66,36 @@ static int print_interval(struct rows *rows, struct top_state *state, enum forma
 	return err;
 }
 
-static int print_replay(struct rows *rows, struct top_state *state, enum format format)
+static int print_replay(struct rows *rows, struct top_state *state, enum format format,
+			struct error *error)
 {
 	struct feed *const feed = state->feed;
 	int err = 0;
 
 	for (int64_t i = feed->first; !err && i <= feed->last && !ferror(stdout); i++) {
 		feed_go(feed, i);
-		err = print_interval(rows, state, format);
+		err = print_interval(rows, state, format, error);
 	}
 	return err;
 }
 
-static int print_live(struct rows *rows, struct top_state *state, enum format format)
+static int print_live(struct rows *rows, struct top_state *state, enum format format,
+		      struct error *error)
 {
 	int err = 0;
 
 	interrupt_catch();
 	while (!err && !state->feed->ended && !ferror(stdout)) {
-		err = feed_wait(state->feed, -1);
+		err = feed_wait(state->feed, -1, error);
 		if (!err)
-			err = print_interval(rows, state, format);
+			err = print_interval(rows, state, format, error);
 		rows_flush(rows);
 	}
 	return err == -EINTR ? 0 : err;
 }
 
-int top_plain(struct feed *feed, const struct top_view *view, enum format format)
+int top_plain(struct feed *feed, const struct top_view *view, enum format format,
+	      struct error *error)
 {
 	struct top_state state = { .feed = feed, .view = *view };
 	struct column *columns = NULL;
@@ -108,7 +112,8 @@ int top_plain(struct feed *feed, const struct top_view *view, enum format format
 			  &(struct rows_layout){ columns, count, "samples",
 						 json_pack("{s:s?}", "metric",
 							   metric_name(feed->header->metric)) });
-	err = feed->trace ? print_replay(rows, &state, format) : print_live(rows, &state, format);
+	err = feed->trace ? print_replay(rows, &state, format, error)
+			  : print_live(rows, &state, format, error);
 	rows_end(rows);
 	free(columns);
 	top_state_release(&state);

@@ -2,31 +2,31 @@
 #include "user/views/top/draw.h"
 #include "user/views/top/terminal.h"
 
-static int take_keys(struct top_state *state)
+static int take_keys(struct top_state *state, struct error *error)
 {
 	int key, result;
 
 	while ((result = terminal_key(&key)) == 1) {
-		result = top_state_press(state, key);
+		result = top_state_press(state, key, error);
 		if (result || state->done)
 			break;
 	}
 	return result;
 }
 
-int top_screen(struct feed *feed, const struct top_view *view)
+int top_screen(struct feed *feed, const struct top_view *view, struct error *error)
 {
 	struct top_state state = { .feed = feed, .view = *view };
-	int err = terminal_open();
+	int err = terminal_open(error);
 
 	while (!err && !state.done && !feed->ended) {
-		err = top_state_update(&state);
+		err = top_state_update(&state, error);
 		if (err)
 			break;
 		top_draw(&state);
-		err = feed_wait(feed, terminal_fd());
+		err = feed_wait(feed, terminal_fd(), error);
 		if (!err)
-			err = take_keys(&state);
+			err = take_keys(&state, error);
 	}
 	terminal_close();
 	top_state_release(&state);

@@ -41,9 +41,9 @@ static bool is_listed(const struct top_state *state, const struct tenant *tenant
 		(tenant->cgroup && strcasestr(tenant->cgroup, state->filter)));
 }
 
-int top_state_update(struct top_state *state)
+int top_state_update(struct top_state *state, struct error *error)
 {
-	const int err = feed_settle(state->feed);
+	const int err = feed_settle(state->feed, error);
 	const struct observer *const observer = state->feed->observer;
 	const struct tenant_state *states;
 	size_t count;
@@ -98,9 +98,9 @@ static void turn_to(struct top_state *state, enum top_page page)
 }
 
 /* Keys may come faster than frames, and those before this one may have changed the list. */
-static int open_tenant(struct top_state *state)
+static int open_tenant(struct top_state *state, struct error *error)
 {
-	const int err = top_state_update(state);
+	const int err = top_state_update(state, error);
 
 	if (state->row_count) {
 		state->opened_id = state->rows[state->cursor].state->tenant->id;
@@ -291,15 +291,15 @@ static void press_command(struct top_state *state, int key)
 	}
 }
 
-int top_state_press(struct top_state *state, int key)
+int top_state_press(struct top_state *state, int key, struct error *error)
 {
 	state->notice = NULL;
 	if (press_to_scroll(state, key))
-		return state->page == PAGE_LIST ? top_state_update(state) : 0;
+		return state->page == PAGE_LIST ? top_state_update(state, error) : 0;
 	if (state->prompt)
 		press_in_prompt(state, key);
 	else if (is_enter(key) && state->page == PAGE_LIST)
-		return open_tenant(state);
+		return open_tenant(state, error);
 	else
 		press_command(state, is_enter(key) ? ESCAPE : key);
 	return 0;

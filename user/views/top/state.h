@@ -1,6 +1,7 @@
 /* What the user of top has chosen, and the keys that change it. Nothing here draws. */
 #pragma once
 
+#include "user/base/error.h"
 #include "user/views/top/top.h"
 
 #define TOP_ENTRY_SIZE 256
@@ -35,14 +36,14 @@ struct top_state {
 };
 
 /* Settles the feed, and lists its tenants anew. Call it before drawing. */
-int top_state_update(struct top_state *state);
+int top_state_update(struct top_state *state, struct error *error);
 void top_state_release(struct top_state *state);
 
 /* NULL if that tenant is not there at this time. */
 const struct tenant_state *top_state_opened(const struct top_state *state);
 
 /* A character, or one of curses' KEY_ codes, negated. */
-int top_state_press(struct top_state *state, int key);
+int top_state_press(struct top_state *state, int key, struct error *error);
 
 struct top_key_help {
 	const char *keys, *action;

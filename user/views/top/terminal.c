@@ -70,7 +70,7 @@ static void die(int number)
 	raise(number);
 }
 
-static int watch_signals_and_keys(void)
+static int watch_signals_and_keys(struct error *error)
 {
 	const struct sigaction fatal = { .sa_handler = die, .sa_flags = SA_RESETHAND };
 	struct epoll_event readable = { .events = EPOLLIN };
@@ -86,16 +86,16 @@ static int watch_signals_and_keys(void)
 	terminal.events = epoll_create1(EPOLL_CLOEXEC);
 	if (epoll_ctl(terminal.events, EPOLL_CTL_ADD, terminal.signals, &readable) ||
 	    epoll_ctl(terminal.events, EPOLL_CTL_ADD, STDIN_FILENO, &readable))
-		return fail(last_error(), "cannot wait for keys: %m");
+		return fail(error, last_error(), "cannot wait for keys: %m");
 	return 0;
 }
 
-static int hold_messages(void)
+static int hold_messages(struct error *error)
 {
 	terminal.messages = memfd_create("messages", MFD_CLOEXEC);
 	terminal.real_stderr = dup(STDERR_FILENO);
 	if (terminal.real_stderr < 0 || dup2(terminal.messages, STDERR_FILENO) < 0)
-		return fail(last_error(), "cannot keep messages off the screen: %m");
+		return fail(error, last_error(), "cannot keep messages off the screen: %m");
 	terminal.holding = true;
 	return 0;
 }
@@ -110,9 +110,9 @@ static void choose_colours(void)
 		init_pair(i, styles[i].foreground, styles[i].background);
 }
 
-int terminal_open(void)
+int terminal_open(struct error *error)
 {
-	int err = watch_signals_and_keys();
+	int err = watch_signals_and_keys(error);
 
 	if (err)
 		return err;
@@ -120,11 +120,12 @@ int terminal_open(void)
 	if (!terminal.screen || !tigetstr("cup")) {
 		if (terminal.screen)
 			endwin();
-		return fail(-ENOTTY, "this terminal cannot show a screen; set TERM, or use "
-				     "--format text");
+		return fail(error, -ENOTTY,
+			    "this terminal cannot show a screen; set TERM, or use "
+			    "--format text");
 	}
 	atexit(give_back); /* Running out of memory exits. */
-	err = hold_messages();
+	err = hold_messages(error);
 	cbreak();
 	noecho();
 	keypad(stdscr, true);

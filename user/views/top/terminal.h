@@ -4,6 +4,8 @@
 
 #include <curses.h>
 
+#include "user/base/error.h"
+
 enum style {
 	STYLE_PLAIN,
 	STYLE_FAINT,
@@ -17,7 +19,7 @@ enum style {
 	STYLE_ALARM,
 };
 
-int terminal_open(void);
+int terminal_open(struct error *error);
 void terminal_close(void);
 
 /* Readable when terminal_key() has something to do. */

@@ -26,12 +26,13 @@ static struct blame judge_trace(script *play, int ticks, const struct baselines 
 	size_t count;
 
 	close_trace();
-	cr_assert_eq(trace_create(path, &stage_header, true, &writer), 0);
+	cr_assert_eq(trace_create(path, &stage_header, true, &writer, ERROR), 0);
 	for (int tick = 0; tick < ticks; tick++)
-		cr_assert_eq(trace_append(writer, stage_interval(play, tick)), 0);
-	cr_assert_eq(trace_finish(writer), 0);
-	cr_assert_eq(trace_open(path, &reader), 0);
-	cr_assert_eq(blame_trace(reader, trace_span(reader), baselines, "victim", &blames, &count),
+		cr_assert_eq(trace_append(writer, stage_interval(play, tick), ERROR), 0);
+	cr_assert_eq(trace_finish(writer, ERROR), 0);
+	cr_assert_eq(trace_open(path, &reader, ERROR), 0);
+	cr_assert_eq(blame_trace(reader, trace_span(reader), baselines, "victim", &blames, &count,
+				 ERROR),
 		     0);
 	cr_assert_eq(count, 1);
 	first = blames[0];

@@ -131,14 +131,16 @@ Test(drift, a_trace_lists_who_has_drifted_by_its_end)
 	size_t count;
 
 	after(2, 1, 3, 1);
-	cr_assert_eq(trace_create(scratch_path("trace"), &stage_header, true, &writer), 0);
+	cr_assert_eq(trace_create(scratch_path("trace"), &stage_header, true, &writer, ERROR), 0);
 	for (int tick = 0; tick < 2 * STEP; tick++)
-		cr_assert_eq(trace_append(writer, stage_interval(step, tick)), 0);
-	cr_assert_eq(trace_finish(writer), 0);
-	cr_assert_eq(trace_open(scratch_path("trace"), &reader), 0);
-	cr_assert_eq(drift_trace(reader, trace_span(reader), NULL, "r*", &drifters, &count), 0);
+		cr_assert_eq(trace_append(writer, stage_interval(step, tick), ERROR), 0);
+	cr_assert_eq(trace_finish(writer, ERROR), 0);
+	cr_assert_eq(trace_open(scratch_path("trace"), &reader, ERROR), 0);
+	cr_assert_eq(drift_trace(reader, trace_span(reader), NULL, "r*", &drifters, &count, ERROR),
+		     0);
 	cr_expect_eq(count, 0);
-	cr_assert_eq(drift_trace(reader, trace_span(reader), NULL, NULL, &drifters, &count), 0);
+	cr_assert_eq(drift_trace(reader, trace_span(reader), NULL, NULL, &drifters, &count, ERROR),
+		     0);
 	cr_assert_eq(count, 1);
 	cr_expect_str_eq(drifters[0].tenant->name, "victim");
 	cr_expect_float_eq(drifters[0].change, 0.5, 1e-6);

@@ -45,7 +45,6 @@ static void forget(void)
 
 static void start(void)
 {
-	capture_messages();
 	request.limits = (struct check_limits){ 0.1, NAN, NAN };
 }
 
@@ -69,7 +68,7 @@ static struct trace_reader *play(const char *name, const struct scene *scene)
 	struct trace_writer *writer;
 	struct trace_reader *reader;
 
-	cr_assert_eq(trace_create(path, &scene->header, true, &writer), 0);
+	cr_assert_eq(trace_create(path, &scene->header, true, &writer, ERROR), 0);
 	for (int step = 0; step < 20; step++) {
 		struct sample samples[CAST_MAX];
 		struct interval interval = { step * NS_PER_S, NS_PER_S, scene->lost_ns,
@@ -83,10 +82,10 @@ static struct trace_reader *play(const char *name, const struct scene *scene)
 			if (step < part->intervals)
 				samples[interval.sample_count++] = act(part, &tenants[i], step);
 		}
-		cr_assert_eq(trace_append(writer, &interval), 0);
+		cr_assert_eq(trace_append(writer, &interval, ERROR), 0);
 	}
-	cr_assert_eq(trace_finish(writer), 0);
-	cr_assert_eq(trace_open(path, &reader), 0);
+	cr_assert_eq(trace_finish(writer, ERROR), 0);
+	cr_assert_eq(trace_open(path, &reader, ERROR), 0);
 	return reader;
 }
 
@@ -99,7 +98,7 @@ static int judge(struct scene baseline, struct scene trace)
 	request.trace = play("trace", &trace);
 	if (!isnan(request.limits.degradation))
 		request.baseline = play("baseline", &baseline);
-	err = check_run(&request, &check);
+	err = check_run(&request, &check, ERROR);
 	return err ? err : (int)check.outcome;
 }
 

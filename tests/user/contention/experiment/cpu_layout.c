@@ -18,12 +18,12 @@ static void forget_host(void)
 	topology_free(&host);
 }
 
-TestSuite(seating, .init = capture_messages, .fini = forget_host);
+TestSuite(seating, .fini = forget_host);
 
 static int choose(enum sharing sharing, int victim_cpu, unsigned width)
 {
 	return seating_choose(&host, &(struct seating_request){ sharing, victim_cpu, width },
-			      &seating);
+			      &seating, ERROR);
 }
 
 static void expect_cpus(const cpu_set_t *cpus, const char *expected)
@@ -111,11 +111,11 @@ Test(seating, spreads_over_cores_before_threads)
 	int node;
 
 	host = imagined_host(TWO_SOCKETS);
-	cr_assert_eq(cpu_list_parse(&host, "28-30,84-86", &cpus), 0);
-	cr_assert_eq(seating_spread(&host, 4, &cpus, &node), 0);
+	cr_assert_eq(cpu_list_parse(&host, "28-30,84-86", &cpus, ERROR), 0);
+	cr_assert_eq(seating_spread(&host, 4, &cpus, &node, ERROR), 0);
 	expect_cpus(&cpus, "28-30,84");
 	cr_expect_eq(node, 1);
-	cr_assert_eq(cpu_list_parse(&host, "27-29", &cpus), 0);
-	cr_assert_eq(seating_spread(&host, 3, &cpus, &node), 0);
+	cr_assert_eq(cpu_list_parse(&host, "27-29", &cpus, ERROR), 0);
+	cr_assert_eq(seating_spread(&host, 3, &cpus, &node, ERROR), 0);
 	cr_expect_eq(node, -1);
 }

@@ -36,7 +36,7 @@ Test(host_tally, takes_the_most_sensitive_member_whole_and_the_stressors_own_slo
 
 	for (enum stressor i = 0; i < STRESSOR_COUNT; i++)
 		add(tally, i, (int64_t[]){ i ? 100 : 190, 120, i ? 300 : 0, 130 + i });
-	cr_assert_eq(host_tally_conclude(tally, profile, &member), 0);
+	cr_assert_eq(host_tally_conclude(tally, profile, &member, ERROR), 0);
 	cr_expect_eq(member, 1);
 	cr_expect_float_eq(host_tally_sensitivity(tally, 0), 0.1125, 1e-9);
 	cr_expect(isnan(host_tally_sensitivity(tally, 2)));
@@ -51,7 +51,6 @@ Test(host_tally, gives_no_profile_if_all_members_or_a_stressor_went_uncounted)
 {
 	static const int64_t cycles[][MEMBERS + 1] = { { 0, 0, 0, 110 }, { 110, 110, 110, 0 } };
 
-	capture_messages();
 	for (size_t row = 0; row < 2; row++) {
 		struct host_tally *const tally = host_tally_new(MEMBERS, METRIC_CPI);
 		struct profile profile = { 0 };
@@ -59,7 +58,7 @@ Test(host_tally, gives_no_profile_if_all_members_or_a_stressor_went_uncounted)
 
 		for (enum stressor i = 0; i < STRESSOR_COUNT; i++)
 			add(tally, i, cycles[row]);
-		cr_expect_eq(host_tally_conclude(tally, &profile, &member), -ENODATA);
+		cr_expect_eq(host_tally_conclude(tally, &profile, &member, ERROR), -ENODATA);
 		host_tally_free(tally);
 	}
 	expect_message("measure while they are busy");

@@ -22,7 +22,7 @@ static void start_resident(void)
 	struct cell *cell;
 
 	scene_open(&options);
-	cr_assert_eq(sandbox_add(sandbox, "resident", &cell), 0);
+	cr_assert_eq(sandbox_add(sandbox, "resident", &cell, ERROR), 0);
 	spinner = run_in(cell, spin, NULL);
 	resident.folder = folder_of(cell_path(cell));
 	resident.control = open(resident.folder, O_DIRECTORY | O_CLOEXEC);
@@ -30,7 +30,7 @@ static void start_resident(void)
 
 static void stop_resident(void)
 {
-	child_stop(spinner);
+	child_stop(spinner, ERROR);
 	scene_close();
 }
 
@@ -47,15 +47,15 @@ static bool file_has(const char *name, const char *part)
 
 Test(visit_pause, ends_at_its_limit_though_nobody_ends_it)
 {
-	cr_assert_eq(pause_begin(&resident, 1, 60 * NS_PER_MS), 0);
+	cr_assert_eq(pause_begin(&resident, 1, 60 * NS_PER_MS, ERROR), 0);
 	while (!pause_has_expired())
 		usleep(1000);
 	cr_expect(file_has("cgroup.freeze", "0"));
-	cr_expect_eq(pause_end(), 0);
+	cr_expect_eq(pause_end(ERROR), 0);
 
-	cr_assert_eq(pause_begin(&resident, 1, 30 * NS_PER_S), 0);
+	cr_assert_eq(pause_begin(&resident, 1, 30 * NS_PER_S, ERROR), 0);
 	cr_expect(file_has("cgroup.freeze", "1") && !pause_has_expired());
-	cr_expect_eq(pause_end(), 0);
+	cr_expect_eq(pause_end(ERROR), 0);
 	cr_expect(file_has("cgroup.freeze", "0"));
 }
 
@@ -97,10 +97,10 @@ Test(visit_pause, does_not_wait_for_a_kernel_thread)
 	while (dprintf(members, "%ld", thread) < 0) /* It can be moved once it has started. */
 		usleep(1000);
 
-	cr_assert_eq(pause_begin(&resident, 1, 30 * NS_PER_S), 0);
+	cr_assert_eq(pause_begin(&resident, 1, 30 * NS_PER_S, ERROR), 0);
 	cr_expect_not(pause_has_expired());
 	cr_expect(file_has("cgroup.freeze", "1") && file_has("cgroup.events", "frozen 0"));
-	cr_expect_eq(pause_end(), 0);
+	cr_expect_eq(pause_end(ERROR), 0);
 	close(vm);
 }
 #endif

@@ -7,8 +7,6 @@
 #include "user/base/clock.h"
 #include "user/contention/experiment/bystanders.h"
 
-TestSuite(precautions, .init = capture_messages);
-
 /* Of a second. */
 struct usage {
 	int64_t cpu_ms, wait_ms;
@@ -29,7 +27,7 @@ static int second(struct bystanders *bystanders, struct usage usage, bool stress
 					   .samples = &sample,
 					   .sample_count = 1 };
 
-	return bystanders_check(bystanders, &interval, stressed);
+	return bystanders_check(bystanders, &interval, stressed, ERROR);
 }
 
 /* The round in which the experiment is stopped, or 0. It is stressed in every so many rounds. */
@@ -74,7 +72,7 @@ Test(precautions, more_than_the_free_memory_is_refused)
 	const struct precautions allowed = { .allow_stress = true };
 	struct disturbance disturbance = { .memory_bytes = UINT64_C(1) << 60, .node = -1 };
 
-	cr_expect_eq(precautions_review(&allowed, &disturbance, FORMAT_TEXT), -ENOMEM);
+	cr_expect_eq(precautions_review(&allowed, &disturbance, FORMAT_TEXT, ERROR), -ENOMEM);
 	disturbance.memory_bytes = 4096;
-	cr_expect_eq(precautions_review(&allowed, &disturbance, FORMAT_TEXT), 0);
+	cr_expect_eq(precautions_review(&allowed, &disturbance, FORMAT_TEXT, ERROR), 0);
 }

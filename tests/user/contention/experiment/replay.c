@@ -21,16 +21,16 @@ static void begin(enum metric metric)
 {
 	setup.conditions.metric = metric_name(metric);
 	cr_assert_eq(trace_create(scratch_path("trace"), &(struct trace_header){ .metric = metric },
-				  false, &writer),
+				  false, &writer, ERROR),
 		     0);
-	cr_assert_eq(replay_prepare(writer, &setup), 0);
-	cr_assert_eq(store_open_memory(&setup.store), 0);
+	cr_assert_eq(replay_prepare(writer, &setup, ERROR), 0);
+	cr_assert_eq(store_open_memory(&setup.store, ERROR), 0);
 }
 
 static int replay(void)
 {
-	cr_assert_eq(trace_finish(writer), 0);
-	return replay_trace(scratch_path("trace"), setup.store);
+	cr_assert_eq(trace_finish(writer, ERROR), 0);
+	return replay_trace(scratch_path("trace"), setup.store, ERROR);
 }
 
 static void end(void)
@@ -78,7 +78,7 @@ static void interval(int64_t a_ns, int64_t a_work, int64_t b_ns, int64_t b_work)
 					 .samples = samples,
 					 .sample_count = 2 };
 
-	cr_assert_eq(trace_append(writer, &record), 0);
+	cr_assert_eq(trace_append(writer, &record, ERROR), 0);
 	free(label);
 }
 
@@ -104,7 +104,8 @@ static double pd(const char *victim, const char *aggressor)
 {
 	struct measurement found;
 
-	cr_assert_eq(store_pair(setup.store, &setup.conditions, victim, aggressor, &found), 1);
+	cr_assert_eq(store_pair(setup.store, &setup.conditions, victim, aggressor, &found, ERROR),
+		     1);
 	return found.value;
 }
 
@@ -148,7 +149,7 @@ Test(replay, lossy_trials_and_unfinished_pairs_are_left_out)
 	trial("c", 110, 100);
 	cr_assert_eq(replay(), 0);
 	cr_expect_float_eq(pd("a", "b"), 0.1, 1e-12);
-	cr_expect_eq(store_pair(setup.store, &setup.conditions, "a", "c", &found), 0);
+	cr_expect_eq(store_pair(setup.store, &setup.conditions, "a", "c", &found, ERROR), 0);
 }
 
 Test(replay, a_profile_has_both_directions_of_each_stressor)
@@ -161,7 +162,7 @@ Test(replay, a_profile_has_both_directions_of_each_stressor)
 			trial(stressor_name(i), 110 + 10 * i, 101 + i);
 	finish("a", NULL);
 	cr_assert_eq(replay(), 0);
-	cr_assert_eq(store_profile(setup.store, &setup.conditions, "a", &profile), 0);
+	cr_assert_eq(store_profile(setup.store, &setup.conditions, "a", &profile, ERROR), 0);
 	cr_assert_eq(profile->probe_count, 16);
 	cr_expect_eq(profile->width, 3);
 	cr_expect_float_eq(profile->cost_alone, 100e-9, 1e-15);
@@ -195,7 +196,6 @@ Test(replay, a_mix_is_compared_with_the_phases_on_both_sides)
 
 Test(replay, a_result_without_trials_is_refused)
 {
-	capture_messages();
 	begin(METRIC_CPI);
 	finish("a", "b");
 	cr_expect_eq(replay(), -ENODATA);
@@ -204,7 +204,6 @@ Test(replay, a_result_without_trials_is_refused)
 
 Test(replay, a_damaged_label_is_refused)
 {
-	capture_messages();
 	begin(METRIC_CPI);
 	next_phase(NULL, NULL);
 	interval(1, 1, 1, 1);

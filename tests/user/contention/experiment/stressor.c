@@ -21,7 +21,7 @@ Test(stressor, writers_dirty_every_line_and_readers_none)
 		uint64_t dirty = 0, writes = 0;
 		struct line *lines;
 
-		cr_assert_eq(lines_map(count, -1, &lines), 0);
+		cr_assert_eq(lines_map(count, -1, &lines, ERROR), 0);
 		walk.lines = lines;
 		walk_on(&walk, count);
 		walk_on(&walk, count);
@@ -41,12 +41,12 @@ static pid_t fork_crew(struct crew **crew)
 	pid_t child;
 
 	cr_assert_eq(sched_getaffinity(0, sizeof(plan.cpus), &plan.cpus), 0);
-	cr_assert_eq(crew_create(&plan, crew), 0);
+	cr_assert_eq(crew_create(&plan, crew, ERROR), 0);
 	child = fork();
 	if (child == 0)
-		_exit(crew_serve(*crew) ? 2 : 0);
+		_exit(crew_serve(*crew, ERROR) ? 2 : 0);
 	cr_assert_gt(child, 0);
-	cr_assert_eq(crew_switch(*crew, STRESSOR_IDLE), 0);
+	cr_assert_eq(crew_switch(*crew, STRESSOR_IDLE, ERROR), 0);
 	return child;
 }
 
@@ -61,12 +61,12 @@ Test(stressor, a_parent_steers_and_counts_its_child)
 	for (enum stressor each = 0; each < STRESSOR_COUNT; each++) {
 		const uint64_t before = crew_operations(crew);
 
-		cr_assert_eq(crew_switch(crew, each), 0);
+		cr_assert_eq(crew_switch(crew, each, ERROR), 0);
 		for (int ms = 0; ms < 10000 && crew_operations(crew) == before; ms++)
 			usleep(1000);
 		cr_expect_gt(crew_operations(crew), before);
 	}
-	cr_assert_eq(crew_switch(crew, STRESSOR_IDLE), 0);
+	cr_assert_eq(crew_switch(crew, STRESSOR_IDLE, ERROR), 0);
 	cr_assert_eq(clock_getcpuclockid(child, &child_clock), 0);
 
 	const uint64_t total = crew_operations(crew);
@@ -85,10 +85,9 @@ Test(stressor, a_dead_crew_is_an_error)
 	const pid_t child = fork_crew(&crew);
 	siginfo_t death;
 
-	capture_messages();
 	kill(child, SIGKILL);
 	waitid(P_PID, child, &death, WEXITED | WNOWAIT);
-	cr_expect_lt(crew_switch(crew, STRESSOR_CSR), 0);
+	cr_expect_lt(crew_switch(crew, STRESSOR_CSR, ERROR), 0);
 	expect_message("has died");
 	crew_free(crew);
 }

@@ -17,14 +17,14 @@ static void forget_host(void)
 	topology_free(&host);
 }
 
-TestSuite(posting, .init = capture_messages, .fini = forget_host);
+TestSuite(posting, .fini = forget_host);
 
 static struct resident tenant(const char *allowed, int home, double demand)
 {
 	struct resident resident = { .tenant.name = "web",
 				     .where = { .home = home, .demand = demand } };
 
-	cr_assert_eq(cpu_list_parse(&host, allowed, &resident.where.allowed), 0);
+	cr_assert_eq(cpu_list_parse(&host, allowed, &resident.where.allowed, ERROR), 0);
 	CPU_SET(home, &resident.where.seen);
 	return resident;
 }
@@ -32,7 +32,7 @@ static struct resident tenant(const char *allowed, int home, double demand)
 static int choose(enum sharing sharing, struct resident resident, bool pauses)
 {
 	return posting_choose(&host, &(struct seating_request){ sharing, SEATING_ANY_CPU, 0 },
-			      &resident, pauses, &posting);
+			      &resident, pauses, &posting, ERROR);
 }
 
 static void expect_posts(const char *near, const char *apart)
@@ -85,9 +85,9 @@ Test(posting, a_pair_must_be_able_to_share)
 	const struct resident a = tenant("0", 0, 1), near = tenant("2", 2, 1),
 			      far = tenant("8", 8, 1);
 
-	cr_expect_eq(posting_check_pair(&host, SHARING_CPU, &a, &a), 0);
-	cr_expect_neq(posting_check_pair(&host, SHARING_CACHE, &a, &a), 0);
-	cr_expect_eq(posting_check_pair(&host, SHARING_CACHE, &a, &near), 0);
-	cr_expect_neq(posting_check_pair(&host, SHARING_CORE, &a, &near), 0);
-	cr_expect_neq(posting_check_pair(&host, SHARING_CACHE, &a, &far), 0);
+	cr_expect_eq(posting_check_pair(&host, SHARING_CPU, &a, &a, ERROR), 0);
+	cr_expect_neq(posting_check_pair(&host, SHARING_CACHE, &a, &a, ERROR), 0);
+	cr_expect_eq(posting_check_pair(&host, SHARING_CACHE, &a, &near, ERROR), 0);
+	cr_expect_neq(posting_check_pair(&host, SHARING_CORE, &a, &near, ERROR), 0);
+	cr_expect_neq(posting_check_pair(&host, SHARING_CACHE, &a, &far, ERROR), 0);
 }

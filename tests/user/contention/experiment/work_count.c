@@ -17,7 +17,6 @@ static void open_count(void)
 {
 	pid_t tenant;
 
-	capture_messages();
 	scratch_file("web.count", "");
 	tenant = fork();
 	cr_assert_geq(tenant, 0);
@@ -32,7 +31,7 @@ static void open_count(void)
 		_exit(0);
 	}
 	cr_expect_eq(work_count_open(&(struct work_source){ .file = scratch_path("{}.count") },
-				     "web", &count),
+				     "web", &count, ERROR),
 		     0);
 	kill(tenant, SIGKILL);
 	waitpid(tenant, NULL, 0);
@@ -50,7 +49,7 @@ static int64_t read_as(const char *text)
 	int64_t total;
 
 	scratch_file("web.count", text);
-	return work_count_read(count, &total) ? -1 : total;
+	return work_count_read(count, &total, ERROR) ? -1 : total;
 }
 
 Test(work_count, the_last_whole_line_counts)
@@ -85,15 +84,15 @@ Test(work_count, a_tenant_cannot_block_the_reader_or_lead_it_elsewhere)
 	int64_t total;
 
 	cr_assert_eq(truncate(path, INT64_C(1) << 36), 0);
-	cr_expect_eq(work_count_read(count, &total), -EINVAL);
+	cr_expect_eq(work_count_read(count, &total, ERROR), -EINVAL);
 	cr_assert(!unlink(path) && !mkfifo(path, 0600));
-	cr_expect_eq(work_count_read(count, &total), -EINVAL);
-	cr_expect_eq(work_count_open(&source, "a/../../b", &other), -EINVAL);
+	cr_expect_eq(work_count_read(count, &total, ERROR), -EINVAL);
+	cr_expect_eq(work_count_open(&source, "a/../../b", &other, ERROR), -EINVAL);
 	expect_message("would lead out of the folder");
 	work_count_close(other);
 
 	needs_root();
 	cr_assert(!unlink(path) && !symlink(scratch_file("secret", "200000"), path));
 	cr_assert_eq(lchown(path, 4321, 4321), 0);
-	cr_expect_eq(work_count_read(count, &total), -EPLANTED);
+	cr_expect_eq(work_count_read(count, &total, ERROR), -EPLANTED);
 }

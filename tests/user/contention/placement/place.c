@@ -41,7 +41,7 @@ static void draw_pairs(uint64_t *seed, struct scene *scene, const char *model_pa
 	model = fitted(table, (struct ct_fit_options){ .learner = "cart",
 						       .settings = STRINGS("min_leaf=1") });
 	cr_assert_eq(ct_model_predict(model, table, scene->pairs[0], NULL), 0);
-	cr_assert_eq(model_file_write(TO(model_path), model), 0);
+	cr_assert_eq(model_file_write(TO(model_path), model, ERROR), 0);
 	ct_model_free(model);
 	ct_table_free(table);
 }
@@ -146,8 +146,8 @@ static double achieved(const struct scene *scene, char *model_path, const char *
 	struct seat seats[WORKLOADS];
 	double value = INFINITY;
 
-	cr_assert_eq(place_models_open(&scene->fleet, &model_path, 1, &source, &models), 0);
-	if (!place(&scene->fleet, models, &scene->request, &placement)) {
+	cr_assert_eq(place_models_open(&scene->fleet, &model_path, 1, &source, &models, ERROR), 0);
+	if (!place(&scene->fleet, models, &scene->request, &placement, ERROR)) {
 		const struct plan *const plan = &placement.plan;
 		const double claimed[] = { plan->worst, plan->mean, (double)plan->hosts };
 
@@ -171,7 +171,6 @@ static void expect_near_the_best(enum objective objective)
 	uint64_t seed = objective;
 	int possible = 0;
 
-	capture_messages();
 	for (int i = 0; i < CASES; i++) {
 		struct scene scene = { .request = { .objective = objective, .seed = i } };
 		struct seat seats[WORKLOADS];

@@ -13,7 +13,7 @@ static void release(void)
 	profile_set_release(&set);
 }
 
-TestSuite(colocation, .init = capture_messages, .fini = release);
+TestSuite(colocation, .fini = release);
 
 /* Each actor gets a profile with a cost alone of 1. */
 static void profile_actors(const char *sharing)
@@ -35,12 +35,12 @@ static int observe(script *play)
 	struct trace_writer *writer;
 	int err;
 
-	cr_assert_eq(trace_create(source.path, &stage_header, true, &writer), 0);
+	cr_assert_eq(trace_create(source.path, &stage_header, true, &writer, ERROR), 0);
 	for (int tick = 0; tick < 20; tick++)
-		cr_assert_eq(trace_append(writer, stage_interval(play, tick)), 0);
-	cr_assert_eq(trace_finish(writer), 0);
-	cr_assert_eq(trace_open(source.path, &source.reader), 0);
-	err = colocation_observe(&source, &(struct features_options){ 0 }, &set);
+		cr_assert_eq(trace_append(writer, stage_interval(play, tick), ERROR), 0);
+	cr_assert_eq(trace_finish(writer, ERROR), 0);
+	cr_assert_eq(trace_open(source.path, &source.reader, ERROR), 0);
+	err = colocation_observe(&source, &(struct features_options){ 0 }, &set, ERROR);
 	trace_close(source.reader);
 	return err;
 }

@@ -50,10 +50,10 @@ static const char *train(const char *learner, size_t mixes, double exponent)
 	for (size_t i = 0; i < mixes; i++)
 		write_mix(table, i % WORKLOADS, i % 5, i % 4 + 1, exponent);
 	fclose(table);
-	cr_assert_eq(dataset_read(path, &rules, &dataset), 0);
+	cr_assert_eq(dataset_read(path, &rules, &dataset, ERROR), 0);
 	cr_assert_eq(ct_model_fit(dataset.table, &options, &model, NULL), 0);
-	cr_assert_eq(dataset_label_model(&dataset, &rules, model), 0);
-	cr_assert_eq(model_file_write(TO(scratch_path("model.json")), model), 0);
+	cr_assert_eq(dataset_label_model(&dataset, &rules, model, ERROR), 0);
+	cr_assert_eq(model_file_write(TO(scratch_path("model.json")), model, ERROR), 0);
 	dataset_release(&dataset);
 	ct_model_free(model);
 	return scratch_path("model.json");
@@ -71,7 +71,7 @@ static struct mix_model *open_model(const char *model)
 	const struct mix_model_source source = { .model = model, .profiles = profiles() };
 	struct mix_model *mix_model;
 
-	cr_assert_eq(mix_model_open(&source, &mix_model), 0);
+	cr_assert_eq(mix_model_open(&source, &mix_model, ERROR), 0);
 	return mix_model;
 }
 
@@ -79,7 +79,7 @@ static size_t id_of(struct mix_model *mix_model, const char *name)
 {
 	size_t id;
 
-	cr_assert_eq(mix_model_find(mix_model, name, &id), 0);
+	cr_assert_eq(mix_model_find(mix_model, name, &id, ERROR), 0);
 	return id;
 }
 
@@ -96,7 +96,7 @@ static double degradation_in(const struct mix_model *mix_model, size_t victim,
 
 	for (size_t i = 0; i < count; i++)
 		pairs[i] = (struct mix_model_pair){ victim, aggressors[i] };
-	cr_assert_eq(mix_model_pressures(mix_model, pairs, count, pressures), 0);
+	cr_assert_eq(mix_model_pressures(mix_model, pairs, count, pressures, ERROR), 0);
 	for (size_t i = 0; i < count; i++)
 		sum += pressures[i];
 	return mix_model_degradation(mix_model, sum);
@@ -160,7 +160,7 @@ Test(mix_model, many_pairs_at_once_each_get_their_own_pressure)
 	for (size_t i = 0; i < count; i++)
 		pairs[i] = (struct mix_model_pair){ id_of_digit(mix_model, i % 6),
 						    id_of_digit(mix_model, i % 5) };
-	cr_assert_eq(mix_model_pressures(mix_model, pairs, count, pressures), 0);
+	cr_assert_eq(mix_model_pressures(mix_model, pairs, count, pressures, ERROR), 0);
 	for (size_t i = 0; i < count; i++)
 		cr_assert_float_eq(pressures[i], pair_pd(i % 6, i % 5), 1e-6);
 	free(pressures);
@@ -188,8 +188,7 @@ Test(mix_model, a_model_serves_only_its_host_type)
 						 .host_type = "epyc" };
 	struct mix_model *mix_model;
 
-	capture_messages();
-	cr_expect_eq(mix_model_open(&source, &mix_model), -EINVAL);
+	cr_expect_eq(mix_model_open(&source, &mix_model, ERROR), -EINVAL);
 	expect_message("the model is for the host type 'xeon', not 'epyc'");
 }
 
@@ -201,17 +200,17 @@ Test(mix_model, a_tenant_without_a_profile_of_its_own_gets_that_of_the_map)
 	struct mix_model *mix_model;
 	struct store *store;
 
-	cr_assert_eq(store_open(source.store, DATABASE_WRITE, &store), 0);
+	cr_assert_eq(store_open(source.store, DATABASE_WRITE, &store, ERROR), 0);
 	for (size_t i = 0; i < COUNT_OF(names); i++) {
 		struct profile *const profile =
 			profile_new(names[i], &(struct conditions){ .host_type = "xeon" });
 
-		cr_assert_eq(store_save_profile(store, profile, true), 0);
+		cr_assert_eq(store_save_profile(store, profile, true, ERROR), 0);
 		profile_free(profile);
 	}
-	cr_assert_eq(store_map(store, "web-*", "web"), 0);
+	cr_assert_eq(store_map(store, "web-*", "web", ERROR), 0);
 	store_close(store);
-	cr_assert_eq(mix_model_open(&source, &mix_model), 0);
+	cr_assert_eq(mix_model_open(&source, &mix_model, ERROR), 0);
 	cr_expect_str_eq(mix_model_profile(mix_model, id_of(mix_model, "web-1"))->name, "web");
 	cr_expect_str_eq(mix_model_profile(mix_model, id_of(mix_model, "web-2"))->name, "web-2");
 	cr_expect(mix_model_has(mix_model, "web-1"));

@@ -37,7 +37,7 @@ static int save(const char *name, const struct conditions *conditions, char *con
 	profile_add_probe(profile, SENSITIVITY_PREFIX, "msw",
 			  (struct measurement){ 0.1, -0.2, 0.3 });
 	profile_add_probe(profile, INTENSITY_PREFIX, "csr", (struct measurement){ 0.4, NAN, NAN });
-	err = store_save_profile(store, profile, true);
+	err = store_save_profile(store, profile, true, ERROR);
 	profile_free(profile);
 	return err;
 }
@@ -46,7 +46,7 @@ static int save_both_ways(const struct conditions *conditions, char *a, char *b)
 {
 	const struct pair pairs[] = { { a, b, { 0.5, 0.4, 0.6 } }, { b, a, { 0.2, 0.1, 0.3 } } };
 
-	return store_save_pairs(store, conditions, pairs, 2, true);
+	return store_save_pairs(store, conditions, pairs, 2, true, ERROR);
 }
 
 static bool same(const char *a, const char *b)
@@ -59,7 +59,7 @@ static size_t count_pairs(const struct conditions *conditions)
 	struct profile_set set = { 0 };
 	size_t count = 0;
 
-	cr_assert_eq(profile_set_load(&set, store), 0);
+	cr_assert_eq(profile_set_load(&set, store, ERROR), 0);
 	for (size_t i = 0; i < set.observation_count; i++) {
 		const struct conditions *found = &set.observations[i].conditions;
 
@@ -75,11 +75,11 @@ Test(store, a_profile_comes_back_under_its_own_conditions)
 {
 	struct profile *profile = NULL;
 
-	cr_assert_eq(store_open_memory(&store), 0);
+	cr_assert_eq(store_open_memory(&store, ERROR), 0);
 	cr_assert_eq(save("it's", &here, gzip, "/srv"), 0);
-	cr_assert_eq(store_profile(store, &imported, "it's", &profile), 0);
+	cr_assert_eq(store_profile(store, &imported, "it's", &profile, ERROR), 0);
 	cr_expect_null(profile);
-	cr_assert_eq(store_profile(store, &here, "it's", &profile), 0);
+	cr_assert_eq(store_profile(store, &here, "it's", &profile, ERROR), 0);
 	cr_assert(profile);
 	cr_expect(profile_runs(profile, gzip, "/srv"));
 	cr_expect_not(profile_runs(profile, (char *const[]){ "gzip", NULL }, "/srv"));
@@ -94,16 +94,16 @@ Test(store, pairs_go_only_when_the_workload_changes)
 {
 	struct measurement pd;
 
-	cr_assert_eq(store_open_memory(&store), 0);
+	cr_assert_eq(store_open_memory(&store, ERROR), 0);
 	cr_assert_eq(save("a", &here, gzip, "/srv"), 0);
 	cr_assert_eq(save_both_ways(&here, "a", "b"), 0);
 	cr_assert_eq(save_both_ways(&here, "b", "c"), 0);
 	cr_assert_eq(save_both_ways(&imported, "a", "b"), 0);
 	cr_assert_eq(save("a", &here, gzip, "/srv"), 0);
-	cr_expect_eq(store_pair(store, &here, "b", "a", &pd), 1);
+	cr_expect_eq(store_pair(store, &here, "b", "a", &pd, ERROR), 1);
 	cr_expect_eq(pd.value, 0.2);
 	cr_assert_eq(save("a", &here, gzip + 1, "/srv"), 0);
-	cr_expect_eq(store_pair(store, &here, "b", "a", &pd), 0);
+	cr_expect_eq(store_pair(store, &here, "b", "a", &pd, ERROR), 0);
 	cr_expect_eq(count_pairs(&here), 2);
 	cr_expect_eq(count_pairs(&imported), 2);
 }
@@ -114,14 +114,13 @@ Test(store, nothing_is_replaced_without_force)
 	struct profile *const other = profile_new("a", &here);
 	struct measurement pd;
 
-	capture_messages();
-	cr_assert_eq(store_open_memory(&store), 0);
+	cr_assert_eq(store_open_memory(&store, ERROR), 0);
 	cr_assert_eq(save("a", &here, gzip, "/srv"), 0);
 	cr_assert_eq(save_both_ways(&here, "a", "b"), 0);
-	cr_expect_eq(store_save_profile(store, other, false), -EEXIST);
-	cr_assert_eq(store_save_pairs(store, &here, pairs, 2, false), 0);
+	cr_expect_eq(store_save_profile(store, other, false, ERROR), -EEXIST);
+	cr_assert_eq(store_save_pairs(store, &here, pairs, 2, false, ERROR), 0);
 	cr_expect_eq(count_pairs(&here), 3);
-	cr_expect_eq(store_pair(store, &here, "a", "b", &pd), 1);
+	cr_expect_eq(store_pair(store, &here, "a", "b", &pd, ERROR), 1);
 	cr_expect_eq(pd.value, 0.5);
 	profile_free(other);
 }
@@ -133,10 +132,10 @@ static char *exported(const char *path)
 	char *text = NULL;
 	size_t size;
 
-	if (!profile_set_read_store(&set, path) && !profile_set_sort(&set)) {
+	if (!profile_set_read_store(&set, path, ERROR) && !profile_set_sort(&set, ERROR)) {
 		FILE *const stream = xmemstream(&text, &size);
 
-		cr_expect_eq(exchange_write(&set, stream), 0);
+		cr_expect_eq(exchange_write(&set, stream, ERROR), 0);
 		fclose(stream);
 	}
 	profile_set_release(&set);
@@ -147,18 +146,20 @@ static void fill_store(const char *path)
 {
 	struct profile *const profile = profile_new("fingerprinted", &here);
 
-	cr_assert_eq(store_open(path, DATABASE_WRITE, &store), 0);
-	cr_assert_eq(store_begin(store, DATABASE_WRITE), 0);
+	cr_assert_eq(store_open(path, DATABASE_WRITE, &store, ERROR), 0);
+	cr_assert_eq(store_begin(store, DATABASE_WRITE, ERROR), 0);
 	for (char name[] = "a"; name[0] <= 'z'; name[0]++) {
 		cr_assert_eq(save(name, &here, (char *const[]){ "gzip", name, NULL }, "/srv"), 0);
 		cr_assert_eq(save_both_ways(&here, name, "b") || save_both_ways(&here, name, "c"),
 			     0);
 	}
 	profile->fingerprint = xstrdup(":0123456789abcdef");
-	cr_assert_eq(store_save_profile(store, profile, false), 0);
-	cr_assert_eq(store_map(store, "a-*", "a"), 0);
-	cr_assert_eq(store_save_working_sets(store, "Xeon", &(struct working_sets){ 1, 2, 3 }), 0);
-	cr_assert_eq(store_end(store, 0), 0);
+	cr_assert_eq(store_save_profile(store, profile, false, ERROR), 0);
+	cr_assert_eq(store_map(store, "a-*", "a", ERROR), 0);
+	cr_assert_eq(
+		store_save_working_sets(store, "Xeon", &(struct working_sets){ 1, 2, 3 }, ERROR),
+		0);
+	cr_assert_eq(store_end(store, 0, ERROR), 0);
 	profile_free(profile);
 }
 
@@ -171,7 +172,6 @@ Test(store, a_flipped_bit_or_a_cut_is_refused_or_changes_nothing)
 	char *whole;
 	int fd;
 
-	capture_messages();
 	fill_store(path);
 	whole = exported(path);
 	cr_assert(whole);
@@ -206,12 +206,11 @@ Test(store, damage_after_opening_is_not_sealed)
 	const char *const path = scratch_path("store.db");
 	sqlite3 *db;
 
-	capture_messages();
 	fill_store(path);
 	cr_assert_eq(sqlite3_open(path, &db), SQLITE_OK);
-	cr_assert_eq(database_run(db, "UPDATE program SET fingerprint = ''"), 0);
+	cr_assert_eq(database_run(db, "UPDATE program SET fingerprint = ''", ERROR), 0);
 	sqlite3_close(db);
-	cr_expect_eq(store_map(store, "b-*", "b"), -EBADMSG);
+	cr_expect_eq(store_map(store, "b-*", "b", ERROR), -EBADMSG);
 	cr_expect_null(exported(path));
 }
 
@@ -219,10 +218,10 @@ Test(store, the_first_working_sets_stay)
 {
 	struct working_sets first = { 1, UINT64_C(1) << 33, 3 }, second = { 4, 5, 6 };
 
-	cr_assert_eq(store_open_memory(&store), 0);
-	cr_assert_eq(store_save_working_sets(store, "Xeon", &first), 0);
-	cr_expect_eq(store_working_sets(store, "EPYC", &second), 0);
-	cr_assert_eq(store_save_working_sets(store, "Xeon", &second), 0);
+	cr_assert_eq(store_open_memory(&store, ERROR), 0);
+	cr_assert_eq(store_save_working_sets(store, "Xeon", &first, ERROR), 0);
+	cr_expect_eq(store_working_sets(store, "EPYC", &second, ERROR), 0);
+	cr_assert_eq(store_save_working_sets(store, "Xeon", &second, ERROR), 0);
 	cr_expect(second.cache_bytes == 1 && second.memory_bytes == UINT64_C(1) << 33 &&
 		  second.core_bytes == 3);
 }
@@ -235,7 +234,7 @@ static pid_t start_writer(const char *path, char *name, int count)
 	cr_assert_geq(pid, 0);
 	if (pid)
 		return pid;
-	err = store_open(path, DATABASE_WRITE, &store);
+	err = store_open(path, DATABASE_WRITE, &store, ERROR);
 	for (int i = 0; i < count && !err; i++) {
 		char other[16];
 
@@ -261,7 +260,7 @@ Test(store, writers_share_a_new_file_and_a_killed_one_leaves_whole_pairs)
 		usleep(draw(&seed, 30000));
 		kill(writer, SIGKILL);
 		waitpid(writer, NULL, 0);
-		cr_assert_eq(store_open(path, DATABASE_READ, &store), 0);
+		cr_assert_eq(store_open(path, DATABASE_READ, &store, ERROR), 0);
 		cr_expect_geq(count_pairs(&here), 20);
 		cr_expect_eq(count_pairs(&here) % 2, 0);
 		store_close(store);
@@ -277,7 +276,7 @@ Test(store, under_sudo_a_new_store_is_the_invokers)
 	setenv("SUDO_UID", "1234", 1);
 	setenv("SUDO_GID", "1234", 1);
 	setenv("COTENANT_STORE", scratch_path("store.db"), 1);
-	cr_assert_eq(store_open(NULL, DATABASE_WRITE, &store), 0);
+	cr_assert_eq(store_open(NULL, DATABASE_WRITE, &store, ERROR), 0);
 	cr_assert_eq(stat(scratch_path("store.db"), &status), 0);
 	cr_expect_eq(status.st_uid, 1234);
 }

@@ -2,26 +2,27 @@
 
 #include "tests/user/variability/model/model_text.h"
 
-Test(configuration, a_list_is_completed_and_checked, .init = capture_messages)
+Test(configuration, a_list_is_completed_and_checked)
 {
 	struct feature_model *const model = model_of(DATABASE_UVL);
 	bool selected[MOST_FEATURES];
 	char *text;
 
-	cr_assert_eq(configuration_parse(model, "list", " WAL, cache=8.0,", selected), 0);
+	cr_assert_eq(configuration_parse(model, "list", " WAL, cache=8.0,", selected, ERROR), 0);
 	cr_expect_null(configuration_broken(model, selected));
 	text = configuration_text(model, selected);
 	cr_expect_str_eq(text, "wal,cache=8,never");
 	free(text);
 
-	cr_assert_eq(configuration_parse(model, "list", "wal,cache=1,sync=full", selected), 0);
+	cr_assert_eq(configuration_parse(model, "list", "wal,cache=1,sync=full", selected, ERROR),
+		     0);
 	cr_expect_str_eq(configuration_broken(model, selected)->text, "wal => cache > 1");
 	cr_expect_eq(configuration_broken(model, selected)->line, 16);
-	cr_assert_eq(configuration_parse(model, "list", "", selected), 0);
+	cr_assert_eq(configuration_parse(model, "list", "", selected, ERROR), 0);
 	cr_expect_str_eq(configuration_broken(model, selected)->text,
 			 "cache needs exactly 1 of cache=1, cache=8, cache=64");
 
-	cr_expect_lt(configuration_parse(model, "list", "cache=9", selected), 0);
+	cr_expect_lt(configuration_parse(model, "list", "cache=9", selected, ERROR), 0);
 	expect_message(
 		"list: no feature is named 'cache=9'; choose from cache=1, cache=8, cache=64");
 	feature_model_free(model);
@@ -50,7 +51,7 @@ static void expect_round_trips(const char *source)
 		if (configuration_broken(model, selected))
 			continue;
 		text = configuration_text(model, selected);
-		cr_assert_eq(configuration_parse(model, "list", text, again), 0);
+		cr_assert_eq(configuration_parse(model, "list", text, again, ERROR), 0);
 		cr_expect_arr_eq(again, selected, model->feature_count, "%s", text);
 		for (size_t i = 0; i < model->feature_count; i++)
 			cells[i] = feature_has_column(&model->features[i])
@@ -97,7 +98,7 @@ Test(configuration, a_list_takes_the_longest_name)
 
 	for (size_t i = 0; i < COUNT_OF(cases); i++) {
 		select_bits(cases[i].bits, expected);
-		cr_assert_eq(configuration_parse(model, "list", cases[i].list, parsed), 0);
+		cr_assert_eq(configuration_parse(model, "list", cases[i].list, parsed, ERROR), 0);
 		cr_expect_not(configurations_differ(model, expected, parsed), "%s", cases[i].list);
 	}
 	feature_model_free(model);
@@ -113,7 +114,7 @@ Test(configuration, every_list_of_names_with_commas_reads_back)
 
 		select_bits(bits, selected);
 		list = configuration_text(model, selected);
-		cr_assert_eq(configuration_parse(model, "list", list, parsed), 0);
+		cr_assert_eq(configuration_parse(model, "list", list, parsed, ERROR), 0);
 		cr_expect_not(configurations_differ(model, selected, parsed), "%s", list);
 		free(list);
 	}

@@ -56,7 +56,7 @@ Test(feature_model, dimacs_types_are_no_part_of_a_name)
 		     (const char *[]){ "return bool", "return boolean", "ARCH=\"a,b\"" });
 }
 
-Test(feature_model, dimacs_faults, .init = capture_messages)
+Test(feature_model, dimacs_faults)
 {
 	expect_refusal("p cnf 2 2\n1 0\n", "m:1: 2 clauses are announced, but 1 follow");
 	expect_refusal("p cnf 2 1\n1 2", "m:2: the last clause does not end");
@@ -139,7 +139,7 @@ Test(feature_model, plm)
 	expect_count(PLM("excludes", "true"), 4);
 }
 
-Test(feature_model, xml_faults, .init = capture_messages)
+Test(feature_model, xml_faults)
 {
 	expect_refusal("<vm>\n<a>", "m:2: no element found");
 	expect_refusal("<featureModel/>", "export the model as UVL");
@@ -154,7 +154,7 @@ Test(feature_model, xml_faults, .init = capture_messages)
 	expect_refusal("<plm>" ELEMENT("2", "true", CHILD) "</plm>", "no element has the id '1'");
 }
 
-Test(feature_model, damage_gives_a_model_or_one_message, .init = capture_messages)
+Test(feature_model, damage_gives_a_model_or_one_message)
 {
 	static const char *const sources[] = { DATABASE_UVL, CNF, PLM("alternative", "false"),
 					       VM(AB, STEPS("n * 2") MIXED("req='all'")) };
@@ -170,7 +170,7 @@ Test(feature_model, damage_gives_a_model_or_one_message, .init = capture_message
 
 		for (uint64_t hits = draw(&seed, 3) + 1; hits; hits--)
 			text[draw(&seed, length)] = bytes[draw(&seed, sizeof(bytes) - 1)];
-		err = feature_model_read(model_file(text), &model);
+		err = feature_model_read(model_file(text), &model, ERROR);
 		message = messages() + said;
 		if (err)
 			cr_assert(strstr(message, "/m:") && !strchr(message, '\n')[1], "%s",

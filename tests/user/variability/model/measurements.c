@@ -18,7 +18,7 @@ static void expect_csv(const char *text, const struct feature_model *model, cons
 	size_t size;
 	FILE *const stream = xmemstream(&csv, &size);
 
-	cr_assert_eq(measurements_read(scratch_file("r", text), NULL, model, &file), 0);
+	cr_assert_eq(measurements_read(scratch_file("r", text), NULL, model, &file, ERROR), 0);
 	table_write(stream, FORMAT_CSV, "r", table_file_table(file));
 	fclose(stream);
 	cr_expect_str_eq(csv, expected);
@@ -41,7 +41,7 @@ Test(measurements, rows_become_a_table)
 	feature_model_free(model);
 }
 
-Test(measurements, faults_name_their_line, .init = capture_messages)
+Test(measurements, faults_name_their_line)
 {
 	static const char *const cases[][2] = {
 		{ ROW("wal", "", "1,5"), "r:2: '1,5' may be one number or two" },
@@ -58,7 +58,8 @@ Test(measurements, faults_name_their_line, .init = capture_messages)
 		char *const text = xasprintf("<results>\n%s</results>", cases[i][0]);
 		struct table_file *file = NULL;
 
-		cr_expect_lt(measurements_read(scratch_file("r", text), NULL, model, &file), 0);
+		cr_expect_lt(measurements_read(scratch_file("r", text), NULL, model, &file, ERROR),
+			     0);
 		expect_message(cases[i][1]);
 		free(text);
 	}

@@ -27,7 +27,7 @@ static inline struct feature_model *model_of(const char *text)
 {
 	struct feature_model *model = NULL;
 
-	cr_assert_eq(feature_model_read(model_file(text), &model), 0, "%s", text);
+	cr_assert_eq(feature_model_read(model_file(text), &model, ERROR), 0, "%s", text);
 	return model;
 }
 
@@ -52,13 +52,12 @@ static inline void expect_count(const char *text, size_t expected)
 	feature_model_free(model);
 }
 
-/* Needs capture_messages(). */
 static inline void expect_refusal(const char *text, const char *part)
 {
 	const size_t said = strlen(messages());
 	struct feature_model *model = NULL;
 
-	cr_expect_lt(feature_model_read(model_file(text), &model), 0, "%.300s", text);
+	cr_expect_lt(feature_model_read(model_file(text), &model, ERROR), 0, "%.300s", text);
 	cr_expect(strstr(messages() + said, part), "expected '%s' in: %s", part, messages() + said);
 	feature_model_free(model);
 }

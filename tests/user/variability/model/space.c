@@ -197,7 +197,7 @@ static void check_samples(struct trial *trial)
 	cr_assert_arr_eq(in_drawn, trial->distinct, sizeof(in_drawn));
 	roster_feature_wise(&singles);
 	to_set(trial, &singles, in_singles);
-	cr_assert_eq(roster_pair_wise(&pairs, &trial->random), 0);
+	cr_assert_eq(roster_pair_wise(&pairs, &trial->random, ERROR), 0);
 	to_set(trial, &pairs, in_pairs);
 	for (size_t i = 0; i < WIDTH; i++) {
 		cr_assert_eq(ways(in_singles, i, i), ways(trial->distinct, i, i));
@@ -206,7 +206,7 @@ static void check_samples(struct trial *trial)
 	}
 }
 
-Test(space, agrees_with_trying_everything, .init = capture_messages)
+Test(space, agrees_with_trying_everything)
 {
 	uint64_t seed = 1;
 	int contradictory = 0;
@@ -215,7 +215,7 @@ Test(space, agrees_with_trying_everything, .init = capture_messages)
 		struct trial trial = { .random = { i } };
 
 		make_model(&trial, &seed);
-		cr_assert_eq(space_compile(&trial.model, trial.forced, &trial.space),
+		cr_assert_eq(space_compile(&trial.model, trial.forced, &trial.space, ERROR),
 			     trial.valid_count ? 0 : -EDOM);
 		contradictory += !trial.valid_count;
 		if (!trial.valid_count)
@@ -241,8 +241,8 @@ Test(space, draws_are_uniform)
 	struct space *space;
 	double counts[3][32] = { 0 };
 
-	cr_assert_eq(feature_model_read(scratch_file("model.dimacs", text), &model), 0);
-	cr_assert_eq(space_compile(model, NULL, &space), 0);
+	cr_assert_eq(feature_model_read(scratch_file("model.dimacs", text), &model, ERROR), 0);
+	cr_assert_eq(space_compile(model, NULL, &space, ERROR), 0);
 	for (int i = 0; i < 18 * expected; i++) {
 		struct roster roster = { .space = space };
 
@@ -266,7 +266,7 @@ Test(space, draws_are_uniform)
 	feature_model_free(model);
 }
 
-Test(space, counts_up_to_the_limit_of_features, .init = capture_messages)
+Test(space, counts_up_to_the_limit_of_features)
 {
 	struct feature_model model = {
 		.name = "wide",
@@ -275,12 +275,12 @@ Test(space, counts_up_to_the_limit_of_features, .init = capture_messages)
 	};
 	struct space *space;
 
-	cr_assert_eq(space_compile(&model, NULL, &space), 0);
+	cr_assert_eq(space_compile(&model, NULL, &space, ERROR), 0);
 	cr_expect_eq(space_count(space), 0x1p16000L);
-	cr_expect_eq(roster_pair_wise(&(struct roster){ .space = space }, NULL), -E2BIG);
+	cr_expect_eq(roster_pair_wise(&(struct roster){ .space = space }, NULL, ERROR), -E2BIG);
 	space_free(space);
 	model.feature_count++;
-	cr_expect_eq(space_compile(&model, NULL, &space), -E2BIG);
+	cr_expect_eq(space_compile(&model, NULL, &space, ERROR), -E2BIG);
 	expect_message("16001 features, and the limit is 16000");
 	free(model.features);
 }

@@ -53,7 +53,7 @@ Test(uvl, numbers_make_an_option)
 		     2);
 }
 
-Test(uvl, faults_name_their_line, .init = capture_messages)
+Test(uvl, faults_name_their_line)
 {
 	expect_refusal("", "m:1: the file has no features");
 	expect_refusal("a,b\n1,2\n", "m:1: 'a' does not belong here");
@@ -94,7 +94,7 @@ static char *repeated(const char *before, const char *piece, size_t times, const
 	return text;
 }
 
-Test(uvl, nesting_is_limited_but_length_is_not, .init = capture_messages)
+Test(uvl, nesting_is_limited_but_length_is_not)
 {
 	static const char *const pieces[] = { "(", "!", "-", "a => ", "a + " };
 	char *text;

@@ -9,7 +9,8 @@
 
 /* Features come in pairs that exclude each other. In pair k, from 1, the first is worth k and the
  * second 2k + 0.5. */
-static int worth(void *context, const bool *selected, size_t count, double *scores)
+static int worth(void *context, const bool *selected, size_t count, double *scores,
+		 struct error *error __attribute__((unused)))
 {
 	const size_t *const pairs = context;
 
@@ -44,10 +45,10 @@ static void expect_the_best(size_t pairs, bool proven)
 	for (size_t k = 1; k <= pairs; k++)
 		fprintf(stream, "-%zu -%zu 0\n", 2 * k - 1, 2 * k);
 	fclose(stream);
-	cr_assert_eq(feature_model_read(scratch_file("pairs.cnf", text), &model), 0);
-	cr_assert_eq(space_compile(model, NULL, &space), 0);
+	cr_assert_eq(feature_model_read(scratch_file("pairs.cnf", text), &model, ERROR), 0);
+	cr_assert_eq(space_compile(model, NULL, &space, ERROR), 0);
 	request.space = space;
-	cr_assert_eq(climb(&request, &peaks), 0);
+	cr_assert_eq(climb(&request, &peaks, ERROR), 0);
 	cr_expect_eq(peaks.proven, proven);
 	cr_assert_eq(peaks.count, WANTED);
 	for (size_t i = 0; i < WANTED; i++) {

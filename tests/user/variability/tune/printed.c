@@ -14,7 +14,7 @@ static double number_in(const char *output, const char *expression)
 	regex_t pattern;
 
 	cr_assert(!expression || !regcomp(&pattern, expression, REG_EXTENDED));
-	printed_number("run 1", copy, expression ? &pattern : NULL, &value);
+	printed_number("run 1", copy, expression ? &pattern : NULL, &value, ERROR);
 	if (expression)
 		regfree(&pattern);
 	free(copy);
@@ -42,7 +42,6 @@ Test(printed, nothing_is_guessed)
 		"", "5\ndone", "900 ms", "12 345", "1,234", "nan", "1e999"
 	};
 
-	capture_messages();
 	for (size_t i = 0; i < COUNT_OF(outputs); i++)
 		cr_expect(isnan(number_in(outputs[i], NULL)), "%s", outputs[i]);
 	cr_expect(isnan(number_in("5", "took (.*)")));

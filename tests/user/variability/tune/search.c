@@ -23,8 +23,8 @@ struct loop {
 static void start_with(struct loop *loop, const char *text, enum search_aim aim)
 {
 	*loop = (struct loop){ 0 };
-	cr_assert_eq(feature_model_read(scratch_file("model", text), &loop->model), 0);
-	cr_assert_eq(space_compile(loop->model, NULL, &loop->space), 0);
+	cr_assert_eq(feature_model_read(scratch_file("model", text), &loop->model, ERROR), 0);
+	cr_assert_eq(space_compile(loop->model, NULL, &loop->space, ERROR), 0);
 	loop->search = (struct search){
 		.model = loop->model, .space = loop->space, .aim = aim, .seed = 1
 	};
@@ -50,7 +50,7 @@ static void run_until(struct loop *loop, size_t count, double (*measure)(const b
 	while (loop->count < count) {
 		bool *const next = loop->selected[loop->count];
 
-		if (!search_next(&loop->search, loop->runs, loop->count, next, &loop->error))
+		if (!search_next(&loop->search, loop->runs, loop->count, next, &loop->error, ERROR))
 			return;
 		cr_assert_null(configuration_broken(loop->model, next));
 		for (size_t i = 0; i < loop->count; i++)
@@ -199,7 +199,7 @@ Test(search, goes_on_alike_from_any_point)
 	for (size_t count = loop.count; count--;) {
 		bool next[WIDTH_MAX] = { 0 };
 
-		cr_assert(search_next(&loop.search, loop.runs, count, next, &loop.error));
+		cr_assert(search_next(&loop.search, loop.runs, count, next, &loop.error, ERROR));
 		cr_expect_arr_eq(next, loop.selected[count], WIDTH_MAX);
 	}
 	finish(&loop);

@@ -40,7 +40,7 @@ static void write_scene(const char *path, int seconds, size_t count)
 		tenants[i] = (struct tenant){ .id = i + 1, .name = "calm", .kind = "vm" };
 	tenants[0].name = "web";
 	tenants[count - 1].name = "<hog>";
-	cr_assert_eq(trace_create(path, &header, false, &writer), 0);
+	cr_assert_eq(trace_create(path, &header, false, &writer, ERROR), 0);
 	for (int second = 0; second < seconds; second++) {
 		const bool on = second / 10 % 2;
 		const struct interval interval = { .start_ns = second * NS_PER_S,
@@ -52,9 +52,9 @@ static void write_scene(const char *path, int seconds, size_t count)
 			samples[i] = sample_of(&tenants[i], 2, 2, 0, 1);
 		samples[0] = sample_of(&tenants[0], 1, 400, on ? 400 : 0, 1 + on);
 		samples[count - 1] = sample_of(&tenants[count - 1], 1, 600, 0, 1);
-		cr_assert_eq(trace_append(writer, &interval), 0);
+		cr_assert_eq(trace_append(writer, &interval, ERROR), 0);
 	}
-	cr_assert_eq(trace_finish(writer), 0);
+	cr_assert_eq(trace_finish(writer, ERROR), 0);
 	free(samples);
 	free(tenants);
 }
@@ -71,8 +71,9 @@ static const char *page_on_scene(int seconds, size_t count, const char *glob)
 	write_scene(path, seconds, count);
 	if (header.metric == METRIC_CPI)
 		baselines_add(baselines, "web", (struct baseline){ BASELINE_TRACE, 1 });
-	cr_assert_eq(trace_open(path, &reader), 0);
-	cr_assert_eq(report_data_read(reader, trace_span(reader), baselines, glob, &data), 0);
+	cr_assert_eq(trace_open(path, &reader, ERROR), 0);
+	cr_assert_eq(report_data_read(reader, trace_span(reader), baselines, glob, &data, ERROR),
+		     0);
 	report_trace(page, "scene", glob, trace_header(reader), data);
 	fclose(page);
 	report_data_free(data);

@@ -35,10 +35,11 @@ static void append(struct trace_writer *writer, int64_t second, int64_t start_ns
 					      .places = 1,
 					      .vcpus = &vcpu,
 					      .vcpu_count = i == 1 };
-	cr_assert_eq(
-		trace_append(writer, &(struct interval){ start_ns, NS_PER_S, .samples = samples,
-							 .sample_count = 3 }),
-		0);
+	cr_assert_eq(trace_append(writer,
+				  &(struct interval){ start_ns, NS_PER_S, .samples = samples,
+						      .sample_count = 3 },
+				  ERROR),
+		     0);
 }
 
 /* From the middle on, the host's clock is off by so much. */
@@ -48,13 +49,13 @@ static void open_scene(int64_t clock_step_s)
 	const struct trace_header header = { METRIC_CPI, .cpus = &cpu, .cpu_count = 1 };
 	struct trace_writer *writer;
 
-	cr_assert_eq(trace_create(scratch_path("trace"), &header, true, &writer), 0);
+	cr_assert_eq(trace_create(scratch_path("trace"), &header, true, &writer, ERROR), 0);
 	for (int64_t second = 0; second < SECONDS; second++)
 		append(writer, second,
 		       (1000 + second + (second >= SECONDS / 2) * clock_step_s) * NS_PER_S);
-	cr_assert_eq(trace_finish(writer), 0);
-	cr_assert_eq(trace_open(scratch_path("trace"), &reader), 0);
-	cr_assert_eq(feed_replay(&feed, reader, trace_span(reader), NULL), 0);
+	cr_assert_eq(trace_finish(writer, ERROR), 0);
+	cr_assert_eq(trace_open(scratch_path("trace"), &reader, ERROR), 0);
+	cr_assert_eq(feed_replay(&feed, reader, trace_span(reader), NULL, ERROR), 0);
 	state = (struct top_state){ &feed, .view.order.column = top_column_of_harm(METRIC_CPI) };
 }
 
@@ -70,8 +71,8 @@ TestSuite(top, .fini = close_scene);
 static void press(const char *keys)
 {
 	for (; *keys; keys++)
-		cr_assert_eq(top_state_press(&state, *keys), 0);
-	cr_assert_eq(top_state_update(&state), 0);
+		cr_assert_eq(top_state_press(&state, *keys, ERROR), 0);
+	cr_assert_eq(top_state_update(&state, ERROR), 0);
 }
 
 static const char *at_cursor(void)
