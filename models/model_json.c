@@ -1,4 +1,4 @@
-/* The stored form of a model, which docs/formats.md describes. */
+/* The stored form of a model, which docs/reference/formats.md describes. */
 #include <inttypes.h>
 #include <stdio.h>
 #include <string.h>

@@ -1,5 +1,5 @@
 #!/usr/bin/env bats
-# The feature models of Siegmund et al. (ICSE 2012). docs/papers.md credits the data.
+# The feature models of Siegmund et al. (ICSE 2012). docs/evidence/papers.md credits the data.
 
 load ../e2e/common
 

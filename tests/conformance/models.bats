@@ -1,5 +1,5 @@
 #!/usr/bin/env bats
-# The learners against published results. docs/accuracy.md credits the data.
+# The learners against published results. docs/evidence/accuracy.md credits the data.
 
 load ../e2e/common
 

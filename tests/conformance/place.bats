@@ -1,5 +1,5 @@
 #!/usr/bin/env bats
-# `place` against measured pairs. docs/accuracy.md has the method and credits the data.
+# `place` against measured pairs. docs/evidence/accuracy.md has the method and credits the data.
 
 load ../e2e/common
 

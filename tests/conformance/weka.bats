@@ -1,5 +1,5 @@
 #!/usr/bin/env bats
-# Cheng's learners against Weka. docs/accuracy.md credits the data.
+# Cheng's learners against Weka. docs/evidence/accuracy.md credits the data.
 
 load ../e2e/common
 

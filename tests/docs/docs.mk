@@ -1,6 +1,6 @@
-# The tests of the manual; docs/verification.md explains them.
+# The tests of the manual; docs/evidence/verification.md explains them.
 
-PAGES ?= README.md examples/README.md $(wildcard docs/*.md)
+PAGES ?= README.md examples/README.md $(wildcard docs/*.md docs/*/*.md)
 
 .PHONY: test-docs
 test-docs: $(BUILD)/cotenant ## Check the manual's links and flags, and as root run its examples

@@ -17,7 +17,7 @@ ROOT=$BATS_TEST_DIRNAME/../..
 	# The page's triples are predicted by auto, which takes too long here.
 	grep '^|' report | grep -v '^| .predict' >rows
 	[[ $(wc -l <rows) -gt 30 ]]
-	run -1 grep -vxFf "$ROOT/docs/papers.md" rows
+	run -1 grep -vxFf "$ROOT/docs/evidence/papers.md" rows
 }
 
 @test "the campaign draws the recorded triples" {

@@ -82,7 +82,7 @@ xpath() {
 	chmod +x {base,head}/bench
 	# shellcheck disable=SC2016
 	recipe=$(sed -n '/^## 1. Compare two builds/,/^```$/{/^```sh/,/^```$/p}' \
-		"$BATS_TEST_DIRNAME/../../docs/ci.md" | sed '/^```/d; s/^sudo //')
+		"$BATS_TEST_DIRNAME/../../docs/guide/ci.md" | sed '/^```/d; s/^sudo //')
 	export -f cotenant
 	unset SUDO_UID SUDO_GID
 	run -1 bash -ec "$recipe"

@@ -3,7 +3,7 @@
 
 load common
 
-MANUAL=$BATS_TEST_DIRNAME/../../docs/fleet.md
+MANUAL=$BATS_TEST_DIRNAME/../../docs/guide/fleet.md
 
 # scene TRACE GROUP...: each group of digits runs together for 8 s, as tenants vm-N.
 scene() {

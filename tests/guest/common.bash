@@ -21,7 +21,7 @@ total() {
 	jq --arg cgroup "$1" ".tenants[] | select(.cgroup == \$cgroup) | $2" summary.json
 }
 
-# near LABEL MEASURED EXPECTED PERCENT: also shows the error, for docs/verification.md.
+# near LABEL MEASURED EXPECTED PERCENT: also shows the error, for docs/evidence/verification.md.
 near() {
 	local error
 

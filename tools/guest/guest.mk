@@ -1,4 +1,4 @@
-# The tests that boot the program in QEMU; docs/verification.md explains them.
+# The tests that boot the program in QEMU; docs/evidence/verification.md explains them.
 
 GUEST := build/guest
 SYSROOT := $(abspath $(GUEST)/sysroot)

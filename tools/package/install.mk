@@ -1,4 +1,4 @@
-# Installing, and the Debian package; docs/installing.md explains them.
+# Installing, and the Debian package; docs/guide/installing.md explains them.
 
 PREFIX ?= /usr/local
 LIBDIR ?= $(PREFIX)/lib

@@ -1,4 +1,4 @@
-/* A exported in Prometheus's text format. docs/views.md lists the series. */
+/* A exported in Prometheus's text format. docs/reference/views.md lists the series. */
 #pragma once
 
 #include <stdio.h>

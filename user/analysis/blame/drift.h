@@ -1,5 +1,5 @@
 /* Finds a lasting change in a tenant's cost that its neighbours do not explain, which makes its
- * profile stale. docs/analysis.md gives the method. */
+ * profile stale. docs/reference/analysis.md gives the method. */
 #pragma once
 
 #include "user/analysis/blame/baseline.h"

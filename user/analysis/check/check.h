@@ -1,4 +1,4 @@
-/* Holds a trace to limits. docs/analysis.md gives the rules. */
+/* Holds a trace to limits. docs/reference/analysis.md gives the rules. */
 #pragma once
 
 #include "user/base/error.h"

@@ -1,4 +1,4 @@
-/* How much memory the stressors walk. docs/experiments.md explains the method. */
+/* How much memory the stressors walk. docs/reference/experiments.md explains the method. */
 #pragma once
 
 #include <stdint.h>

@@ -1,5 +1,5 @@
 /* Decides which workload goes on which host, and under which of its last-level caches. Workloads
- * that share a cache are each other's aggressors. docs/placement.md describes the files and rules.
+ * that share a cache are each other's aggressors. docs/reference/placement.md describes the files and rules.
  */
 #pragma once
 

@@ -1,5 +1,5 @@
 /* What an ordinary trace shows of tenants beside each other, as pairs and mixes to learn from.
- * docs/experiments.md has the rules. */
+ * docs/reference/experiments.md has the rules. */
 #pragma once
 
 #include "user/base/error.h"

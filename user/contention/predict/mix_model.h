@@ -1,7 +1,7 @@
 /* What a model predicts for a victim beside any set of aggressors. The model knows pairs. Each pair
  * gives a pressure, which is never negative; the pressures on a victim add up, and its degradation
  * rises with their sum. So the order of a mix does not matter, a larger mix never predicts less,
- * and a search may keep running sums. docs/placement.md has the formula. */
+ * and a search may keep running sums. docs/reference/placement.md has the formula. */
 #pragma once
 
 #include <stdbool.h>

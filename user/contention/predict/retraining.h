@@ -1,5 +1,5 @@
 /* Whether a newly fitted model should replace an old one. Both are judged on the same rows, which
- * neither has learned from. docs/models.md has the method. */
+ * neither has learned from. docs/reference/models.md has the method. */
 #pragma once
 
 #include "models/options.h"

@@ -1,4 +1,4 @@
-/* Findings on their way between hosts. docs/formats.md describes the exported file. */
+/* Findings on their way between hosts. docs/reference/formats.md describes the exported file. */
 #pragma once
 
 #include <stdio.h>

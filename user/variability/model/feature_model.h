@@ -61,7 +61,7 @@ struct feature_model {
 };
 
 /* Reads UVL, DIMACS or SPL Conqueror's XML, told apart by content; "-" is stdin. A model has at
- * least one feature. docs/configurations.md has the rules. */
+ * least one feature. docs/reference/configurations.md has the rules. */
 int feature_model_read(const char *path, struct feature_model **out, struct error *error);
 void feature_model_free(struct feature_model *model); /* Accepts NULL. */
 

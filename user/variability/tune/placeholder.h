@@ -1,4 +1,4 @@
-/* Text into which a configuration is filled, as docs/configurations.md describes: {{NAME}},
+/* Text into which a configuration is filled, as docs/reference/configurations.md describes: {{NAME}},
  * {{NAME?ON:OFF}} and {{*}}. where starts a message, and the caller frees what is handed out. */
 #pragma once
 

@@ -1,4 +1,4 @@
-/* Expected sizes follow by hand from the rules in docs/experiments.md. */
+/* Expected sizes follow by hand from the rules in docs/reference/experiments.md. */
 #include "user/contention/experiment/working_set.h"
 
 #include "tests/support/support.h"
