@@ -2,7 +2,7 @@
  * Their readers are private to files that get the text from the host. */
 /* NOLINTBEGIN(bugprone-suspicious-include) */
 #include "user/cli/stress.c"
-#include "user/contention/experiment/work_count.c"
+#include "user/monitor/work_count.c"
 #include "user/host/free_memory.c"
 #include "user/host/threads.c"
 /* NOLINTEND(bugprone-suspicious-include) */

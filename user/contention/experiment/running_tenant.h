@@ -3,7 +3,7 @@
 #pragma once
 
 #include "user/base/error.h"
-#include "user/contention/experiment/work_count.h"
+#include "user/monitor/work_count.h"
 #include "user/trace/header.h"
 
 /* Where a tenant runs. */

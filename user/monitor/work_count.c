@@ -1,4 +1,4 @@
-#include "user/contention/experiment/work_count.h"
+#include "user/monitor/work_count.h"
 
 #include <ctype.h>
 #include <fcntl.h>
