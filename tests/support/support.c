@@ -57,22 +57,42 @@ const char *scratch_file(const char *name, const char *text)
 	return path;
 }
 
-static char notes[1 << 16];
+/* Texts that grow without a bound. The streams keep the pointers current. */
+static struct log {
+	FILE *stream;
+	char *text;
+	size_t size;
+} note_log, message_log;
+
+static const char *log_add(struct log *log, const char *prefix, const char *line)
+{
+	if (!log->stream)
+		log->stream = open_memstream(&log->text, &log->size);
+	if (*line)
+		fprintf(log->stream, "%s%s\n", prefix, line);
+	fflush(log->stream);
+	return log->text;
+}
 
 static void keep_note(enum note_kind kind, const char *text)
 {
-	const size_t used = strlen(notes);
-
-	snprintf(notes + used, sizeof(notes) - used, "%s%s\n",
-		 kind == NOTE_WARNING ? "cotenant: " : "", text);
+	log_add(&note_log, "", text);
+	log_add(&message_log, kind == NOTE_WARNING ? "cotenant: " : "", text);
 }
 
 struct error test_error = { .on_note = keep_note, .setting_names = setting_flags };
 
+const char *notes_so_far(void)
+{
+	return log_add(&note_log, "", "");
+}
+
 const char *messages(void)
 {
-	error_to_warning(ERROR);
-	return notes;
+	const char *const text = log_add(&message_log, "cotenant: ", test_error.message);
+
+	*test_error.message = '\0';
+	return text;
 }
 
 void needs_root(void)

@@ -15,8 +15,16 @@ const char *scratch_file(const char *name, const char *text);
 extern struct error test_error;
 #define ERROR (&test_error)
 
-/* All the notes and failures so far. */
+/* All the notes and failures so far, as a user would see them. It clears ERROR's message. The text
+ * lasts until the next note or call. */
 const char *messages(void);
+const char *notes_so_far(void);
+
+/* These tell a returned failure, which messages() has not yet taken, from a note. */
+#define expect_failure(part)                                                                       \
+	cr_expect(strstr(ERROR->message, part), "expected '%s' in: %s", part, ERROR->message)
+#define expect_note(part)                                                                          \
+	cr_expect(strstr(notes_so_far(), part), "expected '%s' in: %s", part, notes_so_far())
 
 #define expect_message(part)                                                                       \
 	cr_expect(strstr(messages(), part), "expected '%s' in: %s", part, messages())

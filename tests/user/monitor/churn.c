@@ -57,7 +57,7 @@ static bool is_brief(const struct sample *sample)
 Test(churn, each_short_life_is_a_tenant_of_its_own_and_nothing_is_said)
 {
 	const size_t lives = 900;
-	const char *before = messages();
+	const size_t said = strlen(messages());
 	const struct interval *interval;
 	int64_t total_ns = 0;
 	size_t seen = 0;
@@ -74,7 +74,7 @@ Test(churn, each_short_life_is_a_tenant_of_its_own_and_nothing_is_said)
 	cr_expect_eq(seen, lives);
 	cr_expect_eq(interval->lost_ns, 0);
 	cr_expect_float_eq((double)total_ns / cpu_stat_ns(cell_path(parent)), 1, 0.02);
-	cr_expect_str_eq(messages(), before);
+	cr_expect_str_empty(messages() + said);
 }
 
 /* Each cgroup takes two messages of 288 bytes, and nothing drains the ring of 4 MiB meanwhile. */
