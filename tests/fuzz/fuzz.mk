@@ -1,4 +1,4 @@
-# A libFuzzer target for each folder in seeds/. docs/reference/limits.md lists them.
+# A libFuzzer target for each folder in seeds/. docs/evidence/verification.md has the rules.
 
 FUZZERS := $(notdir $(wildcard tests/fuzz/seeds/*))
 FUZZ ?= $(FUZZERS)
