@@ -1,5 +1,6 @@
 #!/usr/bin/env bats
-# The experiments of Guo et al. 2012, which docs/evidence/papers.md discusses. models.bats has Table III.
+# The experiments of Guo et al. 2012, which docs/evidence/papers.md discusses.
+# models.bats has Table III.
 
 load ../e2e/common
 

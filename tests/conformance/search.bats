@@ -1,6 +1,6 @@
 #!/usr/bin/env bats
-# The search of `config tune` on systems of which every configuration was measured. docs/evidence/accuracy.md
-# has the figures and credits the data.
+# The search of `config tune` on systems of which every configuration was measured.
+# docs/evidence/accuracy.md has the figures and credits the data.
 
 load ../e2e/common
 

@@ -1,5 +1,5 @@
 #!/usr/bin/env bats
-# Huge, endless and deeply nested input is refused, with the limit that docs/reference/limits.md states.
+# Huge, endless and deeply nested input is refused, at the limits in docs/reference/limits.md.
 
 load common
 

@@ -1,4 +1,5 @@
-/* The way to every file that is written or removed, and the rule on links (docs/reference/security.md).
+/* The way to every file that is written or removed, and the rule on links
+ * (docs/reference/security.md).
  *
  * Root follows a symbolic link, in any part of a path, only if it is root's own, or if it is the
  * invoker's and leads to a file or into a folder of the invoker's. A path is walked one name at a

@@ -14,7 +14,8 @@ struct cpu_place {
 	int cache; /* Equal for CPUs under one last-level cache; -1 if unknown. */
 };
 
-/* The modes of the CPU in which cycles and instructions count. docs/reference/formats.md lists the others. */
+/* The modes of the CPU in which cycles and instructions count.
+ * docs/reference/formats.md lists the others. */
 #define MODES_ALL "all"
 #define MODES_GUEST "guest"
 #define MODES_SIZE 96

@@ -1,6 +1,6 @@
 /* Decides which workload goes on which host, and under which of its last-level caches. Workloads
- * that share a cache are each other's aggressors. docs/reference/placement.md describes the files and rules.
- */
+ * that share a cache are each other's aggressors. docs/reference/placement.md
+ * describes the files and rules. */
 #pragma once
 
 #include <stdbool.h>

@@ -1,6 +1,6 @@
 /* The profile store: profiles and pairs by their conditions, which every call matches exactly.
- * Each save is one transaction, and several commands may use a store at once. docs/reference/formats.md
- * describes the file. */
+ * Each save is one transaction, and several commands may use a store at once.
+ * docs/reference/formats.md describes the file. */
 #pragma once
 
 #include "user/base/database.h"

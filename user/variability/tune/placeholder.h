@@ -1,5 +1,6 @@
-/* Text into which a configuration is filled, as docs/reference/configurations.md describes: {{NAME}},
- * {{NAME?ON:OFF}} and {{*}}. where starts a message, and the caller frees what is handed out. */
+/* Text into which a configuration is filled, as docs/reference/configurations.md describes:
+ * {{NAME}}, {{NAME?ON:OFF}} and {{*}}. where starts a message, and the caller frees
+ * what is handed out. */
 #pragma once
 
 #include "user/base/error.h"
