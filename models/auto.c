@@ -33,20 +33,20 @@ static const struct candidate {
 struct entry {
 	const struct ct_learner *learner;
 	void *state;      /* Fitted to all rows. */
-	double *held_out; /* NULL if there is no contest. */
+	double *held_out; /* NULL if there is no selection. */
 	double mae;
 	int err;
 	struct ct_error error;
 };
 
-struct contest {
+struct learner_selection {
 	const struct ct_job *job;
-	uint32_t *deck;
+	uint32_t *row_order;
 	size_t count;
 	struct entry entries[CANDIDATES]; /* The favourite is first. */
 };
 
-struct choice {
+struct chosen_learner {
 	const struct ct_learner *learner;
 	void *state;
 	json_t *facts;
@@ -65,9 +65,9 @@ static bool is_quick(const struct candidate *candidate, const struct ct_data *da
 }
 
 /* Gives the kind of table that made the favourite. */
-static const char *enter(struct contest *contest)
+static const char *enter(struct learner_selection *selection)
 {
-	const struct ct_data *const data = &contest->job->data;
+	const struct ct_data *const data = &selection->job->data;
 	const struct ct_learner *favourite = &ct_boost;
 	const char *kind = "a large table";
 
@@ -78,20 +78,20 @@ static const char *enter(struct contest *contest)
 		favourite = &ct_gp;
 		kind = "a small table";
 	}
-	contest->entries[contest->count++].learner = favourite;
+	selection->entries[selection->count++].learner = favourite;
 	for (size_t i = 0; data->rows >= FOLDS && i < CANDIDATES; i++) {
 		if (candidates[i].learner != favourite && is_quick(&candidates[i], data))
-			contest->entries[contest->count++].learner = candidates[i].learner;
+			selection->entries[selection->count++].learner = candidates[i].learner;
 	}
 	return kind;
 }
 
-static int predict_fold(const struct contest *contest, struct entry *entry, struct ct_job job,
-			size_t index)
+static int predict_fold(const struct learner_selection *selection, struct entry *entry,
+			struct ct_job job, size_t index)
 {
 	const size_t rows = job.data.rows, first = rows * index / FOLDS;
 	const size_t count = rows * (index + 1) / FOLDS - first;
-	const struct ct_fold fold = { contest->deck + first, count, rows - count };
+	const struct ct_fold fold = { selection->row_order + first, count, rows - count };
 
 	return ct_fold_predict(entry->learner, job, fold, entry->held_out, &entry->error);
 }
@@ -105,17 +105,17 @@ static double mae_of(const double *predicted, const struct ct_data *data)
 	return sum / (double)data->rows;
 }
 
-/* A learner that refuses the table just drops out. Running out of memory ends the contest, so that
- * the choice never depends on it. */
+/* A learner that refuses the table just drops out. Running out of memory ends the selection, so
+ * that the choice never depends on it. */
 static int compete(void *context, size_t index)
 {
-	struct contest *const contest = context;
-	struct entry *const entry = &contest->entries[index];
-	struct ct_job job = *contest->job;
+	struct learner_selection *const selection = context;
+	struct entry *const entry = &selection->entries[index];
+	struct ct_job job = *selection->job;
 
 	ct_learner_configure(entry->learner, NULL, job.settings, NULL);
-	if (contest->count > 1) {
-		job.threads /= (unsigned)contest->count;
+	if (selection->count > 1) {
+		job.threads /= (unsigned)selection->count;
 		job.held_out = entry->held_out = ct_held_out_new(job.data.rows);
 		if (!job.held_out)
 			return -ENOMEM;
@@ -123,21 +123,22 @@ static int compete(void *context, size_t index)
 	entry->err = entry->learner->fit(&job, &entry->state, &entry->error);
 	if (entry->held_out && isnan(mae_of(entry->held_out, &job.data))) {
 		for (size_t fold = 0; !entry->err && fold < FOLDS; fold++)
-			entry->err = predict_fold(contest, entry, job, fold);
+			entry->err = predict_fold(selection, entry, job, fold);
 	}
 	entry->mae = entry->held_out && !entry->err ? mae_of(entry->held_out, &job.data) : NAN;
 	return entry->err == -ENOMEM ? -ENOMEM : 0;
 }
 
-static int run(struct contest *contest)
+static int run(struct learner_selection *selection)
 {
-	const struct ct_job *const job = contest->job;
+	const struct ct_job *const job = selection->job;
 
-	if (contest->count == 1)
-		return compete(contest, 0);
-	contest->deck = ct_deck_new(ct_random_stream(job->seed, FOLDS), job->data.rows);
-	return contest->deck ? ct_parallel(contest->count, job->threads, compete, contest)
-			     : -ENOMEM;
+	if (selection->count == 1)
+		return compete(selection, 0);
+	selection->row_order = ct_row_order_new(ct_random_stream(job->seed, FOLDS), job->data.rows);
+	return selection->row_order
+		       ? ct_parallel(selection->count, job->threads, compete, selection)
+		       : -ENOMEM;
 }
 
 /* A paired t-test on the rows' absolute errors. A few large errors blunt it, so a rival that is
@@ -158,26 +159,26 @@ static bool clearly_beats(const struct entry *rival, const struct entry *favouri
 	       ct_student_quantile(CONFIDENCE, data->rows - 1) * sqrt(squares / (rows - 1) / rows);
 }
 
-static struct entry *winner_of(struct contest *contest)
+static struct entry *winner_of(struct learner_selection *selection)
 {
-	struct entry *const favourite = contest->entries, *winner = favourite;
+	struct entry *const favourite = selection->entries, *winner = favourite;
 
-	for (struct entry *rival = favourite + 1; rival < favourite + contest->count; rival++) {
+	for (struct entry *rival = favourite + 1; rival < favourite + selection->count; rival++) {
 		if (isfinite(rival->mae) && !(rival->mae >= winner->mae) &&
-		    clearly_beats(rival, favourite, &contest->job->data))
+		    clearly_beats(rival, favourite, &selection->job->data))
 			winner = rival;
 	}
 	return winner;
 }
 
-static json_t *reason_for(const struct contest *contest, const struct entry *winner,
+static json_t *reason_for(const struct learner_selection *selection, const struct entry *winner,
 			  const char *kind)
 {
-	const struct entry *const favourite = contest->entries;
+	const struct entry *const favourite = selection->entries;
 
-	if (contest->count == 1)
+	if (selection->count == 1)
 		return json_sprintf("the favourite for %s, with too %s rows to compare learners",
-				    kind, contest->job->data.rows < FOLDS ? "few" : "many");
+				    kind, selection->job->data.rows < FOLDS ? "few" : "many");
 	if (winner == favourite)
 		return json_sprintf("the favourite for %s, and no rival was clearly better", kind);
 	return json_sprintf(favourite->err
@@ -186,13 +187,14 @@ static json_t *reason_for(const struct contest *contest, const struct entry *win
 			    favourite->learner->name, kind);
 }
 
-static json_t *facts_of(const struct contest *contest, const struct entry *winner, const char *kind)
+static json_t *facts_of(const struct learner_selection *selection, const struct entry *winner,
+			const char *kind)
 {
 	json_t *const facts = json_pack("{ss so}", "chosen", winner->learner->name, "reason",
-					reason_for(contest, winner, kind));
+					reason_for(selection, winner, kind));
 
-	for (size_t i = 0; facts && i < contest->count; i++) {
-		const struct entry *const entry = &contest->entries[i];
+	for (size_t i = 0; facts && i < selection->count; i++) {
+		const struct entry *const entry = &selection->entries[i];
 		char key[64];
 
 		snprintf(key, sizeof(key), "inner_mae_%s", entry->learner->name);
@@ -205,16 +207,16 @@ static json_t *facts_of(const struct contest *contest, const struct entry *winne
 	return facts;
 }
 
-static int crown(struct contest *contest, const char *kind, struct choice *choice,
-		 struct ct_error *error)
+static int crown(struct learner_selection *selection, const char *kind,
+		 struct chosen_learner *choice, struct ct_error *error)
 {
-	struct entry *const winner = winner_of(contest);
-	const struct ct_job *const job = contest->job;
+	struct entry *const winner = winner_of(selection);
+	const struct ct_job *const job = selection->job;
 
 	if (winner->err)
 		return ct_fail(error, winner->err, "%s", winner->error.message);
-	*choice =
-		(struct choice){ winner->learner, winner->state, facts_of(contest, winner, kind) };
+	*choice = (struct chosen_learner){ winner->learner, winner->state,
+					   facts_of(selection, winner, kind) };
 	winner->state = NULL;
 	for (size_t i = 0; job->held_out && winner->held_out && i < job->data.rows; i++)
 		job->held_out[i] = winner->held_out[i];
@@ -223,30 +225,31 @@ static int crown(struct contest *contest, const char *kind, struct choice *choic
 
 static int fit(const struct ct_job *job, void **state, struct ct_error *error)
 {
-	struct contest contest = { .job = job };
-	const char *const kind = enter(&contest);
+	struct learner_selection selection = { .job = job };
+	const char *const kind = enter(&selection);
 	int err;
 
-	*state = calloc(1, sizeof(struct choice));
-	err = !*state || run(&contest) ? ct_no_memory(error) : crown(&contest, kind, *state, error);
-	for (size_t i = 0; i < contest.count; i++) {
-		contest.entries[i].learner->free(contest.entries[i].state);
-		free(contest.entries[i].held_out);
+	*state = calloc(1, sizeof(struct chosen_learner));
+	err = !*state || run(&selection) ? ct_no_memory(error)
+					 : crown(&selection, kind, *state, error);
+	for (size_t i = 0; i < selection.count; i++) {
+		selection.entries[i].learner->free(selection.entries[i].state);
+		free(selection.entries[i].held_out);
 	}
-	free(contest.deck);
+	free(selection.row_order);
 	return err;
 }
 
 static void predict(const void *state, const struct ct_data *data, double *predicted)
 {
-	const struct choice *const choice = state;
+	const struct chosen_learner *const choice = state;
 
 	choice->learner->predict(choice->state, data, predicted);
 }
 
 static json_t *save(const void *state)
 {
-	const struct choice *const choice = state;
+	const struct chosen_learner *const choice = state;
 
 	return json_pack("{ss so so}", "learner", choice->learner->name, "facts",
 			 json_deep_copy(choice->facts), "state",
@@ -255,7 +258,7 @@ static json_t *save(const void *state)
 
 static int load(json_t *json, const struct ct_table *columns, void **state)
 {
-	struct choice *const choice = *state = calloc(1, sizeof(*choice));
+	struct chosen_learner *const choice = *state = calloc(1, sizeof(*choice));
 	json_t *facts, *inner;
 	const char *name;
 
@@ -272,7 +275,7 @@ static int load(json_t *json, const struct ct_table *columns, void **state)
 
 static int explain(const void *state, const struct ct_table *columns, json_t *explanation)
 {
-	const struct choice *const choice = state;
+	const struct chosen_learner *const choice = state;
 	json_t *const own = json_pack("{so}", "facts", json_deep_copy(choice->facts));
 	json_t *const inner = json_object();
 	int err = own && inner ? 0 : -ENOMEM;
@@ -289,7 +292,7 @@ static int explain(const void *state, const struct ct_table *columns, json_t *ex
 
 static void release(void *state)
 {
-	struct choice *const choice = state;
+	struct chosen_learner *const choice = state;
 
 	if (choice && choice->learner) {
 		choice->learner->free(choice->state);

@@ -10,20 +10,20 @@
 #define SHARD_ROWS_MIN 8192 /* Fewer do not pay for a thread. */
 #define FRACTION_BITS_MAX 30
 
-struct span {
+struct row_range {
 	uint32_t first, end;
 };
 
 /* One thread's share of the rows, and of the inputs when it comes to finding cuts. */
 struct shard {
-	struct span rows, inputs;
-	struct span *spans;    /* By node: where its rows of this shard are in the order. */
-	ct_packed *histogram;  /* Of its rows in the node that was counted last. */
-	struct ct_cut cuts[2]; /* The best on its inputs, for each bud. */
+	struct row_range rows, inputs;
+	struct row_range *spans; /* By node: where its rows of this shard are in the order. */
+	ct_packed *histogram;    /* Of its rows in the node that was counted last. */
+	struct ct_cut cuts[2];   /* The best on its inputs, for each leaf. */
 };
 
 /* A node that may yet be split. */
-struct bud {
+struct leaf_candidate {
 	uint32_t node;
 	ct_packed total;
 	ct_packed *histogram;
@@ -39,25 +39,25 @@ struct booster {
 	uint32_t *order, *spare;
 	ct_packed *histograms; /* A stack, with one for each depth. */
 	size_t histogram_size;
-	struct ct_crew *crew;
+	struct ct_pool *pool;
 	struct shard *shards;
 	size_t shard_count;
 	struct ct_tree *tree;
 };
 
-/* What the crew needs to split a node. The rows of the first bud are counted. The second one, its
+/* What the pool needs to split a node. The rows of the first leaf are counted. The second one, its
  * larger sibling, takes over the parent's histogram and subtracts them. */
-struct step {
+struct split_step {
 	const struct booster *booster;
 	uint32_t parent;
 	struct ct_sides sides;
-	struct bud buds[2];
-	size_t bud_count; /* 1 for the root, and 0 for children that must be leaves. */
+	struct leaf_candidate leaves[2];
+	size_t leaf_count; /* 1 for the root, and 0 for children that must be leaves. */
 };
 
 static void count_rows(const struct booster *booster, const struct shard *shard, uint32_t node)
 {
-	const struct span span = shard->spans[node];
+	const struct row_range span = shard->spans[node];
 
 	ct_histogram_fill(shard->histogram, &booster->bins, booster->residuals,
 			  &booster->order[span.first], span.end - span.first);
@@ -67,7 +67,7 @@ static void start_tree(void *context, size_t index)
 {
 	const struct booster *const booster = context;
 	const struct shard *const shard = &booster->shards[index];
-	const struct span rows = shard->rows;
+	const struct row_range rows = shard->rows;
 
 	for (uint32_t row = rows.first; row < rows.end; row++)
 		booster->order[row] = row;
@@ -78,12 +78,12 @@ static void start_tree(void *context, size_t index)
 /* Without a branch, and stable, so that each node's rows are read in the order of memory. */
 static void divide_rows(void *context, size_t index)
 {
-	const struct step *const step = context;
+	const struct split_step *const step = context;
 	const struct booster *const booster = step->booster;
 	const struct shard *const shard = &booster->shards[index];
 	const struct ct_node *const split = &booster->tree->nodes[step->parent];
 	const uint8_t *const codes = &booster->bins.by_input[split->input * booster->bins.rows];
-	const struct span span = shard->spans[step->parent];
+	const struct row_range span = shard->spans[step->parent];
 	uint32_t *const order = booster->order, *const right = &booster->spare[shard->rows.first];
 	size_t middle = span.first;
 
@@ -94,18 +94,19 @@ static void divide_rows(void *context, size_t index)
 		middle += step->sides.goes_left[codes[row]];
 	}
 	memcpy(&order[middle], right, (span.end - middle) * sizeof(*order));
-	shard->spans[split->left] = (struct span){ span.first, (uint32_t)middle };
-	shard->spans[split->left + 1] = (struct span){ (uint32_t)middle, span.end };
-	if (step->bud_count)
-		count_rows(booster, shard, step->buds[0].node);
+	shard->spans[split->left] = (struct row_range){ span.first, (uint32_t)middle };
+	shard->spans[split->left + 1] = (struct row_range){ (uint32_t)middle, span.end };
+	if (step->leaf_count)
+		count_rows(booster, shard, step->leaves[0].node);
 }
 
-static void merge_histograms(const struct step *step, struct span inputs)
+static void merge_histograms(const struct split_step *step, struct row_range inputs)
 {
 	const struct booster *const booster = step->booster;
 	const size_t first = inputs.first * booster->bins.width;
 	const size_t end = inputs.end * booster->bins.width;
-	ct_packed *const counted = step->buds[0].histogram, *const rest = step->buds[1].histogram;
+	ct_packed *const counted = step->leaves[0].histogram, *const rest =
+								      step->leaves[1].histogram;
 
 	memcpy(&counted[first], &booster->shards[0].histogram[first],
 	       (end - first) * sizeof(*counted));
@@ -118,33 +119,33 @@ static void merge_histograms(const struct step *step, struct span inputs)
 
 static void search_inputs(void *context, size_t index)
 {
-	const struct step *const step = context;
+	const struct split_step *const step = context;
 	const struct ct_cut_rules *const rules = &step->booster->rules;
 	struct shard *const shard = &step->booster->shards[index];
 
 	merge_histograms(step, shard->inputs);
-	for (size_t i = 0; i < step->bud_count; i++) {
-		const struct bud *const bud = &step->buds[i];
+	for (size_t i = 0; i < step->leaf_count; i++) {
+		const struct leaf_candidate *const leaf = &step->leaves[i];
 		struct ct_cut best = { 0 };
 
-		if (ct_packed_rows(bud->total, rules->count_bits) >= 2 * rules->min_leaf)
+		if (ct_packed_rows(leaf->total, rules->count_bits) >= 2 * rules->min_leaf)
 			for (uint32_t input = shard->inputs.first; input < shard->inputs.end;
 			     input++)
-				ct_histogram_improve(bud->histogram, rules, bud->total, input,
+				ct_histogram_improve(leaf->histogram, rules, leaf->total, input,
 						     &best);
 		shard->cuts[i] = best;
 	}
 }
 
-static void find_cuts(struct step *step)
+static void find_cuts(struct split_step *step)
 {
 	const struct booster *const booster = step->booster;
 
-	ct_crew_run(booster->crew, booster->shard_count, search_inputs, step);
+	ct_pool_run(booster->pool, booster->shard_count, search_inputs, step);
 	for (size_t shard = 0; shard < booster->shard_count; shard++)
-		for (size_t i = 0; i < step->bud_count; i++)
-			if (booster->shards[shard].cuts[i].gain > step->buds[i].cut.gain)
-				step->buds[i].cut = booster->shards[shard].cuts[i];
+		for (size_t i = 0; i < step->leaf_count; i++)
+			if (booster->shards[shard].cuts[i].gain > step->leaves[i].cut.gain)
+				step->leaves[i].cut = booster->shards[shard].cuts[i];
 }
 
 /* Its value is a whole number of units, rounded towards 0 so that the squared error never rises. */
@@ -159,40 +160,41 @@ static int add_node(const struct booster *booster, ct_packed total)
 }
 
 /* The smaller child goes first, and leaves alone the stack below its own histogram. */
-static int grow(const struct booster *booster, const struct bud *bud, unsigned depth)
+static int grow(const struct booster *booster, const struct leaf_candidate *leaf, unsigned depth)
 {
 	struct ct_tree *const tree = booster->tree;
-	struct step step = { .booster = booster, .parent = bud->node };
+	struct split_step step = { .booster = booster, .parent = leaf->node };
 	const uint32_t left = (uint32_t)tree->node_count;
 	ct_packed totals[2];
 	bool minor;
 
-	if (!bud->cut.gain)
+	if (!leaf->cut.gain)
 		return 0;
-	tree->nodes[bud->node].left = left;
-	if (ct_histogram_apply(bud->histogram, &booster->rules, &bud->cut, tree,
-			       &tree->nodes[bud->node], &step.sides))
+	tree->nodes[leaf->node].left = left;
+	if (ct_histogram_apply(leaf->histogram, &booster->rules, &leaf->cut, tree,
+			       &tree->nodes[leaf->node], &step.sides))
 		return -ENOMEM;
 	totals[0] = step.sides.left;
-	totals[1] = bud->total - step.sides.left;
+	totals[1] = leaf->total - step.sides.left;
 	if (add_node(booster, totals[0]) || add_node(booster, totals[1]))
 		return -ENOMEM;
 
 	minor = tree->nodes[left + 1].rows < tree->nodes[left].rows;
-	step.buds[0] = (struct bud){ .node = left + minor,
-				     .total = totals[minor],
-				     .histogram = bud->histogram + booster->histogram_size };
-	step.buds[1] = (struct bud){ .node = left + !minor,
-				     .total = totals[!minor],
-				     .histogram = bud->histogram };
-	step.bud_count = depth + 1 < booster->boosting.depth ? 2 : 0;
-	ct_crew_run(booster->crew, booster->shard_count, divide_rows, &step);
-	if (!step.bud_count)
+	step.leaves[0] =
+		(struct leaf_candidate){ .node = left + minor,
+					 .total = totals[minor],
+					 .histogram = leaf->histogram + booster->histogram_size };
+	step.leaves[1] = (struct leaf_candidate){ .node = left + !minor,
+						  .total = totals[!minor],
+						  .histogram = leaf->histogram };
+	step.leaf_count = depth + 1 < booster->boosting.depth ? 2 : 0;
+	ct_pool_run(booster->pool, booster->shard_count, divide_rows, &step);
+	if (!step.leaf_count)
 		return 0;
 	find_cuts(&step);
-	if (grow(booster, &step.buds[0], depth + 1))
+	if (grow(booster, &step.leaves[0], depth + 1))
 		return -ENOMEM;
-	return grow(booster, &step.buds[1], depth + 1);
+	return grow(booster, &step.leaves[1], depth + 1);
 }
 
 /* So many units, and no rows. */
@@ -206,7 +208,7 @@ static void subtract_tree(void *context, size_t index)
 	const struct booster *const booster = context;
 
 	for (size_t node = 0; node < booster->tree->node_count; node++) {
-		const struct span span = booster->shards[index].spans[node];
+		const struct row_range span = booster->shards[index].spans[node];
 		const ct_packed value = pack(booster, booster->tree->nodes[node].value);
 
 		if (booster->tree->nodes[node].left)
@@ -218,11 +220,11 @@ static void subtract_tree(void *context, size_t index)
 
 static int grow_tree(struct booster *booster, struct ct_tree *tree)
 {
-	struct step step = { .booster = booster, .bud_count = 1 };
-	struct bud *const root = &step.buds[0];
+	struct split_step step = { .booster = booster, .leaf_count = 1 };
+	struct leaf_candidate *const root = &step.leaves[0];
 
 	booster->tree = tree;
-	ct_crew_run(booster->crew, booster->shard_count, start_tree, booster);
+	ct_pool_run(booster->pool, booster->shard_count, start_tree, booster);
 	root->histogram = booster->histograms;
 	for (size_t shard = 0; shard < booster->shard_count; shard++)
 		for (size_t bin = 0; bin < booster->bins.width; bin++)
@@ -230,7 +232,7 @@ static int grow_tree(struct booster *booster, struct ct_tree *tree)
 	find_cuts(&step);
 	if (add_node(booster, root->total) || grow(booster, root, 0))
 		return -ENOMEM;
-	ct_crew_run(booster->crew, booster->shard_count, subtract_tree, booster);
+	ct_pool_run(booster->pool, booster->shard_count, subtract_tree, booster);
 	return 0;
 }
 
@@ -254,10 +256,10 @@ static void start_residuals(struct booster *booster, const struct ct_data *data)
 		booster->residuals[row] = pack(booster, data->target[row] - base) + 1;
 }
 
-static struct span share(size_t count, size_t index, size_t shares)
+static struct row_range share(size_t count, size_t index, size_t shares)
 {
-	return (struct span){ (uint32_t)(count * index / shares),
-			      (uint32_t)(count * (index + 1) / shares) };
+	return (struct row_range){ (uint32_t)(count * index / shares),
+				   (uint32_t)(count * (index + 1) / shares) };
 }
 
 static int prepare(struct booster *booster, const struct ct_data *data)
@@ -286,13 +288,13 @@ static int prepare(struct booster *booster, const struct ct_data *data)
 			return -ENOMEM;
 	}
 	start_residuals(booster, data);
-	booster->crew = ct_crew_new((unsigned)count);
-	return booster->crew ? 0 : -ENOMEM;
+	booster->pool = ct_pool_new((unsigned)count);
+	return booster->pool ? 0 : -ENOMEM;
 }
 
 static void release(struct booster *booster)
 {
-	ct_crew_free(booster->crew);
+	ct_pool_free(booster->pool);
 	for (size_t i = 0; booster->shards && i < booster->shard_count; i++) {
 		free(booster->shards[i].spans);
 		free(booster->shards[i].histogram);

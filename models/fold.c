@@ -15,16 +15,16 @@ double *ct_held_out_new(size_t rows)
 	return held_out;
 }
 
-uint32_t *ct_deck_new(struct ct_random random, size_t rows)
+uint32_t *ct_row_order_new(struct ct_random random, size_t rows)
 {
-	uint32_t *const deck = ct_rows_in_order(2 * rows);
+	uint32_t *const row_order = ct_rows_in_order(2 * rows);
 
-	if (!deck)
+	if (!row_order)
 		return NULL;
-	ct_random_shuffle(&random, deck, rows);
+	ct_random_shuffle(&random, row_order, rows);
 	for (size_t i = 0; i < rows; i++)
-		deck[rows + i] = deck[i];
-	return deck;
+		row_order[rows + i] = row_order[i];
+	return row_order;
 }
 
 int ct_fold_predict(const struct ct_learner *learner, struct ct_job job, struct ct_fold fold,

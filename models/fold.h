@@ -8,9 +8,9 @@
 double *ct_held_out_new(size_t rows);
 
 /* The shuffled rows, twice over, so that a run may wrap around. Likewise freed. */
-uint32_t *ct_deck_new(struct ct_random random, size_t rows);
+uint32_t *ct_row_order_new(struct ct_random random, size_t rows);
 
-/* A run of a deck. Its first rows are tested, and those after them are learned from. */
+/* A run of an order of rows. Its first rows are tested, and those after them are learned from. */
 struct ct_fold {
 	const uint32_t *run;
 	size_t tested, learned;

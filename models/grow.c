@@ -14,15 +14,15 @@
 #define TRUNK_PART 16
 
 /* A node that is yet to be grown. */
-struct bud {
+struct pending_node {
 	uint32_t index;
 	struct ct_span span;
 	unsigned depth;
 };
 
 struct branch {
-	struct bud bud;      /* In the trunk. */
-	struct ct_tree tree; /* Its nodes lie in the whole tree's spare room. */
+	struct pending_node pending; /* In the trunk. */
+	struct ct_tree tree;         /* Its nodes lie in the whole tree's spare room. */
 };
 
 struct trunk {
@@ -52,35 +52,35 @@ struct grower {
 	size_t drawn;
 };
 
-struct contest {
+struct split_search {
 	const struct ct_search *search;
 	struct candidate *candidates;
 };
 
 static int rate(void *context, size_t index)
 {
-	const struct contest *const contest = context;
-	struct candidate *const candidate = &contest->candidates[index];
+	const struct split_search *const splits = context;
+	struct candidate *const candidate = &splits->candidates[index];
 
-	candidate->gain = ct_split_gain(contest->search, candidate->input, candidate->groups);
+	candidate->gain = ct_split_gain(splits->search, candidate->input, candidate->groups);
 	return 0;
 }
 
 /* NULL if none gives a split. */
-static const struct candidate *best_of(struct contest contest, size_t count, unsigned threads)
+static const struct candidate *best_of(struct split_search splits, size_t count, unsigned threads)
 {
 	const struct candidate *best = NULL;
-	double bar = contest.search->margin;
+	double bar = splits.search->margin;
 
 	if (threads > 1)
-		ct_parallel(count, threads, rate, &contest);
+		ct_parallel(count, threads, rate, &splits);
 	else
 		for (size_t i = 0; i < count; i++)
-			rate(&contest, i);
+			rate(&splits, i);
 	for (size_t i = 0; i < count; i++) {
-		if (contest.candidates[i].gain > bar) {
-			best = &contest.candidates[i];
-			bar = best->gain + contest.search->margin;
+		if (splits.candidates[i].gain > bar) {
+			best = &splits.candidates[i];
+			bar = best->gain + splits.search->margin;
 		}
 	}
 	return best;
@@ -100,19 +100,19 @@ static const struct candidate *choose(struct grower *grower, const struct ct_sea
 		candidates[i] = picked;
 	}
 	ct_split_prepare(search);
-	best = best_of((struct contest){ search, candidates }, drawn, grower->threads);
+	best = best_of((struct split_search){ search, candidates }, drawn, grower->threads);
 	return best ? best
-		    : best_of((struct contest){ search, &candidates[drawn] }, all - drawn,
+		    : best_of((struct split_search){ search, &candidates[drawn] }, all - drawn,
 			      grower->threads);
 }
 
-static bool may_split(const struct ct_growth *growth, struct bud bud)
+static bool may_split(const struct ct_growth *growth, struct pending_node pending)
 {
-	return bud.depth < growth->depth && bud.span.count >= growth->min_split &&
-	       bud.span.count >= 2 * growth->min_leaf;
+	return pending.depth < growth->depth && pending.span.count >= growth->min_split &&
+	       pending.span.count >= 2 * growth->min_leaf;
 }
 
-static int add_branch(struct trunk *trunk, struct bud bud)
+static int add_branch(struct trunk *trunk, struct pending_node pending)
 {
 	struct branch *const branches =
 		reallocarray(trunk->branches, trunk->branch_count + 1, sizeof(*branches));
@@ -120,27 +120,27 @@ static int add_branch(struct trunk *trunk, struct bud bud)
 	if (!branches)
 		return -ENOMEM;
 	trunk->branches = branches;
-	branches[trunk->branch_count++] = (struct branch){ .bud = bud };
+	branches[trunk->branch_count++] = (struct branch){ .pending = pending };
 	return 0;
 }
 
-static int grow_node(struct grower *grower, struct bud bud)
+static int grow_node(struct grower *grower, struct pending_node pending)
 {
 	const struct ct_growth *const growth = grower->growth;
 	struct ct_search search = { .sample = grower->sample,
-				    .span = bud.span,
+				    .span = pending.span,
 				    .min_leaf = (uint32_t)ceil(growth->min_leaf) };
 	struct ct_tree *const tree = grower->tree;
-	struct ct_node *const node = &tree->nodes[bud.index];
+	struct ct_node *const node = &tree->nodes[pending.index];
 	const struct candidate *best;
-	struct bud left, right;
+	struct pending_node left, right;
 	uint32_t rows;
 
-	if (grower->trunk && bud.span.count <= grower->trunk->branch_rows)
-		return add_branch(grower->trunk, bud);
+	if (grower->trunk && pending.span.count <= grower->trunk->branch_rows)
+		return add_branch(grower->trunk, pending);
 	ct_split_describe(&search);
-	*node = (struct ct_node){ .value = search.mean, .rows = bud.span.count };
-	best = may_split(growth, bud) && search.margin > 0 ? choose(grower, &search) : NULL;
+	*node = (struct ct_node){ .value = search.mean, .rows = pending.span.count };
+	best = may_split(growth, pending) && search.margin > 0 ? choose(grower, &search) : NULL;
 	if (!best)
 		return 0;
 
@@ -148,13 +148,13 @@ static int grow_node(struct grower *grower, struct bud bud)
 	node->left = (uint32_t)tree->node_count;
 	if (ct_split_apply(&search, best->gain, best->groups, tree, node, &rows))
 		return -ENOMEM;
-	left = (struct bud){ node->left, { bud.span.first, rows }, bud.depth + 1 };
-	right = (struct bud){ node->left + 1,
-			      { bud.span.first + rows, bud.span.count - rows },
-			      bud.depth + 1 };
-	ct_sample_partition(grower->sample, bud.span, rows);
+	left = (struct pending_node){ node->left, { pending.span.first, rows }, pending.depth + 1 };
+	right = (struct pending_node){ node->left + 1,
+				       { pending.span.first + rows, pending.span.count - rows },
+				       pending.depth + 1 };
+	ct_sample_partition(grower->sample, pending.span, rows);
 	if (may_split(growth, left) || may_split(growth, right))
-		ct_sample_partition_lists(grower->sample, bud.span, grower->threads);
+		ct_sample_partition_lists(grower->sample, pending.span, grower->threads);
 	tree->node_count += 2;
 	return grow_node(grower, left) ? -ENOMEM : grow_node(grower, right);
 }
@@ -185,7 +185,7 @@ static int grow_root(struct grower grower, struct ct_span span, unsigned depth)
 		     used += data->inputs[i++].levels)
 			grower.candidates[i] =
 				(struct candidate){ .input = (uint32_t)i, .groups = &groups[used] };
-		err = grow_node(&grower, (struct bud){ 0, span, depth });
+		err = grow_node(&grower, (struct pending_node){ 0, span, depth });
 	}
 	free(grower.candidates);
 	free(groups);
@@ -201,13 +201,14 @@ static int grow_branch(void *context, size_t index)
 	const struct grower grower = {
 		.sample = trunk->sample, .growth = trunk->growth, .tree = &tree, .threads = 1
 	};
-	const int err = grow_root(grower, branch->bud.span, branch->bud.depth);
+	const int err = grow_root(grower, branch->pending.span, branch->pending.depth);
 
 	branch->tree = tree;
 	return err;
 }
 
-/* The branch's root takes the place of its bud, and its other nodes move down to the tree's end. */
+/* The branch's root takes the place of its pending node, and its other nodes move down to the
+ * tree's end. */
 static int graft(struct ct_tree *tree, const struct branch *branch)
 {
 	const uint32_t node_shift = (uint32_t)tree->node_count - 1;
@@ -215,7 +216,7 @@ static int graft(struct ct_tree *tree, const struct branch *branch)
 
 	for (size_t i = 0; i < branch->tree.node_count; i++) {
 		struct ct_node *const node =
-			&tree->nodes[i ? tree->node_count++ : branch->bud.index];
+			&tree->nodes[i ? tree->node_count++ : branch->pending.index];
 
 		*node = branch->tree.nodes[i];
 		node->left += node->left ? node_shift : 0;
@@ -236,8 +237,8 @@ static size_t most_leaves(const struct ct_growth *growth, size_t rows, unsigned 
 
 static int compare_sizes(const void *left, const void *right)
 {
-	const struct ct_span a = ((const struct branch *)left)->bud.span;
-	const struct ct_span b = ((const struct branch *)right)->bud.span;
+	const struct ct_span a = ((const struct branch *)left)->pending.span;
+	const struct ct_span b = ((const struct branch *)right)->pending.span;
 
 	if (a.count != b.count)
 		return a.count > b.count ? -1 : 1;
@@ -252,10 +253,10 @@ static int grow_branches(struct trunk *trunk, struct ct_tree *tree)
 
 	qsort(trunk->branches, trunk->branch_count, sizeof(*trunk->branches), compare_sizes);
 	for (size_t i = 0; i < trunk->branch_count; i++) {
-		const struct bud bud = trunk->branches[i].bud;
+		const struct pending_node pending = trunk->branches[i].pending;
 
 		trunk->branches[i].tree.nodes = room;
-		room += 2 * most_leaves(trunk->growth, bud.span.count, bud.depth) - 1;
+		room += 2 * most_leaves(trunk->growth, pending.span.count, pending.depth) - 1;
 	}
 	err = ct_parallel(trunk->branch_count, trunk->sample->threads, grow_branch, trunk);
 	for (size_t i = 0; i < trunk->branch_count; i++) {

@@ -22,10 +22,10 @@ struct round {
 	struct ct_error error;
 };
 
-struct plan {
+struct held_out_folds {
 	const struct ct_learner *learner;
 	const struct ct_job *job;
-	uint32_t *deck;
+	uint32_t *row_order;
 	double *predicted; /* By row. */
 	unsigned threads;  /* Of each round. */
 	struct round rounds[FOLDS_MAX];
@@ -33,7 +33,7 @@ struct plan {
 
 static int play(void *context, size_t index)
 {
-	struct plan *const plan = context;
+	struct held_out_folds *const plan = context;
 	struct round *const round = &plan->rounds[index];
 	struct ct_job job = *plan->job;
 
@@ -43,7 +43,7 @@ static int play(void *context, size_t index)
 	return round->err;
 }
 
-static int play_all(struct plan *plan, size_t count, struct ct_error *error)
+static int play_all(struct held_out_folds *plan, size_t count, struct ct_error *error)
 {
 	plan->threads = plan->job->threads / (unsigned)count;
 	ct_parallel(count, plan->job->threads, play, plan);
@@ -54,18 +54,19 @@ static int play_all(struct plan *plan, size_t count, struct ct_error *error)
 	return 0;
 }
 
-static double first_round_error(const struct plan *plan)
+static double first_round_error(const struct held_out_folds *plan)
 {
 	double sum = 0;
 
 	for (size_t i = 0; i < plan->rounds[0].fold.tested; i++)
-		sum += fabs(plan->predicted[plan->deck[i]] - plan->job->data.target[plan->deck[i]]);
+		sum += fabs(plan->predicted[plan->row_order[i]] -
+			    plan->job->data.target[plan->row_order[i]]);
 	return sum;
 }
 
 /* The step from the round's rows to all rows is judged by an equal step up to the round's rows.
  * Learning curves flatten, so only half of that gain, in logarithms, is expected again. */
-static int estimate_shrink(struct plan *plan, double *shrink, struct ct_error *error)
+static int estimate_shrink(struct held_out_folds *plan, double *shrink, struct ct_error *error)
 {
 	struct ct_fold *const fold = &plan->rounds[0].fold;
 	const double larger = first_round_error(plan);
@@ -83,7 +84,7 @@ static size_t smaller(size_t a, size_t b)
 	return a < b ? a : b;
 }
 
-static int cross_validate(struct plan *plan, double *shrink, struct ct_error *error)
+static int cross_validate(struct held_out_folds *plan, double *shrink, struct ct_error *error)
 {
 	const size_t rows = plan->job->data.rows;
 	const size_t folds = rows > FEW_ROWS ? FOLDS_MAX / 2 : smaller(rows, FOLDS_MAX);
@@ -95,8 +96,8 @@ static int cross_validate(struct plan *plan, double *shrink, struct ct_error *er
 	do {
 		const size_t tested = smaller(rows * (count + 1) / folds - done, TESTED_MAX);
 
-		plan->rounds[count++].fold =
-			(struct ct_fold){ &plan->deck[done], tested, smaller(rows - tested, most) };
+		plan->rounds[count++].fold = (struct ct_fold){ &plan->row_order[done], tested,
+							       smaller(rows - tested, most) };
 		done += tested;
 	} while (count < folds && done < ENOUGH_ROWS);
 	err = play_all(plan, count, error);
@@ -117,17 +118,17 @@ int ct_hold_out(const struct ct_learner *learner, const struct ct_job *job, doub
 		struct ct_error *error)
 {
 	const size_t rows = job->data.rows;
-	struct plan plan = { .learner = learner, .job = job };
+	struct held_out_folds plan = { .learner = learner, .job = job };
 	int err;
 
 	*shrink = 1;
 	if (rows < 2 || has_enough(job))
 		return 0;
-	plan.deck = ct_deck_new((struct ct_random){ job->seed }, rows);
+	plan.row_order = ct_row_order_new((struct ct_random){ job->seed }, rows);
 	plan.predicted = ct_held_out_new(rows);
-	err = plan.deck && plan.predicted ? cross_validate(&plan, shrink, error)
-					  : ct_no_memory(error);
+	err = plan.row_order && plan.predicted ? cross_validate(&plan, shrink, error)
+					       : ct_no_memory(error);
 	free(plan.predicted);
-	free(plan.deck);
+	free(plan.row_order);
 	return err;
 }

@@ -22,7 +22,7 @@ struct effect {
 	double size;
 };
 
-struct probe {
+struct permutation_test {
 	const struct ct_model *model;
 	struct ct_data *own, *other;
 	struct ct_input *mixed;
@@ -31,14 +31,15 @@ struct probe {
 	bool failed;  /* Memory ran out. */
 };
 
-static bool differs(const struct probe *probe, size_t input, size_t row)
+static bool differs(const struct permutation_test *probe, size_t input, size_t row)
 {
 	return probe->own->inputs[input].cells[row] != probe->other->inputs[input].cells[row];
 }
 
 /* Predicts the sample with two inputs, which may be the same, taken from other rows. A row in which
  * either stays as it was has no effect, and gets NAN: of yes/no inputs, that spares most rows. */
-static void predict_mixed(struct probe *probe, size_t first, size_t second, double *predicted)
+static void predict_mixed(struct permutation_test *probe, size_t first, size_t second,
+			  double *predicted)
 {
 	struct ct_data data = *probe->own, *changed;
 	double values[SAMPLE_MAX];
@@ -82,7 +83,7 @@ static int strongest_first(const void *left, const void *right)
 	return (a->second > b->second) - (a->second < b->second);
 }
 
-static void measure_inputs(struct probe *probe, struct effect *effects)
+static void measure_inputs(struct permutation_test *probe, struct effect *effects)
 {
 	const struct ct_data *const own = probe->own;
 
@@ -100,7 +101,8 @@ static void measure_inputs(struct probe *probe, struct effect *effects)
 	qsort(effects, own->input_count, sizeof(*effects), strongest_first);
 }
 
-static size_t measure_pairs(struct probe *probe, const struct effect *leaders, struct effect *pairs)
+static size_t measure_pairs(struct permutation_test *probe, const struct effect *leaders,
+			    struct effect *pairs)
 {
 	size_t count = 0;
 
@@ -124,7 +126,7 @@ static size_t measure_pairs(struct probe *probe, const struct effect *leaders, s
 	return count < PAIRS_KEPT ? count : PAIRS_KEPT;
 }
 
-static int report(struct probe *probe, struct effect *effects, json_t *summary)
+static int report(struct permutation_test *probe, struct effect *effects, json_t *summary)
 {
 	const struct ct_input *const inputs = probe->own->inputs;
 	json_t *const importance = json_array(), *const interactions = json_array();
@@ -166,7 +168,7 @@ int ct_importance(const struct ct_model *model, const struct ct_job *job, json_t
 {
 	struct effect *const effects = calloc(job->data.input_count + 1, sizeof(*effects));
 	struct ct_random random = { job->seed };
-	struct probe probe = { .model = model };
+	struct permutation_test probe = { .model = model };
 	int err = -ENOMEM;
 
 	probe.own = draw_rows(&job->data, &random);

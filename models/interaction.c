@@ -20,14 +20,14 @@ enum {
 	TERMS
 };
 
-struct term {
+struct product_term {
 	struct ct_factor left, right;
 	double coefficient;
 };
 
 struct sum {
 	size_t count;
-	struct term terms[];
+	struct product_term terms[];
 };
 
 /* Factor 0 is the constant. count goes on past FACTORS_MAX, though factors does not. */
@@ -39,7 +39,7 @@ struct basis {
 
 static struct sum *sum_new(size_t count)
 {
-	return calloc(1, sizeof(struct sum) + count * sizeof(struct term));
+	return calloc(1, sizeof(struct sum) + count * sizeof(struct product_term));
 }
 
 static bool is_named(const struct ct_input *input, const char *prefix)
@@ -131,9 +131,10 @@ static int choose_terms(const struct ct_job *job, struct basis *basis, struct su
 	}
 	for (size_t i = 0; !err && i < count; i++)
 		if (products[i].coefficient != 0)
-			sum->terms[sum->count++] = (struct term){ basis->factors[products[i].left],
-								  basis->factors[products[i].right],
-								  products[i].coefficient };
+			sum->terms[sum->count++] =
+				(struct product_term){ basis->factors[products[i].left],
+						       basis->factors[products[i].right],
+						       products[i].coefficient };
 	free(products);
 	free(columns);
 	return err;
@@ -160,7 +161,8 @@ static void predict(const void *state, const struct ct_data *data, double *predi
 
 	for (size_t row = 0; row < data->rows; row++) {
 		predicted[row] = 0;
-		for (const struct term *term = sum->terms; term < sum->terms + sum->count; term++)
+		for (const struct product_term *term = sum->terms; term < sum->terms + sum->count;
+		     term++)
 			predicted[row] += ct_factor_value(&term->left, data, row) *
 					  ct_factor_value(&term->right, data, row) *
 					  term->coefficient;
@@ -172,7 +174,7 @@ static json_t *save(const void *state)
 	const struct sum *const sum = state;
 	json_t *terms = json_array();
 
-	for (const struct term *term = sum->terms; term < sum->terms + sum->count; term++)
+	for (const struct product_term *term = sum->terms; term < sum->terms + sum->count; term++)
 		terms = ct_json_append(terms, json_pack("[foo]", term->coefficient,
 							ct_factor_save(&term->left),
 							ct_factor_save(&term->right)));
@@ -188,7 +190,7 @@ static int load(json_t *json, const struct ct_table *columns, void **state)
 	if (!sum)
 		return -ENOMEM;
 	for (; sum->count < json_array_size(terms); sum->count++) {
-		struct term *const term = &sum->terms[sum->count];
+		struct product_term *const term = &sum->terms[sum->count];
 		json_t *left, *right;
 
 		if (json_unpack(json_array_get(terms, sum->count), "[Foo!]", &term->coefficient,
@@ -200,7 +202,7 @@ static int load(json_t *json, const struct ct_table *columns, void **state)
 	return json_is_array(terms) ? 0 : -EBADMSG;
 }
 
-static json_t *term_name(const struct term *term, const struct ct_table *columns)
+static json_t *term_name(const struct product_term *term, const struct ct_table *columns)
 {
 	json_t *const right = ct_factor_name(&term->right, columns);
 	json_t *left, *both = NULL;
@@ -222,7 +224,7 @@ static int explain(const void *state, const struct ct_table *columns, json_t *ex
 
 	if (json_object_set_new(explanation, "terms", terms))
 		return -ENOMEM;
-	for (const struct term *term = sum->terms; term < sum->terms + sum->count; term++)
+	for (const struct product_term *term = sum->terms; term < sum->terms + sum->count; term++)
 		if (json_array_append_new(terms,
 					  json_pack("{sosf}", "term", term_name(term, columns),
 						    "coefficient", term->coefficient)))

@@ -13,13 +13,13 @@
 #define SAMPLE_MAX 10000
 
 /* Of held-out rows: the size of each prediction, and of its error. */
-struct sample {
+struct error_sample {
 	size_t count;
 	double sizes[SAMPLE_MAX], errors[SAMPLE_MAX];
 };
 
 /* Every held-out row is equally likely to stay, however the table is ordered. */
-static void draw_sample(const struct ct_job *job, struct sample *sample)
+static void draw_sample(const struct ct_job *job, struct error_sample *sample)
 {
 	struct ct_random random = { job->seed };
 	size_t seen = 0;
@@ -39,7 +39,7 @@ static void draw_sample(const struct ct_job *job, struct sample *sample)
 }
 
 /* The negative log-likelihood of Laplace errors with this scale, less a constant. */
-static double misfit(const struct sample *sample, double base, double slope)
+static double misfit(const struct error_sample *sample, double base, double slope)
 {
 	double misses = 0, logs = 0;
 
@@ -53,7 +53,7 @@ static double misfit(const struct sample *sample, double base, double slope)
 }
 
 /* Errors count as absolute unless a scale that grows with the prediction fits clearly better. */
-static void choose_scale(const struct sample *sample, struct ct_intervals *intervals)
+static void choose_scale(const struct error_sample *sample, struct ct_intervals *intervals)
 {
 	static const double bases[] = { 0.75, 0.5, 0.25, 0.1, 0.03, 0.01 };
 	const double typical = ct_mean(sample->sizes, sample->count);
@@ -72,7 +72,7 @@ static void choose_scale(const struct sample *sample, struct ct_intervals *inter
 	}
 }
 
-static void keep_misses(struct sample *sample, double shrink, struct ct_intervals *intervals)
+static void keep_misses(struct error_sample *sample, double shrink, struct ct_intervals *intervals)
 {
 	const size_t all = sample->count, kept = all < CT_MISSES_MAX ? all : CT_MISSES_MAX;
 
@@ -88,7 +88,7 @@ static void keep_misses(struct sample *sample, double shrink, struct ct_interval
 int ct_intervals_fit(const struct ct_learner *learner, const struct ct_job *job,
 		     struct ct_intervals *intervals, struct ct_error *error)
 {
-	struct sample *const sample = calloc(1, sizeof(*sample));
+	struct error_sample *const sample = calloc(1, sizeof(*sample));
 	double shrink;
 	const int err = sample ? ct_hold_out(learner, job, &shrink, error) : ct_no_memory(error);
 

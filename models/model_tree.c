@@ -11,19 +11,19 @@
 #define EXACT 1e-5
 
 /* What stands at a node of the grown tree: its equation, or the splits below it. */
-struct choice {
+struct node_fit {
 	struct ct_equation equation;
 	double error; /* The sum of squared residuals. */
 	size_t parameters;
 	bool splits;
 };
 
-struct builder {
+struct model_tree_builder {
 	const struct ct_data *data;
 	const struct ct_tree *grown;
 	double smoothing;
 	struct ct_model_tree *model;
-	struct choice *choices;
+	struct node_fit *choices;
 	/* Splits are numbered as they are visited, so those below a node are the ones after it. */
 	size_t visits, *last_tested; /* By input. */
 	uint32_t *candidates;
@@ -38,7 +38,7 @@ static double expected_error(double error, size_t rows, size_t parameters)
 }
 
 /* Enters terms greedily, and keeps the equation along the way with the least expected error. */
-static int select_terms(const struct ct_regression *problem, struct choice *choice)
+static int select_terms(const struct ct_regression *problem, struct node_fit *choice)
 {
 	struct ct_least_squares fit;
 	double least = INFINITY;
@@ -67,8 +67,8 @@ static int select_terms(const struct ct_regression *problem, struct choice *choi
 }
 
 /* Moves the rows that go left to the front, and counts them. */
-static size_t partition(const struct builder *builder, const struct ct_node *split, uint32_t *rows,
-			size_t count)
+static size_t partition(const struct model_tree_builder *builder, const struct ct_node *split,
+			uint32_t *rows, size_t count)
 {
 	size_t left = 0;
 
@@ -94,8 +94,8 @@ static bool varies(const struct ct_regression *problem, const struct ct_term *te
 }
 
 /* Fits a node's equation to the inputs that are tested at or below it. */
-static int regress(const struct builder *builder, size_t visit, const uint32_t *rows, size_t count,
-		   struct choice *choice)
+static int regress(const struct model_tree_builder *builder, size_t visit, const uint32_t *rows,
+		   size_t count, struct node_fit *choice)
 {
 	const struct ct_encoding *const encoding = &builder->model->encoding;
 	struct ct_regression problem = { .data = builder->data,
@@ -112,11 +112,11 @@ static int regress(const struct builder *builder, size_t visit, const uint32_t *
 }
 
 /* From the leaves up, keeps a split only if it promises less error than one equation. */
-static int prune(struct builder *builder, uint32_t index, uint32_t *rows, size_t count)
+static int prune(struct model_tree_builder *builder, uint32_t index, uint32_t *rows, size_t count)
 {
 	const struct ct_node *const node = &builder->grown->nodes[index];
-	const struct choice *const children = &builder->choices[node->left];
-	struct choice *const choice = &builder->choices[index];
+	const struct node_fit *const children = &builder->choices[node->left];
+	struct node_fit *const choice = &builder->choices[index];
 	const size_t visit = ++builder->visits;
 	size_t left, parameters;
 	double error;
@@ -152,10 +152,10 @@ static void add_share(double *blend, size_t width, const struct ct_equation *equ
  * prediction p up as (n p + k q) / (n + k), where q is the parent's and n the child's rows. That is
  * linear, so it is done here once: blend holds what the ancestors add, and share is what they leave
  * to this node. The next depth's blend follows it in memory. */
-static int smooth(const struct builder *builder, uint32_t from, size_t to, double *blend,
+static int smooth(const struct model_tree_builder *builder, uint32_t from, size_t to, double *blend,
 		  double share)
 {
-	const struct choice *const choice = &builder->choices[from];
+	const struct node_fit *const choice = &builder->choices[from];
 	const uint32_t children = builder->grown->nodes[from].left;
 	struct ct_tree *const tree = &builder->model->tree;
 	const size_t width = builder->model->encoding.width, left = tree->node_count;
@@ -184,7 +184,7 @@ int ct_model_tree_build(const struct ct_data *data, const struct ct_tree *grown,
 			struct ct_model_tree *model)
 {
 	const size_t size = model->encoding.width + 1;
-	struct builder builder = {
+	struct model_tree_builder builder = {
 		.data = data,
 		.grown = grown,
 		.smoothing = smoothing,

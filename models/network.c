@@ -17,7 +17,7 @@
 #define KEEP_SQUARE 0.99
 
 /* One row's way through the network. */
-struct pass {
+struct forward_pass {
 	double outputs[CT_HIDDEN_MAX], slopes[CT_HIDDEN_MAX];
 };
 
@@ -48,7 +48,7 @@ static double *weights_of(const struct ct_network *network, size_t row)
 
 /* Turns the units' weighted sums into their outputs, and returns the network's. A unit is a smooth
  * rectifier, (x + sqrt(x^2 + 1)) / 2, so that a trend goes on beyond the rows that were seen. */
-static double activate(const struct ct_network *network, struct pass *pass)
+static double activate(const struct ct_network *network, struct forward_pass *pass)
 {
 	const double *const biases = weights_of(network, network->encoding.width);
 	const double *const weights = biases + network->hidden;
@@ -66,7 +66,7 @@ static double activate(const struct ct_network *network, struct pass *pass)
 
 /* In standard units. inputs, unless NULL, receives the row's terms. */
 static double forward(const struct ct_network *network, const struct ct_data *data, size_t row,
-		      double *inputs, struct pass *pass)
+		      double *inputs, struct forward_pass *pass)
 {
 	memset(pass->outputs, 0, network->hidden * sizeof(*pass->outputs));
 	for (size_t i = 0; i < network->encoding.width; i++) {
@@ -81,7 +81,7 @@ static double forward(const struct ct_network *network, const struct ct_data *da
 
 double ct_network_predict(const struct ct_network *network, const struct ct_data *data, size_t row)
 {
-	struct pass pass;
+	struct forward_pass pass;
 
 	return network->mean + network->deviation * forward(network, data, row, NULL, &pass);
 }
@@ -94,7 +94,7 @@ static void add_gradient(const struct trainer *trainer, size_t row)
 	 * any unit and from any origin. */
 	const float target =
 		(float)((trainer->data->target[row] - network->mean) / network->deviation);
-	struct pass pass;
+	struct forward_pass pass;
 	const double miss = forward(network, trainer->data, row, trainer->inputs, &pass) - target;
 	double *gradient = trainer->gradient;
 

@@ -9,19 +9,19 @@
 #include "models/learner.h"
 
 /* Copies of strings, and NULL after them. */
-struct list {
+struct string_list {
 	char **items;
 	size_t count;
 };
 
 /* What ct_fit_options_new() hands out, with the strings that it points to. */
-struct owner {
+struct owned_options {
 	struct ct_fit_options options;
 	char *target;
-	struct list inputs, settings;
+	struct string_list inputs, settings;
 };
 
-static int list_add(struct list *list, const char *text, const char *const **view,
+static int list_add(struct string_list *list, const char *text, const char *const **view,
 		    struct ct_error *error)
 {
 	char *const copy = strdup(text);
@@ -39,7 +39,7 @@ static int list_add(struct list *list, const char *text, const char *const **vie
 	return 0;
 }
 
-static void list_release(struct list *list)
+static void list_release(struct string_list *list)
 {
 	for (size_t i = 0; i < list->count; i++)
 		free(list->items[i]);
@@ -48,7 +48,7 @@ static void list_release(struct list *list)
 
 struct ct_fit_options *ct_fit_options_new(void)
 {
-	struct owner *const owner = calloc(1, sizeof(*owner));
+	struct owned_options *const owner = calloc(1, sizeof(*owner));
 
 	if (!owner)
 		return NULL;
@@ -58,7 +58,7 @@ struct ct_fit_options *ct_fit_options_new(void)
 
 void ct_fit_options_free(struct ct_fit_options *options)
 {
-	struct owner *const owner = (struct owner *)options;
+	struct owned_options *const owner = (struct owned_options *)options;
 
 	if (!owner)
 		return;
@@ -78,7 +78,7 @@ static int set_learner(struct ct_fit_options *options, const char *name, struct 
 	return err;
 }
 
-static int set_target(struct owner *owner, const char *name, struct ct_error *error)
+static int set_target(struct owned_options *owner, const char *name, struct ct_error *error)
 {
 	char *const copy = strdup(name);
 
@@ -131,7 +131,7 @@ static int set_number(struct ct_fit_options *options, const char *key, const cha
 int ct_fit_options_set(struct ct_fit_options *options, const char *key, const char *value,
 		       struct ct_error *error)
 {
-	struct owner *const owner = (struct owner *)options;
+	struct owned_options *const owner = (struct owned_options *)options;
 
 	if (!options || !key || !value)
 		return ct_null_argument(error);

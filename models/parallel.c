@@ -44,7 +44,7 @@ int ct_parallel(size_t count, unsigned threads, int (*task)(void *context, size_
 	return queue.err;
 }
 
-struct ct_crew {
+struct ct_pool {
 	void (*task)(void *context, size_t index);
 	void *context;
 	atomic_size_t unclaimed, unfinished; /* Of the tasks after the first. */
@@ -54,55 +54,55 @@ struct ct_crew {
 };
 
 /* Tasks belong to no thread, so a step never waits for one that has no CPU to start on. */
-static void help(struct ct_crew *crew)
+static void help(struct ct_pool *pool)
 {
-	size_t index = crew->unclaimed;
+	size_t index = pool->unclaimed;
 
 	if (!index) {
 		sched_yield();
-	} else if (atomic_compare_exchange_weak(&crew->unclaimed, &index, index - 1)) {
-		crew->task(crew->context, index);
-		crew->unfinished--;
+	} else if (atomic_compare_exchange_weak(&pool->unclaimed, &index, index - 1)) {
+		pool->task(pool->context, index);
+		pool->unfinished--;
 	}
 }
 
 static void *serve(void *argument)
 {
-	struct ct_crew *const crew = argument;
+	struct ct_pool *const pool = argument;
 
-	while (!crew->dismissed)
-		help(crew);
+	while (!pool->dismissed)
+		help(pool);
 	return NULL;
 }
 
-struct ct_crew *ct_crew_new(unsigned threads)
+struct ct_pool *ct_pool_new(unsigned threads)
 {
-	struct ct_crew *const crew = calloc(1, sizeof(*crew));
+	struct ct_pool *const pool = calloc(1, sizeof(*pool));
 
-	while (crew && crew->started + 1 < threads && crew->started < CT_THREADS_MAX &&
-	       !pthread_create(&crew->others[crew->started], NULL, serve, crew))
-		crew->started++;
-	return crew;
+	while (pool && pool->started + 1 < threads && pool->started < CT_THREADS_MAX &&
+	       !pthread_create(&pool->others[pool->started], NULL, serve, pool))
+		pool->started++;
+	return pool;
 }
 
-void ct_crew_free(struct ct_crew *crew)
+void ct_pool_free(struct ct_pool *pool)
 {
-	if (!crew)
+	if (!pool)
 		return;
-	crew->dismissed = true;
-	while (crew->started)
-		pthread_join(crew->others[--crew->started], NULL);
-	free(crew);
+	pool->dismissed = true;
+	while (pool->started)
+		pthread_join(pool->others[--pool->started], NULL);
+	free(pool);
 }
 
-void ct_crew_run(struct ct_crew *crew, size_t count, void (*task)(void *context, size_t index),
+void ct_pool_run(struct ct_pool *pool, size_t count, void (*task)(void *context, size_t index),
 		 void *context)
 {
-	crew->task = task;
-	crew->context = context;
-	crew->unfinished = count - 1;
-	crew->unclaimed = count - 1;
+	pool->task = task;
+	pool->context = context;
+	pool->unfinished = count - 1;
+	pool->unclaimed = count - 1;
 	task(context, 0);
-	while (crew->unfinished)
-		help(crew);
+	while (pool->unfinished)
+		help(pool);
 }

@@ -12,12 +12,12 @@ int ct_parallel(size_t count, unsigned threads, int (*task)(void *context, size_
 		void *context);
 
 /* Threads for steps of microseconds, which could not pay for starting or waking one. They poll
- * between steps, so keep a crew only while it is busy. */
-struct ct_crew;
+ * between steps, so keep a pool only while it is busy. */
+struct ct_pool;
 
-struct ct_crew *ct_crew_new(unsigned threads); /* With the caller's. NULL if memory ran out. */
-void ct_crew_free(struct ct_crew *crew);       /* Accepts NULL. */
+struct ct_pool *ct_pool_new(unsigned threads); /* With the caller's. NULL if memory ran out. */
+void ct_pool_free(struct ct_pool *pool);       /* Accepts NULL. */
 
 /* As ct_parallel(), for at least one task, and for tasks that cannot fail. */
-void ct_crew_run(struct ct_crew *crew, size_t count, void (*task)(void *context, size_t index),
+void ct_pool_run(struct ct_pool *pool, size_t count, void (*task)(void *context, size_t index),
 		 void *context);

@@ -13,7 +13,7 @@
 #define TIE_MARGIN 1e-10
 
 /* One input's entries in a node. */
-struct column {
+struct node_column {
 	const uint32_t *list;
 	uint32_t present; /* The rest are missing. */
 	struct ct_tally missing;
@@ -73,11 +73,11 @@ static double larger(double a, double b)
 	return a > b ? a : b;
 }
 
-static inline struct column column_of(const struct ct_search *search, uint32_t input)
+static inline struct node_column column_of(const struct ct_search *search, uint32_t input)
 {
 	const struct ct_sample *const sample = search->sample;
-	struct column column = { .list = ct_sample_list(sample, input, search->span),
-				 .present = search->span.count };
+	struct node_column column = { .list = ct_sample_list(sample, input, search->span),
+				      .present = search->span.count };
 
 	while (sample->has_missing[input] && column.present &&
 	       isnan(ct_sample_cell(sample, input, column.list[column.present - 1])))
@@ -86,7 +86,7 @@ static inline struct column column_of(const struct ct_search *search, uint32_t i
 }
 
 /* The best cut between two different cells, with these rows on the low side from the start. */
-static inline double scan(const struct ct_search *search, const struct column *column,
+static inline double scan(const struct ct_search *search, const struct node_column *column,
 			  struct ct_tally low)
 {
 	static const double allowed[] = { 0, 1 };
@@ -121,7 +121,7 @@ static int compare_means(const void *left, const void *right)
 
 /* The best of all subsets of levels is a cut in their order by mean (Fisher 1958). */
 static size_t rank_levels(const struct ct_search *search, uint32_t input,
-			  const struct column *column, struct ct_group *groups)
+			  const struct node_column *column, struct ct_group *groups)
 {
 	size_t found = 0;
 
@@ -140,7 +140,7 @@ static size_t rank_levels(const struct ct_search *search, uint32_t input,
 
 double ct_split_gain(const struct ct_search *search, uint32_t input, struct ct_group *groups)
 {
-	const struct column column = column_of(search, input);
+	const struct node_column column = column_of(search, input);
 	struct ct_tally low = { 0 };
 	double best = 0;
 
@@ -173,7 +173,7 @@ static inline bool reaches(const struct ct_search *search, struct ct_tally low,
 static uint32_t apply_numeric(const struct ct_search *search, double gain, struct ct_node *node)
 {
 	const struct ct_sample *const sample = search->sample;
-	const struct column column = column_of(search, node->input);
+	const struct node_column column = column_of(search, node->input);
 	const uint32_t *const list = column.list;
 	struct ct_tally low = { 0 };
 	bool missing_low = false;
@@ -196,7 +196,7 @@ static uint32_t apply_numeric(const struct ct_search *search, double gain, struc
 static int list_levels(const struct ct_search *search, double gain, struct ct_group *groups,
 		       struct ct_tree *tree, struct ct_node *node)
 {
-	const struct column column = column_of(search, node->input);
+	const struct node_column column = column_of(search, node->input);
 	const size_t all = rank_levels(search, node->input, &column, groups);
 	struct ct_tally low = { 0 };
 	bool missing_low, low_is_major;

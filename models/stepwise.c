@@ -9,7 +9,7 @@
 #define STEPS_PER_TERM 8 /* Rounding could make a product come and go for ever. */
 
 /* Only inner products are kept, so the rows are read once for each product that is taken. */
-struct search {
+struct stepwise_search {
 	const struct ct_stepwise *problem;
 	struct ct_product *products;
 	size_t count;
@@ -21,12 +21,12 @@ struct search {
 	double *solution, *scratch, *values;
 };
 
-static const double *column(const struct search *search, uint32_t index)
+static const double *column(const struct stepwise_search *search, uint32_t index)
 {
 	return search->problem->columns + index * search->problem->rows;
 }
 
-static void evaluate(const struct search *search, size_t product)
+static void evaluate(const struct stepwise_search *search, size_t product)
 {
 	const double *const left = column(search, search->products[product].left);
 	const double *const right = column(search, search->products[product].right);
@@ -35,7 +35,8 @@ static void evaluate(const struct search *search, size_t product)
 		search->values[row] = left[row] * right[row];
 }
 
-static double inner_product(const struct search *search, size_t product, const double *values)
+static double inner_product(const struct stepwise_search *search, size_t product,
+			    const double *values)
 {
 	const double *const left = column(search, search->products[product].left);
 	const double *const right = column(search, search->products[product].right);
@@ -48,7 +49,8 @@ static double inner_product(const struct search *search, size_t product, const d
 
 /* Writes a product's coordinates in an orthonormal basis of the first count taken, and returns the
  * sum of squares that they leave. */
-static double project(const struct search *search, size_t product, size_t count, double *along)
+static double project(const struct stepwise_search *search, size_t product, size_t count,
+		      double *along)
 {
 	double left_over = search->squares[product];
 
@@ -65,7 +67,7 @@ static double project(const struct search *search, size_t product, size_t count,
 }
 
 /* The unconstrained fit of those taken. */
-static void solve(const struct search *search)
+static void solve(const struct stepwise_search *search)
 {
 	const size_t most = search->problem->most, count = search->taken_count;
 	double *const x = search->solution;
@@ -86,13 +88,13 @@ static void solve(const struct search *search)
 	}
 }
 
-static double *coefficient(const struct search *search, size_t position)
+static double *coefficient(const struct stepwise_search *search, size_t position)
 {
 	return &search->products[search->taken[position]].coefficient;
 }
 
 /* How much taking a product would lower the squared error. */
-static double gain_of(const struct search *search, size_t product)
+static double gain_of(const struct stepwise_search *search, size_t product)
 {
 	const double left_over = project(search, product, search->taken_count, search->scratch);
 	double slope = search->with_target[product];
@@ -105,7 +107,7 @@ static double gain_of(const struct search *search, size_t product)
 	return slope / left_over * slope;
 }
 
-static double least_gain(const struct search *search)
+static double least_gain(const struct stepwise_search *search)
 {
 	const double rows = (double)search->problem->rows;
 	const double rounding = NEGLIGIBLE * search->target_squares;
@@ -122,7 +124,7 @@ static double least_gain(const struct search *search)
 }
 
 /* Of equal products the first wins. SIZE_MAX if none is worth taking. */
-static size_t best_product(const struct search *search)
+static size_t best_product(const struct stepwise_search *search)
 {
 	double best_gain = least_gain(search);
 	size_t best = SIZE_MAX;
@@ -138,7 +140,7 @@ static size_t best_product(const struct search *search)
 	return best;
 }
 
-static void drop(struct search *search, size_t position)
+static void drop(struct stepwise_search *search, size_t position)
 {
 	const size_t last = --search->taken_count;
 
@@ -150,7 +152,7 @@ static void drop(struct search *search, size_t position)
 
 /* Moves the coefficients to the solution, or only until one of them reaches a bound of 0. Returns
  * that one's position, or SIZE_MAX. */
-static size_t advance(const struct search *search)
+static size_t advance(const struct stepwise_search *search)
 {
 	size_t blocking = SIZE_MAX;
 	double share = 1;
@@ -169,7 +171,7 @@ static size_t advance(const struct search *search)
 	return blocking;
 }
 
-static void take(struct search *search, size_t product)
+static void take(struct stepwise_search *search, size_t product)
 {
 	double *const inner = &search->inner[search->taken_count * search->count];
 
@@ -188,7 +190,7 @@ static void take(struct search *search, size_t product)
 	}
 }
 
-static void run(struct search *search)
+static void run(struct stepwise_search *search)
 {
 	const struct ct_stepwise *const problem = search->problem;
 
@@ -216,10 +218,10 @@ int ct_stepwise_fit(const struct ct_stepwise *problem, struct ct_product *produc
 {
 	const size_t most = problem->most;
 	double *const block = calloc((2 + most) * (count + most) + problem->rows, sizeof(*block));
-	struct search search = { .problem = problem,
-				 .products = products,
-				 .count = count,
-				 .taken = calloc(most, sizeof(*search.taken)) };
+	struct stepwise_search search = { .problem = problem,
+					  .products = products,
+					  .count = count,
+					  .taken = calloc(most, sizeof(*search.taken)) };
 	const int err = block && search.taken ? 0 : -ENOMEM;
 
 	if (!err) {

@@ -11,41 +11,41 @@
 #define FIRST_CAPACITY 16
 
 /* Distinct strings in the order of their arrival. jansson lends its vector and its hash table. */
-struct names {
+struct name_set {
 	json_t *list;
 	json_t *index;
 };
 
 struct table_column {
 	enum ct_kind kind;
-	struct names levels;
+	struct name_set levels;
 	double *cells;
 };
 
 struct ct_table {
-	struct names names;
+	struct name_set names;
 	struct table_column *columns;
 	size_t column_count, rows, row_capacity;
 };
 
-static size_t names_count(const struct names *names)
+static size_t names_count(const struct name_set *names)
 {
 	return json_array_size(names->list);
 }
 
-static const char *names_at(const struct names *names, size_t index)
+static const char *names_at(const struct name_set *names, size_t index)
 {
 	return json_string_value(json_array_get(names->list, index));
 }
 
-static size_t names_find(const struct names *names, const char *name)
+static size_t names_find(const struct name_set *names, const char *name)
 {
 	const json_t *index = json_object_get(names->index, name);
 
 	return index ? (size_t)json_integer_value(index) : CT_NOT_FOUND;
 }
 
-static int names_add(struct names *names, const char *name, struct ct_error *error)
+static int names_add(struct name_set *names, const char *name, struct ct_error *error)
 {
 	const size_t count = names_count(names);
 	json_t *text = json_string(name);
@@ -64,7 +64,7 @@ static int names_add(struct names *names, const char *name, struct ct_error *err
 	return 0;
 }
 
-static void names_free(struct names *names)
+static void names_free(struct name_set *names)
 {
 	json_decref(names->list);
 	json_decref(names->index);

@@ -21,7 +21,7 @@ struct turn {
 };
 
 /* Rows are held out by one of: a test table, a fold for each row, or the columns with groups. */
-struct trial {
+struct validation_run {
 	const struct ct_table *table, *test;
 	uint32_t *folds;
 	const size_t *columns;
@@ -34,7 +34,7 @@ struct trial {
 };
 
 /* A round's own tables do not outlive it, so the names are taken from the caller's. */
-static void name_unseen(const struct trial *trial, const struct ct_unseen *unseen,
+static void name_unseen(const struct validation_run *trial, const struct ct_unseen *unseen,
 			struct ct_round *round)
 {
 	const struct ct_table *const source = trial->test ? trial->test : trial->table;
@@ -46,7 +46,7 @@ static void name_unseen(const struct trial *trial, const struct ct_unseen *unsee
 		ct_table_level(source, column, ct_table_find_level(source, column, unseen->level));
 }
 
-static int predict_held(const struct trial *trial, const struct ct_model *model,
+static int predict_held(const struct validation_run *trial, const struct ct_model *model,
 			const struct ct_table *test, struct ct_round *round, struct ct_error *error)
 {
 	const size_t rows = ct_table_rows(test);
@@ -66,7 +66,7 @@ static int predict_held(const struct trial *trial, const struct ct_model *model,
 	return err;
 }
 
-static int play(const struct trial *trial, size_t index, const struct ct_table *train,
+static int play(const struct validation_run *trial, size_t index, const struct ct_table *train,
 		const struct ct_table *test)
 {
 	struct ct_round *const round = &trial->rounds[index];
@@ -85,12 +85,12 @@ static int play(const struct trial *trial, size_t index, const struct ct_table *
 			      error);
 }
 
-static bool has_target(const struct trial *trial, size_t row)
+static bool has_target(const struct validation_run *trial, size_t row)
 {
 	return !isnan(ct_table_cells(trial->table, trial->target)[row]);
 }
 
-static void mark_held(const struct trial *trial, size_t index, bool *held)
+static void mark_held(const struct validation_run *trial, size_t index, bool *held)
 {
 	const struct ct_table *const table = trial->table;
 
@@ -106,7 +106,7 @@ static void mark_held(const struct trial *trial, size_t index, bool *held)
 	}
 }
 
-static int play_held(const struct trial *trial, size_t index, const bool *held)
+static int play_held(const struct validation_run *trial, size_t index, const bool *held)
 {
 	struct turn *const turn = &trial->turns[index];
 	struct ct_table *train = NULL, *test = NULL;
@@ -136,7 +136,7 @@ static int play_held(const struct trial *trial, size_t index, const bool *held)
 
 static int play_round(void *context, size_t index)
 {
-	const struct trial *const trial = context;
+	const struct validation_run *const trial = context;
 	struct turn *const turn = &trial->turns[index];
 	bool *held;
 
@@ -151,7 +151,7 @@ static int play_round(void *context, size_t index)
 	return turn->err;
 }
 
-static int add_rounds(struct trial *trial, size_t most, struct ct_error *error)
+static int add_rounds(struct validation_run *trial, size_t most, struct ct_error *error)
 {
 	trial->rounds = calloc(most + 1, sizeof(*trial->rounds));
 	trial->turns = calloc(most + 1, sizeof(*trial->turns));
@@ -159,7 +159,8 @@ static int add_rounds(struct trial *trial, size_t most, struct ct_error *error)
 }
 
 /* Plays the rounds unless err is set, and frees what the trial holds. */
-static int conclude(struct trial *trial, int err, struct ct_scores *scores, struct ct_error *error)
+static int conclude(struct validation_run *trial, int err, struct ct_scores *scores,
+		    struct ct_error *error)
 {
 	const size_t cells = ct_table_rows(trial->table) * ct_table_columns(trial->table);
 	unsigned threads = cells > PARALLEL_CELLS_MAX ? 1 : trial->options.threads;
@@ -188,7 +189,7 @@ int ct_validate_test(const struct ct_table *train, const struct ct_table *test,
 		     const struct ct_fit_options *options, struct ct_scores *scores,
 		     struct ct_error *error)
 {
-	struct trial trial = {
+	struct validation_run trial = {
 		.table = train, .test = test, .options = *options, .round_count = 1
 	};
 	size_t target;
@@ -204,7 +205,7 @@ int ct_validate_test(const struct ct_table *train, const struct ct_table *test,
 	return conclude(&trial, err, scores, error);
 }
 
-static int deal_folds(struct trial *trial, uint32_t *deck, struct ct_error *error)
+static int deal_folds(struct validation_run *trial, uint32_t *row_order, struct ct_error *error)
 {
 	const size_t folds = trial->round_count;
 	struct ct_random random = { trial->options.seed };
@@ -212,14 +213,14 @@ static int deal_folds(struct trial *trial, uint32_t *deck, struct ct_error *erro
 
 	for (uint32_t row = 0; row < ct_table_rows(trial->table); row++)
 		if (has_target(trial, row))
-			deck[count++] = row;
+			row_order[count++] = row;
 	if (folds < 2 || folds > count)
 		return ct_fail(error, -EINVAL,
 			       "cannot make %zu folds of %zu rows; use from 2 folds to one a row",
 			       folds, count);
-	ct_random_shuffle(&random, deck, count);
+	ct_random_shuffle(&random, row_order, count);
 	for (size_t i = 0; i < count; i++)
-		trial->folds[deck[i]] = (uint32_t)(i % folds);
+		trial->folds[row_order[i]] = (uint32_t)(i % folds);
 	return add_rounds(trial, folds, error);
 }
 
@@ -227,14 +228,15 @@ int ct_validate_folds(const struct ct_table *table, size_t folds,
 		      const struct ct_fit_options *options, struct ct_scores *scores,
 		      struct ct_error *error)
 {
-	struct trial trial = { .table = table, .options = *options, .round_count = folds };
-	uint32_t *const deck = calloc(ct_table_rows(table) + 1, sizeof(*deck));
+	struct validation_run trial = { .table = table, .options = *options, .round_count = folds };
+	uint32_t *const row_order = calloc(ct_table_rows(table) + 1, sizeof(*row_order));
 	int err = ct_find_target(table, options, &trial.target, error);
 
 	trial.folds = calloc(ct_table_rows(table) + 1, sizeof(*trial.folds));
 	if (!err)
-		err = deck && trial.folds ? deal_folds(&trial, deck, error) : ct_no_memory(error);
-	free(deck);
+		err = row_order && trial.folds ? deal_folds(&trial, row_order, error)
+					       : ct_no_memory(error);
+	free(row_order);
 	return conclude(&trial, err, scores, error);
 }
 
@@ -251,10 +253,10 @@ int ct_validate_groups(const struct ct_table *table, const size_t *columns, size
 		       const struct ct_fit_options *options, struct ct_scores *scores,
 		       struct ct_error *error)
 {
-	struct trial trial = { .table = table,
-			       .columns = columns,
-			       .column_count = column_count,
-			       .options = *options };
+	struct validation_run trial = { .table = table,
+					.columns = columns,
+					.column_count = column_count,
+					.options = *options };
 	size_t most = 0;
 	int err = ct_find_target(table, options, &trial.target, error);
 

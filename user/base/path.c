@@ -14,7 +14,7 @@
 
 #define LINKS_MAX 40 /* As in the kernel. */
 
-struct walk {
+struct path_walk {
 	struct location *at; /* An empty name stands for the folder itself. */
 	int links;
 	bool by_invokers_link;
@@ -48,7 +48,7 @@ static int enter(struct location *at, const char *name, int flags)
 	return 0;
 }
 
-static int check_link(struct walk *walk, uid_t owner)
+static int check_link(struct path_walk *walk, uid_t owner)
 {
 	if (++walk->links > LINKS_MAX)
 		return refuse(ELOOP);
@@ -69,9 +69,9 @@ static bool only_kernel_follows(struct location *at, int link)
 	return at->in_proc;
 }
 
-static int walk_path(struct walk *walk, const char *path, int flags);
+static int walk_path(struct path_walk *walk, const char *path, int flags);
 
-static int follow(struct walk *walk, int link)
+static int follow(struct path_walk *walk, int link)
 {
 	struct location *const at = walk->at;
 	char target[PATH_MAX] = "";
@@ -86,7 +86,7 @@ static int follow(struct walk *walk, int link)
 	return at->status.st_mode ? 0 : refuse(ENOENT);
 }
 
-static int step(struct walk *walk, const char *name, int flags)
+static int step(struct path_walk *walk, const char *name, int flags)
 {
 	struct location *const at = walk->at;
 	int entry, result;
@@ -109,7 +109,7 @@ static int step(struct walk *walk, const char *name, int flags)
 	return result;
 }
 
-static int walk_path(struct walk *walk, const char *path, int flags)
+static int walk_path(struct path_walk *walk, const char *path, int flags)
 {
 	char *const names = xstrdup(path), *rest = names;
 	int result = *path ? 0 : refuse(ENOENT);
@@ -139,7 +139,7 @@ static bool is_invokers(const struct location *location)
 
 int location_find(const char *path, int flags, struct location *out)
 {
-	struct walk walk = { .at = out };
+	struct path_walk walk = { .at = out };
 	int result;
 
 	*out = (struct location){ .folder = AT_FDCWD, .path = xstrdup("") };

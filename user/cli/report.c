@@ -12,13 +12,13 @@
 #include "user/views/report/model_page.h"
 #include "user/views/report/trace_page.h"
 
-struct flags {
+struct report_flags {
 	struct destination output;
 	struct reading_flags reading;
 	struct baselining_flags baselining;
 };
 
-static int write_trace_page(const char *path, const struct flags *flags, struct error *error)
+static int write_trace_page(const char *path, const struct report_flags *flags, struct error *error)
 {
 	struct report_data *data = NULL;
 	struct baselines *baselines = NULL;
@@ -49,8 +49,8 @@ static int write_trace_page(const char *path, const struct flags *flags, struct 
 	return err;
 }
 
-static int write_model_page(const char *path, const char *data_path, const struct flags *flags,
-			    struct error *error)
+static int write_model_page(const char *path, const char *data_path,
+			    const struct report_flags *flags, struct error *error)
 {
 	struct dataset_rules rules = { .mix_host_types = flags->baselining.mix_host_types };
 	struct ct_model *model;
@@ -73,7 +73,7 @@ static int write_model_page(const char *path, const char *data_path, const struc
 	return err;
 }
 
-static int check_flags(const struct flags *flags, const char *first, const char *data,
+static int check_flags(const struct report_flags *flags, const char *first, const char *data,
 		       struct error *error)
 {
 	const struct baselining_flags *const baselining = &flags->baselining;
@@ -97,7 +97,7 @@ static int check_flags(const struct flags *flags, const char *first, const char 
 
 int cmd_report(int argc, char **argv, struct error *error)
 {
-	struct flags flags = { 0 };
+	struct report_flags flags = { 0 };
 	const struct option_spec options[] = {
 		{ "output", 'o', "FILE", "The page to write", .required = true,
 		  .text = &flags.output.path },

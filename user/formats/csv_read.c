@@ -23,8 +23,8 @@ struct split {
 };
 
 /* What the first records look like with one separator. */
-struct sample {
-	struct shape {
+struct csv_sample {
+	struct record_shape {
 		struct line_mark start;
 		size_t cells, filled;
 		size_t extent; /* Up to the last filled cell. */
@@ -136,11 +136,11 @@ static bool is_number(const char *cell)
 	return spelling_number(cell, '.', plain) || spelling_number(cell, ',', plain);
 }
 
-static struct shape shape_of(const struct record *record, struct line_mark start)
+static struct record_shape shape_of(const struct record *record, struct line_mark start)
 {
-	struct shape shape = { .start = start,
-			       .cells = record->count,
-			       .comment = record->cells[0][0] == '#' };
+	struct record_shape shape = { .start = start,
+				      .cells = record->count,
+				      .comment = record->cells[0][0] == '#' };
 
 	for (size_t i = 0; i < record->count; i++) {
 		if (!*record->cells[i])
@@ -152,7 +152,7 @@ static struct shape shape_of(const struct record *record, struct line_mark start
 	return shape;
 }
 
-static void find_width(struct sample *sample)
+static void find_width(struct csv_sample *sample)
 {
 	for (size_t i = 0; i < sample->count; i++) {
 		size_t agreeing = 0, width = 0;
@@ -171,12 +171,12 @@ static void find_width(struct sample *sample)
 	}
 }
 
-static int take_sample(struct records *records, char separator, struct sample *sample)
+static int take_sample(struct records *records, char separator, struct csv_sample *sample)
 {
 	const struct line_mark top = lines_mark(&records->lines);
 	int result = RECORD;
 
-	*sample = (struct sample){ 0 };
+	*sample = (struct csv_sample){ 0 };
 	while (result == RECORD && sample->count < SAMPLE_RECORDS) {
 		const struct line_mark start = lines_mark(&records->lines);
 
@@ -206,7 +206,7 @@ static int read_declared_separator(struct records *records)
 
 /* The separator under which most records agree in length. The comma loses a tie, because it also
  * stands in numbers and prose. */
-static int choose_separator(struct records *records, struct sample *best)
+static int choose_separator(struct records *records, struct csv_sample *best)
 {
 	int err = read_declared_separator(records);
 
@@ -217,7 +217,7 @@ static int choose_separator(struct records *records, struct sample *best)
 	records->separator = ',';
 	err = take_sample(records, ',', best);
 	for (const char *separator = "|\t;"; !err && *separator; separator++) {
-		struct sample sample;
+		struct csv_sample sample;
 
 		err = take_sample(records, *separator, &sample);
 		if (sample.agreeing && sample.agreeing >= best->agreeing) {
@@ -229,9 +229,9 @@ static int choose_separator(struct records *records, struct sample *best)
 }
 
 /* The fullest record above the first row of numbers; with no such row, the first wide record. */
-static size_t find_header(const struct sample *sample)
+static size_t find_header(const struct csv_sample *sample)
 {
-	const struct shape *const shapes = sample->shapes;
+	const struct record_shape *const shapes = sample->shapes;
 	size_t header = 0, first_wide = sample->count;
 
 	for (size_t i = 0; i < sample->count; i++) {
@@ -271,7 +271,7 @@ static int name_fields(struct records *records)
 
 int csv_read_header(struct records *records)
 {
-	struct sample sample;
+	struct csv_sample sample;
 	size_t header;
 	int result = choose_separator(records, &sample);
 

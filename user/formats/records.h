@@ -11,7 +11,7 @@
 #define MAX_CELLS 250000000
 
 enum field_kind {
-	FIELD_UNDECIDED, /* Until survey_records() has seen the values. */
+	FIELD_UNDECIDED, /* Until column_kinds_decide() has seen the values. */
 	FIELD_NUMBER,
 	FIELD_YES_NO,
 	FIELD_TEXT,

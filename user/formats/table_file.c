@@ -6,8 +6,8 @@
 #include <string.h>
 
 #include "user/base/memory.h"
+#include "user/formats/column_kinds.h"
 #include "user/formats/spelling.h"
-#include "user/formats/survey.h"
 #include "user/formats/table_load.h"
 
 #define NAMES_IN_MESSAGE 20
@@ -28,7 +28,7 @@ static int read_lines(const struct lines *lines, const char *const *text_columns
 	if (!err && rules)
 		err = header_match(&file->records, rules);
 	if (!err)
-		err = survey_records(&file->records, text_columns, &rows);
+		err = column_kinds_decide(&file->records, text_columns, &rows);
 	if (!err) {
 		file->lines = xcalloc(rows, sizeof(*file->lines));
 		file->table = ct_table_new();
@@ -217,7 +217,7 @@ int table_file_print(struct table_file *file, FILE *stream, enum format format,
 	rows = rows_begin(stream, format, &layout);
 	records_rewind(records);
 	for (size_t row = 0; row < ct_table_rows(file->table); row++) {
-		err = next_surveyed(records);
+		err = next_counted_row(records);
 		if (err)
 			break;
 		print_record(file, rows, format, row);

@@ -9,7 +9,7 @@
 
 #define ROUNDING 0.005 /* How far a total as displayed may be from the exact one. */
 
-int next_surveyed(struct records *records)
+int next_counted_row(struct records *records)
 {
 	const int result = records_next(records);
 
@@ -146,7 +146,7 @@ int table_load(struct records *records, size_t rows, struct ct_table *table, siz
 				xcalloc(rows, sizeof(const struct table_unit *));
 	records_rewind(records);
 	for (size_t row = 0; !err && row < rows; row++) {
-		err = next_surveyed(records);
+		err = next_counted_row(records);
 		if (!err)
 			err = add_row(records, table, values);
 		lines[row] = records->record.line;

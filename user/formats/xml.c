@@ -18,7 +18,7 @@ struct open_element {
 	size_t length;
 };
 
-struct reader {
+struct xml_reader {
 	struct lines *lines;
 	XML_Parser parser;
 	struct xml *root;
@@ -40,12 +40,12 @@ bool xml_detect(struct lines *lines)
 	return c == '<';
 }
 
-static size_t current_line(const struct reader *reader)
+static size_t current_line(const struct xml_reader *reader)
 {
 	return XML_GetCurrentLineNumber(reader->parser);
 }
 
-static void stop(struct reader *reader, int err)
+static void stop(struct xml_reader *reader, int err)
 {
 	reader->err = err;
 	XML_StopParser(reader->parser, XML_FALSE);
@@ -53,7 +53,7 @@ static void stop(struct reader *reader, int err)
 
 static void on_start(void *data, const char *name, const char **attributes)
 {
-	struct reader *const reader = data;
+	struct xml_reader *const reader = data;
 	struct xml *element = reader->root;
 
 	if (reader->depth == MAX_DEPTH || reader->elements++ == MAX_ELEMENTS) {
@@ -76,7 +76,7 @@ static void on_start(void *data, const char *name, const char **attributes)
 
 static void on_text(void *data, const char *text, int length)
 {
-	struct reader *const reader = data;
+	struct xml_reader *const reader = data;
 	struct open_element *const open = &reader->open[reader->depth - 1];
 
 	for (int i = 0; i < length; i++)
@@ -85,7 +85,7 @@ static void on_text(void *data, const char *text, int length)
 
 static void on_end(void *data, const char *name __attribute__((unused)))
 {
-	struct reader *const reader = data;
+	struct xml_reader *const reader = data;
 	struct open_element *open;
 	const char *trimmed;
 	char *rest;
@@ -103,7 +103,7 @@ static void on_end(void *data, const char *name __attribute__((unused)))
 static void on_doctype(void *data, const char *name, const char *system __attribute__((unused)),
 		       const char *public __attribute__((unused)), int has_declarations)
 {
-	struct reader *const reader = data;
+	struct xml_reader *const reader = data;
 
 	if (has_declarations)
 		stop(reader,
@@ -112,7 +112,7 @@ static void on_doctype(void *data, const char *name, const char *system __attrib
 			     name));
 }
 
-static int parse(struct reader *reader, char *block, struct error *error)
+static int parse(struct xml_reader *reader, char *block, struct error *error)
 {
 	struct lines *const lines = reader->lines;
 	size_t length, total = 0;
@@ -140,7 +140,9 @@ static int parse(struct reader *reader, char *block, struct error *error)
 
 int xml_read(struct lines *lines, struct xml *root)
 {
-	struct reader reader = { .lines = lines, .parser = XML_ParserCreate(NULL), .root = root };
+	struct xml_reader reader = { .lines = lines,
+				     .parser = XML_ParserCreate(NULL),
+				     .root = root };
 	char *block;
 	int err;
 

@@ -15,7 +15,7 @@ size_t tenant_path_length(const char *path)
 
 /* systemd writes the bytes that a unit's name cannot hold as \xNN. A NUL and a slash stay so,
  * because the result is a string and may become a file's name. */
-static char *unescaped(struct slice slice)
+static char *unescaped(struct path_part slice)
 {
 	char *const text = xasprintf("%.*s", slice.length, slice.start);
 	char *out = text;
@@ -44,7 +44,7 @@ static char *name_in_path(const struct shape *shape, const struct clues *clues)
 
 struct identity identity_of_cgroup(const char *root, const char *path)
 {
-	const struct match match = shape_match(path);
+	const struct shape_match match = shape_match(path);
 
 	if (!match.shape)
 		return (struct identity){

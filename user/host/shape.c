@@ -89,7 +89,7 @@ static const struct wildcard *wildcard_at(const char *pattern)
 }
 
 /* Whether pattern matches at path + at. It recurses once for each wildcard of the pattern. */
-static bool matches(const char *pattern, const char *path, size_t at, struct match *match)
+static bool matches(const char *pattern, const char *path, size_t at, struct shape_match *match)
 {
 	for (; *pattern && *pattern != '*' && *pattern != '{'; pattern++) {
 		if (*pattern == '|')
@@ -104,7 +104,7 @@ static bool matches(const char *pattern, const char *path, size_t at, struct mat
 	}
 
 	const struct wildcard *wildcard = wildcard_at(pattern);
-	struct slice slice = { .start = path + at };
+	struct path_part slice = { .start = path + at };
 
 	slice.length = (int)(wildcard->alphabet ? strspn(slice.start, wildcard->alphabet)
 						: strcspn(slice.start, "/"));
@@ -120,33 +120,33 @@ static bool matches(const char *pattern, const char *path, size_t at, struct mat
 	return false;
 }
 
-static struct match match_folder(const char *path, size_t slash)
+static struct shape_match match_folder(const char *path, size_t slash)
 {
 	/* No runtime makes such a name, and two wildcards in it would take quadratic time. */
 	if (strcspn(path + slash + 1, "/") > NAME_MAX)
-		return (struct match){ 0 };
+		return (struct shape_match){ 0 };
 	for (const struct shape *shape = shapes; shape < shapes + COUNT_OF(shapes); shape++) {
-		struct match match = { .shape = shape, .name.start = "", .id.start = "" };
+		struct shape_match match = { .shape = shape, .name.start = "", .id.start = "" };
 		const bool anchored = *shape->pattern == '/';
 
 		if ((!anchored || !slash) &&
 		    matches(shape->pattern + anchored, path, slash + 1, &match))
 			return match;
 	}
-	return (struct match){ 0 };
+	return (struct shape_match){ 0 };
 }
 
-static bool is_kind(const struct match *match, const char *kind)
+static bool is_kind(const struct shape_match *match, const char *kind)
 {
 	return match->shape && !strcmp(match->shape->kind, kind);
 }
 
-struct match shape_match(const char *path)
+struct shape_match shape_match(const char *path)
 {
-	struct match outer = { .length = strlen(path) };
+	struct shape_match outer = { .length = strlen(path) };
 
 	for (const char *slash = strchr(path, '/'); slash; slash = strchr(slash + 1, '/')) {
-		struct match match = match_folder(path, (size_t)(slash - path));
+		struct shape_match match = match_folder(path, (size_t)(slash - path));
 
 		if (!match.shape)
 			continue;

@@ -12,18 +12,18 @@ struct shape {
 	name_source *look_up; /* NULL if the path says all there is. */
 };
 
-struct slice {
+struct path_part {
 	const char *start;
 	int length;
 };
 
-struct match {
+struct shape_match {
 	const struct shape *shape; /* NULL if the path has no known shape. */
 	size_t length;             /* Of the tenant's own path. */
-	struct slice name, id;     /* Within the path; empty if the pattern has none. */
+	struct path_part name, id; /* Within the path; empty if the pattern has none. */
 	bool within_user;
 };
 
 /* The outermost shape in path: what a VM or a container runs inside is its own business. Only
  * users and services give up the VMs, containers, pods and jobs that they start. */
-struct match shape_match(const char *path);
+struct shape_match shape_match(const char *path);

@@ -11,8 +11,8 @@
 #include "user/base/memory.h"
 #include "user/base/output.h"
 #include "user/import/perf_hybrid.h"
+#include "user/import/perf_index.h"
 #include "user/import/perf_sum.h"
-#include "user/import/perf_survey.h"
 #include "user/trace/trace.h"
 
 #define RUN_MAX_NS 1e17
@@ -21,7 +21,7 @@
 /* No CPU that runs is this slow, and an idle host's interrupts alone take more. */
 #define ALIVE_PER_NS_MIN 1e-4
 
-struct tally {
+struct tenant_sums {
 	size_t interval; /* The latest that the tenant had a row in. */
 	struct perf_sum sums[COUNT_KINDS];
 	bool must_count; /* Its cycles and instructions are of modes that any work runs in. */
@@ -40,13 +40,13 @@ struct gathering {
 
 struct import {
 	struct perf_file file;
-	struct perf_survey survey;
+	struct perf_index index;
 	struct trace_writer *trace;
 
 	size_t number; /* Of the interval, from 1. */
 	struct gathering now, last;
-	int64_t end_ns;        /* Of the last interval. */
-	struct tally *tallies; /* By tenant. */
+	int64_t end_ns;              /* Of the last interval. */
+	struct tenant_sums *tallies; /* By tenant. */
 	struct sample *samples;
 	size_t sample_count;
 	struct perf_part *parts; /* Rows that wait for those of the other kinds of core. */
@@ -61,14 +61,14 @@ struct import {
 static void add_count(struct import *import, size_t tenant, const struct perf_event *event,
 		      const struct perf_row *row)
 {
-	const enum count count = event->counts[import->survey.runs_guest[tenant]];
-	struct tally *const tally = &import->tallies[tenant];
+	const enum count count = event->counts[import->index.runs_guest[tenant]];
+	struct tenant_sums *const tally = &import->tallies[tenant];
 
 	if (count == COUNT_KINDS)
 		return;
 	if (tally->interval != import->number)
 		import->samples[import->sample_count++] =
-			(struct sample){ .tenant = &import->survey.tenants[tenant] };
+			(struct sample){ .tenant = &import->index.tenants[tenant] };
 	tally->interval = import->number;
 	tally->must_count |=
 		(count == COUNT_CYCLES || count == COUNT_INSTRUCTIONS) && !event->may_idle;
@@ -90,7 +90,7 @@ static void add_parts(struct import *import)
  * runs while the task does, so its time can stand in for the CPU time; a cgroup's may run on. */
 static bool drop_if_dead(const struct import *import, struct sample *sample, enum count count)
 {
-	const struct tally *const tally = &import->tallies[sample->tenant->id - 1];
+	const struct tenant_sums *const tally = &import->tallies[sample->tenant->id - 1];
 	const int64_t cpu_ns = sample->counts[COUNT_CPU_NS];
 	const double run_ns = import->file.has_cgroups ? 0 : tally->sums[count].run_ns;
 	const double ns = cpu_ns == UNKNOWN ? run_ns : (double)cpu_ns;
@@ -105,7 +105,7 @@ static bool drop_if_dead(const struct import *import, struct sample *sample, enu
 /* Returns false if the tenant counted nothing. */
 static bool fill_sample(struct import *import, struct sample *sample)
 {
-	struct tally *const tally = &import->tallies[sample->tenant->id - 1];
+	struct tenant_sums *const tally = &import->tallies[sample->tenant->id - 1];
 	bool counted = false, starved = false, dead;
 	double least = INFINITY;
 
@@ -123,7 +123,7 @@ static bool fill_sample(struct import *import, struct sample *sample)
 	dead |= drop_if_dead(import, sample, COUNT_INSTRUCTIONS);
 	import->dead += dead;
 	import->gaps += starved;
-	*tally = (struct tally){ 0 };
+	*tally = (struct tenant_sums){ 0 };
 	return counted;
 }
 
@@ -180,7 +180,7 @@ static int close_interval(struct import *import, struct error *error)
 static bool ends_interval(const struct import *import, const struct perf_row *row,
 			  const struct perf_series *series)
 {
-	const struct perf_survey *const survey = &import->survey;
+	const struct perf_index *const index = &import->index;
 
 	if (!import->now.rows)
 		return false;
@@ -189,12 +189,12 @@ static bool ends_interval(const struct import *import, const struct perf_row *ro
 	/* Runs that were appended from stderr have no header. Unlike groups, they repeat all. */
 	return !import->file.timed && !import->file.headers && series &&
 	       series->interval == import->number &&
-	       survey->rows == survey->most_rows * survey->series_count;
+	       index->rows == index->most_rows * index->series_count;
 }
 
 static void add_row(struct import *import, const struct perf_row *row, struct perf_series *series)
 {
-	const struct perf_event *const event = &import->survey.events[series->event];
+	const struct perf_event *const event = &import->index.events[series->event];
 	struct gathering *const now = &import->now;
 
 	now->time_ns = row->time_ns;
@@ -222,10 +222,10 @@ static void add_row(struct import *import, const struct perf_row *row, struct pe
  * the rows of threads come and go. */
 static bool is_cut_short(const struct import *import)
 {
-	const struct perf_survey *const survey = &import->survey;
+	const struct perf_index *const index = &import->index;
 
 	return import->file.timed && !starts_run(import) && import->now.rows < import->last.rows &&
-	       survey->rows - import->now.rows >= (import->number - 1) * survey->series_count;
+	       index->rows - import->now.rows >= (import->number - 1) * index->series_count;
 }
 
 static void say_doubts(const struct import *import, struct error *error)
@@ -265,7 +265,7 @@ static int add_intervals(struct import *import, struct error *error)
 
 	perf_file_rewind(&import->file);
 	while ((result = perf_file_next(&import->file, &row)) == 1) {
-		struct perf_series *const series = perf_survey_series(&import->survey, &row);
+		struct perf_series *const series = perf_index_series(&import->index, &row);
 
 		if (ends_interval(import, &row, series) && (result = close_interval(import, error)))
 			break;
@@ -287,10 +287,10 @@ static int write_trace(struct import *import, const char *path, struct error *er
 	struct trace_header header;
 	int err, finish_err;
 
-	import->tallies = xcalloc(import->survey.tenant_count, sizeof(*import->tallies));
-	import->samples = xcalloc(import->survey.tenant_count, sizeof(*import->samples));
-	perf_events_assign(import->survey.events, import->survey.event_count,
-			   import->survey.guest_count, import->survey.tenant_count, &header, error);
+	import->tallies = xcalloc(import->index.tenant_count, sizeof(*import->tallies));
+	import->samples = xcalloc(import->index.tenant_count, sizeof(*import->samples));
+	perf_events_assign(import->index.events, import->index.event_count,
+			   import->index.guest_count, import->index.tenant_count, &header, error);
 	err = trace_create(path, &header, true, &import->trace, error);
 	if (!err)
 		err = add_intervals(import, error);
@@ -304,12 +304,12 @@ static int write_trace(struct import *import, const char *path, struct error *er
 	return err ?: finish_err;
 }
 
-static int rename_tenant(struct perf_survey *survey, const char *name, struct error *error)
+static int rename_tenant(struct perf_index *index, const char *name, struct error *error)
 {
-	for (size_t i = 0; i < survey->tenant_count; i++) {
-		struct tenant *const tenant = &survey->tenants[i];
+	for (size_t i = 0; i < index->tenant_count; i++) {
+		struct tenant *const tenant = &index->tenants[i];
 
-		if (survey->tenant_count == 1 || !tenant->cgroup) {
+		if (index->tenant_count == 1 || !tenant->cgroup) {
 			free(tenant->name);
 			tenant->name = xstrdup(name);
 			return 0;
@@ -317,7 +317,7 @@ static int rename_tenant(struct perf_survey *survey, const char *name, struct er
 	}
 	return fail(error, -EINVAL,
 		    "%s is for one tenant, and perf counted %zu cgroups; leave it out",
-		    setting_name(error, SETTING_NAME), survey->tenant_count);
+		    setting_name(error, SETTING_NAME), index->tenant_count);
 }
 
 static int check_output(const struct lines *input, const char *path, bool replace)
@@ -350,14 +350,14 @@ int perf_import(const char *input, const char *name, const char *output, bool re
 	if (!err)
 		err = check_output(&import.file.lines, output, replace);
 	if (!err)
-		err = perf_survey_take(&import.file, &import.survey);
-	if (!err && !import.survey.counted)
+		err = perf_index_build(&import.file, &import.index);
+	if (!err && !import.index.counted)
 		err = fail(error, -ENODATA,
 			   "%s: every event is <not counted> or <not supported>; on a host without "
 			   "hardware counters, count task-clock",
 			   import.file.lines.name);
 	if (!err && name)
-		err = rename_tenant(&import.survey, name, error);
+		err = rename_tenant(&import.index, name, error);
 	if (!err)
 		err = output_open(&(struct destination){ output, replace, .owner_only = true },
 				  &file, error);
@@ -366,7 +366,7 @@ int perf_import(const char *input, const char *name, const char *output, bool re
 				   write_trace(&import, file.temporary, error)
 					   ?: database_remove_journals(file.target.path, error),
 				   error);
-	perf_survey_release(&import.survey);
+	perf_index_release(&import.index);
 	perf_file_close(&import.file);
 	return err;
 }

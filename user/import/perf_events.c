@@ -189,26 +189,26 @@ static void name_modes(struct trace_header *header, const char *prefix, unsigned
 	}
 }
 
-struct choice {
+struct event_choice {
 	struct perf_event *events;
 	struct spelling *spellings;
 	size_t count;
 	bool guest; /* It is made for the tenants that run one. */
 };
 
-static enum count *count_of(const struct choice *choice, size_t i)
+static enum count *count_of(const struct event_choice *choice, size_t i)
 {
 	return &choice->events[i].counts[choice->guest];
 }
 
-static bool is_candidate(const struct choice *choice, size_t i, enum count count)
+static bool is_candidate(const struct event_choice *choice, size_t i, enum count count)
 {
 	const struct alias *const alias = choice->spellings[i].alias;
 
 	return choice->events[i].counted && alias && alias->count == count;
 }
 
-static bool has_scope(const struct choice *choice, enum count count, unsigned scope)
+static bool has_scope(const struct event_choice *choice, enum count count, unsigned scope)
 {
 	for (size_t i = 0; i < choice->count; i++)
 		if (is_candidate(choice, i, count) && choice->spellings[i].scope == scope)
@@ -218,7 +218,7 @@ static bool has_scope(const struct choice *choice, enum count count, unsigned sc
 
 /* The scope in which both counts were taken, with as few modifiers as possible; -1 if there is
  * none. A VM's cost is its guest's, which perf may leave out unless it is asked for. */
-static int common_scope(const struct choice *choice, enum count a, enum count b)
+static int common_scope(const struct event_choice *choice, enum count a, enum count b)
 {
 	const unsigned both = SCOPE_GUEST | SCOPE_HOST;
 	int found = -1;
@@ -244,7 +244,7 @@ static bool overlap(const struct spelling *a, const struct spelling *b)
 	       (!*a->core_kind || !*b->core_kind || !strcasecmp(a->core_kind, b->core_kind));
 }
 
-static void take_scope(const struct choice *choice, enum count count, unsigned scope)
+static void take_scope(const struct event_choice *choice, enum count count, unsigned scope)
 {
 	for (const struct alias *alias = aliases; alias < aliases + COUNT_OF(aliases); alias++) {
 		for (size_t i = 0; i < choice->count; i++) {
@@ -263,7 +263,7 @@ static void take_scope(const struct choice *choice, enum count count, unsigned s
 
 /* Gives a and b, which may be one count, their events. Returns the scope of these, or -1 if they
  * share none. */
-static int take_counts(const struct choice *choice, enum count a, enum count b)
+static int take_counts(const struct event_choice *choice, enum count a, enum count b)
 {
 	const int scope = common_scope(choice, a, b);
 	const unsigned kernel = (unsigned)scope ^ (SCOPE_USER | SCOPE_KERNEL);
@@ -285,7 +285,7 @@ struct scopes {
 	int cycles, instructions;
 };
 
-static struct scopes take_named_counts(const struct choice *choice)
+static struct scopes take_named_counts(const struct event_choice *choice)
 {
 	const int scope = take_counts(choice, COUNT_CYCLES, COUNT_INSTRUCTIONS);
 
@@ -338,7 +338,7 @@ static enum count take_further(const struct perf_event *event, struct trace_head
 	return COUNT_KINDS;
 }
 
-static bool is_one_family(const struct choice *choice, size_t i, size_t j)
+static bool is_one_family(const struct event_choice *choice, size_t i, size_t j)
 {
 	const struct spelling *const a = &choice->spellings[i], *const b = &choice->spellings[j];
 	const enum count count = *count_of(choice, i), other = *count_of(choice, j);
@@ -349,7 +349,7 @@ static bool is_one_family(const struct choice *choice, size_t i, size_t j)
 							  : !strcasecmp(a->base, b->base);
 }
 
-static void describe(const struct choice *choice, size_t i)
+static void describe(const struct event_choice *choice, size_t i)
 {
 	const struct spelling *const spelling = &choice->spellings[i];
 	struct perf_event *const event = &choice->events[i];
@@ -367,7 +367,8 @@ static void describe(const struct choice *choice, size_t i)
 void perf_events_assign(struct perf_event *events, size_t count, size_t guests, size_t tenants,
 			struct trace_header *header, struct error *error)
 {
-	struct choice choice = { events, xcalloc(count, sizeof(struct spelling)), count, false };
+	struct event_choice choice = { events, xcalloc(count, sizeof(struct spelling)), count,
+				       false };
 	struct scopes of_guests, of_others;
 
 	for (size_t i = 0; i < count; i++) {

@@ -12,7 +12,7 @@
 #define SHARE_SLACK 0.011
 
 /* The rows of one task and one event, one for each kind of core. */
-struct family {
+struct hybrid_rows {
 	struct perf_part *first, *end;
 	double run_ns, share;
 	bool moved; /* They are of a task that ran on several kinds, and not of whole CPUs. */
@@ -25,9 +25,9 @@ static int compare_parts(const void *left, const void *right)
 	return COMPARE(a->task, b->task) ?: COMPARE(a->event->family, b->event->family);
 }
 
-static struct family family_at(struct perf_part *first, const struct perf_part *end)
+static struct hybrid_rows family_at(struct perf_part *first, const struct perf_part *end)
 {
-	struct family family = { first, first, .moved = true };
+	struct hybrid_rows family = { first, first, .moved = true };
 
 	for (; family.end < end && !compare_parts(first, family.end); family.end++) {
 		const struct perf_row *const row = &family.end->row;
@@ -45,7 +45,7 @@ static struct family family_at(struct perf_part *first, const struct perf_part *
 }
 
 /* An event that only one kind of core counted takes that kind's time from another event. */
-static void unscale_lone(struct perf_part *part, const struct family *guide)
+static void unscale_lone(struct perf_part *part, const struct hybrid_rows *guide)
 {
 	for (const struct perf_part *other = guide->first; other < guide->end; other++) {
 		const double time = (double)other->row.run_ns / guide->run_ns;
@@ -60,7 +60,7 @@ static void unscale_lone(struct perf_part *part, const struct family *guide)
 
 static void unscale_task(struct perf_part *first, const struct perf_part *end)
 {
-	struct family guide = { 0 }, family;
+	struct hybrid_rows guide = { 0 }, family;
 
 	for (struct perf_part *at = first; at < end && !guide.moved; at = guide.end)
 		guide = family_at(at, end);

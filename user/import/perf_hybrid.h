@@ -8,7 +8,7 @@
 
 /* A counted row of a hybrid event. Its texts are not used. */
 struct perf_part {
-	size_t task, tenant; /* Positions in the survey. */
+	size_t task, tenant; /* Positions in the index. */
 	const struct perf_event *event;
 	struct perf_row row;
 };

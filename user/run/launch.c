@@ -15,7 +15,7 @@
 
 #define LIFELINE_FD_MIN 20 /* Above those that scripts redirect. */
 
-enum step {
+enum launch_step {
 	STEP_STREAMS,
 	STEP_PIN,
 	STEP_LOGIN,
@@ -24,8 +24,8 @@ enum step {
 };
 
 /* What a child that cannot begin tells its parent. */
-struct setback {
-	enum step step;
+struct failure {
+	enum launch_step step;
 	int err;
 };
 
@@ -34,14 +34,14 @@ struct launch {
 	const struct child_spec *spec;
 	const struct login *login;
 	char **environment;
-	int stderr_pipe[2], setback_pipe[2], lifeline[2];
+	int stderr_pipe[2], failure_pipe[2], lifeline[2];
 };
 
-static _Noreturn void give_up(const struct launch *launch, enum step step)
+static _Noreturn void give_up(const struct launch *launch, enum launch_step step)
 {
-	const struct setback setback = { step, last_error() };
+	const struct failure failure = { step, last_error() };
 
-	_exit(write(launch->setback_pipe[1], &setback, sizeof(setback)) < 0 ? 126 : 127);
+	_exit(write(launch->failure_pipe[1], &failure, sizeof(failure)) < 0 ? 126 : 127);
 }
 
 /* Ignoring a signal first drops one that was sent to the parent's group before setsid(). */
@@ -90,7 +90,7 @@ static _Noreturn void begin(const struct launch *launch, struct error *error)
 	if (!spec->command) {
 		int status;
 
-		close(launch->setback_pipe[1]);
+		close(launch->failure_pipe[1]);
 		status = spec->function(spec->argument, error);
 		error_to_warning(error);
 		_exit(status);
@@ -103,21 +103,21 @@ static _Noreturn void begin(const struct launch *launch, struct error *error)
 	give_up(launch, STEP_EXECUTE);
 }
 
-static int explain_setback(const struct child_spec *spec, struct setback setback,
+static int explain_failure(const struct child_spec *spec, struct failure failure,
 			   struct error *error)
 {
-	const char *const name = spec->name, *const cause = strerror(-setback.err);
-	const int err = setback.err;
+	const char *const name = spec->name, *const cause = strerror(-failure.err);
+	const int err = failure.err;
 
-	if (setback.step == STEP_STREAMS)
+	if (failure.step == STEP_STREAMS)
 		return fail(error, err, "%s: cannot use /dev/null: %s; check that it exists", name,
 			    cause);
-	if (setback.step == STEP_PIN)
+	if (failure.step == STEP_PIN)
 		return fail(error, err,
 			    "%s: cannot run on the chosen CPUs; check that they are online", name);
-	if (setback.step == STEP_LOGIN)
+	if (failure.step == STEP_LOGIN)
 		return fail(error, err, "%s: cannot become the user who ran sudo: %s", name, cause);
-	if (setback.step == STEP_DIRECTORY)
+	if (failure.step == STEP_DIRECTORY)
 		return fail(error, err,
 			    "%s: cannot enter its working directory %s: %s; restore that folder",
 			    name, spec->directory, cause);
@@ -134,13 +134,13 @@ static int explain_setback(const struct child_spec *spec, struct setback setback
 /* The pipe closes without a word when the command is executed or the function called. */
 static int await_beginning(const struct launch *launch, struct error *error)
 {
-	struct setback setback;
+	struct failure failure;
 	ssize_t length;
 
 	do
-		length = read(launch->setback_pipe[0], &setback, sizeof(setback));
+		length = read(launch->failure_pipe[0], &failure, sizeof(failure));
 	while (length < 0 && errno == EINTR);
-	return length == sizeof(setback) ? explain_setback(launch->spec, setback, error) : 0;
+	return length == sizeof(failure) ? explain_failure(launch->spec, failure, error) : 0;
 }
 
 void close_if_open(int *fd)
@@ -197,13 +197,13 @@ int process_launch(struct cell *cell, const struct child_spec *spec, struct proc
 	struct launch launch = { .spec = spec,
 				 .login = login_of_invoker(),
 				 .stderr_pipe = { -1, -1 },
-				 .setback_pipe = { -1, -1 },
+				 .failure_pipe = { -1, -1 },
 				 .lifeline = { -1, -1 } };
 	int err;
 
 	out->pidfd = -1;
 	launch.environment = environment_with(launch.login, spec->variables);
-	if (pipe2(launch.stderr_pipe, O_CLOEXEC) || pipe2(launch.setback_pipe, O_CLOEXEC) ||
+	if (pipe2(launch.stderr_pipe, O_CLOEXEC) || pipe2(launch.failure_pipe, O_CLOEXEC) ||
 	    (!cell && pipe2(launch.lifeline, O_CLOEXEC)) ||
 	    fcntl(launch.stderr_pipe[0], F_SETFL, O_NONBLOCK))
 		out->pid = fail(error, last_error(), "%s: %m; check `ulimit -n`", spec->name);
@@ -215,8 +215,8 @@ int process_launch(struct cell *cell, const struct child_spec *spec, struct proc
 	close_if_open(&launch.lifeline[0]);
 	out->stderr_pipe = launch.stderr_pipe[0];
 	close_if_open(&launch.stderr_pipe[1]);
-	close_if_open(&launch.setback_pipe[1]);
+	close_if_open(&launch.failure_pipe[1]);
 	err = out->pid < 0 ? out->pid : await_beginning(&launch, error);
-	close_if_open(&launch.setback_pipe[0]);
+	close_if_open(&launch.failure_pipe[0]);
 	return err;
 }

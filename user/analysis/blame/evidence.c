@@ -207,14 +207,14 @@ static bool presence_tells(double activity, const struct timing *timing,
 	return activity >= STEADY_CPUS && sums->crowded >= STEADY_WAITING * sums->bad;
 }
 
-/* An accusation stands while the same harm lasts and the accused carries on. */
-static bool recall(const struct accusation *accusation, enum harm harm, struct suspect *suspect)
+/* A culprit stays one while the same harm lasts and it carries on. */
+static bool recall(const struct past_culprit *past_culprit, enum harm harm, struct suspect *suspect)
 {
-	if (!accusation || accusation->harm != harm ||
-	    suspect->activity_bad < STILL_ACTIVE * accusation->activity_bad)
+	if (!past_culprit || past_culprit->harm != harm ||
+	    suspect->activity_bad < STILL_ACTIVE * past_culprit->activity_bad)
 		return false;
-	suspect->score = accusation->score;
-	suspect->cpus_good = accusation->cpus_good;
+	suspect->score = past_culprit->score;
+	suspect->cpus_good = past_culprit->cpus_good;
 	suspect->remembered = true;
 	return true;
 }
@@ -240,7 +240,7 @@ static bool weigh(const struct victim_evidence *suffered, enum harm harm,
 		return true;
 	if (sums->bad < STEADY_BAD_SHARE * sums->intervals)
 		return false;
-	if (recall(evidence->accusation, harm, out))
+	if (recall(evidence->past_culprit, harm, out))
 		return true;
 	out->score = near->in_bad / fmax(others->in_bad, near->in_bad);
 	out->steady = true;

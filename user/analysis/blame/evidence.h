@@ -23,7 +23,7 @@ struct exposure {
 
 struct suspect_evidence {
 	const struct tenant *tenant;
-	const struct accusation *accusation; /* If it was the culprit before; or NULL. */
+	const struct past_culprit *past_culprit; /* If it was the culprit before; or NULL. */
 	struct exposure near[NEAR_KINDS];
 	double cpus[NEAR_KINDS][2]; /* Its sums over the other intervals, and over the bad ones. */
 	bool shared_cpu;

@@ -11,16 +11,16 @@
 
 #define TENANTS_MIN 1e-6 /* Fewer are what rounding leaves of the victim itself. */
 
-struct party {
+struct profile_load {
 	size_t profile;
 	struct cpu_load tenants;
 };
 
 struct neighbour_mix {
 	const struct predictor *predictor;
-	struct party *parties;
-	size_t party_count;
-	size_t *party_of;          /* By profile: one more than its party's index, or 0. */
+	struct profile_load *loads;
+	size_t load_count;
+	size_t *load_of;           /* By profile: one more than its load's index, or 0. */
 	struct cpu_load strangers; /* The CPUs of those without a profile. */
 };
 
@@ -29,14 +29,14 @@ struct neighbour_mix *neighbour_mix_new(const struct predictor *predictor)
 	struct neighbour_mix *const neighbours = xcalloc(1, sizeof(*neighbours));
 
 	neighbours->predictor = predictor;
-	neighbours->party_of = xcalloc(predictor->profile_count, sizeof(*neighbours->party_of));
+	neighbours->load_of = xcalloc(predictor->profile_count, sizeof(*neighbours->load_of));
 	return neighbours;
 }
 
 void neighbour_mix_free(struct neighbour_mix *neighbours)
 {
-	free(neighbours->party_of);
-	free(neighbours->parties);
+	free(neighbours->load_of);
+	free(neighbours->loads);
 	free(neighbours);
 }
 
@@ -52,35 +52,37 @@ void neighbour_mix_add(struct neighbour_mix *neighbours, size_t profile, const s
 	if (profile == NO_PROFILE) {
 		cpu_load_add(&neighbours->strangers, places, point->activity);
 	} else if (is_running(point)) {
-		if (!neighbours->party_of[profile]) {
-			APPEND(neighbours->parties, neighbours->party_count)->profile = profile;
-			neighbours->party_of[profile] = neighbours->party_count;
+		if (!neighbours->load_of[profile]) {
+			APPEND(neighbours->loads, neighbours->load_count)->profile = profile;
+			neighbours->load_of[profile] = neighbours->load_count;
 		}
-		cpu_load_add(&neighbours->parties[neighbours->party_of[profile] - 1].tenants,
-			     places, 1);
+		cpu_load_add(&neighbours->loads[neighbours->load_of[profile] - 1].tenants, places,
+			     1);
 	}
 }
 
-struct outlook neighbour_mix_predict(const struct neighbour_mix *neighbours, size_t profile,
-				     const struct point *point)
+struct mix_prediction neighbour_mix_predict(const struct neighbour_mix *neighbours, size_t profile,
+					    const struct point *point)
 {
 	const struct predictor *const predictor = neighbours->predictor;
 	const enum nearness nearness = predictor->by_cpu ? NEAR_CPU : NEAR_CACHE;
 	const uint64_t near = point->near[nearness];
-	struct presence *const mix = xcalloc(neighbours->party_count, sizeof(*mix));
-	struct outlook outlook = { .partial = cpu_load_within(&neighbours->strangers, near) >
-					      neighbours_slack(point->others[nearness]) };
+	struct presence *const mix = xcalloc(neighbours->load_count, sizeof(*mix));
+	struct mix_prediction predicted_mix = {
+		.partial = cpu_load_within(&neighbours->strangers, near) >
+			   neighbours_slack(point->others[nearness])
+	};
 	size_t count = 0;
 
-	for (size_t i = 0; i < neighbours->party_count; i++) {
-		const struct party *const party = &neighbours->parties[i];
-		const bool own = party->profile == profile && is_running(point);
-		const double tenants = cpu_load_within(&party->tenants, near) - own;
+	for (size_t i = 0; i < neighbours->load_count; i++) {
+		const struct profile_load *const load = &neighbours->loads[i];
+		const bool own = load->profile == profile && is_running(point);
+		const double tenants = cpu_load_within(&load->tenants, near) - own;
 
 		if (tenants > TENANTS_MIN)
-			mix[count++] = (struct presence){ party->profile, tenants };
+			mix[count++] = (struct presence){ load->profile, tenants };
 	}
-	outlook.prediction = predictor->predict(predictor, profile, mix, count);
+	predicted_mix.prediction = predictor->predict(predictor, profile, mix, count);
 	free(mix);
-	return outlook;
+	return predicted_mix;
 }

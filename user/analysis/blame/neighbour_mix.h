@@ -11,5 +11,5 @@ void neighbour_mix_free(struct neighbour_mix *neighbours);
 
 /* Add all the tenants that ran, and then predict for each. */
 void neighbour_mix_add(struct neighbour_mix *neighbours, size_t profile, const struct point *point);
-struct outlook neighbour_mix_predict(const struct neighbour_mix *neighbours, size_t profile,
-				     const struct point *point);
+struct mix_prediction neighbour_mix_predict(const struct neighbour_mix *neighbours, size_t profile,
+					    const struct point *point);

@@ -27,44 +27,44 @@ void observer_free(struct observer *observer)
 	if (!observer)
 		return;
 	for (size_t i = 0; i < observer->count; i++)
-		timeline_free(observer->members[i].timeline);
+		timeline_free(observer->tenants[i].timeline);
 	free(observer->ranking->tenants);
 	free(observer->ranking);
 	free(observer->vcpus);
 	free(observer->states);
-	free(observer->members);
+	free(observer->tenants);
 	free(observer);
 }
 
-static struct member admit(const struct observer *observer, struct timeline *timeline,
-			   const struct sample *sample, int64_t duration_ns)
+static struct observed_tenant admit(const struct observer *observer, struct timeline *timeline,
+				    const struct sample *sample, int64_t duration_ns)
 {
-	struct member member = { .timeline = timeline };
+	struct observed_tenant observed = { .timeline = timeline };
 
 	if (sample && !timeline)
-		member.timeline =
+		observed.timeline =
 			timeline_new(sample->tenant, observer->baselines, observer->ticks);
 	else if (sample && sample->tenant->revision != timeline->tenant.revision)
 		timeline_name(timeline, sample->tenant, observer->baselines);
-	member.point = timeline_add(member.timeline, observer->ticks, sample, duration_ns,
-				    observer->metric);
+	observed.point = timeline_add(observed.timeline, observer->ticks, sample, duration_ns,
+				      observer->metric);
 	if (sample) {
-		member.sample = *sample;
-		member.sample.tenant = &member.timeline->tenant;
+		observed.sample = *sample;
+		observed.sample.tenant = &observed.timeline->tenant;
 	}
-	return member;
+	return observed;
 }
 
-/* Merges the interval's samples with the members, and forgets those that have long been idle. */
+/* Merges the interval's samples with the tenants, and forgets those that have long been idle. */
 static void merge(struct observer *observer, const struct interval *interval)
 {
-	struct member *const merged =
+	struct observed_tenant *const merged =
 		xreallocarray(NULL, observer->count + interval->sample_count, sizeof(*merged));
 	size_t count = 0;
 
 	for (size_t old = 0, new = 0; old < observer->count || new < interval->sample_count;) {
 		struct timeline *timeline =
-			old < observer->count ? observer->members[old].timeline : NULL;
+			old < observer->count ? observer->tenants[old].timeline : NULL;
 		const struct sample *sample =
 			new < interval->sample_count ? &interval->samples[new] : NULL;
 
@@ -79,8 +79,8 @@ static void merge(struct observer *observer, const struct interval *interval)
 		else if (sample || timeline)
 			merged[count++] = admit(observer, timeline, sample, interval->duration_ns);
 	}
-	free(observer->members);
-	observer->members = merged;
+	free(observer->tenants);
+	observer->tenants = merged;
 	observer->count = count;
 }
 
@@ -89,11 +89,11 @@ static void copy_vcpus(struct observer *observer)
 	size_t total = 0;
 
 	for (size_t i = 0; i < observer->count; i++)
-		total += observer->members[i].sample.vcpu_count;
+		total += observer->tenants[i].sample.vcpu_count;
 	observer->vcpus = xreallocarray(observer->vcpus, total, sizeof(*observer->vcpus));
 	total = 0;
 	for (size_t i = 0; i < observer->count; i++) {
-		struct sample *const sample = &observer->members[i].sample;
+		struct sample *const sample = &observer->tenants[i].sample;
 
 		for (size_t j = 0; j < sample->vcpu_count; j++)
 			observer->vcpus[total + j] = sample->vcpus[j];
@@ -108,21 +108,22 @@ static void relate(struct observer *observer)
 	struct cpu_load busy = { 0 }, shift = { 0 };
 
 	for (size_t i = 0; i < observer->count; i++) {
-		struct member *const member = &observer->members[i];
-		const struct point *const now = timeline_at(member->timeline, observer->ticks);
+		struct observed_tenant *const observed = &observer->tenants[i];
+		const struct point *const now = timeline_at(observed->timeline, observer->ticks);
 		const struct point *const before =
-			timeline_at(member->timeline, observer->ticks - 1);
+			timeline_at(observed->timeline, observer->ticks - 1);
 		const double change = fabsf(now->activity - before->activity);
 		const double noise = fmax(SHIFT_CPUS_MIN,
 					  SHIFT_SHARE_MIN * fmaxf(now->activity, before->activity));
 
-		member->shift = change < noise ? 0 : change;
+		observed->shift = change < noise ? 0 : change;
 		cpu_load_add(&busy, now->near[NEAR_CPU], now->activity);
-		cpu_load_add(&shift, (member->point ? now : before)->near[NEAR_CPU], member->shift);
+		cpu_load_add(&shift, (observed->point ? now : before)->near[NEAR_CPU],
+			     observed->shift);
 	}
 	for (size_t i = 0; i < observer->count; i++) {
-		const struct member *const member = &observer->members[i];
-		struct point *const now = member->point;
+		const struct observed_tenant *const observed = &observer->tenants[i];
+		struct point *const now = observed->point;
 
 		if (!now)
 			continue;
@@ -130,20 +131,20 @@ static void relate(struct observer *observer)
 		for (size_t kind = 0; kind < NEAR_KINDS; kind++)
 			now->others[kind] =
 				fdim(cpu_load_within(&busy, now->near[kind]), now->activity);
-		timeline_learn(member->timeline, now,
-			       cpu_load_within(&shift, now->near[NEAR_CACHE]) - member->shift);
+		timeline_learn(observed->timeline, now,
+			       cpu_load_within(&shift, now->near[NEAR_CACHE]) - observed->shift);
 	}
 }
 
 static void predict(const struct observer *observer, const struct predictor *predictor)
 {
-	const struct member *const end = observer->members + observer->count;
+	const struct observed_tenant *const end = observer->tenants + observer->count;
 	struct neighbour_mix *const neighbours = neighbour_mix_new(predictor);
 
-	for (const struct member *m = observer->members; m < end; m++)
+	for (const struct observed_tenant *m = observer->tenants; m < end; m++)
 		if (m->point)
 			neighbour_mix_add(neighbours, m->timeline->profile, m->point);
-	for (const struct member *m = observer->members; m < end; m++)
+	for (const struct observed_tenant *m = observer->tenants; m < end; m++)
 		if (m->point && m->timeline->profile != NO_PROFILE)
 			timeline_expect(
 				m->timeline, m->point,
@@ -152,14 +153,14 @@ static void predict(const struct observer *observer, const struct predictor *pre
 	neighbour_mix_free(neighbours);
 }
 
-static struct tenant_state state_of(const struct member *member)
+static struct tenant_state state_of(const struct observed_tenant *observed)
 {
-	const struct timeline *const timeline = member->timeline;
+	const struct timeline *const timeline = observed->timeline;
 	const double scale = timeline_scale(timeline);
 	struct tenant_state state = {
 		.tenant = &timeline->tenant,
-		.sample = member->point ? &member->sample : NULL,
-		.now = point_reading(member->point ? member->point : &point_idle, scale),
+		.sample = observed->point ? &observed->sample : NULL,
+		.now = point_reading(observed->point ? observed->point : &point_idle, scale),
 		.baseline = timeline->given,
 		.status = timeline_status(timeline),
 	};
@@ -182,7 +183,7 @@ void observer_add(struct observer *observer, const struct interval *interval)
 	observer->states =
 		xreallocarray(observer->states, observer->count, sizeof(*observer->states));
 	for (size_t i = 0; i < observer->count; i++)
-		observer->states[i] = state_of(&observer->members[i]);
+		observer->states[i] = state_of(&observer->tenants[i]);
 	observer_remember_culprits(observer);
 }
 

@@ -6,7 +6,7 @@
 #include "user/base/compare.h"
 #include "user/base/memory.h"
 
-/* Of the neighbours near enough to a victim, only the most prominent are looked into. */
+/* Of the neighbours near enough to a victim, only the highest-ranked are looked into. */
 #define CANDIDATES_MAX 32
 
 /* Culprits are noted so often, so that some hearing has good intervals from before a lasting harm
@@ -22,12 +22,12 @@ static uint64_t places_of(const struct observer *observer, const struct timeline
 	return places;
 }
 
-static int compare_prominence(const void *left, const void *right)
+static int compare_rank(const void *left, const void *right)
 {
-	const struct prominent *const a = left, *const b = right;
+	const struct ranked_tenant *const a = left, *const b = right;
 
-	if (a->prominence != b->prominence)
-		return a->prominence < b->prominence ? 1 : -1;
+	if (a->rank_score != b->rank_score)
+		return a->rank_score < b->rank_score ? 1 : -1;
 	return a->timeline->tenant.id < b->timeline->tenant.id ? -1 : 1;
 }
 
@@ -41,23 +41,23 @@ static const struct ranking *ranking_of(const struct observer *observer)
 		return ranking;
 	ranking->count = observer->count;
 	ranking->tenants =
-		xreallocarray(ranking->tenants, ranking->count, sizeof(struct prominent));
+		xreallocarray(ranking->tenants, ranking->count, sizeof(struct ranked_tenant));
 	for (size_t i = 0; i < ranking->count; i++) {
-		const struct timeline *const timeline = observer->members[i].timeline;
+		const struct timeline *const timeline = observer->tenants[i].timeline;
 		const double mean = timeline->sum / ticks;
 		const double swing = sqrt(fdim(timeline->squares / ticks, mean * mean));
 
-		ranking->tenants[i] = (struct prominent){ timeline, swing + mean / 8,
-							  places_of(observer, timeline) };
+		ranking->tenants[i] = (struct ranked_tenant){ timeline, swing + mean / 8,
+							      places_of(observer, timeline) };
 	}
-	qsort(ranking->tenants, ranking->count, sizeof(struct prominent), compare_prominence);
+	qsort(ranking->tenants, ranking->count, sizeof(struct ranked_tenant), compare_rank);
 	return ranking;
 }
 
 static int compare_id(const void *key, const void *element)
 {
 	const uint32_t id = *(const uint32_t *)key;
-	const uint32_t other = ((const struct member *)element)->timeline->tenant.id;
+	const uint32_t other = ((const struct observed_tenant *)element)->timeline->tenant.id;
 
 	return COMPARE(id, other);
 }
@@ -65,13 +65,13 @@ static int compare_id(const void *key, const void *element)
 /* NULL if the observer does not know that tenant. */
 static const struct timeline *timeline_of(const struct observer *observer, uint32_t id)
 {
-	const struct member *const member =
-		bsearch(&id, observer->members, observer->count, sizeof(*member), compare_id);
+	const struct observed_tenant *const observed =
+		bsearch(&id, observer->tenants, observer->count, sizeof(*observed), compare_id);
 
-	return member ? member->timeline : NULL;
+	return observed ? observed->timeline : NULL;
 }
 
-/* Fills in the evidence on the accused, and on the most prominent tenants that ran in these places.
+/* Fills in the evidence on the accused, and on the highest-ranked tenants that ran in these places.
  */
 static size_t gather(const struct observer *observer, const struct timeline *victim,
 		     const struct losses *injuries, uint64_t places,
@@ -79,13 +79,14 @@ static size_t gather(const struct observer *observer, const struct timeline *vic
 {
 	const struct ranking *const ranking = ranking_of(observer);
 	const size_t start = window_start(observer);
-	const struct timeline *const accused = timeline_of(observer, victim->accusation.culprit);
+	const struct timeline *const accused = timeline_of(observer, victim->past_culprit.culprit);
 	const struct timeline *suspects[CANDIDATES_MAX];
 	size_t count = 0;
 
 	if (accused) {
-		evidence[count] = (struct suspect_evidence){ .tenant = &accused->tenant,
-							     .accusation = &victim->accusation };
+		evidence[count] =
+			(struct suspect_evidence){ .tenant = &accused->tenant,
+						   .past_culprit = &victim->past_culprit };
 		suspects[count++] = accused;
 	}
 	for (size_t i = 0; i < ranking->count && count < CANDIDATES_MAX; i++) {
@@ -138,13 +139,13 @@ struct blame observer_blame(const struct observer *observer, const struct tenant
 	return victim_evidence_verdict(&sums, state->tenant, evidence, count);
 }
 
-static bool suffers(const struct member *member)
+static bool suffers(const struct observed_tenant *observed)
 {
 	struct losses losses;
 
-	if (!member->point)
+	if (!observed->point)
 		return false;
-	losses = losses_of(member->point, timeline_scale(member->timeline));
+	losses = losses_of(observed->point, timeline_scale(observed->timeline));
 	return losses.bad[HARM_WAIT] || losses.bad[HARM_COST];
 }
 
@@ -153,19 +154,20 @@ void observer_remember_culprits(struct observer *observer)
 	if (observer->ticks % HEARING_TICKS)
 		return;
 	for (size_t i = 0; i < observer->count; i++) {
-		struct accusation *const accusation = &observer->members[i].timeline->accusation;
+		struct past_culprit *const past_culprit =
+			&observer->tenants[i].timeline->past_culprit;
 		struct blame blame;
 		const struct suspect *const first = &blame.suspects[0];
 
-		if (!accusation->culprit && !suffers(&observer->members[i]))
+		if (!past_culprit->culprit && !suffers(&observer->tenants[i]))
 			continue;
 		blame = observer_blame(observer, &observer->states[i]);
 		if (blame.verdict != VERDICT_NEIGHBOUR || first->steady)
-			accusation->culprit = 0;
+			past_culprit->culprit = 0;
 		else if (!first->remembered)
-			*accusation =
-				(struct accusation){ first->tenant->id, blame.harm, first->score,
-						     first->activity_bad, first->cpus_good };
+			*past_culprit =
+				(struct past_culprit){ first->tenant->id, blame.harm, first->score,
+						       first->activity_bad, first->cpus_good };
 	}
 }
 

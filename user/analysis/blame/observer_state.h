@@ -4,22 +4,22 @@
 #include "user/analysis/blame/cpu_load.h"
 #include "user/analysis/blame/timeline.h"
 
-struct member {
+struct observed_tenant {
 	struct timeline *timeline;
 	struct point *point; /* The latest, or NULL if it did not run. */
 	struct sample sample;
 	double shift;
 };
 
-struct prominent {
+struct ranked_tenant {
 	const struct timeline *timeline;
-	double prominence;
+	double rank_score;
 	uint64_t places; /* Where it ran within the window. */
 };
 
 /* Made when it is first needed after an interval. */
 struct ranking {
-	struct prominent *tenants;
+	struct ranked_tenant *tenants;
 	size_t count;
 };
 
@@ -29,10 +29,10 @@ struct observer {
 	struct caches caches;
 	const struct baselines *baselines;
 	size_t ticks;
-	struct member *members; /* By rising id. */
+	struct observed_tenant *tenants; /* By rising id. */
 	struct tenant_state *states;
 	size_t count;
-	struct vcpu *vcpus; /* Those of all the members' samples. */
+	struct vcpu *vcpus; /* Those of all the tenants' samples. */
 	struct ranking *ranking;
 };
 

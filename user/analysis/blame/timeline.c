@@ -145,20 +145,20 @@ void timeline_learn(struct timeline *timeline, struct point *point, double shift
 	point->phase = timeline->learning.phase;
 }
 
-void timeline_expect(struct timeline *timeline, struct point *point, struct outlook outlook,
-		     double error_max)
+void timeline_expect(struct timeline *timeline, struct point *point,
+		     struct mix_prediction predicted_mix, double error_max)
 {
 	/* A baseline that was learned beside busy neighbours already holds some of their harm. */
 	const bool alone = timeline->given.kind || timeline->learning.quietest < QUIET_CPUS;
-	const double expected =
-		point->phase * timeline_scale(timeline) * (1 + outlook.prediction.degradation);
+	const double expected = point->phase * timeline_scale(timeline) *
+				(1 + predicted_mix.prediction.degradation);
 
 	if (is_telling(point))
 		lasting_add(&timeline->error,
-			    alone && !outlook.partial ? log(point->cost / expected) : NAN,
+			    alone && !predicted_mix.partial ? log(point->cost / expected) : NAN,
 			    log1p(error_max));
-	timeline->outlook = outlook;
-	point->predicted = outlook.prediction.degradation;
+	timeline->predicted_mix = predicted_mix;
+	point->predicted = predicted_mix.prediction.degradation;
 	point->error = expm1(lasting_deviation(&timeline->error));
 }
 
@@ -183,9 +183,9 @@ enum status timeline_status(const struct timeline *timeline)
 		return STATUS_STALE;
 	if (timeline->error.side)
 		return STATUS_MISPREDICTED;
-	if (timeline->outlook.partial)
+	if (timeline->predicted_mix.partial)
 		return STATUS_PARTIAL;
-	if (timeline->outlook.prediction.extrapolated)
+	if (timeline->predicted_mix.prediction.extrapolated)
 		return STATUS_EXTRAPOLATED;
 	return isnan(lasting_deviation(predicted ? &timeline->error : &timeline->drift.change))
 		       ? STATUS_UNKNOWN

@@ -27,13 +27,13 @@ struct point {
 double sample_activity(const struct sample *sample, int64_t duration_ns);
 
 /* What the model says of one tenant in one interval. */
-struct outlook {
+struct mix_prediction {
 	struct prediction prediction;
 	bool partial;
 };
 
 /* Whom timing showed to harm a tenant, kept for when no good interval is left to show it again. */
-struct accusation {
+struct past_culprit {
 	uint32_t culprit; /* Its id, or 0 for nobody. */
 	enum harm harm;
 	double score, activity_bad, cpus_good; /* As in struct suspect. */
@@ -44,10 +44,10 @@ struct timeline {
 	struct baseline given;
 	struct learning learning;
 	struct drift drift;
-	size_t profile;         /* The predictor's, or NO_PROFILE. */
-	struct outlook outlook; /* Of its latest point. */
-	struct lasting error;   /* The logarithm of its cost over the predicted. */
-	struct accusation accusation;
+	size_t profile;                      /* The predictor's, or NO_PROFILE. */
+	struct mix_prediction predicted_mix; /* Of its latest point. */
+	struct lasting error;                /* The logarithm of its cost over the predicted. */
+	struct past_culprit past_culprit;
 	size_t born, end; /* It first ran at one tick, and last just before the other. */
 	struct point *points;
 	size_t point_count;
@@ -72,8 +72,8 @@ void timeline_name(struct timeline *timeline, const struct tenant *tenant,
 void timeline_learn(struct timeline *timeline, struct point *point, double shift);
 
 /* After that, sets the prediction and its error. */
-void timeline_expect(struct timeline *timeline, struct point *point, struct outlook outlook,
-		     double error_max);
+void timeline_expect(struct timeline *timeline, struct point *point,
+		     struct mix_prediction predicted_mix, double error_max);
 
 enum status timeline_status(const struct timeline *timeline);
 

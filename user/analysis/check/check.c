@@ -169,7 +169,7 @@ static int judge(struct check *check, const struct check_totals *trace,
 	return 0;
 }
 
-struct side {
+struct totals_task {
 	struct trace_reader *reader;
 	const char *glob;
 	struct check_totals *totals;
@@ -178,7 +178,7 @@ struct side {
 
 static int read_side(void *sides, size_t index)
 {
-	const struct side *const side = (struct side *)sides + index;
+	const struct totals_task *const side = (struct totals_task *)sides + index;
 
 	return check_totals_read(side->reader, side->glob, side->totals, side->error);
 }
@@ -187,8 +187,8 @@ int check_run(const struct check_request *request, struct check *check, struct e
 {
 	struct check_totals trace = { 0 }, baseline = { 0 };
 	struct error other = *error; /* For the second thread. */
-	struct side sides[] = { { request->trace, request->glob, &trace, error },
-				{ request->baseline, request->glob, &baseline, &other } };
+	struct totals_task sides[] = { { request->trace, request->glob, &trace, error },
+				       { request->baseline, request->glob, &baseline, &other } };
 	const unsigned side_count = request->baseline ? 2 : 1;
 	int err = request->baseline
 			  ? trace_header_require_comparable(trace_header(request->trace),

@@ -17,43 +17,43 @@
 #define LINEAR_RATIO_MAX 50 /* Over a wider range, small values would load into a corner. */
 
 /* A row that has a target. */
-struct point {
+struct predicted_row {
 	size_t row;
 	double actual, predicted;
 };
 
-struct report {
+struct model_report {
 	FILE *page;
 	const struct dataset *data;
 	const char *target;
 	enum unit unit, error_unit;
-	ssize_t victim, aggressor; /* Columns; victim is -1 unless the rows are pairs. */
-	struct point *points;      /* The largest error first. */
+	ssize_t victim, aggressor;    /* Columns; victim is -1 unless the rows are pairs. */
+	struct predicted_row *points; /* The largest error first. */
 	size_t count;
 	struct ct_scores scores;
 	json_t *explanation;
 };
 
-struct workload {
+struct workload_errors {
 	const char *name;
 	size_t rows;
 	double actual, errors, signed_errors; /* Sums. */
 };
 
-static double error_of(const struct point *point)
+static double error_of(const struct predicted_row *point)
 {
 	return point->predicted - point->actual;
 }
 
 static int by_falling_error(const void *a, const void *b)
 {
-	const struct point *const p = a, *const q = b;
+	const struct predicted_row *const p = a, *const q = b;
 	const double x = fabs(error_of(p)), y = fabs(error_of(q));
 
 	return x != y ? COMPARE(y, x) : COMPARE(p->row, q->row);
 }
 
-static int compare(struct report *report, const struct ct_model *model, size_t target,
+static int compare(struct model_report *report, const struct ct_model *model, size_t target,
 		   struct error *error)
 {
 	const struct ct_table *const table = report->data->table;
@@ -69,13 +69,13 @@ static int compare(struct report *report, const struct ct_model *model, size_t t
 	for (size_t row = 0; row < rows; row++)
 		if (!isnan(actual[row]))
 			report->points[report->count++] =
-				(struct point){ row, actual[row], predicted[row] };
+				(struct predicted_row){ row, actual[row], predicted[row] };
 	qsort(report->points, report->count, sizeof(*report->points), by_falling_error);
 	free(predicted);
 	return err ? fail(error, err, "%s: %s", report->data->name, cause.message) : 0;
 }
 
-static int explain(struct report *report, const struct ct_model *model, struct error *error)
+static int explain(struct model_report *report, const struct ct_model *model, struct error *error)
 {
 	struct ct_error cause;
 	char *json;
@@ -88,7 +88,7 @@ static int explain(struct report *report, const struct ct_model *model, struct e
 	return report->explanation ? 0 : fail(error, -ENOMEM, "out of memory");
 }
 
-static void put_summary(const struct report *report, const struct ct_model *model)
+static void put_summary(const struct model_report *report, const struct ct_model *model)
 {
 	static const char *const labels[][2] = { { "metric", "Metric" },
 						 { "sharing", "Sharing" },
@@ -128,12 +128,13 @@ static void put_summary(const struct report *report, const struct ct_model *mode
 	fputs("</p>\n", page);
 }
 
-static const char *name_in(const struct report *report, size_t column, const struct point *point)
+static const char *name_in(const struct model_report *report, size_t column,
+			   const struct predicted_row *point)
 {
 	return table_text(report->data->table, column, point->row);
 }
 
-static void put_row_name(const struct report *report, const struct point *point)
+static void put_row_name(const struct model_report *report, const struct predicted_row *point)
 {
 	fprintf(report->page, "line %zu", table_file_line(report->data->file, point->row));
 	if (report->victim < 0)
@@ -144,8 +145,8 @@ static void put_row_name(const struct report *report, const struct point *point)
 	page_text(report->page, name_in(report, report->aggressor, point));
 }
 
-static void put_point(const struct report *report, const struct axis *axis,
-		      const struct point *point)
+static void put_point(const struct model_report *report, const struct axis *axis,
+		      const struct predicted_row *point)
 {
 	FILE *const page = report->page;
 
@@ -160,7 +161,7 @@ static void put_point(const struct report *report, const struct axis *axis,
 	fputs("</title></circle>\n", page);
 }
 
-static void put_scatter(const struct report *report)
+static void put_scatter(const struct model_report *report)
 {
 	const size_t stride = (report->count + POINTS_MAX - 1) / POINTS_MAX;
 	const char *const quantity = report->unit == UNIT_PERCENT ? "degradation" : report->target;
@@ -198,14 +199,14 @@ static void put_scatter(const struct report *report)
 	fputs("</svg></figure></section>\n", page);
 }
 
-static void put_misses(const struct report *report)
+static void put_misses(const struct model_report *report)
 {
 	FILE *const page = report->page;
 
 	fputs("<h2>Largest errors</h2>\n<section id='misses'>", page);
 	page_table_begin(page, "Row|>Actual|>Predicted|>Error");
 	for (size_t i = 0; i < report->count && i < MISSES_MAX; i++) {
-		const struct point *const point = &report->points[i];
+		const struct predicted_row *const point = &report->points[i];
 
 		fputs("<tr><td>", page);
 		put_row_name(report, point);
@@ -219,29 +220,31 @@ static void put_misses(const struct report *report)
 	fputs("</section>\n", page);
 }
 
-static double mae_of(const struct workload *workload)
+static double mae_of(const struct workload_errors *workload)
 {
 	return workload->errors / workload->rows;
 }
 
 static int by_falling_mae(const void *a, const void *b)
 {
-	const struct workload *const v = a, *const w = b;
+	const struct workload_errors *const v = a, *const w = b;
 
 	return mae_of(v) != mae_of(w) ? (mae_of(v) < mae_of(w) ? 1 : -1) : strcmp(v->name, w->name);
 }
 
 /* Those that have rows, the worst predicted first. The caller frees them. */
-static struct workload *gather_workloads(const struct report *report, size_t column, size_t *count)
+static struct workload_errors *gather_workloads(const struct model_report *report, size_t column,
+						size_t *count)
 {
 	const struct ct_table *const table = report->data->table;
 	const size_t levels = ct_table_levels(table, column);
-	struct workload *const workloads = xcalloc(levels + 1, sizeof(*workloads));
+	struct workload_errors *const workloads = xcalloc(levels + 1, sizeof(*workloads));
 
 	for (size_t i = 0; i < report->count; i++) {
-		const struct point *const point = &report->points[i];
+		const struct predicted_row *const point = &report->points[i];
 		const double cell = ct_table_cells(table, column)[point->row];
-		struct workload *const workload = &workloads[isnan(cell) ? levels : (size_t)cell];
+		struct workload_errors *const workload =
+			&workloads[isnan(cell) ? levels : (size_t)cell];
 
 		workload->name = name_in(report, column, point);
 		workload->rows++;
@@ -266,16 +269,16 @@ static void end_bars(FILE *page, size_t count)
 	fputs("</section>\n", page);
 }
 
-static void put_workloads(const struct report *report, const char *role, size_t column)
+static void put_workloads(const struct model_report *report, const char *role, size_t column)
 {
 	FILE *const page = report->page;
 	size_t count;
-	struct workload *const workloads = gather_workloads(report, column, &count);
+	struct workload_errors *const workloads = gather_workloads(report, column, &count);
 
 	fprintf(page, "<section id='%s'><h3>As the %s</h3>", role, role);
 	page_table_begin(page, "Workload|>Rows|>Mean actual|>Bias|Mean absolute error");
 	for (size_t i = 0; i < count && i < BARS_MAX; i++) {
-		const struct workload *const workload = &workloads[i];
+		const struct workload_errors *const workload = &workloads[i];
 
 		fputs("<tr>", page);
 		page_element(page, "td", workload->name);
@@ -294,7 +297,7 @@ static double share_at(const json_t *importance, size_t i)
 	return json_number_value(json_object_get(json_array_get(importance, i), "share"));
 }
 
-static void put_importance(const struct report *report)
+static void put_importance(const struct model_report *report)
 {
 	const json_t *const importance = json_object_get(report->explanation, "importance");
 	const size_t count = json_array_size(importance);
@@ -320,7 +323,8 @@ static void put_importance(const struct report *report)
 	end_bars(page, count);
 }
 
-static void put_page(const struct report *report, const char *name, const struct ct_model *model)
+static void put_page(const struct model_report *report, const char *name,
+		     const struct ct_model *model)
 {
 	page_begin(report->page, "model report", name);
 	put_summary(report, model);
@@ -342,7 +346,7 @@ int report_model(FILE *page, const char *name, const struct ct_model *model,
 {
 	const bool degradation = data->has_features && !strcasecmp(ct_model_target(model), "pd");
 	const ssize_t aggressor = table_file_find(data->file, "aggressor");
-	struct report report = {
+	struct model_report report = {
 		.page = page,
 		.data = data,
 		.target = ct_model_target(model),

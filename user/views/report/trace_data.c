@@ -15,7 +15,7 @@ struct key {
 	size_t section;
 };
 
-struct pass {
+struct trace_pass {
 	struct report_data *data;
 	struct key *keys; /* By rising id. */
 	enum metric metric;
@@ -35,19 +35,19 @@ static double seconds_or_nan(int64_t ns)
 	return ns == UNKNOWN ? NAN : seconds_of(ns);
 }
 
-static void plot(const struct pass *pass, struct chart *chart, struct weighted item)
+static void plot(const struct trace_pass *pass, struct chart *chart, struct weighted item)
 {
 	chart_add(chart, pass->data->span, pass->interval, item);
 }
 
-static void plot_cpus(const struct pass *pass, struct chart *chart, int64_t ns)
+static void plot_cpus(const struct trace_pass *pass, struct chart *chart, int64_t ns)
 {
 	const double seconds = seconds_of(pass->interval->duration_ns);
 
 	plot(pass, chart, (struct weighted){ seconds_or_nan(ns) / seconds, seconds });
 }
 
-static void plot_tenant_cpus(const struct pass *pass, struct chart *chart,
+static void plot_tenant_cpus(const struct trace_pass *pass, struct chart *chart,
 			     const struct tenant *tenant)
 {
 	const struct sample *const sample = interval_sample(pass->interval, tenant->id);
@@ -55,7 +55,7 @@ static void plot_tenant_cpus(const struct pass *pass, struct chart *chart,
 	plot_cpus(pass, chart, sample ? sample->counts[COUNT_CPU_NS] : 0);
 }
 
-static void follow_host(const struct pass *pass)
+static void follow_host(const struct trace_pass *pass)
 {
 	struct report_data *const data = pass->data;
 	const struct interval *const interval = pass->interval;
@@ -72,7 +72,8 @@ static void follow_host(const struct pass *pass)
 	data->lost_seconds += seconds_or_nan(interval->lost_ns);
 }
 
-static void follow_tenant(const struct pass *pass, size_t index, const struct tenant_state *state)
+static void follow_tenant(const struct trace_pass *pass, size_t index,
+			  const struct tenant_state *state)
 {
 	struct report_data *const data = pass->data;
 	struct section *const section = &data->sections[index];
@@ -96,7 +97,7 @@ static void follow_tenant(const struct pass *pass, size_t index, const struct te
 	}
 }
 
-static void follow(const struct pass *pass)
+static void follow(const struct trace_pass *pass)
 {
 	struct report_data *const data = pass->data;
 	const struct tenant_state *states;
@@ -126,10 +127,10 @@ static void follow(const struct pass *pass)
 static int replay(struct trace_reader *reader, const struct baselines *baselines,
 		  struct report_data *data, struct error *error)
 {
-	struct pass pass = { .data = data,
-			     .keys = xcalloc(data->count + 1, sizeof(*pass.keys)),
-			     .metric = trace_header(reader)->metric,
-			     .observer = observer_new(trace_header(reader), baselines) };
+	struct trace_pass pass = { .data = data,
+				   .keys = xcalloc(data->count + 1, sizeof(*pass.keys)),
+				   .metric = trace_header(reader)->metric,
+				   .observer = observer_new(trace_header(reader), baselines) };
 	int result = trace_seek(reader, data->span, error);
 
 	for (size_t i = 0; i < data->count; i++)

@@ -6,7 +6,7 @@
 
 #define ROWS_MAX 200
 
-struct report {
+struct trace_report {
 	FILE *page;
 	const struct trace_header *header;
 	const struct report_data *data;
@@ -28,7 +28,7 @@ static bool is_judged(const struct section *section)
 	       section->means[TRACK_WAIT_SLOWDOWN].weight;
 }
 
-static void put_summary(const struct report *report, const char *glob)
+static void put_summary(const struct trace_report *report, const char *glob)
 {
 	const struct report_data *const data = report->data;
 	FILE *const page = report->page;
@@ -60,7 +60,7 @@ static void put_summary(const struct report *report, const char *glob)
 		      page);
 }
 
-static void put_host(const struct report *report)
+static void put_host(const struct trace_report *report)
 {
 	static const struct plot running = { "Running", "CPUs in use by all tenants", "use",
 					     UNIT_NUMBER };
@@ -77,7 +77,7 @@ static void put_host(const struct report *report)
 }
 
 /* With a link, if it has plots. */
-static void put_name(const struct report *report, const struct tenant *tenant)
+static void put_name(const struct trace_report *report, const struct tenant *tenant)
 {
 	bool plotted = false;
 
@@ -90,7 +90,7 @@ static void put_name(const struct report *report, const struct tenant *tenant)
 		fputs("</a>", report->page);
 }
 
-static void put_cause(const struct report *report, const struct section *section)
+static void put_cause(const struct trace_report *report, const struct section *section)
 {
 	static const char *const causes[] = {
 		[VERDICT_UNHARMED] = "<span class='note'>not slowed down</span>",
@@ -108,12 +108,12 @@ static void put_cause(const struct report *report, const struct section *section
 }
 
 /* The mean over the whole span, of what is 0 while the tenant does not run. */
-static double over_span(const struct report *report, const struct mean *mean)
+static double over_span(const struct trace_report *report, const struct mean *mean)
 {
 	return mean->weight ? mean->sum / report->data->seconds : NAN;
 }
 
-static void put_row(const struct report *report, const struct section *section)
+static void put_row(const struct trace_report *report, const struct section *section)
 {
 	FILE *const page = report->page;
 
@@ -130,7 +130,7 @@ static void put_row(const struct report *report, const struct section *section)
 	fputs("</tr>\n", page);
 }
 
-static void put_rows(const struct report *report, size_t first, size_t end)
+static void put_rows(const struct trace_report *report, size_t first, size_t end)
 {
 	page_table_begin(report->page, "Tenant|Kind|>CPU|>Wait slowdown|>Throttled|>Degradation|"
 				       "Baseline|Slowed down by");
@@ -139,7 +139,7 @@ static void put_rows(const struct report *report, size_t first, size_t end)
 	page_table_end(report->page);
 }
 
-static void put_tenants(const struct report *report)
+static void put_tenants(const struct trace_report *report)
 {
 	const struct report_data *const data = report->data;
 	FILE *const page = report->page;
@@ -162,7 +162,7 @@ static void put_tenants(const struct report *report)
 	fputs("</section>\n", page);
 }
 
-static void put_suspects(const struct report *report, const struct blame *blame)
+static void put_suspects(const struct trace_report *report, const struct blame *blame)
 {
 	FILE *const page = report->page;
 
@@ -186,7 +186,7 @@ static void put_suspects(const struct report *report, const struct blame *blame)
 		      page);
 }
 
-static void put_blame(const struct report *report, const struct blame *blame)
+static void put_blame(const struct trace_report *report, const struct blame *blame)
 {
 	char *const text = blame_text(blame);
 
@@ -198,7 +198,7 @@ static void put_blame(const struct report *report, const struct blame *blame)
 		put_suspects(report, blame);
 }
 
-static void put_plots(const struct report *report, const struct section *section,
+static void put_plots(const struct trace_report *report, const struct section *section,
 		      const struct section_plots *plots)
 {
 	static const struct plot cpi = { "CPI", "cycles per instruction", "cost", UNIT_NUMBER };
@@ -227,7 +227,7 @@ static void put_plots(const struct report *report, const struct section *section
 					   UNIT_PERCENT });
 }
 
-static void put_section(const struct report *report, size_t index)
+static void put_section(const struct trace_report *report, size_t index)
 {
 	const struct section *const section = &report->data->sections[index];
 	const struct tenant *const tenant = section->blame->victim;
@@ -249,7 +249,7 @@ static void put_section(const struct report *report, size_t index)
 void report_trace(FILE *page, const char *name, const char *glob, const struct trace_header *header,
 		  const struct report_data *data)
 {
-	const struct report report = { page, header, data };
+	const struct trace_report report = { page, header, data };
 
 	page_begin(page, "trace report", name);
 	put_summary(&report, glob);

@@ -1,4 +1,4 @@
-#include "user/formats/survey.h"
+#include "user/formats/column_kinds.h"
 
 #include <ctype.h>
 #include <float.h>
@@ -14,7 +14,7 @@ struct example {
 	char text[48];
 };
 
-struct tally {
+struct cell_counts {
 	size_t numbers, words;
 	size_t answers, quantities;  /* Among the words. */
 	struct example word;         /* Any text that is not a number. */
@@ -50,7 +50,8 @@ static bool is_quantity(const char *text)
 	return !*unit;
 }
 
-static void count_cell(struct field *field, struct tally *tally, const char *cell, size_t line)
+static void count_cell(struct field *field, struct cell_counts *tally, const char *cell,
+		       size_t line)
 {
 	char plain[PLAIN_NUMBER_SIZE];
 	const bool marked = strpbrk(cell, ".,");
@@ -74,7 +75,7 @@ static void count_cell(struct field *field, struct tally *tally, const char *cel
 	}
 }
 
-static int count_record(struct records *records, struct tally *tallies)
+static int count_record(struct records *records, struct cell_counts *tallies)
 {
 	const struct record *const record = &records->record;
 
@@ -100,7 +101,8 @@ static int count_record(struct records *records, struct tally *tallies)
 	return 0;
 }
 
-static int decide_kind(const struct lines *lines, struct field *field, const struct tally *tally)
+static int decide_kind(const struct lines *lines, struct field *field,
+		       const struct cell_counts *tally)
 {
 	if (tally->words && tally->numbers >= tally->words)
 		return fail_at(lines, tally->word.line,
@@ -127,7 +129,7 @@ static int decide_kind(const struct lines *lines, struct field *field, const str
 }
 
 /* The decimal mark that the file's numbers show: '?' for both, and 0 for neither. */
-static char usual_mark(const struct records *records, const struct tally *tallies)
+static char usual_mark(const struct records *records, const struct cell_counts *tallies)
 {
 	bool point = false, comma = false;
 
@@ -141,7 +143,7 @@ static char usual_mark(const struct records *records, const struct tally *tallie
 }
 
 static int decide_mark(const struct records *records, struct field *field,
-		       const struct tally *tally, char usual)
+		       const struct cell_counts *tally, char usual)
 {
 	const struct example *const either = &tally->either;
 
@@ -166,7 +168,7 @@ static int decide_mark(const struct records *records, struct field *field,
 	return 0;
 }
 
-static int decide(struct records *records, const struct tally *tallies)
+static int decide(struct records *records, const struct cell_counts *tallies)
 {
 	int err = 0;
 	char usual;
@@ -181,9 +183,9 @@ static int decide(struct records *records, const struct tally *tallies)
 	return err;
 }
 
-int survey_records(struct records *records, const char *const *text_columns, size_t *rows)
+int column_kinds_decide(struct records *records, const char *const *text_columns, size_t *rows)
 {
-	struct tally *const tallies = xcalloc(records->field_count, sizeof(*tallies));
+	struct cell_counts *const tallies = xcalloc(records->field_count, sizeof(*tallies));
 	int result;
 
 	for (size_t i = 0; i < records->field_count; i++)

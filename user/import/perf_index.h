@@ -6,13 +6,13 @@
 
 /* The rows of one event in one place and cgroup. */
 struct perf_series {
-	size_t event, tenant; /* Positions in the survey. */
+	size_t event, tenant; /* Positions in the index. */
 	size_t task;          /* From 1, if they may be of one task and not of CPUs. */
 	size_t rows;
 	size_t interval; /* For the second pass: the latest that it had a row in, from 1. */
 };
 
-struct perf_survey {
+struct perf_index {
 	struct perf_event *events;
 	size_t event_count;
 	struct tenant *tenants;
@@ -21,13 +21,12 @@ struct perf_survey {
 	size_t series_count;
 	size_t rows, most_rows; /* Of all series, and of the longest. */
 	bool counted;           /* Any event at all. */
-	void *series_index, *event_index, *tenant_index, *task_index;
+	void *series_tree, *event_tree, *tenant_tree, *task_tree;
 };
 
-/* Reads the file to its end. Call perf_survey_release() after a failure too. */
-int perf_survey_take(struct perf_file *file, struct perf_survey *survey);
-void perf_survey_release(struct perf_survey *survey);
+/* Reads the file to its end. Call perf_index_release() after a failure too. */
+int perf_index_build(struct perf_file *file, struct perf_index *index);
+void perf_index_release(struct perf_index *index);
 
-/* NULL if the survey saw no such row. */
-struct perf_series *perf_survey_series(const struct perf_survey *survey,
-				       const struct perf_row *row);
+/* NULL if the index saw no such row. */
+struct perf_series *perf_index_series(const struct perf_index *index, const struct perf_row *row);

@@ -1,4 +1,4 @@
-#include "user/import/perf_survey.h"
+#include "user/import/perf_index.h"
 
 #include <ctype.h>
 #include <search.h>
@@ -18,8 +18,8 @@
 /* The file is another host's, or another day's: only a cgroup's path may name it. */
 #define NO_HOST "/dev/null"
 
-/* Each index is a tree of these. Those of events and tenants leave the other texts empty. */
-struct node {
+/* The trees hold these. Those of events and tenants leave the other texts empty. */
+struct index_node {
 	const char *event, *cgroup, *place;
 	struct perf_series series;
 	char texts[];
@@ -27,42 +27,42 @@ struct node {
 
 static int compare_nodes(const void *left, const void *right)
 {
-	const struct node *const a = left, *const b = right;
+	const struct index_node *const a = left, *const b = right;
 
 	return strcmp(a->place, b->place) ?: perf_event_compare(a->event, b->event) ?: strcmp(a->cgroup, b->cgroup);
 }
 
-static struct perf_series *find(void *const *index, const struct node *key)
+static struct perf_series *find(void *const *tree, const struct index_node *key)
 {
-	struct node *const *const found = tfind(key, index, compare_nodes);
+	struct index_node *const *const found = tfind(key, tree, compare_nodes);
 
 	return found ? &(*found)->series : NULL;
 }
 
-static struct perf_series *insert(void **index, const struct node *key)
+static struct perf_series *insert(void **tree, const struct index_node *key)
 {
 	const size_t size = strlen(key->event) + strlen(key->cgroup) + strlen(key->place) + 3;
-	struct node *const node = xcalloc(1, sizeof(*node) + size);
+	struct index_node *const node = xcalloc(1, sizeof(*node) + size);
 	char *const cgroup = stpcpy(node->texts, key->event) + 1;
 	char *const place = stpcpy(cgroup, key->cgroup) + 1;
 
 	stpcpy(place, key->place);
-	*node = (struct node){ node->texts, cgroup, place, key->series };
-	xtsearch(node, index, compare_nodes);
+	*node = (struct index_node){ node->texts, cgroup, place, key->series };
+	xtsearch(node, tree, compare_nodes);
 	return &node->series;
 }
 
-static size_t event_position(struct perf_survey *survey, const char *name)
+static size_t event_position(struct perf_index *index, const char *name)
 {
-	const struct node key = { name, "", "", { .event = survey->event_count } };
-	const struct perf_series *const known = find(&survey->event_index, &key);
+	const struct index_node key = { name, "", "", { .event = index->event_count } };
+	const struct perf_series *const known = find(&index->event_tree, &key);
 
 	if (known)
 		return known->event;
-	*APPEND(survey->events, survey->event_count) =
+	*APPEND(index->events, index->event_count) =
 		(struct perf_event){ .name = xstrdup(name),
 				     .of_guest = perf_event_is_of_guest(name) };
-	return insert(&survey->event_index, &key)->event;
+	return insert(&index->event_tree, &key)->event;
 }
 
 /* A tenant's own cgroup has the name that record gives it, and any other its path. */
@@ -84,39 +84,39 @@ static void name_after_cgroup(struct tenant *tenant, const char *cgroup)
 	identity_release(&identity);
 }
 
-static size_t tenant_position(struct perf_survey *survey, const char *cgroup)
+static size_t tenant_position(struct perf_index *index, const char *cgroup)
 {
-	const struct node key = { "", cgroup, "", { .tenant = survey->tenant_count } };
-	const struct perf_series *const known = find(&survey->tenant_index, &key);
+	const struct index_node key = { "", cgroup, "", { .tenant = index->tenant_count } };
+	const struct perf_series *const known = find(&index->tenant_tree, &key);
 	struct tenant *tenant;
 
 	if (known)
 		return known->tenant;
-	tenant = APPEND(survey->tenants, survey->tenant_count);
-	tenant->id = survey->tenant_count;
-	survey->runs_guest = xreallocarray(survey->runs_guest, tenant->id, sizeof(bool));
-	survey->runs_guest[tenant->id - 1] = false;
+	tenant = APPEND(index->tenants, index->tenant_count);
+	tenant->id = index->tenant_count;
+	index->runs_guest = xreallocarray(index->runs_guest, tenant->id, sizeof(bool));
+	index->runs_guest[tenant->id - 1] = false;
 	if (*cgroup) {
 		name_after_cgroup(tenant, cgroup);
 	} else {
 		tenant->name = xstrdup(PERF_DEFAULT_TENANT);
 		tenant->kind = xstrdup("other");
 	}
-	return insert(&survey->tenant_index, &key)->tenant;
+	return insert(&index->tenant_tree, &key)->tenant;
 }
 
-static struct node key_of(const struct perf_row *row)
+static struct index_node key_of(const struct perf_row *row)
 {
-	return (struct node){ .event = row->event,
-			      .cgroup = row->cgroup ?: "",
-			      .place = row->place };
+	return (struct index_node){ .event = row->event,
+				    .cgroup = row->cgroup ?: "",
+				    .place = row->place };
 }
 
-struct perf_series *perf_survey_series(const struct perf_survey *survey, const struct perf_row *row)
+struct perf_series *perf_index_series(const struct perf_index *index, const struct perf_row *row)
 {
-	const struct node key = key_of(row);
+	const struct index_node key = key_of(row);
 
-	return find(&survey->series_index, &key);
+	return find(&index->series_tree, &key);
 }
 
 /* A thread is NAME-ID. */
@@ -128,57 +128,57 @@ static bool is_thread(const char *place)
 }
 
 /* A cgroup is counted on each CPU apart. */
-static size_t task_number(struct perf_survey *survey, const struct perf_row *row)
+static size_t task_number(struct perf_index *index, const struct perf_row *row)
 {
-	const struct node key = { "", "", row->place, { .task = survey->task_count + 1 } };
-	const struct perf_series *const known = find(&survey->task_index, &key);
+	const struct index_node key = { "", "", row->place, { .task = index->task_count + 1 } };
+	const struct perf_series *const known = find(&index->task_tree, &key);
 
 	if (row->cgroup || (*row->place && !is_thread(row->place)))
 		return 0;
 	if (known)
 		return known->task;
-	survey->task_count++;
-	return insert(&survey->task_index, &key)->task;
+	index->task_count++;
+	return insert(&index->task_tree, &key)->task;
 }
 
-static void add_row(struct perf_survey *survey, const struct perf_row *row)
+static void add_row(struct perf_index *index, const struct perf_row *row)
 {
-	struct perf_series *series = perf_survey_series(survey, row);
+	struct perf_series *series = perf_index_series(index, row);
 
 	if (!series) {
-		struct node key = key_of(row);
+		struct index_node key = key_of(row);
 
-		key.series.event = event_position(survey, key.event);
-		key.series.tenant = tenant_position(survey, key.cgroup);
-		key.series.task = task_number(survey, row);
-		series = insert(&survey->series_index, &key);
-		survey->series_count++;
+		key.series.event = event_position(index, key.event);
+		key.series.tenant = tenant_position(index, key.cgroup);
+		key.series.task = task_number(index, row);
+		series = insert(&index->series_tree, &key);
+		index->series_count++;
 	}
-	survey->events[series->event].rows++;
-	survey->rows++;
-	if (++series->rows > survey->most_rows)
-		survey->most_rows = series->rows;
+	index->events[series->event].rows++;
+	index->rows++;
+	if (++series->rows > index->most_rows)
+		index->most_rows = series->rows;
 	if (row->state == PERF_COUNTED) {
-		survey->counted = survey->events[series->event].counted = true;
-		survey->events[series->event].fractional |= !row->whole;
+		index->counted = index->events[series->event].counted = true;
+		index->events[series->event].fractional |= !row->whole;
 	}
-	if (row->count > 0 && survey->events[series->event].of_guest) {
-		survey->guest_count += !survey->runs_guest[series->tenant];
-		survey->runs_guest[series->tenant] = true;
+	if (row->count > 0 && index->events[series->event].of_guest) {
+		index->guest_count += !index->runs_guest[series->tenant];
+		index->runs_guest[series->tenant] = true;
 	}
 }
 
 /* Where a row stands in its run. */
-struct progress {
+struct run_position {
 	size_t headers;
 	int64_t first_ns, latest_ns;
 };
 
-static bool is_past_first_interval(struct progress *run, const struct perf_file *file,
+static bool is_past_first_interval(struct run_position *run, const struct perf_file *file,
 				   const struct perf_row *row)
 {
 	if (file->headers != run->headers || row->time_ns < run->latest_ns)
-		*run = (struct progress){ file->headers, .first_ns = row->time_ns };
+		*run = (struct run_position){ file->headers, .first_ns = row->time_ns };
 	run->latest_ns = row->time_ns;
 	return row->time_ns > run->first_ns;
 }
@@ -194,7 +194,7 @@ static int refuse_newcomer(const struct lines *lines, const struct perf_row *row
 
 /* Whether the row, the only one of its event, stands where one of the other event is missing. perf
  * counts an event on every CPU, but cgroups and runs may each have their own. */
-static bool replaces(const struct perf_survey *survey, const struct perf_row *row,
+static bool replaces(const struct perf_index *index, const struct perf_row *row,
 		     const struct perf_event *other, size_t full_rows)
 {
 	struct perf_row missing = *row;
@@ -202,24 +202,24 @@ static bool replaces(const struct perf_survey *survey, const struct perf_row *ro
 
 	missing.event = other->name;
 	if (*row->place && !is_thread(row->place))
-		return other->rows + 1 >= full_rows && !perf_survey_series(survey, &missing);
+		return other->rows + 1 >= full_rows && !perf_index_series(index, &missing);
 	typo_consider(&typo, other->name);
 	return typo.meant && typo.edits <= TYPO_EDITS_MAX &&
 	       perf_event_count(row->event) == COUNT_EVENT &&
 	       perf_event_count(other->name) != COUNT_EVENT &&
-	       (other->rows > 1 || !perf_survey_series(survey, &missing));
+	       (other->rows > 1 || !perf_index_series(index, &missing));
 }
 
-static int check_lone_row(const struct lines *lines, const struct perf_survey *survey,
+static int check_lone_row(const struct lines *lines, const struct perf_index *index,
 			  const struct perf_row *row, const struct perf_event *commonest)
 {
-	for (size_t i = 0; i < survey->event_count; i++)
-		if (!strchr(survey->events[i].name, '/') &&
-		    replaces(survey, row, &survey->events[i], commonest->rows))
+	for (size_t i = 0; i < index->event_count; i++)
+		if (!strchr(index->events[i].name, '/') &&
+		    replaces(index, row, &index->events[i], commonest->rows))
 			return fail_at(lines, lines->number,
 				       "only this row has '%.80s', where others have '%.80s'; "
 				       "correct its spelling",
-				       row->event, survey->events[i].name);
+				       row->event, index->events[i].name);
 	note_warning(lines->error,
 		     "%s:%zu: only this row has '%.80s', and %zu have '%.80s'; check its spelling",
 		     lines->name, lines->number, row->event, commonest->rows, commonest->name);
@@ -227,75 +227,75 @@ static int check_lone_row(const struct lines *lines, const struct perf_survey *s
 }
 
 /* An event with a slash may be of a PMU that exists only once. */
-static int check_lone_events(struct perf_file *file, const struct perf_survey *survey)
+static int check_lone_events(struct perf_file *file, const struct perf_index *index)
 {
-	const struct perf_event *commonest = survey->events;
+	const struct perf_event *commonest = index->events;
 	struct perf_row row;
 	size_t lone = 0;
 	int result = 0;
 
-	for (size_t i = 0; i < survey->event_count; i++) {
-		lone += survey->events[i].rows == 1;
-		if (survey->events[i].rows > commonest->rows)
-			commonest = &survey->events[i];
+	for (size_t i = 0; i < index->event_count; i++) {
+		lone += index->events[i].rows == 1;
+		if (index->events[i].rows > commonest->rows)
+			commonest = &index->events[i];
 	}
 	perf_file_rewind(file);
 	while (lone && commonest->rows > 1 && (result = perf_file_next(file, &row)) == 1) {
-		const struct perf_series *const series = perf_survey_series(survey, &row);
+		const struct perf_series *const series = perf_index_series(index, &row);
 
-		if (!series || survey->events[series->event].rows > 1)
+		if (!series || index->events[series->event].rows > 1)
 			continue;
 		lone--;
 		result = strchr(row.event, '/')
 				 ? 0
-				 : check_lone_row(&file->lines, survey, &row, commonest);
+				 : check_lone_row(&file->lines, index, &row, commonest);
 		if (result)
 			break;
 	}
 	return result;
 }
 
-int perf_survey_take(struct perf_file *file, struct perf_survey *survey)
+int perf_index_build(struct perf_file *file, struct perf_index *index)
 {
-	struct progress run = { .latest_ns = INT64_MAX };
+	struct run_position run = { .latest_ns = INT64_MAX };
 	struct perf_row row;
 	int result;
 
-	*survey = (struct perf_survey){ 0 };
+	*index = (struct perf_index){ 0 };
 	while ((result = perf_file_next(file, &row)) == 1) {
 		const bool late = is_past_first_interval(&run, file, &row);
 
-		if (!perf_survey_series(survey, &row) && perf_event_is_of_tool(row.event))
+		if (!perf_index_series(index, &row) && perf_event_is_of_tool(row.event))
 			continue;
-		if (late && !perf_survey_series(survey, &row)) {
+		if (late && !perf_index_series(index, &row)) {
 			/* Half a name, as "cyc", ends a file that was cut short. */
 			if (feof(file->lines.stream))
 				continue;
 			if (!is_thread(row.place)) /* Only the rows of threads come and go. */
 				return refuse_newcomer(&file->lines, &row);
 		}
-		add_row(survey, &row);
-		if (survey->event_count > EVENTS_MAX || survey->tenant_count > TENANTS_MAX ||
-		    survey->series_count > SERIES_MAX)
+		add_row(index, &row);
+		if (index->event_count > EVENTS_MAX || index->tenant_count > TENANTS_MAX ||
+		    index->series_count > SERIES_MAX)
 			return fail_at(&file->lines, file->lines.number,
 				       "past the limit of %d events, %d cgroups or %d counters; "
 				       "count fewer",
 				       EVENTS_MAX, TENANTS_MAX, SERIES_MAX);
 	}
-	return result ?: check_lone_events(file, survey);
+	return result ?: check_lone_events(file, index);
 }
 
-void perf_survey_release(struct perf_survey *survey)
+void perf_index_release(struct perf_index *index)
 {
-	for (size_t i = 0; i < survey->event_count; i++)
-		free(survey->events[i].name);
-	for (size_t i = 0; i < survey->tenant_count; i++)
-		tenant_release(&survey->tenants[i]);
-	free(survey->events);
-	free(survey->tenants);
-	free(survey->runs_guest);
-	tdestroy(survey->task_index, free);
-	tdestroy(survey->series_index, free);
-	tdestroy(survey->event_index, free);
-	tdestroy(survey->tenant_index, free);
+	for (size_t i = 0; i < index->event_count; i++)
+		free(index->events[i].name);
+	for (size_t i = 0; i < index->tenant_count; i++)
+		tenant_release(&index->tenants[i]);
+	free(index->events);
+	free(index->tenants);
+	free(index->runs_guest);
+	tdestroy(index->task_tree, free);
+	tdestroy(index->series_tree, free);
+	tdestroy(index->event_tree, free);
+	tdestroy(index->tenant_tree, free);
 }

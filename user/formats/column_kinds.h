@@ -5,4 +5,4 @@
 
 /* Decides the kind and the decimal mark of every field, and counts the rows. text_columns is as
  * for table_file_read(). */
-int survey_records(struct records *records, const char *const *text_columns, size_t *rows);
+int column_kinds_decide(struct records *records, const char *const *text_columns, size_t *rows);
