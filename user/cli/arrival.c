@@ -5,7 +5,7 @@
 
 #include "user/base/error.h"
 #include "user/base/memory.h"
-#include "user/cli/experiment.h"
+#include "user/cli/experiment_options.h"
 #include "user/contention/predict/mixing.h"
 
 #define AGGRESSORS_MAX 512 /* Each meets every other, so the work grows with the square. */

@@ -3,8 +3,8 @@
 #include "user/base/error.h"
 #include "user/base/memory.h"
 #include "user/cli/commands.h"
-#include "user/cli/experiment.h"
-#include "user/cli/visiting.h"
+#include "user/cli/experiment_options.h"
+#include "user/cli/tenant_options.h"
 #include "user/contention/predict/mixing.h"
 
 static void print_pairs(const struct pair *pairs, size_t count, const struct conditions *conditions,

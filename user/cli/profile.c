@@ -1,8 +1,8 @@
 #include "user/base/error.h"
 #include "user/base/memory.h"
 #include "user/cli/commands.h"
-#include "user/cli/experiment.h"
-#include "user/cli/visiting.h"
+#include "user/cli/experiment_options.h"
+#include "user/cli/tenant_options.h"
 #include "user/contention/experiment/whole_host.h"
 
 static void print_profile(const struct profile *profile, enum format format)

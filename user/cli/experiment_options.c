@@ -1,4 +1,4 @@
-#include "user/cli/experiment.h"
+#include "user/cli/experiment_options.h"
 
 #include "user/stats/trials.h"
 

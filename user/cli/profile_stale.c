@@ -6,7 +6,7 @@
 #include "user/base/error.h"
 #include "user/base/memory.h"
 #include "user/cli/baselining.h"
-#include "user/cli/visiting.h"
+#include "user/cli/tenant_options.h"
 
 struct job {
 	const struct drifter *drifter;

@@ -1,4 +1,4 @@
-#include "user/cli/visiting.h"
+#include "user/cli/tenant_options.h"
 
 #include <string.h>
 

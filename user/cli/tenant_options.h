@@ -2,7 +2,7 @@
 #pragma once
 
 #include "user/base/error.h"
-#include "user/cli/experiment.h"
+#include "user/cli/experiment_options.h"
 #include "user/cli/reading.h"
 #include "user/contention/experiment/tenant_measure.h"
 
