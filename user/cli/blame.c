@@ -5,7 +5,7 @@
 #include "user/base/error.h"
 #include "user/base/interrupt.h"
 #include "user/base/memory.h"
-#include "user/cli/baselining.h"
+#include "user/cli/baseline_options.h"
 #include "user/cli/commands.h"
 #include "user/cli/progress.h"
 #include "user/cli/reading.h"
@@ -17,7 +17,7 @@
 struct blame_flags {
 	struct verdicts_view view;
 	struct reading_flags reading;
-	struct baselining_flags baselining;
+	struct baseline_sources baseline;
 	struct watching_flags watching;
 	int64_t duration_ns;
 };
@@ -32,8 +32,8 @@ static int blame_file(const struct blame_flags *flags, const char *path, struct 
 	int err = reading_open(&flags->reading, path, &trace, &span, error);
 
 	if (!err)
-		err = baselining_load(&flags->baselining, trace_header(trace), trace, &baselines,
-				      error);
+		err = baseline_sources_load(&flags->baseline, trace_header(trace), trace,
+					    &baselines, error);
 	if (!err) {
 		struct progress *const progress = progress_start("Reading", trace);
 
@@ -105,8 +105,8 @@ static int blame_host(const struct blame_flags *flags, struct error *error)
 	interrupt_catch();
 	err = watching_open(&flags->watching, &monitor, error);
 	if (!err)
-		err = baselining_load(&flags->baselining, monitor_header(monitor), NULL, &baselines,
-				      error);
+		err = baseline_sources_load(&flags->baseline, monitor_header(monitor), NULL,
+					    &baselines, error);
 	if (!err) {
 		observer = observer_new(monitor_header(monitor), baselines);
 		err = observe(monitor, observer, flags->duration_ns, error);
@@ -124,7 +124,7 @@ int cmd_blame(int argc, char **argv, struct error *error)
 	struct blame_flags flags = { .duration_ns = 10 * NS_PER_S };
 	const struct option_spec options[] = {
 		READING_OPTIONS(flags.reading),
-		BASELINING_OPTIONS(flags.baselining),
+		BASELINE_OPTIONS(flags.baseline),
 		{ "duration", 'd', "DURATION", "Live: watch for this long (default: 10s)",
 		  .given = &flags.watching.given, .duration_ns = &flags.duration_ns },
 		WATCHING_OPTIONS(flags.watching),

@@ -21,13 +21,6 @@ int experiment_open(const struct experiment_flags *flags, struct lab *lab, struc
 	return lab_open(&options, lab, error);
 }
 
-json_t *conditions_json(const struct conditions *conditions)
-{
-	return json_pack("{s:o, s:o, s:o}", "metric", json_text(conditions->metric), "host_type",
-			 json_text(conditions->host_type), "sharing",
-			 json_text(conditions->sharing));
-}
-
 void rows_measurement(struct rows *rows, struct measurement measurement)
 {
 	rows_real(rows, measurement.value);

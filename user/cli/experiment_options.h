@@ -48,6 +48,4 @@ struct lab_options experiment_options(const struct experiment_flags *flags);
 int experiment_open(const struct experiment_flags *flags, struct lab *lab, struct error *error);
 
 /* The members of a JSON result that say how it was measured. */
-json_t *conditions_json(const struct conditions *conditions);
-
 void rows_measurement(struct rows *rows, struct measurement measurement);

@@ -6,8 +6,8 @@
 #include "user/base/error.h"
 #include "user/base/memory.h"
 #include "user/base/output.h"
-#include "user/cli/choosing.h"
 #include "user/cli/commands.h"
+#include "user/cli/condition_options.h"
 #include "user/cli/reading.h"
 #include "user/contention/experiment/replay.h"
 #include "user/contention/predict/colocation.h"
@@ -124,7 +124,7 @@ static int gather(const struct sources *from, const struct features_options *cho
 		err = gather_from_store(from, set, error);
 	for (size_t i = 0; !err && i < from->ordinary_count; i++)
 		err = observe(from, from->ordinary[i], chosen, set, error);
-	if (!err && from->ordinary_count && !set->observation_count)
+	if (!err && from->ordinary_count && !set->pair_count)
 		return fail(error, -ENODATA,
 			    "no tenants with profiles ran beside each other for long enough; "
 			    "record for longer, or profile more of them");
@@ -149,7 +149,7 @@ int cmd_features(int argc, char **argv, struct error *error)
 		{ "with-pairs", 0, NULL, "Add the store's pairs to those observed in a trace",
 		  .flag = &from.with_pairs },
 		READING_OPTIONS(from.reading),
-		CHOOSING_OPTIONS(chosen.only),
+		CONDITION_OPTIONS(chosen.only),
 		OPTION_MIX_HOST_TYPES(&chosen.mix_host_types),
 		OPTION_OUTPUT(&from.output),
 		OPTION_FORMAT("csv|arff|json", &format),

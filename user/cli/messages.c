@@ -4,6 +4,7 @@
 
 const char *const setting_flags[SETTING_COUNT] = {
 	[SETTING_AFTER] = "--after",
+	[SETTING_AGGRESSOR] = "--aggressor",
 	[SETTING_ALLOW_PAUSE] = "--allow-pause",
 	[SETTING_ALLOW_STRESS] = "--allow-stress",
 	[SETTING_BEFORE] = "--before",
@@ -31,9 +32,11 @@ const char *const setting_flags[SETTING_COUNT] = {
 	[SETTING_SHARING] = "--sharing",
 	[SETTING_STORE] = "--store",
 	[SETTING_TABLE] = "--table",
+	[SETTING_TARGET] = "--target",
 	[SETTING_TEMPLATE] = "--template",
 	[SETTING_TENANT] = "--tenant",
 	[SETTING_TO] = "--to",
+	[SETTING_VICTIM] = "--victim",
 	[SETTING_WIDTH] = "--width",
 	[SETTING_WORK_COMMAND] = "--work-command",
 	[SETTING_WORK_FILE] = "--work-file",

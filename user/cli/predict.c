@@ -4,11 +4,11 @@
 #include "models/fitted.h"
 #include "user/base/error.h"
 #include "user/base/memory.h"
-#include "user/cli/arrival.h"
 #include "user/cli/commands.h"
 #include "user/cli/selection.h"
-#include "user/cli/training.h"
+#include "user/cli/training_options.h"
 #include "user/formats/model_file.h"
+#include "user/views/text/arrival_table.h"
 
 static int find_ranges(const struct ct_model *model, double coverage, const double *predicted,
 		       size_t rows, double *low, double *high, struct error *error)
@@ -47,8 +47,7 @@ static int predict(const struct ct_model *model, const struct dataset *data, dou
 	else if (unlearned.cells)
 		note(error,
 		     "%s: taking '%s' in column '%s' as missing, since no training row with it had "
-		     "a "
-		     "target; such cells: %zu",
+		     "a target; such cells: %zu",
 		     data->name, unlearned.level, unlearned.column, unlearned.cells);
 	if (!err && !isnan(coverage))
 		err = find_ranges(model, coverage, predicted, rows, low, high, error);
@@ -59,7 +58,7 @@ static int predict(const struct ct_model *model, const struct dataset *data, dou
 	return err;
 }
 
-struct request {
+struct predict_request {
 	const char *model, *feature_model;
 	const char *data, *select; /* One of the two. */
 	struct dataset_rules rules;
@@ -67,7 +66,7 @@ struct request {
 	enum format format;
 };
 
-static int predict_table(const struct request *request, const struct ct_model *model,
+static int predict_table(const struct predict_request *request, const struct ct_model *model,
 			 const struct feature_model *features, struct error *error)
 {
 	struct dataset_rules rules = request->rules;
@@ -82,7 +81,7 @@ static int predict_table(const struct request *request, const struct ct_model *m
 	return err;
 }
 
-static int answer(const struct request *request, struct error *error)
+static int answer(const struct predict_request *request, struct error *error)
 {
 	struct feature_model *features = NULL;
 	struct ct_model *model = NULL;
@@ -107,16 +106,33 @@ static int answer(const struct request *request, struct error *error)
 	return err;
 }
 
-static bool asks_for_mix(const struct arrival_request *mix)
+/* Returns 1 if any of them is over the limit. */
+static int predict_arrival(const struct mix_model_source *source, const struct arrival_request *mix,
+			   enum format format, struct error *error)
 {
-	return mix->victim || mix->aggressors.count || mix->source.profiles || mix->source.store ||
-	       !isnan(mix->limit);
+	struct mix_model *model;
+	struct arrival arrival;
+	int err = mix_model_open(source, &model, error);
+
+	if (err)
+		return err;
+	err = arrival_predict(model, mix, &arrival, error);
+	if (!err)
+		arrival_table_print(&arrival, format);
+	fflush(stdout);
+	for (size_t i = 0; i < arrival.reason_count; i++)
+		note(error, "extrapolated: %s", arrival.reasons[i]);
+	arrival_release(&arrival);
+	mix_model_close(model);
+	return err ? err : !arrival.passed;
 }
 
 int cmd_predict(int argc, char **argv, struct error *error)
 {
 	struct arrival_request mix = { .limit = NAN };
-	struct request request = { .coverage = NAN };
+	struct mix_model_source source = { 0 };
+	struct option_list aggressors = { 0 };
+	struct predict_request request = { .coverage = NAN };
 	bool format_given = false;
 	const struct option_spec options[] = {
 		{ "coverage", 0, "SHARE", "Add `low` and `high`, which hold this share of new rows",
@@ -127,13 +143,13 @@ int cmd_predict(int argc, char **argv, struct error *error)
 		{ "victim", 0, "NAME", "The newcomer: a profile, or a tenant that has one",
 		  .text = &mix.victim },
 		{ "aggressor", 0, "NAME,...", "Those already there; may be repeated",
-		  .list = &mix.aggressors },
+		  .list = &aggressors },
 		{ "max-degradation", 0, "SHARE", "Exit with 1 if any of them would suffer more",
 		  .fraction = &mix.limit },
 		{ "profiles", 0, "CSV", "Take the profiles from this table, not from the store",
-		  .text = &mix.source.profiles },
-		OPTION_STORE(&mix.source.store),
-		OPTION_MIX_HOST_TYPES(&mix.source.mix_host_types),
+		  .text = &source.profiles },
+		OPTION_STORE(&source.store),
+		OPTION_MIX_HOST_TYPES(&source.mix_host_types),
 		{ "format", 0, "text|csv|json",
 		  "How to print the result (default: csv for DATA, else text)",
 		  .given = &format_given, .format = &request.format },
@@ -160,11 +176,12 @@ int cmd_predict(int argc, char **argv, struct error *error)
 	request.data = arguments.operand_count == 2 ? arguments.operands[1] : NULL;
 	if (request.data && !format_given)
 		request.format = FORMAT_CSV;
-	request.rules.mix_host_types = mix.source.mix_host_types;
-	if (!request.data != !request.select && !asks_for_mix(&mix))
+	request.rules.mix_host_types = source.mix_host_types;
+	if (!request.data != !request.select && !mix.victim && !aggressors.count &&
+	    !source.profiles && !source.store && isnan(mix.limit))
 		return answer(&request, error);
 	if (request.data || request.select || request.feature_model || !mix.victim ||
-	    !mix.aggressors.count)
+	    !aggressors.count)
 		return fail(error, -EINVAL,
 			    "after MODEL, give either DATA, or --select, or both --victim "
 			    "and --aggressor with their options");
@@ -172,8 +189,10 @@ int cmd_predict(int argc, char **argv, struct error *error)
 		return fail(error, -EINVAL,
 			    "--coverage needs DATA: the model knows its error only for "
 			    "rows like its training rows");
-	if (mix.source.profiles && mix.source.store)
+	if (source.profiles && source.store)
 		return fail(error, -EINVAL, "give either --profiles or --store");
-	mix.source.model = request.model;
-	return arrival_predict(&mix, request.format, error);
+	source.model = request.model;
+	mix.aggressors = aggressors.items;
+	mix.aggressor_count = aggressors.count;
+	return predict_arrival(&source, &mix, request.format, error);
 }

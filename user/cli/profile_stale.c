@@ -5,7 +5,7 @@
 #include "user/analysis/blame/drift.h"
 #include "user/base/error.h"
 #include "user/base/memory.h"
-#include "user/cli/baselining.h"
+#include "user/cli/baseline_options.h"
 #include "user/cli/tenant_options.h"
 
 struct job {
@@ -31,7 +31,7 @@ struct renewal {
 static int find_drifters(struct renewal *renewal, const char *trace,
 			 const struct reading_flags *reading, struct error *error)
 {
-	const struct baselining_flags baselining = { .store = renewal->experiment->lab.store };
+	const struct baseline_sources baseline = { .store = renewal->experiment->lab.store };
 	const char *here = renewal->topology.host_type;
 	struct baselines *baselines = NULL;
 	const struct trace_header *header;
@@ -49,7 +49,7 @@ static int find_drifters(struct renewal *renewal, const char *trace,
 		return fail(error, -EINVAL,
 			    "%s is from \"%s\", not \"%s\"; run this where it was recorded", trace,
 			    header->host_type, here);
-	err = baselining_load(&baselining, header, renewal->reader, &baselines, error);
+	err = baseline_sources_load(&baseline, header, renewal->reader, &baselines, error);
 	if (!err)
 		err = drift_trace(renewal->reader, span, baselines, reading->tenant,
 				  &renewal->drifters, &renewal->drifter_count, error);

@@ -4,15 +4,15 @@
 #include "user/base/error.h"
 #include "user/base/memory.h"
 #include "user/base/output.h"
-#include "user/cli/choosing.h"
 #include "user/cli/commands.h"
+#include "user/cli/condition_options.h"
 #include "user/cli/menu.h"
 #include "user/cli/options.h"
 #include "user/contention/profiles/exchange.h"
 #include "user/contention/profiles/store_merge.h"
 #include "user/views/text/profile_list.h"
 
-struct request {
+struct profiles_request {
 	const char *path; /* Of the store, or NULL. */
 	struct store *store;
 	struct profile_set set; /* What the store holds. */
@@ -25,47 +25,35 @@ struct request {
 	bool force;
 };
 
-static int choose(struct request *request, struct error *error)
+static int choose(struct profiles_request *request, struct error *error)
 {
 	return profile_set_choose(&request->set, request->names, request->name_count,
 				  &request->only, error);
 }
 
-static int do_list(struct request *request, struct error *error)
+static int do_list(struct profiles_request *request, struct error *error)
 {
 	const int err = choose(request, error);
 
 	if (!err)
-		profiles_print_list(&request->set, request->format);
+		profile_list_print(&request->set, request->format);
 	return err;
 }
 
-static bool has_profile(const struct profile_set *set, const char *name)
-{
-	for (size_t i = 0; i < set->profile_count; i++)
-		if (!strcmp(set->profiles[i]->name, name))
-			return true;
-	return false;
-}
-
-static int do_show(struct request *request, struct error *error)
+static int do_show(struct profiles_request *request, struct error *error)
 {
 	struct profile_set *const set = &request->set;
 	int err;
 
-	for (size_t i = 0; i < request->name_count; i++) {
-		const char *const served_by = tenant_map_find(&set->map, request->names[i]);
-
-		if (served_by && !has_profile(set, request->names[i]))
-			request->names[i] = (char *)served_by;
-	}
+	for (char **name = request->names; name < request->names + request->name_count; name++)
+		*name = (char *)tenant_map_serving(&set->map, *name, profile_set_has(set, *name));
 	err = choose(request, error);
 	if (!err)
-		profiles_print_probes(set, request->format);
+		profile_list_print_probes(set, request->format);
 	return err;
 }
 
-static int do_remove(struct request *request, struct error *error)
+static int do_remove(struct profiles_request *request, struct error *error)
 {
 	int err = choose(request, error);
 
@@ -77,7 +65,7 @@ static int do_remove(struct request *request, struct error *error)
 	return store_end(request->store, err, error);
 }
 
-static int do_export(struct request *request, struct error *error)
+static int do_export(struct profiles_request *request, struct error *error)
 {
 	const struct conditions *const only = &request->only;
 	struct output output;
@@ -94,7 +82,7 @@ static int do_export(struct request *request, struct error *error)
 				  error);
 }
 
-static int merge_all(struct request *request, const struct profile_set *sources,
+static int merge_all(struct profiles_request *request, const struct profile_set *sources,
 		     struct error *error)
 {
 	struct merged merged = { 0 };
@@ -118,7 +106,7 @@ static int merge_all(struct request *request, const struct profile_set *sources,
 }
 
 /* All is read first, so that a slow pipe does not hold the store's lock. */
-static int do_merge(struct request *request, struct error *error)
+static int do_merge(struct profiles_request *request, struct error *error)
 {
 	struct profile_set *const sources = xcalloc(request->name_count, sizeof(*sources));
 	int err = 0;
@@ -133,19 +121,19 @@ static int do_merge(struct request *request, struct error *error)
 	return err;
 }
 
-static int do_map(struct request *request, struct error *error)
+static int do_map(struct profiles_request *request, struct error *error)
 {
 	const struct tenant_map *const map = &request->set.map;
 	char *const *const names = request->names;
 	int err;
 
 	if (!request->name_count) {
-		profiles_print_map(map, request->format);
+		profile_list_print_map(map, request->format);
 		return 0;
 	}
 	if (request->name_count != 2 || !*names[0])
 		return fail(error, -EINVAL, "expected: cotenant profiles map 'PATTERN' NAME");
-	if (!has_profile(&request->set, names[1]))
+	if (!profile_set_has(&request->set, names[1]))
 		return fail(error, -ENOENT,
 			    "%s: '%s' has no profile; `cotenant profiles list` shows them",
 			    store_path(request->store), names[1]);
@@ -157,7 +145,7 @@ static int do_map(struct request *request, struct error *error)
 	return err;
 }
 
-static int do_unmap(struct request *request, struct error *error)
+static int do_unmap(struct profiles_request *request, struct error *error)
 {
 	int err = 0;
 
@@ -166,8 +154,8 @@ static int do_unmap(struct request *request, struct error *error)
 	return err;
 }
 
-static int run(int (*action)(struct request *, struct error *), struct request *request,
-	       struct arguments arguments, struct error *error)
+static int run(int (*action)(struct profiles_request *, struct error *),
+	       struct profiles_request *request, struct arguments arguments, struct error *error)
 {
 	const bool creates = action == do_merge;
 	int err = store_open(request->path, creates ? DATABASE_WRITE : DATABASE_READ,
@@ -177,6 +165,7 @@ static int run(int (*action)(struct request *, struct error *), struct request *
 	request->name_count = arguments.operand_count;
 	if (!err && !creates)
 		err = profile_set_load(&request->set, request->store, error);
+	profile_set_sort_by_name(&request->set);
 	if (!err)
 		err = action(request, error);
 	profile_set_release(&request->set);
@@ -186,10 +175,10 @@ static int run(int (*action)(struct request *, struct error *), struct request *
 
 static int profiles_list(int argc, char **argv, struct error *error)
 {
-	struct request request = { 0 };
+	struct profiles_request request = { 0 };
 	const struct option_spec options[] = {
 		OPTION_STORE(&request.path),
-		CHOOSING_OPTIONS(request.only),
+		CONDITION_OPTIONS(request.only),
 		OPTION_FORMAT("text|csv|json", &request.format),
 		{ 0 },
 	};
@@ -206,10 +195,10 @@ static int profiles_list(int argc, char **argv, struct error *error)
 
 static int profiles_show(int argc, char **argv, struct error *error)
 {
-	struct request request = { 0 };
+	struct profiles_request request = { 0 };
 	const struct option_spec options[] = {
 		OPTION_STORE(&request.path),
-		CHOOSING_OPTIONS(request.only),
+		CONDITION_OPTIONS(request.only),
 		OPTION_FORMAT("text|csv|json", &request.format),
 		{ 0 },
 	};
@@ -227,10 +216,10 @@ static int profiles_show(int argc, char **argv, struct error *error)
 
 static int profiles_remove(int argc, char **argv, struct error *error)
 {
-	struct request request = { 0 };
+	struct profiles_request request = { 0 };
 	const struct option_spec options[] = {
 		OPTION_STORE(&request.path),
-		CHOOSING_OPTIONS(request.only),
+		CONDITION_OPTIONS(request.only),
 		{ 0 },
 	};
 	const struct usage usage = {
@@ -247,10 +236,11 @@ static int profiles_remove(int argc, char **argv, struct error *error)
 
 static int profiles_export(int argc, char **argv, struct error *error)
 {
-	struct request request = { .output.owner_only = true }; /* It holds command lines. */
+	struct profiles_request request = { .output.owner_only =
+						    true }; /* It holds command lines. */
 	const struct option_spec options[] = {
 		OPTION_STORE(&request.path),
-		CHOOSING_OPTIONS(request.only),
+		CONDITION_OPTIONS(request.only),
 		OPTION_OUTPUT(&request.output),
 		OPTION_FORMAT("json", &request.format),
 		{ 0 },
@@ -269,7 +259,7 @@ static int profiles_export(int argc, char **argv, struct error *error)
 
 static int profiles_merge(int argc, char **argv, struct error *error)
 {
-	struct request request = { .keep = KEEP_UNDECIDED };
+	struct profiles_request request = { .keep = KEEP_UNDECIDED };
 	const struct option_spec options[] = {
 		OPTION_STORE(&request.path),
 		{ "prefer", 0, KEEP_CHOICES,
@@ -294,7 +284,7 @@ static int profiles_merge(int argc, char **argv, struct error *error)
 
 static int profiles_map(int argc, char **argv, struct error *error)
 {
-	struct request request = { 0 };
+	struct profiles_request request = { 0 };
 	const struct option_spec options[] = {
 		OPTION_STORE(&request.path),
 		OPTION_FORMAT("text|csv|json", &request.format),
@@ -313,7 +303,7 @@ static int profiles_map(int argc, char **argv, struct error *error)
 
 static int profiles_unmap(int argc, char **argv, struct error *error)
 {
-	struct request request = { 0 };
+	struct profiles_request request = { 0 };
 	const struct option_spec options[] = {
 		OPTION_STORE(&request.path),
 		{ 0 },

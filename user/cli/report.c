@@ -3,7 +3,7 @@
 
 #include "user/base/error.h"
 #include "user/base/output.h"
-#include "user/cli/baselining.h"
+#include "user/cli/baseline_options.h"
 #include "user/cli/commands.h"
 #include "user/cli/progress.h"
 #include "user/cli/reading.h"
@@ -15,7 +15,7 @@
 struct report_flags {
 	struct destination output;
 	struct reading_flags reading;
-	struct baselining_flags baselining;
+	struct baseline_sources baseline;
 };
 
 static int write_trace_page(const char *path, const struct report_flags *flags, struct error *error)
@@ -28,8 +28,8 @@ static int write_trace_page(const char *path, const struct report_flags *flags, 
 	int err = reading_open(&flags->reading, path, &trace, &span, error);
 
 	if (!err)
-		err = baselining_load(&flags->baselining, trace_header(trace), trace, &baselines,
-				      error);
+		err = baseline_sources_load(&flags->baseline, trace_header(trace), trace,
+					    &baselines, error);
 	if (!err) {
 		struct progress *const progress = progress_start("Reading", trace);
 
@@ -52,7 +52,7 @@ static int write_trace_page(const char *path, const struct report_flags *flags, 
 static int write_model_page(const char *path, const char *data_path,
 			    const struct report_flags *flags, struct error *error)
 {
-	struct dataset_rules rules = { .mix_host_types = flags->baselining.mix_host_types };
+	struct dataset_rules rules = { .mix_host_types = flags->baseline.mix_host_types };
 	struct ct_model *model;
 	struct output output;
 	struct dataset data;
@@ -76,10 +76,10 @@ static int write_model_page(const char *path, const char *data_path,
 static int check_flags(const struct report_flags *flags, const char *first, const char *data,
 		       struct error *error)
 {
-	const struct baselining_flags *const baselining = &flags->baselining;
+	const struct baseline_sources *const baseline = &flags->baseline;
 	const struct reading_flags *const reading = &flags->reading;
-	const int err = OUTPUT_CHECK(error, &flags->output, first, data, baselining->trace,
-				     baselining->store);
+	const int err =
+		OUTPUT_CHECK(error, &flags->output, first, data, baseline->trace, baseline->store);
 
 	if (err)
 		return err;
@@ -87,8 +87,8 @@ static int check_flags(const struct report_flags *flags, const char *first, cons
 		return fail(error, -EINVAL,
 			    "%s: name a table after a model, to compare its predictions with",
 			    first);
-	if (data && (reading->tenant || reading->from || reading->to || baselining->trace ||
-		     baselining->store))
+	if (data &&
+	    (reading->tenant || reading->from || reading->to || baseline->trace || baseline->store))
 		return fail(error, -EINVAL,
 			    "--tenant, --from, --to, --baseline and --store are for one "
 			    "trace, not for a model and a table");
@@ -103,7 +103,7 @@ int cmd_report(int argc, char **argv, struct error *error)
 		  .text = &flags.output.path },
 		OPTION_FORCE_OUTPUT(&flags.output),
 		READING_OPTIONS(flags.reading),
-		BASELINING_OPTIONS(flags.baselining),
+		BASELINE_OPTIONS(flags.baseline),
 		{ 0 },
 	};
 	const struct usage usage = {

@@ -6,7 +6,7 @@
 #include "user/base/error.h"
 #include "user/base/interrupt.h"
 #include "user/cli/commands.h"
-#include "user/cli/predicting.h"
+#include "user/cli/model_options.h"
 #include "user/cli/watching.h"
 #include "user/service/endpoint.h"
 
@@ -19,8 +19,8 @@ struct serve_flags {
 	int64_t interval_ns, keep_ns, expire_ns;
 	bool vcpus;
 	struct watching_flags watching;
-	struct baselining_flags baselining;
-	struct predicting_flags predicting;
+	struct baseline_sources baseline;
+	struct model_options prediction;
 };
 
 struct service {
@@ -60,8 +60,8 @@ static int start(struct service *service, const struct serve_flags *flags, struc
 	if (err)
 		return err;
 	header = monitor_header(service->monitor);
-	err = predicting_load(&flags->predicting, &flags->baselining, header, NULL,
-			      &service->baselines, error);
+	err = model_options_load(&flags->prediction, &flags->baseline, header, NULL,
+				 &service->baselines, error);
 	if (err)
 		return err;
 	service->exported = exported_tenants_new(header, service->baselines, flags->expire_ns);
@@ -124,7 +124,7 @@ int cmd_serve(int argc, char **argv, struct error *error)
 	struct serve_flags flags = { .address = DEFAULT_ADDRESS,
 				     .interval_ns = NS_PER_S,
 				     .expire_ns = 120 * NS_PER_S,
-				     .predicting.error_max = NAN };
+				     .prediction.error_max = NAN };
 	const struct option_spec options[] = {
 		{ "listen", 0, "ADDRESS:PORT", "Where to listen (default: " DEFAULT_ADDRESS ")",
 		  .text = &flags.address },
@@ -137,8 +137,8 @@ int cmd_serve(int argc, char **argv, struct error *error)
 		{ "expire", 0, "DURATION", "Drop a tenant that has not run so long (default: 2m)",
 		  .duration_ns = &flags.expire_ns },
 		{ "vcpus", 0, NULL, "Add series for each vCPU of a VM", .flag = &flags.vcpus },
-		BASELINING_OPTIONS(flags.baselining),
-		PREDICTING_OPTIONS(flags.predicting),
+		BASELINE_OPTIONS(flags.baseline),
+		MODEL_OPTIONS(flags.prediction),
 		WATCHING_OPTIONS(flags.watching),
 		{ 0 },
 	};

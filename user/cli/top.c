@@ -6,14 +6,14 @@
 #include "user/base/clock.h"
 #include "user/base/error.h"
 #include "user/cli/commands.h"
-#include "user/cli/predicting.h"
+#include "user/cli/model_options.h"
 #include "user/cli/reading.h"
 #include "user/cli/watching.h"
 
 struct top_flags {
 	struct reading_flags reading;
-	struct baselining_flags baselining;
-	struct predicting_flags predicting;
+	struct baseline_sources baseline;
+	struct model_options prediction;
 	struct watching_flags watching;
 	int64_t interval_ns, duration_ns;
 	enum format format;
@@ -46,8 +46,8 @@ static int replay(const struct top_flags *flags, struct error *error)
 	int err = reading_open(&flags->reading, flags->view.title, &trace, &span, error);
 
 	if (!err)
-		err = predicting_load(&flags->predicting, &flags->baselining, trace_header(trace),
-				      trace, &baselines, error);
+		err = model_options_load(&flags->prediction, &flags->baseline, trace_header(trace),
+					 trace, &baselines, error);
 	if (!err)
 		err = feed_replay(&feed, trace, span, baselines, error);
 	if (!err)
@@ -66,8 +66,8 @@ static int watch(const struct top_flags *flags, struct error *error)
 	int err = watching_open(&flags->watching, &monitor, error);
 
 	if (!err)
-		err = predicting_load(&flags->predicting, &flags->baselining,
-				      monitor_header(monitor), NULL, &baselines, error);
+		err = model_options_load(&flags->prediction, &flags->baseline,
+					 monitor_header(monitor), NULL, &baselines, error);
 	if (!err) {
 		feed_live(&feed, monitor, flags->interval_ns, flags->duration_ns, baselines);
 		err = show(&feed, flags, error);
@@ -80,7 +80,7 @@ static int watch(const struct top_flags *flags, struct error *error)
 
 int cmd_top(int argc, char **argv, struct error *error)
 {
-	struct top_flags flags = { .predicting.error_max = NAN,
+	struct top_flags flags = { .prediction.error_max = NAN,
 				   .interval_ns = NS_PER_S,
 				   .duration_ns = INT64_MAX,
 				   .view.read_time = reading_time };
@@ -89,8 +89,8 @@ int cmd_top(int argc, char **argv, struct error *error)
 		{ "sort", 's', "COLUMN",
 		  "By this heading (default: DEGR, or without counters WAIT)", .text = &sort },
 		READING_OPTIONS(flags.reading),
-		BASELINING_OPTIONS(flags.baselining),
-		PREDICTING_OPTIONS(flags.predicting),
+		BASELINE_OPTIONS(flags.baseline),
+		MODEL_OPTIONS(flags.prediction),
 		{ "interval", 'i', "DURATION", "Live: the length of an interval (default: 1s)",
 		  .given = &flags.watching.given, .duration_ns = &flags.interval_ns,
 		  .min = 10 * NS_PER_MS },

@@ -5,7 +5,7 @@
 #include "user/base/error.h"
 #include "user/cli/commands.h"
 #include "user/cli/progress.h"
-#include "user/cli/training.h"
+#include "user/cli/training_options.h"
 #include "user/contention/predict/retraining.h"
 #include "user/formats/model_file.h"
 #include "user/variability/model/unvaried.h"
@@ -37,7 +37,7 @@ static int train(const struct training *training, const struct ct_fit_options *o
 
 	progress_stop(progress);
 	if (!err)
-		err = contest_remember(training->data.table, model, &cause);
+		err = retraining_remember_rows(training->data.table, model, &cause);
 	err = err ? fail(error, err, "%s: %s", training->data.name, cause.message)
 		  : dataset_label_model(&training->data, &training->rules, model, error);
 	if (!err && training->features)
@@ -52,35 +52,36 @@ static int train(const struct training *training, const struct ct_fit_options *o
 }
 
 /* Returns 0 if the old model is to be replaced, and 1 if it stays. */
-static int challenge(const struct training *training, const struct ct_fit_options *options,
-		     const struct ct_model *old, const char *path, struct error *error)
+static int compare_with_old(const struct training *training, const struct ct_fit_options *options,
+			    const struct ct_model *old, const char *path, struct error *error)
 {
-	struct contest contest;
+	struct retraining_result result;
 	struct ct_error cause;
 	struct progress *const progress = progress_start("Comparing", NULL);
-	const int err = contest_hold(old, training->data.table, options, &contest, &cause);
+	const int err = retraining_compare(old, training->data.table, options, &result, &cause);
 
 	progress_stop(progress);
 	if (err)
 		return fail(error, err,
 			    "%s: cannot compare it on %s: %s; leave out --if-better to replace it",
 			    path, training->data.name, cause.message);
-	if (contest.rows < CONTEST_ROWS_MIN) {
+	if (result.rows < RETRAINING_ROWS_MIN) {
 		note(error, "Kept %s: rows that are new to it: %zu; a comparison needs %d", path,
-		     contest.rows, CONTEST_ROWS_MIN);
+		     result.rows, RETRAINING_ROWS_MIN);
 		return 1;
 	}
 	note(error, "Mean absolute error on %zu rows that neither has seen: old %.4g, new %.4g",
-	     contest.rows, contest.old_error, contest.new_error);
-	if (!contest.won)
+	     result.rows, result.old_error, result.new_error);
+	if (!result.better)
 		note(error, "Kept %s: the new model is not better%s", path,
-		     contest.new_error < contest.old_error ? " by more than chance" : "");
-	return !contest.won;
+		     result.new_error < result.old_error ? " by more than chance" : "");
+	return !result.better;
 }
 
 int cmd_train(int argc, char **argv, struct error *error)
 {
-	struct training training = TRAINING_DEFAULTS;
+	struct training training = { .seed = 1 };
+	struct option_list given = { 0 }, ignored = { 0 };
 	struct destination output = { 0 };
 	const char *learner = NULL, *settings[OPTION_REPEATS_MAX + 1] = { 0 };
 	struct ct_model *old = NULL;
@@ -93,7 +94,7 @@ int cmd_train(int argc, char **argv, struct error *error)
 		  .text = &learner },
 		{ "if-better", 0, NULL, "Replace MODEL only with a better one, or else exit with 1",
 		  .flag = &if_better },
-		TRAINING_OPTIONS(training),
+		TRAINING_OPTIONS(training, given, ignored),
 		{ 0 },
 	};
 	const struct usage usage = {
@@ -113,7 +114,9 @@ int cmd_train(int argc, char **argv, struct error *error)
 	const struct arguments arguments = options_parse(&usage, argc, argv);
 	int err;
 
-	memcpy(settings, training.settings.items, sizeof(training.settings.items));
+	memcpy(settings, given.items, sizeof(given.items));
+	training.ignored = ignored.items;
+	training.ignored_count = ignored.count;
 	err = OUTPUT_CHECK(error, &output, arguments.operands[0], training.feature_model);
 	if (!err)
 		err = training_check(learner, settings, error);
@@ -126,7 +129,7 @@ int cmd_train(int argc, char **argv, struct error *error)
 		struct ct_fit_options fit = training_fit_options(&training, learner, settings);
 
 		if (old)
-			err = challenge(&training, &fit, old, output.path, error);
+			err = compare_with_old(&training, &fit, old, output.path, error);
 		fit.intervals = fit.importance = true;
 		if (!err)
 			err = train(&training, &fit, &output, error);

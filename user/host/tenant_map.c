@@ -22,13 +22,13 @@ void tenant_map_release(struct tenant_map *map)
 	*map = (struct tenant_map){ 0 };
 }
 
-const char *tenant_map_find(const struct tenant_map *map, const char *tenant)
+const char *tenant_map_serving(const struct tenant_map *map, const char *tenant, bool has_own)
 {
-	for (size_t i = 0; i < map->count; i++) {
+	for (size_t i = 0; !has_own && i < map->count; i++) {
 		const struct tenant_rule *const rule = &map->rules[i];
 
 		if (!strcmp(rule->pattern, tenant) || !fnmatch(rule->pattern, tenant, 0))
 			return rule->profile;
 	}
-	return NULL;
+	return tenant;
 }

@@ -1,7 +1,8 @@
 /* Patterns of tenants' names, and the profile that serves each, so that one profile can stand for
- * every VM of a type. Callers first look for a profile of the tenant's own name. */
+ * every VM of a type.  */
 #pragma once
 
+#include <stdbool.h>
 #include <stddef.h>
 
 struct tenant_rule {
@@ -19,5 +20,6 @@ struct tenant_map {
 void tenant_map_add(struct tenant_map *map, const char *pattern, const char *profile);
 void tenant_map_release(struct tenant_map *map);
 
-/* The profile of the first rule that matches, or NULL. */
-const char *tenant_map_find(const struct tenant_map *map, const char *tenant);
+/* The name of the profile that serves a tenant: its own if it has a profile that the caller can
+ * use, else that of the first rule that matches. If none does, it is the tenant's own again. */
+const char *tenant_map_serving(const struct tenant_map *map, const char *tenant, bool has_own);

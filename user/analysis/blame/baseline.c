@@ -89,19 +89,18 @@ static struct baseline find_named(const struct baselines *baselines, const char 
 {
 	const struct named key = { (char *)name, { .kind = kind } };
 	struct named *const *const found =
-		baselines && name ? tfind(&key, &baselines->tree, compare_names) : NULL;
+		baselines ? tfind(&key, &baselines->tree, compare_names) : NULL;
 
 	return found ? (*found)->baseline : (struct baseline){ BASELINE_NONE, NAN };
 }
 
 struct baseline baselines_find(const struct baselines *baselines, const struct tenant *tenant)
 {
-	struct baseline found = find_named(baselines, tenant->name, BASELINE_TRACE);
+	const struct baseline traced = find_named(baselines, tenant->name, BASELINE_TRACE);
+	const bool has_own = find_named(baselines, tenant->name, BASELINE_PROFILE).kind;
 
-	if (!found.kind)
-		found = find_named(baselines, tenant->name, BASELINE_PROFILE);
-	if (!found.kind && baselines)
-		found = find_named(baselines, tenant_map_find(&baselines->map, tenant->name),
-				   BASELINE_PROFILE);
-	return found;
+	if (traced.kind || !baselines)
+		return traced;
+	return find_named(baselines, tenant_map_serving(&baselines->map, tenant->name, has_own),
+			  BASELINE_PROFILE);
 }

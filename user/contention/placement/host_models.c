@@ -25,7 +25,8 @@ struct host_model {
 	char *type; /* As in TYPE=FILE, or NULL. */
 	const char *path;
 	struct mix_model *mix_model;
-	size_t *profiles; /* Of each workload, or NO_PROFILE. */
+	struct conditions conditions; /* The model's, completed by the profiles found. */
+	size_t *profiles;             /* Of each workload, or NO_PROFILE. */
 	size_t profile_count;
 	struct memo_slot *memo;
 	unsigned memo_bits;
@@ -45,19 +46,14 @@ struct place_models {
 	int err;
 };
 
-static int find_profiles(const struct fleet *fleet, struct host_model *model, struct error *error)
+static void find_profiles(const struct fleet *fleet, struct host_model *model)
 {
-	int err = 0;
-
+	model->conditions = *mix_model_conditions(model->mix_model);
 	model->profiles = xcalloc(fleet->workload_count, sizeof(*model->profiles));
-	for (size_t i = 0; !err && i < fleet->workload_count; i++) {
-		const char *const name = fleet->workloads[i].profile;
-
-		model->profiles[i] = NO_PROFILE;
-		if (mix_model_has(model->mix_model, name))
-			err = mix_model_find(model->mix_model, name, &model->profiles[i], error);
-	}
-	return err;
+	for (size_t i = 0; i < fleet->workload_count; i++)
+		if (mix_model_find(model->mix_model, fleet->workloads[i].profile,
+				   &model->conditions, &model->profiles[i], &(struct error){ 0 }))
+			model->profiles[i] = NO_PROFILE;
 }
 
 static int open_model(const struct fleet *fleet, const char *name, struct mix_model_source source,
@@ -76,7 +72,8 @@ static int open_model(const struct fleet *fleet, const char *name, struct mix_mo
 	       (size_t)1 << model->memo_bits < model->profile_count * model->profile_count)
 		model->memo_bits++;
 	model->memo = xcalloc((size_t)1 << model->memo_bits, sizeof(*model->memo));
-	return find_profiles(fleet, model, error);
+	find_profiles(fleet, model);
+	return 0;
 }
 
 static int check_metrics(const struct place_models *models, struct error *error)
@@ -84,8 +81,7 @@ static int check_metrics(const struct place_models *models, struct error *error)
 	const char *known = NULL, *known_path = NULL;
 
 	for (size_t i = 0; i < models->count; i++) {
-		const char *const metric =
-			mix_model_conditions(models->models[i].mix_model)->metric;
+		const char *const metric = models->models[i].conditions.metric;
 
 		if (condition_differs(known, metric))
 			return fail(error, -EINVAL,
@@ -111,7 +107,7 @@ enum suit {
 
 static enum suit suit_of(const struct host_model *model, const char *type, bool mix_host_types)
 {
-	const char *const trained_on = mix_model_conditions(model->mix_model)->host_type;
+	const char *const trained_on = model->conditions.host_type;
 
 	if (type && model->type && !strcasecmp(type, model->type))
 		return SUITS_BY_NAME;
@@ -141,12 +137,11 @@ static int choose_model(struct place_models *models, size_t index, bool mix_host
 		}
 	}
 	if (best_suit == SUITS_NOT)
-		return fail(
-			error, -EINVAL,
-			"%s:%zu: no model is for the host type '%s' of '%s' (%s is for '%s'); "
-			"train one there, or assign one as TYPE=MODEL",
-			models->fleet->host_source, host->line, host->type, host->name, best->path,
-			best->type ? best->type : mix_model_conditions(best->mix_model)->host_type);
+		return fail(error, -EINVAL,
+			    "%s:%zu: no model is for the host type '%s' of '%s' (%s is for '%s'); "
+			    "train one there, or assign one as TYPE=MODEL",
+			    models->fleet->host_source, host->line, host->type, host->name,
+			    best->path, best->type ? best->type : best->conditions.host_type);
 	if (tied)
 		return fail(
 			error, -EINVAL,
@@ -180,8 +175,8 @@ static int check_profiles(const struct place_models *models, struct error *error
 		}
 		if (covered)
 			continue;
-		mix_model_find(models->of_host[0]->mix_model, workload->profile, &id,
-			       error); /* Says why. */
+		mix_model_find(models->of_host[0]->mix_model, workload->profile,
+			       &models->of_host[0]->conditions, &id, error); /* Says why. */
 		return fail(error, -ENOENT, "%s:%zu: '%s' needs that profile",
 			    fleet->workload_source, workload->line, workload->name);
 	}

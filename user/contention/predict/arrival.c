@@ -1,34 +1,19 @@
-#include "user/cli/arrival.h"
+#include "user/contention/predict/arrival.h"
 
 #include <math.h>
 #include <stdlib.h>
+#include <string.h>
 
-#include "user/base/error.h"
 #include "user/base/memory.h"
-#include "user/cli/experiment_options.h"
-#include "user/contention/predict/mixing.h"
+#include "user/contention/profiles/mix.h"
 
 #define AGGRESSORS_MAX 512 /* Each meets every other, so the work grows with the square. */
 
-struct occupant {
-	char *name;
-	size_t id;
-	double before, after; /* Without the newcomer, and with it. */
-	double adds;          /* Its share of the newcomer's degradation. */
-	bool outside[2];      /* By role. */
-};
-
-struct arrival {
-	const struct arrival_request *request;
-	struct mix_model *mix_model;
-	struct occupant occupants[1 + AGGRESSORS_MAX]; /* The newcomer is the first. */
-	size_t count;
-	json_t *reasons; /* Why any of it is extrapolated. */
-};
-
-static int add_occupant(struct arrival *arrival, const char *name, struct error *error)
+static int add_workload(const struct mix_model *model, struct arrival *arrival, const char *name,
+			struct error *error)
 {
-	struct occupant *occupant;
+	size_t id;
+	int err;
 
 	if (arrival->count > AGGRESSORS_MAX)
 		return fail(error, -E2BIG,
@@ -36,26 +21,34 @@ static int add_occupant(struct arrival *arrival, const char *name, struct error 
 			    "with the victim",
 			    AGGRESSORS_MAX);
 	if (!*name)
-		return fail(error, -EINVAL, "a name is empty; write --victim A --aggressor B,C,D");
-	occupant = &arrival->occupants[arrival->count++];
-	*occupant = (struct occupant){ .name = xstrdup(name), .before = NAN, .adds = NAN };
-	return mix_model_find(arrival->mix_model, name, &occupant->id, error);
+		return fail(error, -EINVAL, "a name is empty; write %s A %s B,C,D",
+			    setting_name(error, SETTING_VICTIM),
+			    setting_name(error, SETTING_AGGRESSOR));
+	err = mix_model_find(model, name, &arrival->conditions, &id, error);
+	if (!err)
+		*APPEND(arrival->workloads, arrival->count) =
+			(struct arrival_workload){ xstrdup(name), id,
+						   mix_model_profile(model, id)->name,
+						   .before = NAN, .adds = NAN };
+	return err;
 }
 
-static int add_mix(struct arrival *arrival, const char *members, struct error *error)
+static int add_mix(const struct mix_model *model, struct arrival *arrival, const char *members,
+		   struct error *error)
 {
 	char *const names = xstrdup(members), *rest = names;
 	int err = 0;
 
 	while (!err && rest)
-		err = add_occupant(arrival, mix_next_name(&rest), error);
+		err = add_workload(model, arrival, mix_next_name(&rest), error);
 	free(names);
 	return err;
 }
 
-static int predict_occupant(struct arrival *arrival, size_t index, struct error *error)
+static int predict_workload(const struct mix_model *model, struct arrival *arrival, size_t index,
+			    struct error *error)
 {
-	struct occupant *const victim = &arrival->occupants[index];
+	struct arrival_workload *const victim = &arrival->workloads[index];
 	const size_t others = arrival->count - 1;
 	struct mix_model_pair pairs[AGGRESSORS_MAX];
 	double pressures[AGGRESSORS_MAX], rest = 0;
@@ -63,17 +56,19 @@ static int predict_occupant(struct arrival *arrival, size_t index, struct error 
 
 	for (size_t i = 0; i < others; i++)
 		pairs[i] = (struct mix_model_pair){ victim->id,
-						    arrival->occupants[i + (i >= index)].id };
-	err = mix_model_pressures(arrival->mix_model, pairs, others, pressures, error);
+						    arrival->workloads[i + (i >= index)].id };
+	err = mix_model_pressures(model, pairs, others, pressures, error);
 	if (err)
 		return err;
 	for (size_t i = 1; i < others; i++)
 		rest += pressures[i];
-	victim->after = mix_model_degradation(arrival->mix_model, pressures[0] + rest);
+	victim->after = mix_model_degradation(model, pressures[0] + rest);
+	victim->over_limit = victim->after > arrival->limit;
+	arrival->passed &= !victim->over_limit;
 	if (index) /* Its first aggressor is the newcomer. */
-		victim->before = mix_model_degradation(arrival->mix_model, rest);
+		victim->before = mix_model_degradation(model, rest);
 	for (size_t i = 0; !index && i < others; i++)
-		arrival->occupants[i + 1].adds =
+		arrival->workloads[i + 1].adds =
 			pressures[i] ? victim->after * (pressures[i] / (pressures[0] + rest)) : 0;
 	return 0;
 }
@@ -81,23 +76,22 @@ static int predict_occupant(struct arrival *arrival, size_t index, struct error 
 /* Takes over the reason, and keeps it unless it has been given. */
 static void add_reason(struct arrival *arrival, char *reason)
 {
-	json_t *const text = json_text(reason);
-	bool given = false;
-
-	for (size_t i = 0; i < json_array_size(arrival->reasons); i++)
-		given |= json_equal(json_array_get(arrival->reasons, i), text);
-	if (!given)
-		json_array_append(arrival->reasons, text);
-	json_decref(text);
-	free(reason);
+	for (size_t i = 0; i < arrival->reason_count; i++) {
+		if (!strcmp(arrival->reasons[i], reason)) {
+			free(reason);
+			return;
+		}
+	}
+	*APPEND(arrival->reasons, arrival->reason_count) = reason;
 }
 
-static bool lies_outside(struct arrival *arrival, size_t id, enum mix_model_role role)
+static bool lies_outside(const struct mix_model *model, struct arrival *arrival, size_t id,
+			 enum mix_model_role role)
 {
-	const char *const name = mix_model_profile(arrival->mix_model, id)->name;
+	const char *const name = mix_model_profile(model, id)->name;
 	struct mix_model_outlier outlier;
 
-	if (!mix_model_outside(arrival->mix_model, id, role, &outlier))
+	if (!mix_model_outside(model, id, role, &outlier))
 		return false;
 	if (isnan(outlier.value))
 		add_reason(arrival, xasprintf("'%s' has no %s", name, outlier.probe));
@@ -109,124 +103,50 @@ static bool lies_outside(struct arrival *arrival, size_t id, enum mix_model_role
 	return true;
 }
 
-static bool is_larger_than_measured(const struct arrival *arrival)
+static void mark_extrapolated(const struct mix_model *model, struct arrival *arrival)
 {
-	return arrival->count - 1 > mix_model_largest_mix(arrival->mix_model);
-}
+	const size_t largest = mix_model_largest_mix(model);
+	const bool too_many = arrival->count - 1 > largest;
 
-static void find_reasons(struct arrival *arrival)
-{
-	if (is_larger_than_measured(arrival))
+	if (too_many)
 		add_reason(arrival,
 			   xasprintf("the mix has %zu aggressors, and no training row had over %zu",
-				     arrival->count - 1,
-				     mix_model_largest_mix(arrival->mix_model)));
+				     arrival->count - 1, largest));
 	for (size_t i = 0; i < arrival->count; i++) {
-		struct occupant *const occupant = &arrival->occupants[i];
+		const size_t id = arrival->workloads[i].id;
+		const bool as_victim = lies_outside(model, arrival, id, ROLE_VICTIM);
+		const bool as_aggressor = lies_outside(model, arrival, id, ROLE_AGGRESSOR);
 
-		for (enum mix_model_role role = ROLE_VICTIM; role <= ROLE_AGGRESSOR; role++)
-			occupant->outside[role] = lies_outside(arrival, occupant->id, role);
+		for (size_t j = 0; j < arrival->count; j++)
+			arrival->workloads[j].extrapolated |=
+				too_many || (j == i ? as_victim : as_aggressor);
 	}
 }
 
-static bool is_extrapolated(const struct arrival *arrival, size_t victim)
+int arrival_predict(const struct mix_model *model, const struct arrival_request *request,
+		    struct arrival *out, struct error *error)
+{
+	int err;
+
+	*out = (struct arrival){ .conditions = *mix_model_conditions(model),
+				 .limit = request->limit,
+				 .passed = true };
+	err = add_workload(model, out, request->victim, error);
+	for (size_t i = 0; !err && i < request->aggressor_count; i++)
+		err = add_mix(model, out, request->aggressors[i], error);
+	for (size_t i = 0; !err && i < out->count; i++)
+		err = predict_workload(model, out, i, error);
+	if (!err)
+		mark_extrapolated(model, out);
+	return err;
+}
+
+void arrival_release(struct arrival *arrival)
 {
 	for (size_t i = 0; i < arrival->count; i++)
-		if (arrival->occupants[i].outside[i == victim ? ROLE_VICTIM : ROLE_AGGRESSOR])
-			return true;
-	return is_larger_than_measured(arrival);
-}
-
-static bool is_over(const struct arrival *arrival, size_t index)
-{
-	return arrival->occupants[index].after > arrival->request->limit;
-}
-
-static json_t *summary(const struct arrival *arrival, bool passed)
-{
-	json_t *const about = conditions_json(mix_model_conditions(arrival->mix_model));
-
-	json_object_set_new(about, "victim", json_text(arrival->occupants[0].name));
-	json_object_set_new(about, "predicted", json_known(arrival->occupants[0].after));
-	json_object_set_new(about, "extrapolated", json_boolean(is_extrapolated(arrival, 0)));
-	json_object_set(about, "reasons", arrival->reasons);
-	if (!isnan(arrival->request->limit))
-		json_object_set_new(about, "passed", json_boolean(passed));
-	return about;
-}
-
-static void print(const struct arrival *arrival, bool passed, enum format format,
-		  struct error *error)
-{
-	static const struct column columns[] = {
-		{ "workload", "WORKLOAD", COLUMN_TEXT, 0 },
-		{ "profile", NULL, COLUMN_TEXT, 0 },
-		{ "role", "ROLE", COLUMN_TEXT, 0 },
-		{ "before", "BEFORE", COLUMN_PERCENT, 1 },
-		{ "predicted", "PREDICTED", COLUMN_PERCENT, 1 },
-		{ "adds", "ADDS TO VICTIM", COLUMN_PERCENT, 1 },
-		{ "extrapolated", NULL, COLUMN_TEXT, 0 },
-		{ "note", "NOTE", COLUMN_TEXT, 0 },
-	};
-	static const char *const notes[2][2] = {
-		{ "", "extrapolated" },
-		{ "over the limit", "over the limit, extrapolated" },
-	};
-	const struct rows_layout layout = { columns, COUNT_OF(columns), "workloads",
-					    summary(arrival, passed) };
-	struct rows *const rows = rows_begin(stdout, format, &layout);
-
-	for (size_t i = 0; i < arrival->count; i++) {
-		const struct occupant *const occupant = &arrival->occupants[i];
-		const bool extrapolated = is_extrapolated(arrival, i);
-
-		rows_text(rows, occupant->name);
-		rows_text(rows, mix_model_profile(arrival->mix_model, occupant->id)->name);
-		rows_text(rows, i ? "aggressor" : "victim");
-		rows_real(rows, occupant->before);
-		rows_real(rows, occupant->after);
-		rows_real(rows, occupant->adds);
-		rows_boolean(rows, extrapolated);
-		rows_text(rows, notes[is_over(arrival, i)][extrapolated]);
-	}
-	rows_end(rows);
-	fflush(stdout);
-	for (size_t i = 0; i < json_array_size(arrival->reasons); i++)
-		note(error, "extrapolated: %s",
-		     json_string_value(json_array_get(arrival->reasons, i)));
-}
-
-static int predict(struct arrival *arrival, enum format format, struct error *error)
-{
-	const struct option_list *const aggressors = &arrival->request->aggressors;
-	int err = add_occupant(arrival, arrival->request->victim, error);
-	bool passed = true;
-
-	for (size_t i = 0; !err && i < aggressors->count; i++)
-		err = add_mix(arrival, aggressors->items[i], error);
-	for (size_t i = 0; !err && i < arrival->count; i++) {
-		err = predict_occupant(arrival, i, error);
-		passed &= !is_over(arrival, i);
-	}
-	if (err)
-		return err;
-	find_reasons(arrival);
-	print(arrival, passed, format, error);
-	return !passed;
-}
-
-int arrival_predict(const struct arrival_request *request, enum format format, struct error *error)
-{
-	struct arrival arrival = { .request = request };
-	int err = mix_model_open(&request->source, &arrival.mix_model, error);
-
-	if (err)
-		return err;
-	arrival.reasons = json_array();
-	err = predict(&arrival, format, error);
-	json_decref(arrival.reasons);
-	for (size_t i = 0; i < arrival.count; i++)
-		free(arrival.occupants[i].name);
-	mix_model_close(arrival.mix_model);
-	return err;
+		free(arrival->workloads[i].name);
+	for (size_t i = 0; i < arrival->reason_count; i++)
+		free(arrival->reasons[i]);
+	free(arrival->workloads);
+	free(arrival->reasons);
 }

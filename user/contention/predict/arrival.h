@@ -1,16 +1,36 @@
-/* `predict --victim`: what happens to a newcomer, and to those already there. */
+/* What a model predicts for a newcomer, and for those already there. */
 #pragma once
 
-#include "user/base/error.h"
-#include "user/cli/options.h"
 #include "user/contention/predict/mix_model.h"
 
 struct arrival_request {
-	struct mix_model_source source;
-	const char *victim;
-	struct option_list aggressors; /* Each is a name, or a mix. */
-	double limit;                  /* The most degradation that any may suffer, or NAN. */
+	const char *victim;            /* The newcomer. */
+	const char *const *aggressors; /* Each is a name, or a mix. */
+	size_t aggressor_count;
+	double limit; /* The most degradation that any may suffer, or NAN. */
 };
 
-/* Prints the prediction. Returns 1 if it is past the limit for any of them. */
-int arrival_predict(const struct arrival_request *request, enum format format, struct error *error);
+struct arrival_workload {
+	char *name;
+	size_t id;            /* Of its profile in the model. */
+	const char *profile;  /* That profile's name. */
+	double before, after; /* Its degradation without the newcomer, and with it. */
+	double adds;          /* Its share of the newcomer's degradation. */
+	bool extrapolated, over_limit;
+};
+
+/* Borrows from the model. */
+struct arrival {
+	struct conditions conditions;
+	struct arrival_workload *workloads; /* The newcomer is the first. */
+	size_t count;
+	char **reasons; /* Why any of it is extrapolated. */
+	size_t reason_count;
+	double limit;
+	bool passed; /* None is over the limit. */
+};
+
+/* Needs an aggressor. Release *out after an error too. */
+int arrival_predict(const struct mix_model *model, const struct arrival_request *request,
+		    struct arrival *out, struct error *error);
+void arrival_release(struct arrival *arrival);

@@ -14,12 +14,12 @@
 
 #define RAN_CPUS_MIN 0.05 /* A tenant that uses less is idle. */
 #define LOST_CPUS_MAX RAN_CPUS_MIN
-#define SPELLS_MAX 250000
+#define COLOCATIONS_MAX 250000
 
 /* A profile saved this soon after a trace's end was measured while the trace was still growing. */
 #define STILL_RECORDING_S 60
 
-struct resident {
+struct traced_tenant {
 	const struct tenant *tenant;
 	const struct profile *profile; /* Or NULL. */
 	int64_t since_ns;              /* From when its profile describes it. */
@@ -28,82 +28,83 @@ struct resident {
 };
 
 /* A victim's intervals beside one set of profiles. */
-struct spell {
-	struct resident *victim;
+struct colocation {
+	struct traced_tenant *victim;
 	char *aggressors;
 	struct batches cost;
 };
 
-struct runner {
-	struct resident *resident;
+struct active_tenant {
+	struct traced_tenant *traced;
 	const struct sample *sample;
 	uint64_t places;
 	double cpus;
 };
 
-struct survey {
+struct colocation_scan {
 	const struct colocation_source *source;
 	const struct trace_header *header;
 	struct conditions conditions;
 	struct caches caches;
-	bool by_cpu;                /* Whether neighbours share a CPU, or else a cache. */
-	struct resident *residents; /* One for each of the trace's tenants. */
-	size_t resident_count;
-	struct spell **spells;
-	size_t spell_count;
-	void *spell_tree;
+	bool by_cpu;                   /* Whether neighbours share a CPU, or else a cache. */
+	struct traced_tenant *tenants; /* One for each of the trace's tenants. */
+	size_t tenant_count;
+	struct colocation **colocations;
+	size_t colocation_count;
+	void *colocation_tree;
 };
 
 /* Of the profiles that suit the trace, the one of this name; rather of its host type than of none.
  */
-static int find_profile(struct survey *survey, const struct profile_set *set,
+static int find_profile(struct colocation_scan *scan, const struct profile_set *set,
 			const struct features_options *options, const char *name,
 			const struct profile **out, struct error *error)
 {
-	const struct namesakes named = profile_set_named(set, name);
-	const struct conditions trace = { .metric = survey->conditions.metric,
-					  .host_type = survey->conditions.host_type };
+	const struct profile_range named = profile_set_named(set, name);
+	const struct conditions trace = { .metric = scan->conditions.metric,
+					  .host_type = scan->conditions.host_type };
 
 	for (size_t i = named.first; i < named.end; i++) {
 		const struct conditions *const own = &set->profiles[i]->conditions;
-		const char *const sharing = survey->conditions.sharing;
+		const char *const sharing = scan->conditions.sharing;
 
 		if (!conditions_agree(&trace, own) || !conditions_admit(&options->only, own))
 			continue;
-		if (!conditions_agree(&survey->conditions, own))
+		if (!conditions_agree(&scan->conditions, own))
 			return fail(error, -EINVAL,
 				    "%s: its tenants have profiles for the sharings '%s' and '%s'; "
 				    "choose with %s",
-				    survey->source->path, sharing, own->sharing,
+				    scan->source->path, sharing, own->sharing,
 				    setting_name(error, SETTING_SHARING));
-		survey->conditions.sharing = sharing ? sharing : own->sharing;
+		scan->conditions.sharing = sharing ? sharing : own->sharing;
 		if (!*out || own->host_type)
 			*out = set->profiles[i];
 	}
 	return 0;
 }
 
-static int find_residents(struct survey *survey, const struct profile_set *set,
-			  const struct features_options *options, struct error *error)
+static int find_profiles(struct colocation_scan *scan, const struct profile_set *set,
+			 const struct features_options *options, struct error *error)
 {
-	const struct trace_reader *const reader = survey->source->reader;
-	const struct tenant *const tenants = trace_tenants(reader, &survey->resident_count);
+	const struct trace_reader *const reader = scan->source->reader;
+	const struct tenant *const all = trace_tenants(reader, &scan->tenant_count);
 	const int64_t end = trace_span(reader).to_ns / NS_PER_S;
 	bool any = false;
 	int err = 0;
 
-	survey->residents = xcalloc(survey->resident_count, sizeof(*survey->residents));
-	for (size_t i = 0; !err && i < survey->resident_count; i++) {
-		const char *const mapped = tenant_map_find(&set->map, tenants[i].name);
+	scan->tenants = xcalloc(scan->tenant_count, sizeof(*scan->tenants));
+	for (size_t i = 0; !err && i < scan->tenant_count; i++) {
+		const char *const name = all[i].name;
 		const struct profile *profile = NULL;
 
-		err = find_profile(survey, set, options, tenants[i].name, &profile, error);
-		if (!err && !profile && mapped)
-			err = find_profile(survey, set, options, mapped, &profile, error);
-		survey->residents[i] =
-			(struct resident){ .tenant = &tenants[i], .profile = profile };
+		err = find_profile(scan, set, options, name, &profile, error);
+		if (!err && !profile)
+			err = find_profile(scan, set, options,
+					   tenant_map_serving(&set->map, name, false), &profile,
+					   error);
+		scan->tenants[i] = (struct traced_tenant){ .tenant = &all[i], .profile = profile };
 		if (profile && profile->saved_at > 0 && profile->saved_at < end + STILL_RECORDING_S)
-			survey->residents[i].since_ns = profile->saved_at * NS_PER_S;
+			scan->tenants[i].since_ns = profile->saved_at * NS_PER_S;
 		any |= profile != NULL;
 	}
 	if (err || any)
@@ -112,33 +113,33 @@ static int find_residents(struct survey *survey, const struct profile_set *set,
 		error, -ENOENT,
 		"%s: none of its tenants has a profile in %s for the metric %s on its host type; "
 		"measure some, or give them one with `cotenant profiles map`",
-		survey->source->path, set->profile_source, survey->conditions.metric);
+		scan->source->path, set->profile_source, scan->conditions.metric);
 }
 
-static int choose_nearness(struct survey *survey, struct error *error)
+static int choose_nearness(struct colocation_scan *scan, struct error *error)
 {
-	const char *const sharing = survey->conditions.sharing;
+	const char *const sharing = scan->conditions.sharing;
 
-	survey->by_cpu = sharing && strcmp(sharing, "cache") != 0;
-	if (survey->by_cpu && (strcmp(sharing, "cpu") != 0 || !survey->header->cpu_count))
+	scan->by_cpu = sharing && strcmp(sharing, "cache") != 0;
+	if (scan->by_cpu && (strcmp(sharing, "cpu") != 0 || !scan->header->cpu_count))
 		return fail(error, -ENOTSUP,
 			    "%s: it does not show which tenants shared a %s; use profiles that "
 			    "were measured with %s cache",
-			    survey->source->path, sharing, setting_name(error, SETTING_SHARING));
+			    scan->source->path, sharing, setting_name(error, SETTING_SHARING));
 	return 0;
 }
 
-static int compare_runners(const void *left, const void *right)
+static int compare_active(const void *left, const void *right)
 {
-	const struct profile *const a = ((const struct runner *)left)->resident->profile;
-	const struct profile *const b = ((const struct runner *)right)->resident->profile;
+	const struct profile *const a = ((const struct active_tenant *)left)->traced->profile;
+	const struct profile *const b = ((const struct active_tenant *)right)->traced->profile;
 
 	return strcmp(a ? a->name : "", b ? b->name : "");
 }
 
-static int compare_spells(const void *left, const void *right)
+static int compare_colocations(const void *left, const void *right)
 {
-	const struct spell *const a = left, *const b = right;
+	const struct colocation *const a = left, *const b = right;
 
 	if (a->victim != b->victim)
 		return a->victim < b->victim ? -1 : 1;
@@ -146,48 +147,48 @@ static int compare_spells(const void *left, const void *right)
 }
 
 /* Those that really ran, in the order of their profiles' names. Returns how many. */
-static size_t find_runners(const struct survey *survey, const struct interval *interval,
-			   struct runner *runners)
+static size_t find_active(const struct colocation_scan *scan, const struct interval *interval,
+			  struct active_tenant *active)
 {
 	size_t count = 0;
 
 	for (size_t i = 0; i < interval->sample_count; i++) {
 		const struct sample *const sample = &interval->samples[i];
 		const double cpus = sample_activity(sample, interval->duration_ns);
-		struct resident *const resident = &survey->residents[trace_tenant_index(
-			survey->source->reader, sample->tenant)];
+		struct traced_tenant *const traced =
+			&scan->tenants[trace_tenant_index(scan->source->reader, sample->tenant)];
 
 		if (cpus >= RAN_CPUS_MIN)
-			runners[count++] =
-				(struct runner){ resident, sample,
-						 sample->places ? sample->places : 1, cpus };
+			active[count++] =
+				(struct active_tenant){ traced, sample,
+							sample->places ? sample->places : 1, cpus };
 	}
-	qsort(runners, count, sizeof(*runners), compare_runners);
+	qsort(active, count, sizeof(*active), compare_active);
 	return count;
 }
 
 /* The profiles of the victim's neighbours as "B,C", or NULL if a profile is wanting. */
-static char *name_neighbours(const struct survey *survey, const struct runner *victim,
-			     const struct runner *runners, size_t count, int64_t now_ns)
+static char *name_neighbours(const struct colocation_scan *scan, const struct active_tenant *victim,
+			     const struct active_tenant *active, size_t count, int64_t now_ns)
 {
 	const uint64_t near =
-		survey->by_cpu ? victim->places : caches_reach(&survey->caches, victim->places);
+		scan->by_cpu ? victim->places : caches_reach(&scan->caches, victim->places);
 	const char *separator = "";
 	bool described = true;
 	char *names = NULL;
 	size_t size;
 	FILE *const stream = xmemstream(&names, &size);
 
-	for (const struct runner *other = runners; other < runners + count; other++) {
-		struct resident *const resident = other->resident;
+	for (const struct active_tenant *other = active; other < active + count; other++) {
+		struct traced_tenant *const traced = other->traced;
 
 		if (other == victim ||
 		    other->cpus * places_share(other->places, near) < RAN_CPUS_MIN)
 			continue;
-		resident->spoiled += !resident->profile;
-		described &= resident->profile && now_ns >= resident->since_ns;
-		if (resident->profile)
-			fprintf(stream, "%s%s", separator, resident->profile->name);
+		traced->spoiled += !traced->profile;
+		described &= traced->profile && now_ns >= traced->since_ns;
+		if (traced->profile)
+			fprintf(stream, "%s%s", separator, traced->profile->name);
 		separator = ",";
 	}
 	fclose(stream);
@@ -198,97 +199,102 @@ static char *name_neighbours(const struct survey *survey, const struct runner *v
 }
 
 /* NULL if there are too many. */
-static struct batches *batches_of(struct survey *survey, struct resident *victim, char *aggressors)
+static struct batches *batches_of(struct colocation_scan *scan, struct traced_tenant *victim,
+				  char *aggressors)
 {
-	const struct spell key = { .victim = victim, .aggressors = aggressors };
-	struct spell *const *const found = tfind(&key, &survey->spell_tree, compare_spells);
-	struct spell *spell;
+	const struct colocation key = { .victim = victim, .aggressors = aggressors };
+	struct colocation *const *const found =
+		tfind(&key, &scan->colocation_tree, compare_colocations);
+	struct colocation *colocation;
 
 	if (!*aggressors)
 		return &victim->alone;
 	if (found)
 		return &(*found)->cost;
-	if (survey->spell_count == SPELLS_MAX)
+	if (scan->colocation_count == COLOCATIONS_MAX)
 		return NULL;
-	spell = xcalloc(1, sizeof(*spell));
-	*spell = (struct spell){ .victim = victim, .aggressors = xstrdup(aggressors) };
-	*APPEND(survey->spells, survey->spell_count) = spell;
-	xtsearch(spell, &survey->spell_tree, compare_spells);
-	return &spell->cost;
+	colocation = xcalloc(1, sizeof(*colocation));
+	*colocation = (struct colocation){ .victim = victim, .aggressors = xstrdup(aggressors) };
+	*APPEND(scan->colocations, scan->colocation_count) = colocation;
+	xtsearch(colocation, &scan->colocation_tree, compare_colocations);
+	return &colocation->cost;
 }
 
-static int add_victim(struct survey *survey, const struct runner *victim, char *aggressors,
-		      struct error *error)
+static int add_victim(struct colocation_scan *scan, const struct active_tenant *victim,
+		      char *aggressors, struct error *error)
 {
-	const enum metric metric = survey->header->metric;
+	const enum metric metric = scan->header->metric;
 	const double units = (double)victim->sample->counts[metric_work(metric)];
-	struct batches *const batches = batches_of(survey, victim->resident, aggressors);
+	struct batches *const batches = batches_of(scan, victim->traced, aggressors);
 
 	if (!batches)
 		return fail(
 			error, -E2BIG,
 			"%s: more than %d different co-locations; choose fewer with %s, %s or %s",
-			survey->source->path, SPELLS_MAX, setting_name(error, SETTING_FROM),
+			scan->source->path, COLOCATIONS_MAX, setting_name(error, SETTING_FROM),
 			setting_name(error, SETTING_TO), setting_name(error, SETTING_TENANT));
 	batches_add(batches, sample_cost(victim->sample, metric) * units, units);
 	return 0;
 }
 
-static int add_interval(struct survey *survey, const struct interval *interval, struct error *error)
+static int add_interval(struct colocation_scan *scan, const struct interval *interval,
+			struct error *error)
 {
-	struct runner *const runners = xcalloc(interval->sample_count, sizeof(*runners));
-	const size_t count = find_runners(survey, interval, runners);
+	struct active_tenant *const active = xcalloc(interval->sample_count, sizeof(*active));
+	const size_t count = find_active(scan, interval, active);
 	int err = 0;
 
-	for (const struct runner *victim = runners; !err && victim < runners + count; victim++) {
-		const struct resident *const resident = victim->resident;
+	for (const struct active_tenant *victim = active; !err && victim < active + count;
+	     victim++) {
+		const struct traced_tenant *const traced = victim->traced;
 		char *aggressors;
 
-		if (!resident->profile || interval->start_ns < resident->since_ns ||
-		    !tenant_matches(resident->tenant, survey->source->victims) ||
-		    !(sample_cost(victim->sample, survey->header->metric) > 0))
+		if (!traced->profile || interval->start_ns < traced->since_ns ||
+		    !tenant_matches(traced->tenant, scan->source->victims) ||
+		    !(sample_cost(victim->sample, scan->header->metric) > 0))
 			continue;
-		aggressors = name_neighbours(survey, victim, runners, count, interval->start_ns);
+		aggressors = name_neighbours(scan, victim, active, count, interval->start_ns);
 		if (aggressors)
-			err = add_victim(survey, victim, aggressors, error);
+			err = add_victim(scan, victim, aggressors, error);
 		free(aggressors);
 	}
-	free(runners);
+	free(active);
 	return err;
 }
 
 /* Against its own intervals alone, which hold for this very tenant, or else against its profile. */
-static struct measurement degradation_of(const struct survey *survey, const struct spell *spell)
+static struct measurement degradation_of(const struct colocation_scan *scan,
+					 const struct colocation *colocation)
 {
 	const double profiled =
-		spell->victim->profile->cost_alone * metric_unit(survey->header->metric);
+		colocation->victim->profile->cost_alone * metric_unit(scan->header->metric);
 
-	if (spell->victim->alone.terms >= BATCHES_TERMS_MIN)
-		return batches_change(&spell->victim->alone, &spell->cost);
-	return (struct measurement){ profiled > 0 ? batches_ratio(&spell->cost) / profiled - 1
+	if (colocation->victim->alone.terms >= BATCHES_TERMS_MIN)
+		return batches_change(&colocation->victim->alone, &colocation->cost);
+	return (struct measurement){ profiled > 0 ? batches_ratio(&colocation->cost) / profiled - 1
 						  : NAN,
 				     NAN, NAN };
 }
 
-static void explain(const struct survey *survey, size_t rows, size_t brief, struct error *error)
+static void note_left_out(const struct colocation_scan *scan, size_t rows, size_t brief,
+			  struct error *error)
 {
-	const struct resident *worst = survey->residents;
-	const char *const path = survey->source->path;
+	const struct traced_tenant *worst = scan->tenants;
+	const char *const path = scan->source->path;
 	size_t predated = 0;
 
 	note(error, "%s: co-locations observed: %zu", path, rows);
 	if (brief)
 		note(error, "%s: leaving out %zu that lasted under %d intervals", path, brief,
 		     BATCHES_TERMS_MIN);
-	if (rows + brief < survey->spell_count)
+	if (rows + brief < scan->colocation_count)
 		note(error,
 		     "%s: leaving out %zu whose victim has no cost alone, here or in its profile",
-		     path, survey->spell_count - rows - brief);
-	for (size_t i = 0; i < survey->resident_count; i++) {
-		if (survey->residents[i].spoiled > worst->spoiled)
-			worst = &survey->residents[i];
-		predated +=
-			survey->residents[i].since_ns > trace_span(survey->source->reader).from_ns;
+		     path, scan->colocation_count - rows - brief);
+	for (size_t i = 0; i < scan->tenant_count; i++) {
+		if (scan->tenants[i].spoiled > worst->spoiled)
+			worst = &scan->tenants[i];
+		predated += scan->tenants[i].since_ns > trace_span(scan->source->reader).from_ns;
 	}
 	if (worst->spoiled)
 		note(error,
@@ -301,37 +307,38 @@ static void explain(const struct survey *survey, size_t rows, size_t brief, stru
 		     path, predated);
 }
 
-static void conclude(const struct survey *survey, struct profile_set *set, struct error *error)
+static void add_pairs(const struct colocation_scan *scan, struct profile_set *set,
+		      struct error *error)
 {
 	size_t rows = 0, brief = 0;
 
-	for (size_t i = 0; i < survey->spell_count; i++) {
-		const struct spell *const spell = survey->spells[i];
-		const struct measurement pd = degradation_of(survey, spell);
+	for (size_t i = 0; i < scan->colocation_count; i++) {
+		const struct colocation *const colocation = scan->colocations[i];
+		const struct measurement pd = degradation_of(scan, colocation);
 
-		if (spell->cost.terms < BATCHES_TERMS_MIN) {
+		if (colocation->cost.terms < BATCHES_TERMS_MIN) {
 			brief++;
 		} else if (isfinite(pd.value)) {
-			*APPEND(set->observations, set->observation_count) = (struct observation){
-				.pair = { xstrdup(spell->victim->profile->name),
-					  xstrdup(spell->aggressors), pd },
-				.conditions = conditions_copy(&survey->conditions),
+			*APPEND(set->pairs, set->pair_count) = (struct measured_pair){
+				.pair = { xstrdup(colocation->victim->profile->name),
+					  xstrdup(colocation->aggressors), pd },
+				.conditions = conditions_copy(&scan->conditions),
 			};
 			rows++;
 		}
 	}
 	if (!set->pair_source)
-		set->pair_source = xstrdup(survey->source->path);
-	explain(survey, rows, brief, error);
+		set->pair_source = xstrdup(scan->source->path);
+	note_left_out(scan, rows, brief, error);
 }
 
-static void spell_free(void *item)
+static void colocation_free(void *item)
 {
-	struct spell *const spell = item;
+	struct colocation *const colocation = item;
 
-	batches_release(&spell->cost);
-	free(spell->aggressors);
-	free(spell);
+	batches_release(&colocation->cost);
+	free(colocation->aggressors);
+	free(colocation);
 }
 
 int colocation_observe(const struct colocation_source *source,
@@ -340,7 +347,7 @@ int colocation_observe(const struct colocation_source *source,
 {
 	const struct trace_header *const header = trace_header(source->reader);
 	char *metric;
-	struct survey survey = {
+	struct colocation_scan scan = {
 		.source = source,
 		.header = header,
 		.conditions = { .host_type = header->host_type },
@@ -354,24 +361,24 @@ int colocation_observe(const struct colocation_source *source,
 			    "%s: this trace holds no experiment, and no CPI to see degradation in; "
 			    "measure pairs with `cotenant corun`",
 			    source->path);
-	survey.conditions.metric = metric = trace_header_metric_name(header);
+	scan.conditions.metric = metric = trace_header_metric_name(header);
 	err = profile_set_sort(set, error);
 	if (!err)
-		err = find_residents(&survey, set, options, error);
+		err = find_profiles(&scan, set, options, error);
 	if (!err)
-		err = choose_nearness(&survey, error);
+		err = choose_nearness(&scan, error);
 	/* Lost time may hide a neighbour. */
 	while (!err && (err = trace_next(source->reader, &interval, error)) > 0)
 		err = (double)interval->lost_ns < LOST_CPUS_MAX * (double)interval->duration_ns
-			      ? add_interval(&survey, interval, error)
+			      ? add_interval(&scan, interval, error)
 			      : 0;
 	if (!err)
-		conclude(&survey, set, error);
-	tdestroy(survey.spell_tree, spell_free);
-	free(survey.spells);
-	for (size_t i = 0; i < survey.resident_count; i++)
-		batches_release(&survey.residents[i].alone);
-	free(survey.residents);
+		add_pairs(&scan, set, error);
+	tdestroy(scan.colocation_tree, colocation_free);
+	free(scan.colocations);
+	for (size_t i = 0; i < scan.tenant_count; i++)
+		batches_release(&scan.tenants[i].alone);
+	free(scan.tenants);
 	free(metric);
 	return err;
 }

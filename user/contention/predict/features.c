@@ -12,7 +12,7 @@
 
 /* Fills a table by column name, row by row. A column is added when it is first named, and is
  * missing in the rows that do not name it. Once err is set, nothing more happens. */
-struct builder {
+struct table_builder {
 	struct ct_table *table;
 	double *cells;
 	size_t cell_count, next; /* Rows nearly always name the columns in order. */
@@ -20,7 +20,7 @@ struct builder {
 	int err;
 };
 
-static size_t column_named(struct builder *builder, const char *name, enum ct_kind kind)
+static size_t column_named(struct table_builder *builder, const char *name, enum ct_kind kind)
 {
 	size_t column = builder->next;
 
@@ -36,7 +36,7 @@ static size_t column_named(struct builder *builder, const char *name, enum ct_ki
 	return column;
 }
 
-static void put_number(struct builder *builder, const char *name, double value)
+static void put_number(struct table_builder *builder, const char *name, double value)
 {
 	if (!builder->err) {
 		const size_t column = column_named(builder, name, CT_KIND_NUMERIC);
@@ -45,7 +45,7 @@ static void put_number(struct builder *builder, const char *name, double value)
 	}
 }
 
-static void put_text(struct builder *builder, const char *name, const char *text)
+static void put_text(struct table_builder *builder, const char *name, const char *text)
 {
 	const size_t column = builder->err ? 0 : column_named(builder, name, CT_KIND_NOMINAL);
 	char *level;
@@ -58,28 +58,29 @@ static void put_text(struct builder *builder, const char *name, const char *text
 	free(level);
 }
 
-static void clear_row(struct builder *builder)
+static void clear_row(struct table_builder *builder)
 {
 	for (size_t i = 0; i < builder->cell_count; i++)
 		builder->cells[i] = NAN;
 	builder->next = 0;
 }
 
-static void put_conditions(struct builder *builder, const struct conditions *conditions)
+static void put_conditions(struct table_builder *builder, const struct conditions *conditions)
 {
 	put_text(builder, "metric", conditions->metric);
 	put_text(builder, "host_type", conditions->host_type);
 	put_text(builder, "sharing", conditions->sharing);
 }
 
-static void put_labels(struct builder *builder, const struct features_row *row)
+static void put_labels(struct table_builder *builder, const struct features_row *row)
 {
 	put_text(builder, "victim", row->pair->victim);
 	put_text(builder, "aggressor", row->pair->aggressor);
 	put_conditions(builder, &row->conditions);
 }
 
-static void put_inputs(struct builder *builder, const struct profile *profile, const char *prefix)
+static void put_inputs(struct table_builder *builder, const struct profile *profile,
+		       const char *prefix)
 {
 	for (size_t i = 0; i < profile->probe_count; i++)
 		if (text_starts(profile->probes[i].name, prefix))
@@ -88,7 +89,8 @@ static void put_inputs(struct builder *builder, const struct profile *profile, c
 }
 
 /* Profiles may differ in their probes, and pd has to come after all of them. */
-static void declare_features(struct builder *builder, const struct features_row *rows, size_t count)
+static void declare_features(struct table_builder *builder, const struct features_row *rows,
+			     size_t count)
 {
 	put_labels(builder, &rows[0]);
 	for (size_t i = 0; i < count; i++)
@@ -97,7 +99,7 @@ static void declare_features(struct builder *builder, const struct features_row 
 		put_inputs(builder, rows[i].aggressor, INTENSITY_PREFIX);
 }
 
-static void put_features(struct builder *builder, const struct features_row *row)
+static void put_features(struct table_builder *builder, const struct features_row *row)
 {
 	put_labels(builder, row);
 	put_inputs(builder, row->victim, SENSITIVITY_PREFIX);
@@ -105,7 +107,8 @@ static void put_features(struct builder *builder, const struct features_row *row
 	put_number(builder, "pd", row->pair->pd.value);
 }
 
-static void put_bound(struct builder *builder, const char *prefix, const char *probe, double value)
+static void put_bound(struct table_builder *builder, const char *prefix, const char *probe,
+		      double value)
 {
 	char *const name = xasprintf("%s%s", prefix, probe);
 
@@ -113,7 +116,8 @@ static void put_bound(struct builder *builder, const char *prefix, const char *p
 	free(name);
 }
 
-static void put_probes(struct builder *builder, const struct profile *profile, const char *prefix)
+static void put_probes(struct table_builder *builder, const struct profile *profile,
+		       const char *prefix)
 {
 	for (size_t i = 0; i < profile->probe_count; i++) {
 		const struct probe *const probe = &profile->probes[i];
@@ -126,7 +130,7 @@ static void put_probes(struct builder *builder, const struct profile *profile, c
 	}
 }
 
-static void put_profile(struct builder *builder, const struct features_row *row)
+static void put_profile(struct table_builder *builder, const struct features_row *row)
 {
 	const struct profile *const profile = row->victim;
 
@@ -138,7 +142,7 @@ static void put_profile(struct builder *builder, const struct features_row *row)
 	put_probes(builder, profile, INTENSITY_PREFIX);
 }
 
-static void put_pair(struct builder *builder, const struct features_row *row)
+static void put_pair(struct table_builder *builder, const struct features_row *row)
 {
 	put_labels(builder, row);
 	put_number(builder, "low", row->pair->pd.low);
@@ -149,12 +153,13 @@ static void put_pair(struct builder *builder, const struct features_row *row)
 static int build(const struct features_row *rows, size_t count, enum features_table table,
 		 struct ct_table **out, struct error *error)
 {
-	static void (*const put_row[])(struct builder * builder, const struct features_row *row) = {
+	static void (*const put_row[])(struct table_builder * builder,
+				       const struct features_row *row) = {
 		[TABLE_FEATURES] = put_features,
 		[TABLE_PROFILES] = put_profile,
 		[TABLE_PAIRS] = put_pair,
 	};
-	struct builder builder = { .table = ct_table_new() };
+	struct table_builder builder = { .table = ct_table_new() };
 
 	if (!builder.table)
 		return fail(error, -ENOMEM, "out of memory");

@@ -8,13 +8,6 @@
 #include "user/base/memory.h"
 #include "user/contention/predict/mixing.h"
 
-static void fill_unknown(struct conditions *known, const struct conditions *more)
-{
-	known->metric = known->metric ? known->metric : more->metric;
-	known->host_type = known->host_type ? known->host_type : more->host_type;
-	known->sharing = known->sharing ? known->sharing : more->sharing;
-}
-
 /* where starts the message. */
 static int check_mix(const char *where, const struct conditions *a, const struct conditions *b,
 		     bool mix_host_types, struct error *error)
@@ -76,7 +69,7 @@ static int find_profile(struct join *join, const char *name, const struct profil
 			struct error *error)
 {
 	const struct profile_set *const set = join->set;
-	const struct namesakes named = profile_set_named(set, name);
+	const struct profile_range named = profile_set_named(set, name);
 	const struct profile *best = NULL;
 	int best_fitness = -1;
 	bool tied = false;
@@ -102,7 +95,7 @@ static int find_profile(struct join *join, const char *name, const struct profil
 			    name, setting_name(error, SETTING_METRIC),
 			    setting_name(error, SETTING_HOST_TYPE),
 			    setting_name(error, SETTING_SHARING));
-	fill_unknown(&join->conditions, &best->conditions);
+	conditions_complete(&join->conditions, &best->conditions);
 	*out = best;
 	return 0;
 }
@@ -147,7 +140,8 @@ static int join_mix(struct join *join, const char *names, struct features_row *r
 }
 
 static int join_pair(const struct profile_set *set, const struct features_options *options,
-		     const struct observation *seen, struct features_row *row, struct error *error)
+		     const struct measured_pair *seen, struct features_row *row,
+		     struct error *error)
 {
 	char *const where = seen->line ? xasprintf("%s:%zu", set->pair_source, seen->line)
 				       : xstrdup(set->pair_source);
@@ -185,7 +179,7 @@ int features_rows(struct profile_set *set, const struct features_options *option
 		  struct features_row **rows, size_t *count, struct error *error)
 {
 	const bool of_profiles = options->table == TABLE_PROFILES;
-	const size_t total = of_profiles ? set->profile_count : set->observation_count;
+	const size_t total = of_profiles ? set->profile_count : set->pair_count;
 	const char *const source = of_profiles ? set->profile_source : set->pair_source;
 	const struct conditions *own = NULL;
 	struct conditions common = { 0 };
@@ -194,8 +188,7 @@ int features_rows(struct profile_set *set, const struct features_options *option
 	for (size_t i = 0; i < total && !err; i++) {
 		struct features_row *row;
 
-		own = of_profiles ? &set->profiles[i]->conditions
-				  : &set->observations[i].conditions;
+		own = of_profiles ? &set->profiles[i]->conditions : &set->pairs[i].conditions;
 		if (!conditions_admit(&options->only, own))
 			continue;
 		row = APPEND(*rows, *count);
@@ -203,11 +196,11 @@ int features_rows(struct profile_set *set, const struct features_options *option
 			*row = (struct features_row){ .victim = set->profiles[i],
 						      .conditions = *own };
 		else
-			err = join_pair(set, options, &set->observations[i], row, error);
+			err = join_pair(set, options, &set->pairs[i], row, error);
 		if (!err)
 			err = check_mix(source, &common, &row->conditions, options->mix_host_types,
 					error);
-		fill_unknown(&common, &row->conditions);
+		conditions_complete(&common, &row->conditions);
 	}
 	return err || *count ? err : explain_no_rows(source, own, error);
 }

@@ -8,8 +8,8 @@
 #include "user/base/error.h"
 #include "user/base/memory.h"
 #include "user/base/text.h"
-#include "user/contention/predict/catalogue.h"
 #include "user/contention/predict/training_range.h"
+#include "user/contention/profiles/profile_set.h"
 #include "user/formats/matrix.h"
 #include "user/formats/model_file.h"
 
@@ -36,8 +36,10 @@ struct mix_model {
 	struct input *inputs;
 	size_t input_count;
 	struct mixing mixing;
-	struct catalogue catalogue;
-	double *values; /* input_count of them for each profile. */
+	struct conditions conditions;
+	bool mix_host_types;
+	struct profile_set set; /* An id is a position among its profiles. */
+	double *values;         /* input_count of them for each profile. */
 };
 
 static bool has_role(const char *name, enum mix_model_role role)
@@ -60,13 +62,13 @@ static int read_inputs(struct mix_model *mix_model, struct error *error)
 				    "model on the table that `cotenant features` prints",
 				    mix_model->model_path, name);
 		*APPEND(mix_model->inputs, mix_model->input_count) =
-			(struct input){ name, role, extent_range(mix_model->model, name) };
+			(struct input){ name, role, training_range_of(mix_model->model, name) };
 	}
 	return 0;
 }
 
-static int open_catalogue(struct mix_model *mix_model, const struct mix_model_source *source,
-			  struct error *error)
+static int read_profiles(struct mix_model *mix_model, const struct mix_model_source *source,
+			 struct error *error)
 {
 	struct conditions wanted = {
 		.metric = ct_model_label(mix_model->model, "metric"),
@@ -81,9 +83,11 @@ static int open_catalogue(struct mix_model *mix_model, const struct mix_model_so
 			    source->model, wanted.host_type, source->host_type);
 	if (source->host_type)
 		wanted.host_type = source->host_type;
-	mix_model->catalogue.conditions = conditions_copy(&wanted);
-	mix_model->catalogue.mix_host_types = source->mix_host_types;
-	return catalogue_load(&mix_model->catalogue, source->profiles, source->store, error);
+	mix_model->conditions = conditions_copy(&wanted);
+	mix_model->mix_host_types = source->mix_host_types;
+	return source->profiles
+		       ? profile_set_read_profiles(&mix_model->set, source->profiles, error)
+		       : profile_set_read_store(&mix_model->set, source->store, error);
 }
 
 static double probe_value(const struct profile *profile, const char *name)
@@ -115,12 +119,13 @@ int mix_model_open(const struct mix_model_source *source, struct mix_model **out
 	if (!err)
 		err = read_inputs(mix_model, error);
 	if (!err)
-		err = open_catalogue(mix_model, source, error);
+		err = read_profiles(mix_model, source, error);
 	if (err) {
 		mix_model_close(mix_model);
 		return err;
 	}
-	mix_model->mixing = extent_mixing(mix_model->model);
+	mix_model->mixing = training_range_mixing(mix_model->model);
+	profile_set_sort_by_name(&mix_model->set);
 	gather_values(mix_model);
 	*out = mix_model;
 	return 0;
@@ -130,7 +135,8 @@ void mix_model_close(struct mix_model *mix_model)
 {
 	if (!mix_model)
 		return;
-	catalogue_release(&mix_model->catalogue);
+	profile_set_release(&mix_model->set);
+	conditions_release(&mix_model->conditions);
 	ct_model_free(mix_model->model);
 	free(mix_model->model_path);
 	free(mix_model->inputs);
@@ -140,32 +146,29 @@ void mix_model_close(struct mix_model *mix_model)
 
 const struct conditions *mix_model_conditions(const struct mix_model *mix_model)
 {
-	return &mix_model->catalogue.conditions;
+	return &mix_model->conditions;
 }
 
 const struct tenant_map *mix_model_map(const struct mix_model *mix_model)
 {
-	return &mix_model->catalogue.set.map;
+	return &mix_model->set.map;
 }
 
 size_t mix_model_profile_count(const struct mix_model *mix_model)
 {
-	return mix_model->catalogue.set.profile_count;
+	return mix_model->set.profile_count;
 }
 
 const struct profile *mix_model_profile(const struct mix_model *mix_model, size_t id)
 {
-	return mix_model->catalogue.set.profiles[id];
+	return mix_model->set.profiles[id];
 }
 
-bool mix_model_has(const struct mix_model *mix_model, const char *name)
+int mix_model_find(const struct mix_model *mix_model, const char *name,
+		   struct conditions *conditions, size_t *id, struct error *error)
 {
-	return catalogue_has(&mix_model->catalogue, name);
-}
-
-int mix_model_find(struct mix_model *mix_model, const char *name, size_t *id, struct error *error)
-{
-	return catalogue_find(&mix_model->catalogue, name, id, error);
+	return profile_set_match(&mix_model->set, name, conditions, mix_model->mix_host_types, id,
+				 error);
 }
 
 static const double *values_of(const struct mix_model *mix_model, size_t id)
@@ -191,7 +194,7 @@ static int check_role(const struct mix_model *mix_model, size_t id, enum mix_mod
 	return fail(error, -ENOENT,
 		    "%s: '%s' has none of the %s* values that %s needs, such as '%s'; profile it "
 		    "with the stressors that the model was trained on",
-		    mix_model->catalogue.set.profile_source, mix_model_profile(mix_model, id)->name,
+		    mix_model->set.profile_source, mix_model_profile(mix_model, id)->name,
 		    role_prefixes[role], mix_model->model_path, missing);
 }
 

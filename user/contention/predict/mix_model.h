@@ -11,14 +11,13 @@
 #include "user/contention/profiles/profile.h"
 #include "user/host/tenant_map.h"
 
-struct mix_model;
+struct mix_model; /* Never changes once it is open, so requests may share it. */
 
 /* Borrowed for the call only. */
 struct mix_model_source {
-	const char *model; /* Its file. */
-	const char
-		*profiles; /* A table as profile_set_read_profiles() takes it; NULL: the store. */
-	const char *store; /* As store_open() takes it. */
+	const char *model;     /* Its file. */
+	const char *profiles;  /* A table of them; NULL: the store. */
+	const char *store;     /* As store_open() takes it. */
 	const char *host_type; /* That the model and the profiles must be for; NULL: the model's. */
 	bool mix_host_types;
 };
@@ -28,7 +27,7 @@ int mix_model_open(const struct mix_model_source *source, struct mix_model **out
 		   struct error *error);
 void mix_model_close(struct mix_model *mix_model); /* Accepts NULL. */
 
-/* The model's, completed by the source and by the profiles found so far. */
+/* The model's, completed by the source. */
 const struct conditions *mix_model_conditions(const struct mix_model *mix_model);
 
 const struct tenant_map *mix_model_map(const struct mix_model *mix_model); /* The store's. */
@@ -36,12 +35,10 @@ const struct tenant_map *mix_model_map(const struct mix_model *mix_model); /* Th
 /* Profiles are known by an id below this count. */
 size_t mix_model_profile_count(const struct mix_model *mix_model);
 
-/* Whether mix_model_find() would succeed. Says nothing. */
-bool mix_model_has(const struct mix_model *mix_model, const char *name);
-
-/* Finds the profile that fits the conditions: that of this name, else the one that the store's map
- * gives a tenant so named. Says why if there is none. */
-int mix_model_find(struct mix_model *mix_model, const char *name, size_t *id, struct error *error);
+/* As profile_set_match(). Start *conditions as a plain copy of mix_model_conditions(), and pass it
+ * to every look-up of one prediction. */
+int mix_model_find(const struct mix_model *mix_model, const char *name,
+		   struct conditions *conditions, size_t *id, struct error *error);
 const struct profile *mix_model_profile(const struct mix_model *mix_model, size_t id);
 
 struct mix_model_pair {

@@ -24,7 +24,7 @@ struct aggressor {
 };
 
 /* The training mixes, taken apart into pairs for the model to predict. */
-struct study {
+struct training_mixes {
 	const struct ct_table *table, *inputs;
 	struct aggressor *aggressors; /* Of every row, sorted by name. */
 	size_t aggressor_count;
@@ -56,9 +56,9 @@ double mixing_degradation(double exponent, double pressure)
 	return exponent == 1 ? pressure : pow(pressure, 1 / exponent);
 }
 
-static size_t input_count(const struct study *study)
+static size_t input_count(const struct training_mixes *training)
 {
-	return ct_table_columns(study->inputs) - 1;
+	return ct_table_columns(training->inputs) - 1;
 }
 
 static int compare_aggressors(const void *a, const void *b)
@@ -66,71 +66,75 @@ static int compare_aggressors(const void *a, const void *b)
 	return strcmp(((const struct aggressor *)a)->name, ((const struct aggressor *)b)->name);
 }
 
-static void list_aggressors(struct study *study, size_t column, const double *targets)
+static void list_aggressors(struct training_mixes *training, size_t column, const double *targets)
 {
-	const double *const cells = ct_table_cells(study->table, column);
+	const double *const cells = ct_table_cells(training->table, column);
 
-	study->aggressors = xcalloc(ct_table_rows(study->table), sizeof(*study->aggressors));
-	for (size_t row = 0; row < ct_table_rows(study->table); row++)
+	training->aggressors =
+		xcalloc(ct_table_rows(training->table), sizeof(*training->aggressors));
+	for (size_t row = 0; row < ct_table_rows(training->table); row++)
 		if (!isnan(cells[row]) && !isnan(targets[row]))
-			study->aggressors[study->aggressor_count++] = (struct aggressor){
-				ct_table_level(study->table, column, (size_t)cells[row]), row
+			training->aggressors[training->aggressor_count++] = (struct aggressor){
+				ct_table_level(training->table, column, (size_t)cells[row]), row
 			};
-	qsort(study->aggressors, study->aggressor_count, sizeof(*study->aggressors),
+	qsort(training->aggressors, training->aggressor_count, sizeof(*training->aggressors),
 	      compare_aggressors);
 }
 
-static void find_columns(struct study *study)
+static void find_columns(struct training_mixes *training)
 {
-	study->columns = xcalloc(input_count(study), sizeof(*study->columns));
-	for (size_t i = 0; i < input_count(study); i++) {
-		const char *const name = ct_table_name(study->inputs, i);
+	training->columns = xcalloc(input_count(training), sizeof(*training->columns));
+	for (size_t i = 0; i < input_count(training); i++) {
+		const char *const name = ct_table_name(training->inputs, i);
 
-		study->columns[i] = ct_table_cells(study->table, ct_table_find(study->table, name));
+		training->columns[i] =
+			ct_table_cells(training->table, ct_table_find(training->table, name));
 	}
 }
 
-static void add_pair(struct study *study, size_t victim_row, size_t aggressor_row)
+static void add_pair(struct training_mixes *training, size_t victim_row, size_t aggressor_row)
 {
-	for (size_t i = 0; i < input_count(study); i++) {
+	for (size_t i = 0; i < input_count(training); i++) {
 		const bool of_aggressor =
-			text_starts_any_case(ct_table_name(study->inputs, i), INTENSITY_PREFIX);
+			text_starts_any_case(ct_table_name(training->inputs, i), INTENSITY_PREFIX);
 
-		*APPEND(study->cells, study->cell_count) =
-			study->columns[i][of_aggressor ? aggressor_row : victim_row];
+		*APPEND(training->cells, training->cell_count) =
+			training->columns[i][of_aggressor ? aggressor_row : victim_row];
 	}
-	study->pair_count++;
+	training->pair_count++;
 }
 
 /* A mix is of use only if each of its members is also the sole aggressor of some row, which gives
  * that member's own intensity. */
-static void add_mix(struct study *study, size_t row, const char *members, double degradation)
+static void add_mix(struct training_mixes *training, size_t row, const char *members,
+		    double degradation)
 {
-	struct measured_mix mix = { study->pair_count, 0, degradation };
+	struct measured_mix mix = { training->pair_count, 0, degradation };
 	char *const names = xstrdup(members), *rest = names;
 	bool known = true;
 
 	for (; known && rest; mix.count++) {
 		const struct aggressor member = { .name = mix_next_name(&rest) };
 		const struct aggressor *const alone =
-			bsearch(&member, study->aggressors, study->aggressor_count, sizeof(member),
-				compare_aggressors);
+			bsearch(&member, training->aggressors, training->aggressor_count,
+				sizeof(member), compare_aggressors);
 
 		known = alone != NULL;
 		if (known)
-			add_pair(study, row, alone->row);
+			add_pair(training, row, alone->row);
 	}
 	if (known)
-		*APPEND(study->mixes, study->mix_count) = mix;
+		*APPEND(training->mixes, training->mix_count) = mix;
 	free(names);
 }
 
-static double total_error(const struct study *study, const double *predicted, double exponent)
+static double total_error(const struct training_mixes *training, const double *predicted,
+			  double exponent)
 {
 	double total = 0;
 
-	for (const struct measured_mix *mix = study->mixes; mix < study->mixes + study->mix_count;
-	     mix++) {
+	for (const struct measured_mix *mix = training->mixes;
+	     mix < training->mixes + training->mix_count; mix++) {
 		double pressure = 0;
 
 		for (size_t i = mix->first; i < mix->first + mix->count; i++)
@@ -141,17 +145,18 @@ static double total_error(const struct study *study, const double *predicted, do
 }
 
 /* *exponent stays unless another has a smaller absolute error. */
-static int choose_exponent(const struct study *study, const struct ct_model *model,
+static int choose_exponent(const struct training_mixes *training, const struct ct_model *model,
 			   double *exponent, struct ct_error *error)
 {
 	const int steps = STEPS_PER_DOUBLING * (int)log2(MIX_EXPONENT_MAX / MIX_EXPONENT_MIN);
-	double *const predicted = xcalloc(study->pair_count, sizeof(*predicted));
-	const int err = matrix_predict(model, study->cells, study->pair_count, predicted, error);
-	double least = total_error(study, predicted, *exponent);
+	double *const predicted = xcalloc(training->pair_count, sizeof(*predicted));
+	const int err =
+		matrix_predict(model, training->cells, training->pair_count, predicted, error);
+	double least = total_error(training, predicted, *exponent);
 
 	for (int step = 0; !err && step <= steps; step++) {
 		const double tried = MIX_EXPONENT_MIN * exp2((double)step / STEPS_PER_DOUBLING);
-		const double missed = total_error(study, predicted, tried);
+		const double missed = total_error(training, predicted, tried);
 
 		if (missed < least * (1 - 1e-9)) {
 			least = missed;
@@ -177,29 +182,29 @@ int mixing_fit(const struct dataset *dataset, const struct ct_model *model, stru
 	const ssize_t aggressor = table_file_find(dataset->file, "aggressor");
 	const double *const targets =
 		ct_table_cells(table, ct_table_find(table, ct_model_target(model)));
-	struct study study = { .table = table, .inputs = ct_model_columns(model) };
+	struct training_mixes training = { .table = table, .inputs = ct_model_columns(model) };
 	int err = 0;
 
 	*mixing = (struct mixing){ .largest = 1, .exponent = 1 };
 	if (aggressor < 0 || !ct_table_levels(table, (size_t)aggressor) ||
-	    !is_numeric(study.inputs))
+	    !is_numeric(training.inputs))
 		return 0;
-	list_aggressors(&study, (size_t)aggressor, targets);
-	find_columns(&study);
-	for (size_t i = 0; i < study.aggressor_count; i++) {
-		const struct aggressor *const mix = &study.aggressors[i];
+	list_aggressors(&training, (size_t)aggressor, targets);
+	find_columns(&training);
+	for (size_t i = 0; i < training.aggressor_count; i++) {
+		const struct aggressor *const mix = &training.aggressors[i];
 		const size_t size = mix_size(mix->name);
 
 		if (size > mixing->largest)
 			mixing->largest = size;
 		if (size > 1)
-			add_mix(&study, mix->row, mix->name, targets[mix->row]);
+			add_mix(&training, mix->row, mix->name, targets[mix->row]);
 	}
-	if (study.mix_count >= MIXES_MIN)
-		err = choose_exponent(&study, model, &mixing->exponent, error);
-	free(study.cells);
-	free(study.aggressors);
-	free(study.columns);
-	free(study.mixes);
+	if (training.mix_count >= MIXES_MIN)
+		err = choose_exponent(&training, model, &mixing->exponent, error);
+	free(training.cells);
+	free(training.aggressors);
+	free(training.columns);
+	free(training.mixes);
 	return err;
 }

@@ -6,7 +6,6 @@
 
 #include "user/base/error.h"
 #include "user/base/memory.h"
-#include "user/contention/profiles/store.h"
 
 /* A profile that the model can use. */
 struct usable {
@@ -36,9 +35,8 @@ static int compare_names(const void *a, const void *b)
 static size_t profile_named(const struct mix_model_predictor *model, const char *name)
 {
 	const struct usable *const found =
-		name ? bsearch(&(struct usable){ .name = name }, model->profiles,
-			       model->predictor.profile_count, sizeof(*found), compare_names)
-		     : NULL;
+		bsearch(&(struct usable){ .name = name }, model->profiles,
+			model->predictor.profile_count, sizeof(*found), compare_names);
 
 	return found ? (size_t)(found - model->profiles) : NO_PROFILE;
 }
@@ -46,12 +44,10 @@ static size_t profile_named(const struct mix_model_predictor *model, const char 
 static size_t profile_of(const struct predictor *predictor, const char *tenant)
 {
 	const struct mix_model_predictor *const model = model_of(predictor);
-	const size_t own = profile_named(model, tenant);
+	const bool has_own = profile_named(model, tenant) != NO_PROFILE;
 
-	return own == NO_PROFILE
-		       ? profile_named(model,
-				       tenant_map_find(mix_model_map(model->mix_model), tenant))
-		       : own;
+	return profile_named(model,
+			     tenant_map_serving(mix_model_map(model->mix_model), tenant, has_own));
 }
 
 static double pressure_of(const struct mix_model_predictor *model, struct usable *victim,
@@ -99,15 +95,15 @@ static void destroy(struct predictor *predictor)
 	for (size_t i = 0; i < predictor->profile_count; i++)
 		free(model->profiles[i].pressures);
 	free(model->profiles);
-
 	mix_model_close(model->mix_model);
 	free(model);
 }
 
 /* The mix_model's profiles are sorted by name, and so then are these. */
-static void find_usable(struct mix_model_predictor *model, const char *metric, struct error *error)
+static void find_usable(struct mix_model_predictor *model, struct conditions *conditions,
+			const char *metric, struct error *error)
 {
-	struct mix_model *const mix_model = model->mix_model;
+	const struct mix_model *const mix_model = model->mix_model;
 
 	for (size_t id = 0; id < mix_model_profile_count(mix_model); id++) {
 		const struct profile *const profile = mix_model_profile(mix_model, id);
@@ -115,11 +111,15 @@ static void find_usable(struct mix_model_predictor *model, const char *metric, s
 		double pressure;
 
 		if (condition_differs(profile->conditions.metric, metric) ||
-		    !mix_model_has(mix_model, profile->name) ||
-		    mix_model_find(mix_model, profile->name, &best, error) || best != id ||
-		    mix_model_pressures(mix_model, &(struct mix_model_pair){ id, id }, 1, &pressure,
-					error))
+		    mix_model_find(mix_model, profile->name, conditions, &best,
+				   &(struct error){ 0 }) ||
+		    best != id)
 			continue;
+		if (mix_model_pressures(mix_model, &(struct mix_model_pair){ id, id }, 1, &pressure,
+					error)) {
+			error_to_warning(error);
+			continue;
+		}
 		*APPEND(model->profiles, model->predictor.profile_count) = (struct usable){
 			.name = profile->name,
 			.id = id,
@@ -133,26 +133,26 @@ static void find_usable(struct mix_model_predictor *model, const char *metric, s
 static int prepare(struct mix_model_predictor *model, const char *path, const char *metric,
 		   struct error *error)
 {
-	const struct conditions *const conditions = mix_model_conditions(model->mix_model);
+	struct conditions conditions = *mix_model_conditions(model->mix_model);
 
-	if (condition_differs(conditions->metric, metric))
+	if (condition_differs(conditions.metric, metric))
 		return fail(error, -EINVAL,
 			    "%s predicts %s, but the tenants are measured in %s; train it on "
 			    "profiles of that metric",
-			    path, conditions->metric, metric);
-	find_usable(model, metric, error);
+			    path, conditions.metric, metric);
+	find_usable(model, &conditions, metric, error);
 	if (!model->predictor.profile_count)
 		return fail(error, -ENOENT,
 			    "%s: no profile in the store suits its metric, host type and sharing; "
 			    "`cotenant profiles list` shows theirs",
 			    path);
-	if (conditions->sharing && !condition_differs(conditions->sharing, "core"))
+	if (conditions.sharing && !condition_differs(conditions.sharing, "core"))
 		return fail(error, -EINVAL,
 			    "%s is for workloads that share a core, which is not measured of "
 			    "running tenants; use a model for a shared cache or CPU",
 			    path);
 	model->predictor.by_cpu =
-		conditions->sharing && !condition_differs(conditions->sharing, "cpu");
+		conditions.sharing && !condition_differs(conditions.sharing, "cpu");
 	return 0;
 }
 
@@ -168,7 +168,6 @@ int predictor_open(const struct mix_model_source *source, const char *metric, do
 					       .destroy = destroy };
 	if (!err)
 		err = prepare(model, source->model, metric, error);
-
 	if (err)
 		destroy(&model->predictor);
 	else

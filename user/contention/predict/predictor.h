@@ -6,6 +6,6 @@
 #include "user/contention/predict/mix_model.h"
 
 /* metric is what the tenants are measured in, or NULL for nothing. A profile that the model cannot
- * use is reported here, and then taken for none. */
+ * use gets a warning, and is taken for none. */
 int predictor_open(const struct mix_model_source *source, const char *metric, double error_max,
 		   struct predictor **out, struct error *error);

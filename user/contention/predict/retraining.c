@@ -21,12 +21,12 @@
 #define FOLDS 5
 #define CONFIDENCE 0.95
 
-struct print {
+struct row_hash {
 	uint32_t value;
 	size_t row;
 };
 
-static uint64_t stir(uint64_t hash, uint64_t value)
+static uint64_t hash_step(uint64_t hash, uint64_t value)
 {
 	return ct_random_next(&(struct ct_random){ hash ^ value });
 }
@@ -34,7 +34,7 @@ static uint64_t stir(uint64_t hash, uint64_t value)
 static uint64_t hash_text(uint64_t hash, const char *text)
 {
 	while (*text)
-		hash = stir(hash, (unsigned char)*text++);
+		hash = hash_step(hash, (unsigned char)*text++);
 	return hash;
 }
 
@@ -46,26 +46,26 @@ static uint64_t hash_cell(uint64_t hash, const struct ct_table *table, size_t co
 	uint32_t bits;
 
 	if (isnan(cell))
-		return stir(hash, UINT64_MAX);
+		return hash_step(hash, UINT64_MAX);
 	if (ct_table_kind(table, column) == CT_KIND_NOMINAL)
 		return hash_text(hash, ct_table_level(table, column, (size_t)cell));
 	memcpy(&bits, &rounded, sizeof(bits));
-	return stir(hash, bits);
+	return hash_step(hash, bits);
 }
 
-static int compare_prints(const void *left, const void *right)
+static int compare_hashes(const void *left, const void *right)
 {
-	const struct print *const a = left, *const b = right;
+	const struct row_hash *const a = left, *const b = right;
 
 	if (a->value != b->value)
 		return a->value < b->value ? -1 : 1;
 	return COMPARE(a->row, b->row);
 }
 
-/* Of each row with a target, over the model's inputs and target; sorted. prints has room for all.
+/* Of each row with a target, over the model's inputs and target; sorted. hashes has room for all.
  */
 static int fingerprint(const struct ct_model *model, const struct ct_table *table,
-		       struct print *prints, size_t *count, struct ct_error *error)
+		       struct row_hash *hashes, size_t *count, struct ct_error *error)
 {
 	const struct ct_table *const known = ct_model_columns(model);
 	const size_t width = ct_table_columns(known);
@@ -81,32 +81,33 @@ static int fingerprint(const struct ct_model *model, const struct ct_table *tabl
 			continue;
 		for (size_t i = 0; i < width; i++)
 			hash = hash_cell(hash, table, columns[i], row);
-		prints[(*count)++] = (struct print){ (uint32_t)hash, row };
+		hashes[(*count)++] = (struct row_hash){ (uint32_t)hash, row };
 	}
-	qsort(prints, *count, sizeof(*prints), compare_prints);
+	qsort(hashes, *count, sizeof(*hashes), compare_hashes);
 	free(columns);
 	return err;
 }
 
-int contest_remember(const struct ct_table *table, struct ct_model *model, struct ct_error *error)
+int retraining_remember_rows(const struct ct_table *table, struct ct_model *model,
+			     struct ct_error *error)
 {
 	const size_t rows = ct_table_rows(table);
-	struct print *prints;
+	struct row_hash *hashes;
 	size_t count = 0;
 	char *text;
 	int err;
 
 	if (rows > REMEMBERED_MAX)
 		return 0;
-	prints = xcalloc(rows, sizeof(*prints));
+	hashes = xcalloc(rows, sizeof(*hashes));
 	text = xcalloc(rows * DIGITS + 1, 1);
-	err = fingerprint(model, table, prints, &count, error);
+	err = fingerprint(model, table, hashes, &count, error);
 	for (size_t i = 0; i < count; i++)
-		snprintf(&text[i * DIGITS], DIGITS + 1, "%0*" PRIx32, DIGITS, prints[i].value);
+		snprintf(&text[i * DIGITS], DIGITS + 1, "%0*" PRIx32, DIGITS, hashes[i].value);
 	if (!err)
 		err = ct_model_set_label(model, SEEN_LABEL, text, error);
 	free(text);
-	free(prints);
+	free(hashes);
 	return err;
 }
 
@@ -115,58 +116,58 @@ static int compare_digits(const void *a, const void *b)
 	return memcmp(a, b, DIGITS);
 }
 
-struct bout {
+struct model_comparison {
 	const struct ct_table *table;
 	const double *actual;
-	struct print *prints; /* Of all rows with a target. */
-	size_t print_count;
-	size_t *rounds; /* By print: 0 if the old model has seen it, else its fold, from 1. */
-	size_t fresh;   /* The different prints that are in a fold. */
+	struct row_hash *hashes; /* Of all rows with a target. */
+	size_t hash_count;
+	size_t *folds; /* By hash: 0 if the old model has seen it, else its fold, from 1. */
+	size_t fresh;  /* The different hashes that are in a fold. */
 	double *old_predicted, *new_predicted; /* By row. */
 };
 
-static bool repeats(const struct bout *bout, size_t i)
+static bool repeats(const struct model_comparison *comparison, size_t i)
 {
-	return i && bout->prints[i].value == bout->prints[i - 1].value;
+	return i && comparison->hashes[i].value == comparison->hashes[i - 1].value;
 }
 
 /* Copies of a row share a fold, or one would give the other away. */
-static void deal(struct bout *bout, const char *seen)
+static void assign_folds(struct model_comparison *comparison, const char *seen)
 {
 	const size_t seen_count = strlen(seen) / DIGITS;
 
-	for (size_t i = 0; i < bout->print_count; i++) {
+	for (size_t i = 0; i < comparison->hash_count; i++) {
 		char digits[DIGITS + 1];
 
-		snprintf(digits, sizeof(digits), "%0*" PRIx32, DIGITS, bout->prints[i].value);
-		if (repeats(bout, i))
-			bout->rounds[i] = bout->rounds[i - 1];
+		snprintf(digits, sizeof(digits), "%0*" PRIx32, DIGITS, comparison->hashes[i].value);
+		if (repeats(comparison, i))
+			comparison->folds[i] = comparison->folds[i - 1];
 		else if (!bsearch(digits, seen, seen_count, DIGITS, compare_digits))
-			bout->rounds[i] = 1 + bout->fresh++ % FOLDS;
+			comparison->folds[i] = 1 + comparison->fresh++ % FOLDS;
 	}
 }
 
-static int play_round(struct bout *bout, size_t round, const struct ct_fit_options *options,
-		      struct ct_error *error)
+static int predict_fold(struct model_comparison *comparison, size_t fold,
+			const struct ct_fit_options *options, struct ct_error *error)
 {
-	const size_t rows = ct_table_rows(bout->table);
+	const size_t rows = ct_table_rows(comparison->table);
 	bool *const held = xcalloc(rows, sizeof(*held));
 	double *const predicted = xcalloc(rows, sizeof(*predicted));
 	struct ct_table *rest = NULL;
 	struct ct_model *model = NULL;
 	int err;
 
-	for (size_t i = 0; i < bout->print_count; i++)
-		held[bout->prints[i].row] = bout->rounds[i] == round;
-	err = ct_table_subset(bout->table, held, false, &rest, error);
+	for (size_t i = 0; i < comparison->hash_count; i++)
+		held[comparison->hashes[i].row] = comparison->folds[i] == fold;
+	err = ct_table_subset(comparison->table, held, false, &rest, error);
 	if (!err)
 		err = ct_model_fit(rest, options, &model, error);
 	if (!err)
-		err = ct_model_apply(model, bout->table, predicted, &(struct ct_unseen){ 0 },
+		err = ct_model_apply(model, comparison->table, predicted, &(struct ct_unseen){ 0 },
 				     error);
 	for (size_t row = 0; row < rows; row++)
 		if (held[row])
-			bout->new_predicted[row] = predicted[row];
+			comparison->new_predicted[row] = predicted[row];
 	ct_model_free(model);
 	ct_table_free(rest);
 	free(predicted);
@@ -175,51 +176,53 @@ static int play_round(struct bout *bout, size_t round, const struct ct_fit_optio
 }
 
 /* A paired, one-sided t test of the absolute errors. A gain within rounding is none. */
-static void judge(const struct bout *bout, struct contest *contest)
+static void test_gain(const struct model_comparison *comparison, struct retraining_result *result)
 {
-	double *const gains = xcalloc(bout->fresh, sizeof(*gains));
-	const double n = (double)bout->fresh;
+	double *const gains = xcalloc(comparison->fresh, sizeof(*gains));
+	const double n = (double)comparison->fresh;
 	double scale = 0, chance;
 	size_t count = 0;
 
-	contest->old_error = contest->new_error = 0;
-	for (size_t i = 0; i < bout->print_count; i++) {
-		const size_t row = bout->prints[i].row;
-		const double before = fabs(bout->old_predicted[row] - bout->actual[row]);
-		const double after = fabs(bout->new_predicted[row] - bout->actual[row]);
+	result->old_error = result->new_error = 0;
+	for (size_t i = 0; i < comparison->hash_count; i++) {
+		const size_t row = comparison->hashes[i].row;
+		const double before =
+			fabs(comparison->old_predicted[row] - comparison->actual[row]);
+		const double after = fabs(comparison->new_predicted[row] - comparison->actual[row]);
 
-		if (!bout->rounds[i] || repeats(bout, i))
+		if (!comparison->folds[i] || repeats(comparison, i))
 			continue;
-		contest->old_error += before / n;
-		contest->new_error += after / n;
-		scale += fabs(bout->actual[row]) / n;
+		result->old_error += before / n;
+		result->new_error += after / n;
+		scale += fabs(comparison->actual[row]) / n;
 		gains[count++] = before - after;
 	}
 	chance = ct_student_quantile(CONFIDENCE, count - 1) * sqrt(ct_variance(gains, count) / n);
-	contest->won = ct_mean(gains, count) > chance + 1e-6 * scale;
+	result->better = ct_mean(gains, count) > chance + 1e-6 * scale;
 	free(gains);
 }
 
-static int play(struct bout *bout, const struct ct_model *old, const struct ct_fit_options *options,
-		struct contest *contest, struct ct_error *error)
+static int cross_validate(struct model_comparison *comparison, const struct ct_model *old,
+			  const struct ct_fit_options *options, struct retraining_result *result,
+			  struct ct_error *error)
 {
-	int err = ct_model_apply(old, bout->table, bout->old_predicted, &(struct ct_unseen){ 0 },
-				 error);
+	int err = ct_model_apply(old, comparison->table, comparison->old_predicted,
+				 &(struct ct_unseen){ 0 }, error);
 
-	for (size_t round = 1; !err && round <= FOLDS; round++)
-		err = play_round(bout, round, options, error);
+	for (size_t fold = 1; !err && fold <= FOLDS; fold++)
+		err = predict_fold(comparison, fold, options, error);
 	if (!err)
-		judge(bout, contest);
+		test_gain(comparison, result);
 	return err;
 }
 
-int contest_hold(const struct ct_model *old, const struct ct_table *table,
-		 const struct ct_fit_options *options, struct contest *contest,
-		 struct ct_error *error)
+int retraining_compare(const struct ct_model *old, const struct ct_table *table,
+		       const struct ct_fit_options *options, struct retraining_result *result,
+		       struct ct_error *error)
 {
 	const char *const seen = ct_model_label(old, SEEN_LABEL);
 	const size_t rows = ct_table_rows(table);
-	struct bout bout = { .table = table };
+	struct model_comparison comparison = { .table = table };
 	int err;
 
 	if (strcasecmp(ct_model_target(old), options->target) != 0)
@@ -229,19 +232,21 @@ int contest_hold(const struct ct_model *old, const struct ct_table *table,
 		return ct_fail(error, -ENODATA,
 			       "it does not record its training rows, as a model of up to %d does",
 			       REMEMBERED_MAX);
-	bout.actual = ct_table_cells(table, ct_table_find(table, options->target));
-	bout.prints = xcalloc(rows, sizeof(*bout.prints));
-	bout.rounds = xcalloc(rows, sizeof(*bout.rounds));
-	bout.old_predicted = xcalloc(rows, sizeof(*bout.old_predicted));
-	bout.new_predicted = xcalloc(rows, sizeof(*bout.new_predicted));
-	err = fingerprint(old, table, bout.prints, &bout.print_count, error);
-	deal(&bout, seen);
-	*contest = (struct contest){ .rows = bout.fresh, .old_error = NAN, .new_error = NAN };
-	if (!err && bout.fresh >= CONTEST_ROWS_MIN)
-		err = play(&bout, old, options, contest, error);
-	free(bout.new_predicted);
-	free(bout.old_predicted);
-	free(bout.rounds);
-	free(bout.prints);
+	comparison.actual = ct_table_cells(table, ct_table_find(table, options->target));
+	comparison.hashes = xcalloc(rows, sizeof(*comparison.hashes));
+	comparison.folds = xcalloc(rows, sizeof(*comparison.folds));
+	comparison.old_predicted = xcalloc(rows, sizeof(*comparison.old_predicted));
+	comparison.new_predicted = xcalloc(rows, sizeof(*comparison.new_predicted));
+	err = fingerprint(old, table, comparison.hashes, &comparison.hash_count, error);
+	assign_folds(&comparison, seen);
+	*result = (struct retraining_result){ .rows = comparison.fresh,
+					      .old_error = NAN,
+					      .new_error = NAN };
+	if (!err && comparison.fresh >= RETRAINING_ROWS_MIN)
+		err = cross_validate(&comparison, old, options, result, error);
+	free(comparison.new_predicted);
+	free(comparison.old_predicted);
+	free(comparison.folds);
+	free(comparison.hashes);
 	return err;
 }

@@ -47,7 +47,8 @@ static int save_range(const struct ct_table *table, const char *input, const dou
 	return err ? err : save_number(model, HIGHEST_LABEL, input, range.high, error);
 }
 
-int extent_save(const struct dataset *dataset, struct ct_model *model, struct ct_error *error)
+int training_range_save(const struct dataset *dataset, struct ct_model *model,
+			struct ct_error *error)
 {
 	const struct ct_table *const table = dataset->table, *const inputs =
 								     ct_model_columns(model);
@@ -66,7 +67,7 @@ int extent_save(const struct dataset *dataset, struct ct_model *model, struct ct
 	return err;
 }
 
-struct ct_range extent_range(const struct ct_model *model, const char *input)
+struct ct_range training_range_of(const struct ct_model *model, const char *input)
 {
 	const struct ct_range range = { saved_number(model, LOWEST_LABEL, input),
 					saved_number(model, HIGHEST_LABEL, input) };
@@ -74,7 +75,7 @@ struct ct_range extent_range(const struct ct_model *model, const char *input)
 	return range.low <= range.high ? range : (struct ct_range){ NAN, NAN };
 }
 
-struct mixing extent_mixing(const struct ct_model *model)
+struct mixing training_range_mixing(const struct ct_model *model)
 {
 	const double largest = saved_number(model, "", LARGEST_MIX_LABEL);
 	const double exponent = saved_number(model, "", EXPONENT_LABEL);

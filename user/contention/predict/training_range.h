@@ -5,10 +5,11 @@
 #include "user/contention/predict/mixing.h"
 
 /* The model was fitted to this feature table. */
-int extent_save(const struct dataset *dataset, struct ct_model *model, struct ct_error *error);
+int training_range_save(const struct dataset *dataset, struct ct_model *model,
+			struct ct_error *error);
 
 /* NAN at both ends if the model does not say. */
-struct ct_range extent_range(const struct ct_model *model, const char *input);
+struct ct_range training_range_of(const struct ct_model *model, const char *input);
 
 /* A model that does not say has seen only pairs, and they simply add. */
-struct mixing extent_mixing(const struct ct_model *model);
+struct mixing training_range_mixing(const struct ct_model *model);

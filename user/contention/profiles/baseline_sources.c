@@ -1,10 +1,10 @@
-#include "user/cli/baselining.h"
+#include "user/contention/profiles/baseline_sources.h"
 
 #include <stdlib.h>
 #include <string.h>
 
 #include "user/analysis/check/totals.h"
-#include "user/base/error.h"
+#include "user/contention/profiles/profile_set.h"
 #include "user/contention/profiles/store_file.h"
 
 /* Namesakes, such as a container before and after a restart, count as one. */
@@ -41,16 +41,16 @@ static int require_namesake(const char *path, const struct baselines *baselines,
 		    path);
 }
 
-static int load_trace(const struct baselining_flags *flags, const struct trace_header *header,
+static int load_trace(const struct baseline_sources *sources, const struct trace_header *header,
 		      struct baselines *baselines, struct error *error)
 {
 	struct trace_reader *reader = NULL;
 	struct check_totals totals = { 0 };
-	int err = trace_open(flags->trace, &reader, error);
+	int err = trace_open(sources->trace, &reader, error);
 
 	if (!err)
 		err = trace_header_require_comparable(header, trace_header(reader),
-						      flags->mix_host_types, error);
+						      sources->mix_host_types, error);
 	if (!err)
 		err = check_totals_read(reader, NULL, &totals, error);
 	if (!err)
@@ -60,63 +60,42 @@ static int load_trace(const struct baselining_flags *flags, const struct trace_h
 	return err;
 }
 
-static int add_profiles(struct store *store, const struct conditions *conditions,
-			enum metric metric, struct baselines *baselines, struct error *error)
-{
-	const double unit = metric_unit(metric);
-	struct profile **profiles;
-	size_t count;
-	const int err = store_profiles(store, conditions, &profiles, &count, error);
-
-	if (err)
-		return err;
-	for (size_t i = 0; i < count; i++)
-		if (profiles[i]->cost_alone > 0)
-			baselines_add(baselines, profiles[i]->name,
-				      (struct baseline){ BASELINE_PROFILE,
-							 profiles[i]->cost_alone * unit });
-	profiles_free(profiles, count);
-	return 0;
-}
-
 static int load_store(const char *path, const struct trace_header *header,
 		      struct baselines *baselines, struct error *error)
 {
-	struct store *store = NULL;
-	struct conditions *all = NULL;
-	struct tenant_map map = { 0 };
 	char *const metric = trace_header_metric_name(header);
-	size_t count = 0;
-	int err = store_open(path, DATABASE_READ, &store, error);
+	struct profile_set set = { 0 };
+	const int err = profile_set_read_store(&set, path, error);
 
-	if (!err)
-		err = store_tenant_map(store, &map, error);
-	baselines_set_map(baselines, map);
-	if (!err)
-		err = store_conditions(store, &all, &count, error);
-	for (size_t i = 0; i < count; i++) {
-		if (!err && all[i].metric && !condition_differs(all[i].metric, metric) &&
-		    trace_header_fits_host_type(header, all[i].host_type))
-			err = add_profiles(store, &all[i], header->metric, baselines, error);
-		conditions_release(&all[i]);
+	for (size_t i = 0; !err && i < set.profile_count; i++) {
+		const struct profile *const profile = set.profiles[i];
+		const struct conditions *const own = &profile->conditions;
+		const double cost = profile->cost_alone * metric_unit(header->metric);
+
+		if (cost > 0 && own->metric && !condition_differs(own->metric, metric) &&
+		    trace_header_fits_host_type(header, own->host_type))
+			baselines_add(baselines, profile->name,
+				      (struct baseline){ BASELINE_PROFILE, cost });
 	}
-	free(all);
+	baselines_set_map(baselines, set.map);
+	set.map = (struct tenant_map){ 0 };
+	profile_set_release(&set);
 	free(metric);
-	store_close(store);
 	return err;
 }
 
-int baselining_load(const struct baselining_flags *flags, const struct trace_header *header,
-		    const struct trace_reader *subject, struct baselines **out, struct error *error)
+int baseline_sources_load(const struct baseline_sources *sources, const struct trace_header *header,
+			  const struct trace_reader *subject, struct baselines **out,
+			  struct error *error)
 {
 	int err = 0;
 
 	*out = baselines_new();
-	if (flags->trace)
-		err = load_trace(flags, header, *out, error);
-	if (!err && flags->trace && subject)
-		err = require_namesake(flags->trace, *out, subject, error);
-	if (!err && header->metric && (flags->store || store_default_exists(error)))
-		err = load_store(flags->store, header, *out, error);
+	if (sources->trace)
+		err = load_trace(sources, header, *out, error);
+	if (!err && sources->trace && subject)
+		err = require_namesake(sources->trace, *out, subject, error);
+	if (!err && header->metric && (sources->store || store_default_exists(error)))
+		err = load_store(sources->store, header, *out, error);
 	return err;
 }

@@ -7,6 +7,7 @@
 #include "user/base/compare.h"
 #include "user/base/memory.h"
 #include "user/base/text.h"
+#include "user/formats/rows.h"
 
 struct conditions conditions_copy(const struct conditions *conditions)
 {
@@ -64,4 +65,18 @@ int conditions_compare(const struct conditions *a, const struct conditions *b)
 	if (!order)
 		order = compare_texts(a->host_type, b->host_type);
 	return order ? order : compare_texts(a->sharing, b->sharing);
+}
+
+void conditions_complete(struct conditions *known, const struct conditions *more)
+{
+	known->metric = known->metric ? known->metric : more->metric;
+	known->host_type = known->host_type ? known->host_type : more->host_type;
+	known->sharing = known->sharing ? known->sharing : more->sharing;
+}
+
+json_t *conditions_json(const struct conditions *conditions)
+{
+	return json_pack("{s:o, s:o, s:o}", "metric", json_text(conditions->metric), "host_type",
+			 json_text(conditions->host_type), "sharing",
+			 json_text(conditions->sharing));
 }

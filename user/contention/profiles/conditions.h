@@ -1,6 +1,7 @@
 /* What results must have in common to be comparable. */
 #pragma once
 
+#include <jansson.h>
 #include <stdbool.h>
 
 /* NULL is unknown, as in imported data. */
@@ -24,5 +25,11 @@ char *conditions_text(const struct conditions *conditions);
 bool condition_differs(const char *a, const char *b);
 bool conditions_agree(const struct conditions *a, const struct conditions *b);
 
+/* Borrows from more what is unknown. */
+void conditions_complete(struct conditions *known, const struct conditions *more);
+
 /* An order in which only those that are spelt alike are equal. */
 int conditions_compare(const struct conditions *a, const struct conditions *b);
+
+/* With null for what is unknown. */
+json_t *conditions_json(const struct conditions *conditions);

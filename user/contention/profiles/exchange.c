@@ -68,7 +68,7 @@ static json_t *pack_profile(const struct profile *profile)
 		      details);
 }
 
-static json_t *pack_pair(const struct observation *seen)
+static json_t *pack_pair(const struct measured_pair *seen)
 {
 	return united(united(json_pack("{ss ss}", "victim", seen->pair.victim, "aggressor",
 				       seen->pair.aggressor),
@@ -81,12 +81,12 @@ static json_t *pack_rule(const struct tenant_rule *rule)
 	return json_pack("{ss ss}", "pattern", rule->pattern, "workload", rule->profile);
 }
 
-static json_t *pack_sizing(const struct sizing *sizing)
+static json_t *pack_working_sets(const struct host_working_sets *host)
 {
-	return json_pack("{ss sI sI sI}", "host_type", sizing->host_type, "cache_bytes",
-			 (json_int_t)sizing->sets.cache_bytes, "memory_bytes",
-			 (json_int_t)sizing->sets.memory_bytes, "core_bytes",
-			 (json_int_t)sizing->sets.core_bytes);
+	return json_pack("{ss sI sI sI}", "host_type", host->host_type, "cache_bytes",
+			 (json_int_t)host->sets.cache_bytes, "memory_bytes",
+			 (json_int_t)host->sets.memory_bytes, "core_bytes",
+			 (json_int_t)host->sets.core_bytes);
 }
 
 static int put(json_t *root, const char *key, json_t *item, const char *name, struct error *error)
@@ -117,15 +117,15 @@ int exchange_write(const struct profile_set *set, FILE *stream, struct error *er
 	for (size_t i = 0; !err && i < set->profile_count; i++)
 		err = put(root, "profiles", pack_profile(set->profiles[i]), set->profiles[i]->name,
 			  error);
-	for (size_t i = 0; !err && i < set->observation_count; i++)
-		err = put(root, "pairs", pack_pair(&set->observations[i]),
-			  set->observations[i].pair.victim, error);
+	for (size_t i = 0; !err && i < set->pair_count; i++)
+		err = put(root, "pairs", pack_pair(&set->pairs[i]), set->pairs[i].pair.victim,
+			  error);
 	for (size_t i = 0; !err && i < set->map.count; i++)
 		err = put(root, "tenant_map", pack_rule(&set->map.rules[i]),
 			  set->map.rules[i].pattern, error);
-	for (size_t i = 0; !err && i < set->sizing_count; i++)
-		err = put(root, "working_sets", pack_sizing(&set->sizings[i]),
-			  set->sizings[i].host_type, error);
+	for (size_t i = 0; !err && i < set->working_set_count; i++)
+		err = put(root, "working_sets", pack_working_sets(&set->working_sets[i]),
+			  set->working_sets[i].host_type, error);
 	if (!err) {
 		json_print(stream, root, JSON_INDENT(1));
 		fputc('\n', stream);
@@ -217,10 +217,10 @@ static int unpack_pair(json_t *item, struct profile_set *set, json_error_t *caus
 		   &aggressor, ORIGIN_INTO(conditions, saved_at), "pd", &pd.value, "low", &pd.low,
 		   "high", &pd.high, error))
 		return -1;
-	*APPEND(set->observations, set->observation_count) =
-		(struct observation){ .pair = { xstrdup(victim), mix_spelling(aggressor), pd },
-				      .conditions = conditions_copy(&conditions),
-				      .saved_at = saved_at };
+	*APPEND(set->pairs, set->pair_count) =
+		(struct measured_pair){ .pair = { xstrdup(victim), mix_spelling(aggressor), pd },
+					.conditions = conditions_copy(&conditions),
+					.saved_at = saved_at };
 	return 0;
 }
 
@@ -235,8 +235,8 @@ static int unpack_rule(json_t *item, struct profile_set *set, json_error_t *caus
 	return 0;
 }
 
-static int unpack_sizing(json_t *item, struct profile_set *set, json_error_t *cause,
-			 struct error *error)
+static int unpack_working_sets(json_t *item, struct profile_set *set, json_error_t *cause,
+			       struct error *error)
 {
 	json_int_t cache, memory, core;
 	const char *host_type;
@@ -246,8 +246,8 @@ static int unpack_sizing(json_t *item, struct profile_set *set, json_error_t *ca
 		return -1;
 	if (cache <= 0 || memory < cache || core < 0)
 		return refuse(cause, "no stressor has such sizes");
-	*APPEND(set->sizings, set->sizing_count) =
-		(struct sizing){ xstrdup(host_type), { cache, memory, core } };
+	*APPEND(set->working_sets, set->working_set_count) =
+		(struct host_working_sets){ xstrdup(host_type), { cache, memory, core } };
 	return 0;
 }
 
@@ -259,7 +259,7 @@ static const struct section {
 	{ "profiles", unpack_profile },
 	{ "pairs", unpack_pair },
 	{ "tenant_map", unpack_rule },
-	{ "working_sets", unpack_sizing },
+	{ "working_sets", unpack_working_sets },
 };
 
 static int unpack_all(const char *path, json_t *root, struct profile_set *set, struct error *error)

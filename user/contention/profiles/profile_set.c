@@ -4,8 +4,17 @@
 #include <string.h>
 
 #include "user/base/compare.h"
-#include "user/base/error.h"
-#include "user/contention/profiles/profile_set.h"
+
+static int compare_names(const void *a, const void *b)
+{
+	return strcmp((*(struct profile *const *)a)->name, (*(struct profile *const *)b)->name);
+}
+
+void profile_set_sort_by_name(struct profile_set *set)
+{
+	if (set->profile_count)
+		qsort(set->profiles, set->profile_count, sizeof(struct profile *), compare_names);
+}
 
 static int compare_profiles(const void *left, const void *right)
 {
@@ -38,7 +47,7 @@ static int compare_name(const void *name, const void *profile)
 	return strcmp(name, (*(struct profile *const *)profile)->name);
 }
 
-struct namesakes profile_set_named(const struct profile_set *set, const char *name)
+struct profile_range profile_set_named(const struct profile_set *set, const char *name)
 {
 	const size_t first = lower_bound(name, set->profiles, set->profile_count,
 					 sizeof(struct profile *), compare_name);
@@ -46,12 +55,12 @@ struct namesakes profile_set_named(const struct profile_set *set, const char *na
 
 	while (end < set->profile_count && !compare_name(name, &set->profiles[end]))
 		end++;
-	return (struct namesakes){ first, end };
+	return (struct profile_range){ first, end };
 }
 
 bool profile_set_has(const struct profile_set *set, const char *name)
 {
-	const struct namesakes named = profile_set_named(set, name);
+	const struct profile_range named = profile_set_named(set, name);
 
 	return named.first < named.end;
 }
@@ -66,14 +75,14 @@ static bool has_member(const char *mix, const char *name)
 	return false;
 }
 
-bool observation_involves(const struct observation *seen, const struct profile *profile)
+bool measured_pair_involves(const struct measured_pair *seen, const struct profile *profile)
 {
 	return (!strcmp(seen->pair.victim, profile->name) ||
 		has_member(seen->pair.aggressor, profile->name)) &&
 	       conditions_agree(&seen->conditions, &profile->conditions);
 }
 
-void observation_release(struct observation *seen)
+void measured_pair_release(struct measured_pair *seen)
 {
 	free(seen->pair.victim);
 	free(seen->pair.aggressor);
@@ -82,17 +91,17 @@ void observation_release(struct observation *seen)
 
 void profile_set_drop_pairs(struct profile_set *set)
 {
-	while (set->observation_count)
-		observation_release(&set->observations[--set->observation_count]);
+	while (set->pair_count)
+		measured_pair_release(&set->pairs[--set->pair_count]);
 }
 
 void profile_set_release(struct profile_set *set)
 {
 	profile_set_drop_pairs(set);
-	free(set->observations);
-	for (size_t i = 0; i < set->sizing_count; i++)
-		free(set->sizings[i].host_type);
-	free(set->sizings);
+	free(set->pairs);
+	for (size_t i = 0; i < set->working_set_count; i++)
+		free(set->working_sets[i].host_type);
+	free(set->working_sets);
 	tenant_map_release(&set->map);
 	profiles_free(set->profiles, set->profile_count);
 	free(set->profile_source);

@@ -11,17 +11,17 @@
 
 #define PROBES_MAX 1000 /* Of a profile that is read from a file. */
 
-struct observation {
+struct measured_pair {
 	struct pair pair;
 	struct conditions conditions;
 	size_t line;      /* In its file; 0 if it is from a store. */
 	int64_t saved_at; /* As of a profile. */
 };
 
-bool observation_involves(const struct observation *seen, const struct profile *profile);
-void observation_release(struct observation *seen);
+bool measured_pair_involves(const struct measured_pair *seen, const struct profile *profile);
+void measured_pair_release(struct measured_pair *seen);
 
-struct sizing {
+struct host_working_sets {
 	char *host_type;
 	struct working_sets sets;
 };
@@ -30,11 +30,11 @@ struct sizing {
 struct profile_set {
 	struct profile **profiles;
 	size_t profile_count;
-	struct observation *observations;
-	size_t observation_count;
+	struct measured_pair *pairs;
+	size_t pair_count;
 	struct tenant_map map;
-	struct sizing *sizings;
-	size_t sizing_count;
+	struct host_working_sets *working_sets;
+	size_t working_set_count;
 	char *profile_source, *pair_source; /* For messages. */
 };
 
@@ -48,16 +48,24 @@ int profile_set_read_pairs(struct profile_set *set, const char *path, struct err
 /* Reads either table: one that has a victim holds pairs. */
 int profile_set_read_table(struct profile_set *set, const char *path, struct error *error);
 
-/* Sorts the profiles by name. Fails if there is none, or one is there twice. */
+void profile_set_sort_by_name(struct profile_set *set);
+
+/* Sorts the profiles by name, then conditions. Fails if there is none, or one is there twice. */
 int profile_set_sort(struct profile_set *set, struct error *error);
 
-struct namesakes {
+struct profile_range {
 	size_t first, end; /* Positions; equal if there is none. */
 };
 
-/* These two need the profiles sorted by name. */
-struct namesakes profile_set_named(const struct profile_set *set, const char *name);
+/* These three need the profiles sorted by name. */
+struct profile_range profile_set_named(const struct profile_set *set, const char *name);
 bool profile_set_has(const struct profile_set *set, const char *name);
+
+/* The position of the profile that serves a tenant, or has this name, and suits *wanted best.
+ * What *wanted leaves unknown is then borrowed from that profile, so that the profiles of a series
+ * of calls agree. */
+int profile_set_match(const struct profile_set *set, const char *name, struct conditions *wanted,
+		      bool mix_host_types, size_t *id, struct error *error);
 
 /* Keeps the profiles that one of the names or globs matches, or all if there is none, under the
  * conditions that only admits. It sorts them. A name that matches nothing is an error. */

@@ -57,7 +57,7 @@ int profile_set_choose(struct profile_set *set, char *const *names, size_t count
 static bool has_profile(const struct profile_set *set, const char *name,
 			const struct conditions *conditions)
 {
-	const struct namesakes named = profile_set_named(set, name);
+	const struct profile_range named = profile_set_named(set, name);
 
 	for (size_t i = named.first; i < named.end; i++)
 		if (conditions_agree(conditions, &set->profiles[i]->conditions))
@@ -65,7 +65,7 @@ static bool has_profile(const struct profile_set *set, const char *name,
 	return false;
 }
 
-static bool has_all_profiles(const struct profile_set *set, const struct observation *seen)
+static bool has_all_profiles(const struct profile_set *set, const struct measured_pair *seen)
 {
 	char *const copy = xstrdup(seen->pair.aggressor), *rest = copy;
 	bool all = has_profile(set, seen->pair.victim, &seen->conditions);
@@ -91,20 +91,20 @@ static bool has_host_type(const struct profile_set *set, const char *host_type)
 void profile_set_prune(struct profile_set *set)
 {
 	struct tenant_map map = { 0 };
-	size_t pairs = 0, sizings = 0;
+	size_t pairs = 0, working_sets = 0;
 
-	for (size_t i = 0; i < set->observation_count; i++)
-		if (has_all_profiles(set, &set->observations[i]))
-			set->observations[pairs++] = set->observations[i];
+	for (size_t i = 0; i < set->pair_count; i++)
+		if (has_all_profiles(set, &set->pairs[i]))
+			set->pairs[pairs++] = set->pairs[i];
 		else
-			observation_release(&set->observations[i]);
-	set->observation_count = pairs;
-	for (size_t i = 0; i < set->sizing_count; i++)
-		if (has_host_type(set, set->sizings[i].host_type))
-			set->sizings[sizings++] = set->sizings[i];
+			measured_pair_release(&set->pairs[i]);
+	set->pair_count = pairs;
+	for (size_t i = 0; i < set->working_set_count; i++)
+		if (has_host_type(set, set->working_sets[i].host_type))
+			set->working_sets[working_sets++] = set->working_sets[i];
 		else
-			free(set->sizings[i].host_type);
-	set->sizing_count = sizings;
+			free(set->working_sets[i].host_type);
+	set->working_set_count = working_sets;
 	for (size_t i = 0; i < set->map.count; i++) {
 		const struct tenant_rule *const rule = &set->map.rules[i];
 

@@ -26,13 +26,13 @@ static int load_profiles(struct profile_set *set, struct store *store, struct er
 	return err;
 }
 
-static void read_observation(sqlite3_stmt *row, void *target)
+static void read_pair(sqlite3_stmt *row, void *target)
 {
 	struct profile_set *const set = target;
 	const struct conditions conditions = { database_text(row, 0), database_text(row, 1),
 					       database_text(row, 2) };
 
-	*APPEND(set->observations, set->observation_count) = (struct observation){
+	*APPEND(set->pairs, set->pair_count) = (struct measured_pair){
 		.conditions = conditions_copy(&conditions),
 		.pair = { xstrdup(database_text(row, 3)), xstrdup(database_text(row, 4)),
 			  row_measurement(row, 5) },
@@ -40,12 +40,13 @@ static void read_observation(sqlite3_stmt *row, void *target)
 	};
 }
 
-static void read_sizing(sqlite3_stmt *row, void *target)
+static void read_working_sets(sqlite3_stmt *row, void *target)
 {
 	struct profile_set *const set = target;
 
-	*APPEND(set->sizings, set->sizing_count) =
-		(struct sizing){ xstrdup(database_text(row, 0)), row_working_sets(row, 1) };
+	*APPEND(set->working_sets, set->working_set_count) =
+		(struct host_working_sets){ xstrdup(database_text(row, 0)),
+					    row_working_sets(row, 1) };
 }
 
 int profile_set_load(struct profile_set *set, struct store *store, struct error *error)
@@ -57,12 +58,12 @@ int profile_set_load(struct profile_set *set, struct store *store, struct error 
 	if (!err)
 		err = load_profiles(set, store, error);
 	if (!err)
-		err = store_query(store, error, read_observation, set,
+		err = store_query(store, error, read_pair, set,
 				  "SELECT " KEY ", victim, aggressor, pd, low, high, saved_at"
 				  " FROM pairs ORDER BY " KEY ", victim, aggressor",
 				  "");
 	if (!err)
-		err = store_query(store, error, read_sizing, set,
+		err = store_query(store, error, read_working_sets, set,
 				  "SELECT * FROM working_sets ORDER BY host_type", "");
 	if (!err)
 		err = store_tenant_map(store, &set->map, error);

@@ -190,7 +190,7 @@ static void read_pairs(struct sheet *sheet, struct profile_set *set)
 					   table_file_find(sheet->file, "high") };
 	for (; !sheet->err && sheet->row < ct_table_rows(sheet->table); sheet->row++) {
 		const struct conditions conditions = conditions_at(sheet);
-		struct observation *const seen = APPEND(set->observations, set->observation_count);
+		struct measured_pair *const seen = APPEND(set->pairs, set->pair_count);
 
 		sheet_require_cell(sheet, victim);
 		sheet_require_cell(sheet, aggressor);

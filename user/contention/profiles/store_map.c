@@ -31,15 +31,13 @@ int store_serving_profile(struct store *store, const struct conditions *conditio
 			  const char *tenant, struct profile **out, struct error *error)
 {
 	struct tenant_map map;
-	const char *name;
-	int err = store_profile(store, conditions, tenant, out, error);
+	int err = store_tenant_map(store, &map, error);
 
-	if (err || *out)
-		return err;
-	err = store_tenant_map(store, &map, error);
-	name = tenant_map_find(&map, tenant);
-	if (!err && name)
-		err = store_profile(store, conditions, name, out, error);
+	if (!err)
+		err = store_profile(store, conditions, tenant, out, error);
+	if (!err && !*out)
+		err = store_profile(store, conditions, tenant_map_serving(&map, tenant, false), out,
+				    error);
 	tenant_map_release(&map);
 	return err;
 }

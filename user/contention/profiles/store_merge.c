@@ -15,12 +15,12 @@ struct merge {
 	bool force;
 	struct merged *merged;
 	/* Profiles that were skipped for a namesake with another command. */
-	const struct profile **strangers;
-	size_t stranger_count;
+	const struct profile **other_programs;
+	size_t other_program_count;
 };
 
 /* What the store has under the key of one finding. */
-struct rival {
+struct stored_entry {
 	bool exists, same;
 	int64_t saved_at;
 };
@@ -35,16 +35,16 @@ static char *label(const char *kind, const char *name, const struct conditions *
 }
 
 /* Whether to save the finding. Takes over what, its name in a message. */
-static bool wins(struct merge *merge, struct rival rival, int64_t saved_at, char *what,
-		 struct error *error)
+static bool is_taken(struct merge *merge, struct stored_entry ours, int64_t saved_at, char *what,
+		     struct error *error)
 {
 	struct merged *const merged = merge->merged;
-	const bool newer = rival.saved_at && saved_at > rival.saved_at;
+	const bool newer = ours.saved_at && saved_at > ours.saved_at;
 	const bool replaces = merge->keep == KEEP_THEIRS || (merge->keep == KEEP_NEWER && newer);
 
-	if (!rival.exists) {
+	if (!ours.exists) {
 		merged->added++;
-	} else if (rival.same) {
+	} else if (ours.same) {
 		merged->same++;
 	} else if (merge->keep == KEEP_UNDECIDED) {
 		merged->undecided++;
@@ -55,7 +55,7 @@ static bool wins(struct merge *merge, struct rival rival, int64_t saved_at, char
 		     replaces ? "replaced ours with" : "kept ours for", what);
 	}
 	free(what);
-	return !rival.exists || (!rival.same && replaces);
+	return !ours.exists || (!ours.same && replaces);
 }
 
 /* Whether an offered value tells nothing new. */
@@ -129,8 +129,8 @@ static int save_profile(struct store *store, const struct profile *profile, stru
 static int merge_profile(struct merge *merge, const struct profile *offered, struct error *error)
 {
 	struct profile *held = NULL;
-	struct rival rival = { 0 };
-	bool stranger;
+	struct stored_entry ours = { 0 };
+	bool other_program;
 	int err;
 
 	if (strchr(offered->name, ','))
@@ -141,51 +141,52 @@ static int merge_profile(struct merge *merge, const struct profile *offered, str
 	if (err)
 		return err;
 	if (held)
-		rival = (struct rival){ true, covers_profile(held, offered), held->saved_at };
-	stranger = held && !rival.same && !profile_same_program(held, offered);
-	if (wins(merge, rival, offered->saved_at,
-		 label("profile", offered->name, &offered->conditions), error)) {
-		if (stranger)
+		ours = (struct stored_entry){ true, covers_profile(held, offered), held->saved_at };
+	other_program = held && !ours.same && !profile_same_program(held, offered);
+	if (is_taken(merge, ours, offered->saved_at,
+		     label("profile", offered->name, &offered->conditions), error)) {
+		if (other_program)
 			err = drop_pairs(merge->store, held, merge->force, error);
 		if (!err)
 			err = save_profile(merge->store, offered, error);
-	} else if (stranger) {
-		*APPEND(merge->strangers, merge->stranger_count) = offered;
+	} else if (other_program) {
+		*APPEND(merge->other_programs, merge->other_program_count) = offered;
 	}
 	profile_free(held);
 	return err;
 }
 
-static const struct profile *stranger_in(const struct merge *merge, const struct observation *seen)
+static const struct profile *other_program_in(const struct merge *merge,
+					      const struct measured_pair *seen)
 {
-	for (size_t i = 0; i < merge->stranger_count; i++)
-		if (observation_involves(seen, merge->strangers[i]))
-			return merge->strangers[i];
+	for (size_t i = 0; i < merge->other_program_count; i++)
+		if (measured_pair_involves(seen, merge->other_programs[i]))
+			return merge->other_programs[i];
 	return NULL;
 }
 
 static void read_pair(sqlite3_stmt *row, void *target)
 {
-	struct observation *const held = target;
+	struct measured_pair *const held = target;
 
 	held->pair.pd = row_measurement(row, 0);
 	held->saved_at = sqlite3_column_int64(row, 3);
 }
 
-static int merge_pair(struct merge *merge, const struct observation *offered, struct error *error)
+static int merge_pair(struct merge *merge, const struct measured_pair *offered, struct error *error)
 {
 	const struct pair *const pair = &offered->pair;
-	const struct profile *const stranger = stranger_in(merge, offered);
-	struct observation held = { .pair.pd.value = NAN };
-	struct rival rival;
+	const struct profile *const other_program = other_program_in(merge, offered);
+	struct measured_pair held = { .pair.pd.value = NAN };
+	struct stored_entry ours;
 	char *name;
 	int err;
 
-	if (stranger) {
+	if (other_program) {
 		merge->merged->skipped++;
 		note(error,
 		     "%s: skipped the pair '%s beside %s', since our '%s' runs another command",
-		     merge->source, pair->victim, pair->aggressor, stranger->name);
+		     merge->source, pair->victim, pair->aggressor, other_program->name);
 		return 0;
 	}
 	err = store_query(merge->store, error, read_pair, &held,
@@ -194,10 +195,11 @@ static int merge_pair(struct merge *merge, const struct observation *offered, st
 			  "ctt", &offered->conditions, pair->victim, pair->aggressor);
 	if (err)
 		return err;
-	rival = (struct rival){ !isnan(held.pair.pd.value),
-				covers_measurement(held.pair.pd, pair->pd), held.saved_at };
+	ours = (struct stored_entry){ !isnan(held.pair.pd.value),
+				      covers_measurement(held.pair.pd, pair->pd), held.saved_at };
 	name = xasprintf("%s beside %s", pair->victim, pair->aggressor);
-	if (wins(merge, rival, offered->saved_at, label("pair", name, &offered->conditions), error))
+	if (is_taken(merge, ours, offered->saved_at, label("pair", name, &offered->conditions),
+		     error))
 		err = store_execute(merge->store, error,
 				    "REPLACE INTO pair VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?)",
 				    "cttrrri", &offered->conditions, pair->victim, pair->aggressor,
@@ -206,44 +208,46 @@ static int merge_pair(struct merge *merge, const struct observation *offered, st
 	return err;
 }
 
-static void read_rival(sqlite3_stmt *row, void *target)
+static void read_stored_rule(sqlite3_stmt *row, void *target)
 {
-	*(struct rival *)target =
-		(struct rival){ .exists = true, .same = sqlite3_column_int(row, 0) };
+	*(struct stored_entry *)target =
+		(struct stored_entry){ .exists = true, .same = sqlite3_column_int(row, 0) };
 }
 
 static int merge_rule(struct merge *merge, const struct tenant_rule *rule, struct error *error)
 {
-	struct rival rival = { 0 };
-	const int err = store_query(merge->store, error, read_rival, &rival,
+	struct stored_entry ours = { 0 };
+	const int err = store_query(merge->store, error, read_stored_rule, &ours,
 				    "SELECT profile = ? FROM rule WHERE pattern = ?", "tt",
 				    rule->profile, rule->pattern);
 
-	if (err ||
-	    !wins(merge, rival, 0,
-		  xasprintf("the pattern '%s' (for '%s')", rule->pattern, rule->profile), error))
+	if (err || !is_taken(merge, ours, 0,
+			     xasprintf("the pattern '%s' (for '%s')", rule->pattern, rule->profile),
+			     error))
 		return err;
 	return store_map(merge->store, rule->pattern, rule->profile, error);
 }
 
-static int merge_sizing(struct merge *merge, const struct sizing *sizing, struct error *error)
+static int merge_working_sets(struct merge *merge, const struct host_working_sets *host,
+			      struct error *error)
 {
-	const struct working_sets *const sets = &sizing->sets;
+	const struct working_sets *const sets = &host->sets;
 	struct working_sets held = { 0 };
-	const int found = store_working_sets(merge->store, sizing->host_type, &held, error);
-	const struct rival rival = { .exists = found > 0,
-				     .same = !memcmp(&held, sets, sizeof(held)) };
+	const int found = store_working_sets(merge->store, host->host_type, &held, error);
+	const struct stored_entry ours = { .exists = found > 0,
+					   .same = !memcmp(&held, sets, sizeof(held)) };
 
 	if (found < 0)
 		return found;
-	if (!wins(merge, rival, 0,
-		  xasprintf("the stressors' working sets on %s (profiles that met different ones "
-			    "compare badly)",
-			    sizing->host_type),
-		  error))
+	if (!is_taken(
+		    merge, ours, 0,
+		    xasprintf("the stressors' working sets on %s (profiles that met different ones "
+			      "compare badly)",
+			      host->host_type),
+		    error))
 		return 0;
 	return store_execute(merge->store, error, "REPLACE INTO working_set VALUES (?, ?, ?, ?)",
-			     "tiii", sizing->host_type, (int64_t)sets->cache_bytes,
+			     "tiii", host->host_type, (int64_t)sets->cache_bytes,
 			     (int64_t)sets->memory_bytes, (int64_t)sets->core_bytes);
 }
 
@@ -255,19 +259,19 @@ int store_merge(struct store *store, const struct profile_set *set, const char *
 	};
 	int err = 0;
 
-	for (size_t i = 0; !err && i < set->sizing_count; i++)
-		err = merge_sizing(&merge, &set->sizings[i], error);
+	for (size_t i = 0; !err && i < set->working_set_count; i++)
+		err = merge_working_sets(&merge, &set->working_sets[i], error);
 	for (size_t i = 0; !err && i < set->profile_count; i++)
 		err = merge_profile(&merge, set->profiles[i], error);
-	for (size_t i = 0; !err && i < set->observation_count; i++)
-		err = merge_pair(&merge, &set->observations[i], error);
+	for (size_t i = 0; !err && i < set->pair_count; i++)
+		err = merge_pair(&merge, &set->pairs[i], error);
 	for (size_t i = 0; !err && i < set->map.count; i++)
 		err = merge_rule(&merge, &set->map.rules[i], error);
-	free(merge.strangers);
+	free(merge.other_programs);
 	return err;
 }
 
-static void say_unmapped(sqlite3_stmt *row, void *error)
+static void note_unmapped(sqlite3_stmt *row, void *error)
 {
 	note(error, "'%s' no longer serves '%s'", database_text(row, 0), database_text(row, 1));
 }
@@ -286,7 +290,7 @@ int store_remove(struct store *store, const struct profile *profile, struct erro
 		err = drop_pairs(store, profile, true, error);
 	}
 	if (!err)
-		err = store_query(store, error, say_unmapped, error,
+		err = store_query(store, error, note_unmapped, error,
 				  "DELETE FROM rule WHERE profile = ?1 AND ?1 NOT IN"
 				  " (SELECT name FROM profile) RETURNING profile, pattern",
 				  "t", profile->name);
@@ -299,7 +303,7 @@ int store_unmap(struct store *store, const char *pattern, struct error *error)
 	int err = store_begin(store, DATABASE_WRITE, error);
 
 	if (!err)
-		err = store_query(store, error, say_unmapped, error,
+		err = store_query(store, error, note_unmapped, error,
 				  "DELETE FROM rule WHERE pattern = ? RETURNING profile, pattern",
 				  "t", pattern);
 	if (!err && !sqlite3_changes(store->db))

@@ -1,11 +1,10 @@
-#include "user/cli/training.h"
+#include "user/variability/model/training.h"
 
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
 
-#include "user/base/error.h"
 #include "user/base/memory.h"
 #include "user/base/output.h"
 #include "user/variability/model/measurements.h"
@@ -13,14 +12,15 @@
 
 #define IDENTIFIER_ROWS_MIN 6
 
-/* The names that --ignore may mean, ending with NULL: each value, and its parts between commas. */
-static char **ignored_names(const struct option_list *lists)
+/* The names that may be meant as ignored, ending with NULL: each value, and its parts between
+ * commas. */
+static char **ignored_names(const struct training *training)
 {
 	char **names = NULL;
 	size_t count = 0;
 
-	for (size_t i = 0; i < lists->count; i++) {
-		char *rest = xstrdup(lists->items[i]), *const copy = rest;
+	for (size_t i = 0; i < training->ignored_count; i++) {
+		char *rest = xstrdup(training->ignored[i]), *const copy = rest;
 
 		if (strchr(rest, ','))
 			*APPEND(names, count) = xstrdup(rest);
@@ -51,8 +51,9 @@ static int mark_ignored(const struct table_file *file, const char *list, bool *i
 			if (!err)
 				ignored[column] = true;
 		} else if (table_file_find(file, name) >= 0) {
-			err = fail(error, -EINVAL, "%s: --ignore may mean '%s' or '%s'; rename one",
-				   table_file_name(file), list, name);
+			err = fail(error, -EINVAL, "%s: %s may mean '%s' or '%s'; rename one",
+				   table_file_name(file), setting_name(error, SETTING_IGNORE), list,
+				   name);
 		}
 	}
 	free(copy);
@@ -86,7 +87,7 @@ static int compare_any_case(const void *a, const void *b)
 }
 
 /* Letter case may matter, as in a program's flags, but more often it is a slip. */
-static void say_near_levels(const struct dataset *data, size_t column, struct error *error)
+static void note_near_levels(const struct dataset *data, size_t column, struct error *error)
 {
 	const size_t count = ct_table_levels(data->table, column);
 	const char **const levels = xcalloc(count + 1, sizeof(*levels));
@@ -119,7 +120,7 @@ static bool is_relevant(const struct training *training, const char *name, struc
 	return feature != NO_FEATURE && training->relevant[feature];
 }
 
-static void say_irrelevant(const struct training *training, struct error *error)
+static void note_irrelevant(const struct training *training, struct error *error)
 {
 	const struct ct_table *const table = training->data.table;
 	size_t size, count = 0;
@@ -148,15 +149,16 @@ static int apply_features(struct training *training, size_t target, struct error
 	int err;
 
 	if (feature_model_find(features, training->target) != NO_FEATURE)
-		return fail(error, -EINVAL,
-			    "%s: the target '%s' is a feature of %s; name the measured column with "
-			    "--target",
-			    training->data.name, training->target, features->name);
+		return fail(
+			error, -EINVAL,
+			"%s: the target '%s' is a feature of %s; name the measured column with %s",
+			training->data.name, training->target, features->name,
+			setting_name(error, SETTING_TARGET));
 	err = audit_take(features, training->data.file, target, &training->audit, error);
 	if (!err)
 		err = features_relevant(features, &training->relevant, error);
 	if (!err)
-		say_irrelevant(training, error);
+		note_irrelevant(training, error);
 	return err;
 }
 
@@ -167,8 +169,8 @@ static int pick_inputs(struct training *training, size_t target, struct error *e
 	bool *const ignored = xcalloc(columns, sizeof(*ignored));
 	int err = 0;
 
-	for (size_t i = 0; !err && i < training->ignored.count; i++)
-		err = mark_ignored(data->file, training->ignored.items[i], ignored, error);
+	for (size_t i = 0; !err && i < training->ignored_count; i++)
+		err = mark_ignored(data->file, training->ignored[i], ignored, error);
 	training->inputs = xcalloc(columns, sizeof(*training->inputs));
 	for (size_t i = 0; !err && i < columns; i++) {
 		const char *const name = ct_table_name(data->table, i);
@@ -181,13 +183,13 @@ static int pick_inputs(struct training *training, size_t target, struct error *e
 			     data->name, name);
 			continue;
 		}
-		say_near_levels(data, i, error);
+		note_near_levels(data, i, error);
 		training->inputs[training->input_count++] = name;
 	}
 	if (!err && ignored[target])
 		err = fail(error, -EINVAL,
-			   "%s: '%s' is the target; to ignore it, name another with --target",
-			   data->name, training->target);
+			   "%s: '%s' is the target; to ignore it, name another with %s", data->name,
+			   training->target, setting_name(error, SETTING_TARGET));
 	if (!err && !training->input_count)
 		err = fail(error, -EINVAL,
 			   "%s: no column but the target '%s' is left to learn from", data->name,
@@ -233,7 +235,7 @@ int training_load(struct training *training, const char *path, struct error *err
 	size_t target;
 	int err;
 
-	training->rules.ignored = ignored_names(&training->ignored);
+	training->rules.ignored = ignored_names(training);
 	err = training->feature_model
 		      ? feature_model_read(training->feature_model, &training->features, error)
 		      : 0;

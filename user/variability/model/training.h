@@ -1,16 +1,16 @@
-/* What train and eval share: their options, and the table that those select from. */
+/* A table to learn from, and the choice of its target and inputs. */
 #pragma once
 
 #include "models/learner.h"
 #include "models/options.h"
 #include "user/base/error.h"
-#include "user/cli/options.h"
 #include "user/contention/predict/dataset.h"
 #include "user/variability/model/audit.h"
 
 struct training {
-	struct option_list settings, ignored;
-	const char *target, *feature_model;
+	const char *const *ignored; /* Columns, or lists of them between commas. */
+	size_t ignored_count;
+	const char *target, *feature_model; /* Either may be NULL. */
 	uint64_t seed, threads;
 	struct dataset_rules rules;
 
@@ -24,33 +24,6 @@ struct training {
 	bool *relevant; /* For each feature, whether it may be an input. */
 	struct audit audit;
 };
-
-#define TRAINING_DEFAULTS                                                                          \
-	{                                                                                          \
-		.seed = 1                                                                          \
-	}
-
-#define LEARNER_WORD(name) " " #name
-#define LEARNERS_ABOUT "The learners are:" CT_LEARNERS(LEARNER_WORD)
-
-/* clang-format off */
-#define OPTION_FEATURE_MODEL(path) \
-	{ "feature-model", 0, "FEATURE_MODEL", "Rows are configurations of this feature model", \
-	  .text = (path) }
-
-#define TRAINING_OPTIONS(training) \
-	{ "set", 0, "KEY=VALUE", "A learner's own setting, such as trees=100; may be repeated", \
-	  .list = &(training).settings }, \
-	{ "target", 0, "COLUMN", "What to predict (default: the last column)", \
-	  .text = &(training).target }, \
-	{ "ignore", 0, "COLUMN,...", "Columns that are not inputs; may be repeated", \
-	  .list = &(training).ignored }, \
-	OPTION_FEATURE_MODEL(&(training).feature_model), \
-	OPTION_SEED(&(training).seed), \
-	{ "threads", 0, "N", "Threads, which change no result (default: one a CPU)", \
-	  .number = &(training).threads, .min = 1, .max = 1024 }, \
-	OPTION_MIX_HOST_TYPES(&(training).rules.mix_host_types)
-/* clang-format on */
 
 /* Reads a table to score or to predict, and reports the rows that break the feature model, which
  * may be NULL. Release the data even after an error. */

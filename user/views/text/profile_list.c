@@ -45,7 +45,7 @@ static struct rows *begin(enum format format, const char *key, const struct colu
 		&(struct rows_layout){ .columns = columns, .column_count = count, .key = key });
 }
 
-void profiles_print_list(const struct profile_set *set, enum format format)
+void profile_list_print(const struct profile_set *set, enum format format)
 {
 	static const struct column columns[] = {
 		{ "workload", "WORKLOAD", COLUMN_TEXT, 0 },
@@ -110,8 +110,8 @@ static void print_facts(const struct profile_set *set, const struct profile *pro
 	for (size_t i = 0; i < set->map.count; i++)
 		if (!strcmp(set->map.rules[i].profile, profile->name))
 			print_fact("Serves", set->map.rules[i].pattern);
-	for (size_t i = 0; i < set->observation_count; i++)
-		pairs += observation_involves(&set->observations[i], profile);
+	for (size_t i = 0; i < set->pair_count; i++)
+		pairs += measured_pair_involves(&set->pairs[i], profile);
 	printf("%-12s%zu\n\n", "Pairs", pairs);
 }
 
@@ -146,7 +146,7 @@ static void print_probes(struct profile *const *profiles, size_t count, enum for
 	rows_end(rows);
 }
 
-void profiles_print_probes(const struct profile_set *set, enum format format)
+void profile_list_print_probes(const struct profile_set *set, enum format format)
 {
 	if (format != FORMAT_TEXT) {
 		print_probes(set->profiles, set->profile_count, format);
@@ -160,7 +160,7 @@ void profiles_print_probes(const struct profile_set *set, enum format format)
 	}
 }
 
-void profiles_print_map(const struct tenant_map *map, enum format format)
+void profile_list_print_map(const struct tenant_map *map, enum format format)
 {
 	static const struct column columns[] = {
 		{ "pattern", "PATTERN", COLUMN_TEXT, 0 },

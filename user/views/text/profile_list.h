@@ -5,9 +5,9 @@
 #include "user/formats/rows.h"
 
 /* One row a profile. */
-void profiles_print_list(const struct profile_set *set, enum format format);
+void profile_list_print(const struct profile_set *set, enum format format);
 
 /* One row for each probe of each profile. As text, each profile's facts come first. */
-void profiles_print_probes(const struct profile_set *set, enum format format);
+void profile_list_print_probes(const struct profile_set *set, enum format format);
 
-void profiles_print_map(const struct tenant_map *map, enum format format);
+void profile_list_print_map(const struct tenant_map *map, enum format format);

@@ -48,9 +48,9 @@ static int observe(script *play)
 static void expect_only(script *play, const char *aggressor, double pd)
 {
 	cr_assert_eq(observe(play), 0);
-	cr_assert_eq(set.observation_count, 1);
-	cr_expect_str_eq(set.observations[0].pair.aggressor, aggressor);
-	cr_expect_float_eq(set.observations[0].pair.pd.value, pd, 1e-6);
+	cr_assert_eq(set.pair_count, 1);
+	cr_expect_str_eq(set.pairs[0].pair.aggressor, aggressor);
+	cr_expect_float_eq(set.pairs[0].pair.pd.value, pd, 1e-6);
 	profile_set_drop_pairs(&set);
 }
 

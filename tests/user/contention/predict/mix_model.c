@@ -77,9 +77,10 @@ static struct mix_model *open_model(const char *model)
 
 static size_t id_of(struct mix_model *mix_model, const char *name)
 {
+	struct conditions conditions = *mix_model_conditions(mix_model);
 	size_t id;
 
-	cr_assert_eq(mix_model_find(mix_model, name, &id, ERROR), 0);
+	cr_assert_eq(mix_model_find(mix_model, name, &conditions, &id, ERROR), 0);
 	return id;
 }
 
@@ -213,7 +214,8 @@ Test(mix_model, a_tenant_without_a_profile_of_its_own_gets_that_of_the_map)
 	cr_assert_eq(mix_model_open(&source, &mix_model, ERROR), 0);
 	cr_expect_str_eq(mix_model_profile(mix_model, id_of(mix_model, "web-1"))->name, "web");
 	cr_expect_str_eq(mix_model_profile(mix_model, id_of(mix_model, "web-2"))->name, "web-2");
-	cr_expect(mix_model_has(mix_model, "web-1"));
-	cr_expect_not(mix_model_has(mix_model, "db-1"));
+	cr_expect_eq(
+		mix_model_find(mix_model, "db-1", &(struct conditions){ 0 }, &(size_t){ 0 }, ERROR),
+		-ENOENT);
 	mix_model_close(mix_model);
 }

@@ -60,8 +60,8 @@ static size_t count_pairs(const struct conditions *conditions)
 	size_t count = 0;
 
 	cr_assert_eq(profile_set_load(&set, store, ERROR), 0);
-	for (size_t i = 0; i < set.observation_count; i++) {
-		const struct conditions *found = &set.observations[i].conditions;
+	for (size_t i = 0; i < set.pair_count; i++) {
+		const struct conditions *found = &set.pairs[i].conditions;
 
 		count += same(found->metric, conditions->metric) &&
 			 same(found->host_type, conditions->host_type) &&
