@@ -162,7 +162,7 @@ static void summarise(struct trace_reader *reader)
 	summary_release(&total);
 }
 
-static void visit_backwards(struct trace_reader *reader)
+static void tenant_experiment_backwards(struct trace_reader *reader)
 {
 	const struct interval *interval;
 	struct trace_mark *marks;
@@ -195,7 +195,7 @@ void fuzz(void)
 	if (export(reader,
 		   &(struct samples_view){ .format = FORMAT_CSV, .vcpus = input_size() % 2 })) {
 		summarise(reader);
-		visit_backwards(reader);
+		tenant_experiment_backwards(reader);
 		if (replay_is_experiment(reader))
 			replay(path);
 	}

@@ -143,7 +143,7 @@ static void read_phase(const char *text)
 		return;
 	label = phase_label(&phase);
 	require(phase_parse(label, &again) && again.number == phase.number);
-	require(!memcmp(phase.parties, again.parties, sizeof(phase.parties)));
+	require(!memcmp(phase.participants, again.participants, sizeof(phase.participants)));
 	free(label);
 }
 

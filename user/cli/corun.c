@@ -6,38 +6,18 @@
 #include "user/cli/experiment_options.h"
 #include "user/cli/tenant_options.h"
 #include "user/contention/predict/mixing.h"
+#include "user/views/text/experiment_result.h"
 
-static void print_pairs(const struct pair *pairs, size_t count, const struct conditions *conditions,
-			enum format format)
-{
-	static const struct column columns[] = {
-		{ "victim", "VICTIM", COLUMN_TEXT, 0 },
-		{ "aggressor", "AGGRESSOR", COLUMN_TEXT, 0 },
-		MEASUREMENT_COLUMNS("pd"),
-	};
-	const struct rows_layout layout = { columns, COUNT_OF(columns), "pairs",
-					    conditions_json(conditions) };
-	struct rows *rows = rows_begin(stdout, format, &layout);
-
-	for (size_t i = 0; i < count; i++) {
-		rows_text(rows, pairs[i].victim);
-		rows_text(rows, pairs[i].aggressor);
-		rows_measurement(rows, pairs[i].pd);
-	}
-	rows_end(rows);
-	if (format == FORMAT_TEXT)
-		puts("\nLOW to HIGH is the 95% interval.");
-}
-
-static int run_pairs(struct lab *lab, const struct arguments *arguments, enum format format)
+static int run_pairs(struct command_experiment *experiment, const struct arguments *arguments,
+		     enum format format)
 {
 	struct pair *pairs = NULL;
 	size_t count = 0;
-	const int err =
-		measure_pairs(lab, arguments->operands, arguments->operand_count, &pairs, &count);
+	const int err = command_measure_pairs(experiment, arguments->operands,
+					      arguments->operand_count, &pairs, &count);
 
 	if (!err)
-		print_pairs(pairs, count, &lab->conditions, format);
+		print_pairs(pairs, count, &experiment->base.conditions, format);
 	pairs_free(pairs, count);
 	return err;
 }
@@ -59,48 +39,49 @@ static char *mix_name(const struct option_list *aggressors)
 	return name;
 }
 
-static int run_mix(struct lab *lab, const char *victim, const struct option_list *aggressors,
-		   enum format format)
+static int run_mix(struct command_experiment *experiment, const char *victim,
+		   const struct option_list *aggressors, enum format format)
 {
 	struct pair mix = { .victim = xstrdup(victim), .aggressor = mix_name(aggressors) };
-	const int err = measure_mix(lab, victim, mix.aggressor, &mix.pd);
+	const int err = command_measure_mix(experiment, victim, mix.aggressor, &mix.pd);
 
 	if (!err)
-		print_pairs(&mix, 1, &lab->conditions, format);
+		print_pairs(&mix, 1, &experiment->base.conditions, format);
 	free(mix.victim);
 	free(mix.aggressor);
 	return err;
 }
 
-static int run_tenants(const struct experiment_flags *flags, const struct visiting_flags *visiting,
+static int run_tenants(const struct experiment_flags *flags, const struct tenant_flags *tenants,
 		       struct error *error)
 {
+	const struct tenant_experiment_options options = tenant_options(flags, tenants);
 	struct pair *pairs = NULL;
 	size_t count = 0;
-	struct visit visit;
+	struct tenant_experiment experiment;
 	int err;
 
-	if (visiting->tenants.count < 2)
+	if (tenants->names.count < 2)
 		return fail(error, -EINVAL, "a pair needs two tenants; give --tenant for each");
-	if (!visiting->precautions.dry_run &&
-	    !(visiting->precautions.allow_stress && visiting->allow_pause))
+	if (!tenants->precautions.dry_run &&
+	    !(tenants->precautions.allow_stress && tenants->allow_pause))
 		return fail(error, -EPERM,
 			    "a running tenant is alone only while the other is paused; see what "
 			    "that takes with --dry-run, and accept it with --allow-stress "
 			    "--allow-pause");
-	err = visiting_open(flags, visiting, &visit, error);
+	err = tenant_experiment_open(&options, &experiment, error);
 	if (!err)
-		err = measure_live_pairs(&visit, &pairs, &count);
+		err = tenant_measure_pairs(&experiment, &pairs, &count);
 	if (!err && count)
-		print_pairs(pairs, count, &visit.conditions, flags->format);
+		print_pairs(pairs, count, &experiment.base.conditions, flags->format);
 	pairs_free(pairs, count);
-	return visit_close(&visit, err);
+	return tenant_experiment_close(&experiment, err);
 }
 
 int cmd_corun(int argc, char **argv, struct error *error)
 {
 	struct experiment_flags flags = EXPERIMENT_DEFAULTS(12 * NS_PER_S);
-	struct visiting_flags visiting = VISITING_DEFAULTS;
+	struct tenant_flags tenants = TENANT_DEFAULTS;
 	struct option_list aggressors = { 0 };
 	const char *victim = NULL;
 	const struct option_spec options[] = {
@@ -109,10 +90,10 @@ int cmd_corun(int argc, char **argv, struct error *error)
 		{ "aggressor", 0, "NAME,...",
 		  "The victim's neighbours, all at once; may be repeated", .list = &aggressors },
 		{ "duration", 'd', "DURATION", "The time to spend on each pair (default: 12s)",
-		  .duration_ns = &flags.lab.budget_ns },
+		  .duration_ns = &flags.common.budget_ns },
 		{ "tenant", 0, "NAME", "Measure running tenants; give it for two or more",
-		  .list = &visiting.tenants },
-		VISITING_OPTIONS(visiting),
+		  .list = &tenants.names },
+		TENANT_OPTIONS(tenants),
 		EXPERIMENT_OPTIONS(flags),
 		{ 0 },
 	};
@@ -129,26 +110,28 @@ int cmd_corun(int argc, char **argv, struct error *error)
 		.max_operands = SIZE_MAX,
 	};
 	const struct arguments arguments = options_parse(&usage, argc, argv);
-	struct lab lab;
-	int err = visiting_check(&visiting, visiting.tenants.count, error);
+	struct experiment_options common;
+	struct command_experiment experiment;
+	int err = tenant_options_check(&tenants, tenants.names.count, error);
 
 	if (err)
 		return err;
-	if (visiting.tenants.count) {
+	if (tenants.names.count) {
 		if (victim || aggressors.count || arguments.operand_count ||
 		    flags.cpu != UINT64_MAX)
 			return fail(error, -EINVAL,
 				    "--tenant goes with no other names, and no --cpu");
-		visiting.allow_pause |= visiting.precautions.dry_run;
-		return run_tenants(&flags, &visiting, error);
+		tenants.allow_pause |= tenants.precautions.dry_run;
+		return run_tenants(&flags, &tenants, error);
 	}
 	if (!victim != !aggressors.count || (victim && arguments.operand_count))
 		return fail(error, -EINVAL,
 			    "a mix takes both --victim and --aggressor, and no other names");
-	flags.width = victim ? 0 : 1; /* In a pair each is a victim, so their seats are alike. */
-	err = experiment_open(&flags, &lab, error);
+	flags.width = victim ? 0 : 1; /* In a pair each is a victim, so their CPUs are alike. */
+	common = experiment_options(&flags);
+	err = command_experiment_open(&common, &experiment, error);
 	if (!err)
-		err = victim ? run_mix(&lab, victim, &aggressors, flags.format)
-			     : run_pairs(&lab, &arguments, flags.format);
-	return lab_close(&lab, err);
+		err = victim ? run_mix(&experiment, victim, &aggressors, flags.format)
+			     : run_pairs(&experiment, &arguments, flags.format);
+	return command_experiment_close(&experiment, err);
 }

@@ -1,4 +1,4 @@
-/* What profile and corun have in common: their options, and how they print a measurement. */
+/* The options that profile and corun have in common. */
 #pragma once
 
 #include "user/base/clock.h"
@@ -7,7 +7,7 @@
 #include "user/contention/experiment/command_measure.h"
 
 struct experiment_flags {
-	struct lab_options lab;
+	struct experiment_options common;
 	unsigned sharing;
 	uint64_t cpu, width;
 	enum format format;
@@ -15,7 +15,7 @@ struct experiment_flags {
 
 #define EXPERIMENT_DEFAULTS(budget)                                                                \
 	{                                                                                          \
-		.lab.budget_ns = (budget), .lab.limit_ns = 30 * NS_PER_S,                          \
+		.common.budget_ns = (budget), .common.limit_ns = 30 * NS_PER_S,                    \
 		.sharing = SHARING_DEFAULT, .cpu = UINT64_MAX                                      \
 	}
 
@@ -26,26 +26,14 @@ struct experiment_flags {
 	{ "cpu", 0, "N", "The workload's CPU (default: chosen for it)", \
 	  .number = &(flags).cpu, .max = CPU_SETSIZE - 1 }, \
 	{ "timeout", 0, "DURATION", "Give up if one run takes longer (default: 30s)", \
-	  .duration_ns = &(flags).lab.limit_ns }, \
-	{ "output", 'o', "TRACE", "Also record the phases", .text = &(flags).lab.trace }, \
+	  .duration_ns = &(flags).common.limit_ns }, \
+	{ "output", 'o', "TRACE", "Also record the phases", .text = &(flags).common.trace }, \
 	{ "force", 0, NULL, "Measure again what is saved, and replace TRACE", \
-	  .flag = &(flags).lab.force }, \
-	OPTION_FORCE_COUNTERS(&(flags).lab.force_counters, NULL), \
-	OPTION_STORE(&(flags).lab.store), \
+	  .flag = &(flags).common.force }, \
+	OPTION_FORCE_COUNTERS(&(flags).common.force_counters, NULL), \
+	OPTION_STORE(&(flags).common.store), \
 	OPTION_FORMAT("text|csv|json", &(flags).format)
 
-/* The last columns of a row, which rows_measurement() fills. */
-#define MEASUREMENT_COLUMNS(key) \
-	{ key, "DEGRADATION", COLUMN_PERCENT, 1 }, \
-	{ "low", "LOW", COLUMN_PERCENT, 1 }, \
-	{ "high", "HIGH", COLUMN_PERCENT, 1 }, \
-	{ "note", "NOTE", COLUMN_TEXT, 0 }
 /* clang-format on */
 
-struct lab_options experiment_options(const struct experiment_flags *flags);
-
-/* lab_open() with those. */
-int experiment_open(const struct experiment_flags *flags, struct lab *lab, struct error *error);
-
-/* The members of a JSON result that say how it was measured. */
-void rows_measurement(struct rows *rows, struct measurement measurement);
+struct experiment_options experiment_options(const struct experiment_flags *flags);

@@ -12,7 +12,7 @@
 #include "user/contention/experiment/cpu_layout.h"
 #include "user/contention/experiment/stressor.h"
 
-struct request {
+struct stress_request {
 	enum stressor stressor;
 	int64_t duration_ns; /* 0: until Ctrl-C. */
 	uint64_t threads;
@@ -43,8 +43,8 @@ static int parse_size(const char *text, uint64_t *bytes, struct error *error)
 	return 0;
 }
 
-static int make_plan(const struct topology *topology, const struct request *request,
-		     struct crew_plan *plan, struct error *error)
+static int make_plan(const struct topology *topology, const struct stress_request *request,
+		     struct stressor_group_plan *plan, struct error *error)
 {
 	unsigned threads = request->threads;
 	int first_cpu = 0, err;
@@ -54,7 +54,7 @@ static int make_plan(const struct topology *topology, const struct request *requ
 		return -EINVAL;
 	if (!threads)
 		threads = request->cpus ? CPU_COUNT(&plan->cpus) : 1;
-	err = seating_spread(topology, threads, &plan->cpus, &plan->node, error);
+	err = cpu_layout_spread(topology, threads, &plan->cpus, &plan->node, error);
 	if (err)
 		return err;
 	while (!CPU_ISSET(first_cpu, &plan->cpus))
@@ -67,11 +67,11 @@ static int make_plan(const struct topology *topology, const struct request *requ
 	return err;
 }
 
-static int measure(struct crew *crew, const struct request *request, struct result *result,
-		   struct error *error)
+static int measure(struct stressor_group *group, const struct stress_request *request,
+		   struct result *result, struct error *error)
 {
 	const int64_t start_ns = monotonic_ns(), start_cpu_ns = clock_ns(CLOCK_PROCESS_CPUTIME_ID);
-	int err = crew_switch(crew, request->stressor, error);
+	int err = stressor_group_switch(group, request->stressor, error);
 
 	if (err)
 		return err;
@@ -80,18 +80,18 @@ static int measure(struct crew *crew, const struct request *request, struct resu
 	err = interruptible_poll(
 		NULL, 0, request->duration_ns ? start_ns + request->duration_ns : INT64_MAX, error);
 	if (!err || err == -EINTR)
-		err = crew_switch(crew, STRESSOR_IDLE, error);
+		err = stressor_group_switch(group, STRESSOR_IDLE, error);
 	*result = (struct result){
-		.working_set_bytes = crew_working_set_bytes(crew, request->stressor),
-		.operations = crew_operations(crew),
+		.working_set_bytes = stressor_group_working_set_bytes(group, request->stressor),
+		.operations = stressor_group_operations(group),
 		.elapsed_ns = monotonic_ns() - start_ns,
 		.cpu_ns = clock_ns(CLOCK_PROCESS_CPUTIME_ID) - start_cpu_ns,
 	};
 	return err;
 }
 
-static void print_result(const struct topology *topology, const struct request *request,
-			 const struct crew_plan *plan, const struct result *result)
+static void print_result(const struct topology *topology, const struct stress_request *request,
+			 const struct stressor_group_plan *plan, const struct result *result)
 {
 	static const struct column columns[] = {
 		{ "stressor", "STRESSOR", COLUMN_TEXT, 0 },
@@ -124,36 +124,36 @@ static void print_result(const struct topology *topology, const struct request *
 	free(cpus);
 }
 
-static int stress(const struct request *request, struct error *error)
+static int stress(const struct stress_request *request, struct error *error)
 {
 	struct topology topology;
-	struct crew_plan plan = { 0 };
-	struct crew *crew = NULL;
+	struct stressor_group_plan plan = { 0 };
+	struct stressor_group *group = NULL;
 	struct result result;
 	int err = topology_load(&topology, error);
 
 	if (!err)
 		err = make_plan(&topology, request, &plan, error);
 	if (!err)
-		err = crew_create(&plan, &crew, error);
+		err = stressor_group_create(&plan, &group, error);
 	if (!err)
-		err = crew_start(crew, error);
+		err = stressor_group_start(group, error);
 	if (!err)
-		err = crew_switch(crew, STRESSOR_IDLE, error);
+		err = stressor_group_switch(group, STRESSOR_IDLE, error);
 	if (!err) {
 		interrupt_catch();
-		err = measure(crew, request, &result, error);
+		err = measure(group, request, &result, error);
 	}
 	if (!err)
 		print_result(&topology, request, &plan, &result);
-	crew_free(crew);
+	stressor_group_free(group);
 	topology_free(&topology);
 	return err;
 }
 
 int cmd_stress(int argc, char **argv, struct error *error)
 {
-	struct request request = { .format = FORMAT_TEXT };
+	struct stress_request request = { .format = FORMAT_TEXT };
 	const struct option_spec options[] = {
 		{ "duration", 'd', "DURATION", "Stop after this long (default: at Ctrl-C)",
 		  .duration_ns = &request.duration_ns },

@@ -1,10 +1,12 @@
 #include "user/cli/tenant_options.h"
 
 #include <string.h>
+#include <sys/param.h>
 
 #include "user/base/error.h"
+#include "user/views/text/experiment_result.h"
 
-int visiting_check(const struct visiting_flags *flags, size_t tenant_count, struct error *error)
+int tenant_options_check(const struct tenant_flags *flags, size_t tenant_count, struct error *error)
 {
 	const size_t counts = flags->work_files.count + flags->work_commands.count;
 
@@ -13,8 +15,9 @@ int visiting_check(const struct visiting_flags *flags, size_t tenant_count, stru
 		return fail(error, -EINVAL,
 			    "--dry-run, --allow-* and --work-* are for running tenants; "
 			    "add --tenant, or leave them out");
-	if (tenant_count > VISIT_TARGETS_MAX)
-		return fail(error, -EINVAL, "give at most %d tenants at a time", VISIT_TARGETS_MAX);
+	if (tenant_count > TENANT_TARGETS_MAX)
+		return fail(error, -EINVAL, "give at most %d tenants at a time",
+			    TENANT_TARGETS_MAX);
 	if ((flags->work_files.count && flags->work_commands.count) ||
 	    (counts > 1 && counts != tenant_count))
 		return fail(error, -EINVAL,
@@ -34,22 +37,24 @@ static const char *item_for(const struct option_list *list, size_t tenant)
 	return list->count ? list->items[list->count == 1 ? 0 : tenant] : NULL;
 }
 
-int visiting_open(const struct experiment_flags *experiment, const struct visiting_flags *flags,
-		  struct visit *visit, struct error *error)
+struct tenant_experiment_options tenant_options(const struct experiment_flags *experiment,
+						const struct tenant_flags *flags)
 {
-	struct visit_options options = {
-		.lab = experiment_options(experiment),
+	struct tenant_experiment_options options = {
+		.common = experiment_options(experiment),
 		.precautions = flags->precautions,
 		.allow_pause = flags->allow_pause,
-		.format = experiment->format,
-		.target_count = flags->tenants.count,
+		.target_count = flags->names.count,
 	};
 
-	for (size_t i = 0; i < options.target_count; i++)
-		options.targets[i] = (struct visit_target){
-			.tenant = flags->tenants.items[i],
+	options.precautions.preview = print_disturbance;
+	options.precautions.context = &experiment->format;
+	/* Stale profiles name their tenants later, and take the first count of work. */
+	for (size_t i = 0; i < MAX(options.target_count, 1); i++)
+		options.targets[i] = (struct tenant_target){
+			.tenant = flags->names.items[i],
 			.work_file = item_for(&flags->work_files, i),
 			.work_command = item_for(&flags->work_commands, i),
 		};
-	return visit_open(&options, visit, error);
+	return options;
 }

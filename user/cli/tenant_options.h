@@ -6,16 +6,16 @@
 #include "user/cli/reading.h"
 #include "user/contention/experiment/tenant_measure.h"
 
-struct visiting_flags {
-	struct option_list tenants, work_files, work_commands;
+struct tenant_flags {
+	struct option_list names, work_files, work_commands;
 	struct precautions precautions;
 	bool allow_pause;
 };
 
 /* clang-format off */
-#define VISITING_DEFAULTS { .precautions = PRECAUTION_DEFAULTS }
+#define TENANT_DEFAULTS { .precautions = PRECAUTION_DEFAULTS }
 
-#define VISITING_OPTIONS(flags) \
+#define TENANT_OPTIONS(flags) \
 	{ "dry-run", 0, NULL, "Only list the CPUs, memory, time and tenants affected", \
 	  .flag = &(flags).precautions.dry_run }, \
 	{ "allow-stress", 0, NULL, "Accept that running tenants are slowed down", \
@@ -31,12 +31,13 @@ struct visiting_flags {
 /* clang-format on */
 
 /* Refuses flags that do not fit that many tenants, which may be none. */
-int visiting_check(const struct visiting_flags *flags, size_t tenant_count, struct error *error);
+int tenant_options_check(const struct tenant_flags *flags, size_t tenant_count,
+			 struct error *error);
 
-/* visit_open() with what checked flags ask for. */
-int visiting_open(const struct experiment_flags *experiment, const struct visiting_flags *flags,
-		  struct visit *visit, struct error *error);
+/* What checked flags ask for. It borrows from both. */
+struct tenant_experiment_options tenant_options(const struct experiment_flags *experiment,
+						const struct tenant_flags *flags);
 
 /* Profiles again the tenants that have drifted in a trace, among those that --tenant matches. */
-int profile_stale(const struct experiment_flags *experiment, const struct visiting_flags *flags,
+int profile_stale(const struct experiment_flags *experiment, const struct tenant_flags *flags,
 		  const char *trace, const struct reading_flags *span, struct error *error);

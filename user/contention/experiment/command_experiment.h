@@ -1,67 +1,48 @@
-/* What live experiments share: the seats, the rig, the store and the trace. Results go to the
- * store, and progress to stderr. */
+/* An experiment on commands: it starts and stops them and the stressors in cgroups of their own, on
+ * CPUs of its choice. */
 #pragma once
 
-#include "user/base/error.h"
-#include "user/contention/experiment/command_phases.h"
-#include "user/contention/experiment/cpu_layout.h"
-#include "user/contention/experiment/replay.h"
+#include "user/contention/experiment/experiment.h"
 
-/* Its strings are borrowed until lab_close(). */
-struct lab_options {
-	const char *store;   /* As store_open() takes it. */
-	const char *trace;   /* Or NULL. */
-	bool force;          /* Measures again what is saved, and replaces the trace. */
-	bool force_counters; /* As in struct counter_options. */
-	struct seating_request seating;
-	int64_t budget_ns; /* For one profile, or one pair. */
-	int64_t limit_ns;  /* For one run of a workload. */
+/* A command, or all stressors, as a tenant. */
+struct member {
+	struct tenant tenant;
+	struct cell *cell;
+	char *const *command; /* NULL for the stressors. */
+	const char *directory;
+	int64_t work; /* Done since the last interval. */
 };
 
-/* It serves one experiment, and must not move. */
-struct lab {
-	struct error *error;
-	struct lab_options options;
-	struct topology topology;
-	struct seating seating;
-	struct conditions conditions;
-	struct store *store;
-	struct rig *rig;
-	struct tally *tally;
-	struct trace_writer *trace;
-	struct profile *const *profiles; /* For the tally; set them before lab_begin(). */
+/* It must not move. */
+struct command_experiment {
+	struct experiment base;
+	struct cpu_layout layout;
+	struct profile *const *profiles; /* Of the commands in pairs and mixes. */
 	size_t profile_count;
 	struct fingerprint fingerprint; /* Of the command that is profiled. */
 	bool saves_in_steps;            /* What is finished outlasts an interruption. */
+
+	struct member **members; /* By rising id, as the samples of an interval are. */
+	size_t member_count;
+	struct interval interval; /* Has room for a sample of each. */
+
+	struct stressor_group *group;
+	struct child *stressor_process;
+	uint64_t operations; /* Of the stressors, at the end of the last interval. */
 };
 
-/* Says what the parties will share. Call lab_close() even if it fails. */
-int lab_open(const struct lab_options *options, struct lab *lab, struct error *error);
+/* Notes what the participants will share. Close it even if this fails. */
+int command_experiment_open(const struct experiment_options *options,
+			    struct command_experiment *experiment, struct error *error);
 
-/* Returns err, or else an error in finishing the trace. */
-int lab_close(struct lab *lab, int err);
+/* Nothing runs on. Returns as experiment_close() does. */
+int command_experiment_close(struct command_experiment *experiment, int err);
 
 /* Fails if a file that the profile's command names has been edited since. */
-int lab_check_program(const struct lab *lab, const struct profile *profile);
+int command_experiment_check_program(const struct command_experiment *experiment,
+				     const struct profile *profile);
 
-/* Starts the tally and the trace. Call it once the workloads have proved to run, so that a mistyped
- * one replaces no trace. A profile will record command and directory, which may be NULL. */
-int lab_begin(struct lab *lab, char *const *command, const char *directory);
-
-/* Profiles are comparable only if they met the same stressors, so the first one fixes the sizes:
- * those of the store, or else measured on that CPU and saved. */
-int lab_working_sets(struct store *store, const struct topology *topology, int cpu,
-		     struct working_sets *sets, struct error *error);
-
-/* A subject and the neighbours that it meets in turn. */
-struct series {
-	struct player subject;
-	const struct player *neighbours;
-	size_t neighbour_count; /* At most STRESSOR_COUNT. */
-	int64_t budget_ns;      /* For them all. */
-	/* Called with the subject and a neighbour after their last trial; may be NULL. */
-	int (*finished)(void *context, const struct player pair[2], struct error *error);
-	void *context;
-};
-
-int lab_run(struct lab *lab, const struct series *series);
+/* Call it once the commands have proved to run, so that a mistyped one replaces no trace. A
+ * profile will record command and directory, which may be NULL. */
+int command_experiment_begin(struct command_experiment *experiment, char *const *command,
+			     const char *directory);

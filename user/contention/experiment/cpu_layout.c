@@ -26,47 +26,48 @@ static bool may_neighbour(enum sharing sharing, const struct topology_cpu *victi
 	return cpu->cache >= 0 && cpu->cache == victim->cache && cpu->core != victim->core;
 }
 
-/* Seats at most width neighbours, or all that fit if it is 0. */
-static struct seating seat_around(const struct topology *topology, enum sharing sharing,
-				  const struct topology_cpu *victim, unsigned width)
+/* Places at most width neighbours, or all that fit if it is 0. */
+static struct cpu_layout lay_out_around(const struct topology *topology, enum sharing sharing,
+					const struct topology_cpu *victim, unsigned width)
 {
-	struct seating seating = { .sharing = sharing,
-				   .victim_cpu = victim->id,
-				   .node = victim->node };
+	struct cpu_layout layout = { .sharing = sharing,
+				     .victim_cpu = victim->id,
+				     .node = victim->node };
 	int taken_core = -1;
 
-	for (size_t i = 0; i < topology->cpu_count && (!width || seating.width < width); i++) {
+	for (size_t i = 0; i < topology->cpu_count && (!width || layout.width < width); i++) {
 		const struct topology_cpu *cpu = &topology->cpus[i];
 
 		if (!may_neighbour(sharing, victim, cpu) ||
 		    (sharing == SHARING_CACHE && cpu->core == taken_core))
 			continue;
-		CPU_SET(cpu->id, &seating.neighbour_cpus);
-		seating.width++;
+		CPU_SET(cpu->id, &layout.neighbour_cpus);
+		layout.width++;
 		taken_core = cpu->core;
 	}
-	return seating;
+	return layout;
 }
 
-/* The first seat with the most neighbours, but if possible not on the host's first core, which
+/* The first layout with the most neighbours, but if possible not on the host's first core, which
  * tends to take the interrupts. */
-static struct seating widest_seating(const struct topology *topology, enum sharing sharing,
-				     int victim_cpu)
+static struct cpu_layout widest_layout(const struct topology *topology, enum sharing sharing,
+				       int victim_cpu)
 {
-	struct seating best = { 0 };
+	struct cpu_layout best = { 0 };
 	unsigned best_score = 0;
 
 	for (size_t i = 0; i < topology->cpu_count; i++) {
 		const struct topology_cpu *victim = &topology->cpus[i];
 
-		if (!victim->allowed || (victim_cpu != SEATING_ANY_CPU && victim_cpu != victim->id))
+		if (!victim->allowed ||
+		    (victim_cpu != CPU_LAYOUT_ANY_CPU && victim_cpu != victim->id))
 			continue;
 
-		const struct seating seating = seat_around(topology, sharing, victim, 0);
-		const unsigned score = 2 * seating.width + (victim->core != topology->cpus[0].core);
+		const struct cpu_layout layout = lay_out_around(topology, sharing, victim, 0);
+		const unsigned score = 2 * layout.width + (victim->core != topology->cpus[0].core);
 
 		if (score > best_score) {
-			best = seating;
+			best = layout;
 			best_score = score;
 		}
 	}
@@ -76,7 +77,7 @@ static struct seating widest_seating(const struct topology *topology, enum shari
 static enum sharing default_sharing(const struct topology *topology, int victim_cpu,
 				    const char **reason)
 {
-	const unsigned cores = widest_seating(topology, SHARING_CACHE, victim_cpu).width + 1;
+	const unsigned cores = widest_layout(topology, SHARING_CACHE, victim_cpu).width + 1;
 
 	if (topology->virtual_machine && cores < ENOUGH_VIRTUAL_CORES) {
 		*reason = "a small VM cannot tell which caches its CPUs really share";
@@ -90,19 +91,19 @@ static enum sharing default_sharing(const struct topology *topology, int victim_
 	return SHARING_CACHE;
 }
 
-int seating_choose(const struct topology *topology, const struct seating_request *request,
-		   struct seating *seating, struct error *error)
+int cpu_layout_choose(const struct topology *topology, const struct cpu_layout_request *request,
+		      struct cpu_layout *layout, struct error *error)
 {
-	const bool any_cpu = request->victim_cpu == SEATING_ANY_CPU;
+	const bool any_cpu = request->victim_cpu == CPU_LAYOUT_ANY_CPU;
 	enum sharing sharing = request->sharing;
 	const char *reason = NULL;
-	struct seating widest;
+	struct cpu_layout widest;
 
 	if (!any_cpu && topology_require_cpu(topology, request->victim_cpu, error))
 		return -EINVAL;
 	if (sharing == SHARING_DEFAULT)
 		sharing = default_sharing(topology, request->victim_cpu, &reason);
-	widest = widest_seating(topology, sharing, request->victim_cpu);
+	widest = widest_layout(topology, sharing, request->victim_cpu);
 	if (!widest.width)
 		return fail(error, -EINVAL, "cannot share a %s: %s has %s; share a cpu instead",
 			    sharing_name(sharing), any_cpu ? "each allowed CPU" : "the chosen CPU",
@@ -112,26 +113,26 @@ int seating_choose(const struct topology *topology, const struct seating_request
 		return fail(error, -EINVAL,
 			    "a width of %u is too much: sharing a %s here allows at most %u",
 			    request->width, sharing_name(sharing), widest.width);
-	*seating = seat_around(topology, sharing, topology_allowed_cpu(topology, widest.victim_cpu),
-			       request->width);
-	seating->reason = reason;
+	*layout = lay_out_around(topology, sharing,
+				 topology_allowed_cpu(topology, widest.victim_cpu), request->width);
+	layout->reason = reason;
 	return 0;
 }
 
-int seating_spread(const struct topology *topology, unsigned count, cpu_set_t *cpus, int *node,
-		   struct error *error)
+int cpu_layout_spread(const struct topology *topology, unsigned count, cpu_set_t *cpus, int *node,
+		      struct error *error)
 {
-	unsigned seated = 0;
+	unsigned placed = 0;
 	cpu_set_t left = *cpus;
 
 	if (count > (unsigned)CPU_COUNT(cpus))
 		return fail(error, -EINVAL, "%u threads need a CPU each; use at most %d", count,
 			    CPU_COUNT(cpus));
 	CPU_ZERO(cpus);
-	while (seated < count) { /* Each round takes one more thread of every core. */
+	while (placed < count) { /* Each round takes one more thread of every core. */
 		int taken_core = -1;
 
-		for (size_t i = 0; i < topology->cpu_count && seated < count; i++) {
+		for (size_t i = 0; i < topology->cpu_count && placed < count; i++) {
 			const struct topology_cpu *cpu = &topology->cpus[i];
 
 			if (!cpu->allowed || !CPU_ISSET(cpu->id, &left) || cpu->core == taken_core)
@@ -139,8 +140,8 @@ int seating_spread(const struct topology *topology, unsigned count, cpu_set_t *c
 			CPU_CLR(cpu->id, &left);
 			CPU_SET(cpu->id, cpus);
 			taken_core = cpu->core;
-			*node = !seated || *node == cpu->node ? cpu->node : -1;
-			seated++;
+			*node = !placed || *node == cpu->node ? cpu->node : -1;
+			placed++;
 		}
 	}
 	return 0;

@@ -14,17 +14,17 @@ enum sharing {
 };
 
 #define SHARING_CHOICES "cpu|core|cache" /* In the enum's order. */
-#define SEATING_ANY_CPU (-1)
+#define CPU_LAYOUT_ANY_CPU (-1)
 
 const char *sharing_name(enum sharing sharing);
 
-struct seating_request {
+struct cpu_layout_request {
 	enum sharing sharing;
-	int victim_cpu; /* Or SEATING_ANY_CPU. */
+	int victim_cpu; /* Or CPU_LAYOUT_ANY_CPU. */
 	unsigned width; /* How many CPUs the neighbour gets; 0 for all that the sharing offers. */
 };
 
-struct seating {
+struct cpu_layout {
 	enum sharing sharing;
 	/* Why that is the default, to follow "because": "this host has too few cores". A static
 	 * string; NULL if the request named the sharing. */
@@ -36,10 +36,10 @@ struct seating {
 };
 
 /* Uses only allowed CPUs. Fails if the host cannot offer the sharing, the CPU or the width. */
-int seating_choose(const struct topology *topology, const struct seating_request *request,
-		   struct seating *seating, struct error *error);
+int cpu_layout_choose(const struct topology *topology, const struct cpu_layout_request *request,
+		      struct cpu_layout *layout, struct error *error);
 
 /* For a stressor without a victim: narrows allowed *cpus to count of them, on as many cores as
  * possible, and gives their NUMA node, or -1 if they have several. */
-int seating_spread(const struct topology *topology, unsigned count, cpu_set_t *cpus, int *node,
-		   struct error *error);
+int cpu_layout_spread(const struct topology *topology, unsigned count, cpu_set_t *cpus, int *node,
+		      struct error *error);

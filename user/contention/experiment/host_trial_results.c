@@ -7,56 +7,56 @@
 #include "user/base/memory.h"
 #include "user/stats/trials.h"
 
-struct host_tally {
+struct host_trial_results {
 	enum metric metric;
 	size_t member_count;
 	struct trials (*slowdowns)[STRESSOR_COUNT]; /* Of each member, and then of the stressors. */
 };
 
-struct host_tally *host_tally_new(size_t member_count, enum metric metric)
+struct host_trial_results *host_trial_results_new(size_t member_count, enum metric metric)
 {
-	struct host_tally *const tally = xcalloc(1, sizeof(*tally));
+	struct host_trial_results *const results = xcalloc(1, sizeof(*results));
 
-	tally->metric = metric;
-	tally->member_count = member_count;
-	tally->slowdowns = xcalloc(member_count + 1, sizeof(*tally->slowdowns));
-	return tally;
+	results->metric = metric;
+	results->member_count = member_count;
+	results->slowdowns = xcalloc(member_count + 1, sizeof(*results->slowdowns));
+	return results;
 }
 
-void host_tally_free(struct host_tally *tally)
+void host_trial_results_free(struct host_trial_results *results)
 {
-	free(tally->slowdowns);
-	free(tally);
+	free(results->slowdowns);
+	free(results);
 }
 
-void host_tally_add(struct host_tally *tally, enum stressor stressor, const struct sample *alone,
-		    const struct sample *together)
+void host_trial_results_add(struct host_trial_results *results, enum stressor stressor,
+			    const struct sample *alone, const struct sample *together)
 {
-	for (size_t i = 0; i <= tally->member_count; i++) {
-		struct trials *const trials = &tally->slowdowns[i][stressor];
-		const double log_ratio = log(sample_cost(&together[i], tally->metric) /
-					     sample_cost(&alone[i], tally->metric));
+	for (size_t i = 0; i <= results->member_count; i++) {
+		struct trials *const trials = &results->slowdowns[i][stressor];
+		const double log_ratio = log(sample_cost(&together[i], results->metric) /
+					     sample_cost(&alone[i], results->metric));
 
 		if (isfinite(log_ratio) && trials->count < TRIALS_MAX)
 			trials->log_ratios[trials->count++] = log_ratio;
 	}
 }
 
-double host_tally_spread(const struct host_tally *tally, enum stressor stressor)
+double host_trial_results_spread(const struct host_trial_results *results, enum stressor stressor)
 {
 	double widest = 0;
 
-	for (size_t i = 0; i < tally->member_count; i++)
-		widest = fmax(widest, trials_spread(&tally->slowdowns[i][stressor]));
-	return hypot(widest, trials_spread(&tally->slowdowns[tally->member_count][stressor]));
+	for (size_t i = 0; i < results->member_count; i++)
+		widest = fmax(widest, trials_spread(&results->slowdowns[i][stressor]));
+	return hypot(widest, trials_spread(&results->slowdowns[results->member_count][stressor]));
 }
 
-double host_tally_sensitivity(const struct host_tally *tally, size_t member)
+double host_trial_results_sensitivity(const struct host_trial_results *results, size_t member)
 {
 	double sum = 0;
 
 	for (enum stressor i = 0; i < STRESSOR_COUNT; i++)
-		sum += trials_estimate(&tally->slowdowns[member][i]).value;
+		sum += trials_estimate(&results->slowdowns[member][i]).value;
 	return sum / STRESSOR_COUNT;
 }
 
@@ -70,24 +70,24 @@ static void add_probes(struct profile *profile, const char *prefix,
 
 /* One whole member is chosen. The worst value under each stressor would be a workload that does
  * not exist, and would collect everybody's noise. */
-int host_tally_conclude(const struct host_tally *tally, struct profile *profile, size_t *member,
-			struct error *error)
+int host_trial_results_conclude(const struct host_trial_results *results, struct profile *profile,
+				size_t *member, struct error *error)
 {
 	double highest = -INFINITY;
 
-	for (size_t i = 0; i < tally->member_count; i++) {
-		const double sensitivity = host_tally_sensitivity(tally, i);
+	for (size_t i = 0; i < results->member_count; i++) {
+		const double sensitivity = host_trial_results_sensitivity(results, i);
 
 		if (sensitivity > highest) {
 			highest = sensitivity;
 			*member = i;
 		}
 	}
-	if (isinf(highest) || isnan(host_tally_sensitivity(tally, tally->member_count)))
+	if (isinf(highest) || isnan(host_trial_results_sensitivity(results, results->member_count)))
 		return fail(error, -ENODATA,
 			    "no tenant was counted in full beside every stressor; measure "
 			    "while they are busy");
-	add_probes(profile, SENSITIVITY_PREFIX, tally->slowdowns[*member]);
-	add_probes(profile, INTENSITY_PREFIX, tally->slowdowns[tally->member_count]);
+	add_probes(profile, SENSITIVITY_PREFIX, results->slowdowns[*member]);
+	add_probes(profile, INTENSITY_PREFIX, results->slowdowns[results->member_count]);
 	return 0;
 }

@@ -7,23 +7,23 @@
 #include "user/contention/profiles/profile.h"
 #include "user/trace/interval.h"
 
-struct host_tally;
+struct host_trial_results;
 
-struct host_tally *host_tally_new(size_t member_count, enum metric metric);
-void host_tally_free(struct host_tally *tally);
+struct host_trial_results *host_trial_results_new(size_t member_count, enum metric metric);
+void host_trial_results_free(struct host_trial_results *results);
 
 /* Each array has a sample for each member, and then one for the stressor. Whoever has no cost in
  * either is left out of this trial. */
-void host_tally_add(struct host_tally *tally, enum stressor stressor, const struct sample *alone,
-		    const struct sample *together);
+void host_trial_results_add(struct host_trial_results *results, enum stressor stressor,
+			    const struct sample *alone, const struct sample *together);
 
 /* How far the trials with this stressor scatter, for it and the least steady member together. */
-double host_tally_spread(const struct host_tally *tally, enum stressor stressor);
+double host_trial_results_spread(const struct host_trial_results *results, enum stressor stressor);
 
 /* A member's mean degradation under the stressors; NAN if it has no trial with one of them. */
-double host_tally_sensitivity(const struct host_tally *tally, size_t member);
+double host_trial_results_sensitivity(const struct host_trial_results *results, size_t member);
 
 /* Adds the probes of the most sensitive member, and gives its index. Fails if no member, or not
  * every stressor, was measured. */
-int host_tally_conclude(const struct host_tally *tally, struct profile *profile, size_t *member,
-			struct error *error);
+int host_trial_results_conclude(const struct host_trial_results *results, struct profile *profile,
+				size_t *member, struct error *error);

@@ -16,7 +16,7 @@
 #define TENANT_NS (5 * NS_PER_MS)  /* To stop each. */
 #define RESUME_NS (20 * NS_PER_MS) /* The timer rings this early. */
 
-static const struct resident *paused;
+static const struct running_tenant *paused;
 static size_t paused_count;
 static volatile sig_atomic_t expired;
 
@@ -56,12 +56,12 @@ static void catch_alarm(void)
 	sigprocmask(SIG_UNBLOCK, &alarm, NULL); /* A mask is inherited. */
 }
 
-int pause_begin(const struct resident *residents, size_t count, int64_t limit_ns,
+int pause_begin(const struct running_tenant *tenants, size_t count, int64_t limit_ns,
 		struct error *error)
 {
 	const int64_t deadline_ns = monotonic_ns() + limit_ns - RESUME_NS;
 
-	paused = residents;
+	paused = tenants;
 	paused_count = count;
 	expired = false;
 	if (!count)
@@ -69,13 +69,13 @@ int pause_begin(const struct resident *residents, size_t count, int64_t limit_ns
 	catch_alarm();
 	ring_after(limit_ns - RESUME_NS);
 	for (size_t i = 0; i < count && !expired; i++) {
-		const int err = control_pause(residents[i].control, deadline_ns);
+		const int err = control_pause(tenants[i].control, deadline_ns);
 
 		if (err == -ETIMEDOUT)
 			expired = true;
 		else if (err)
 			return fail(error, err, "cannot pause %s: %s; check that it still runs",
-				    residents[i].tenant.name, strerror(-err));
+				    tenants[i].tenant.name, strerror(-err));
 	}
 	return 0;
 }

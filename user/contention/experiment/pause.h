@@ -11,7 +11,7 @@ int64_t pause_limit_ns(int64_t phase_ns, size_t count, size_t stressor_count);
 
 /* Returns once they stand still, or the pause has expired. They are borrowed until pause_end(),
  * which must be called even after an error. A pause of nobody never expires. */
-int pause_begin(const struct resident *residents, size_t count, int64_t limit_ns,
+int pause_begin(const struct running_tenant *tenants, size_t count, int64_t limit_ns,
 		struct error *error);
 
 /* Whether the last pause reached its limit, so that the tenants ran during a part of it. */

@@ -9,32 +9,33 @@
 #include "user/base/clock.h"
 #include "user/base/error.h"
 
-#define PARTY_NAME_MAX 255
-#define PARTIES_MAX 8
-/* Long enough for two parties on one CPU to take turns, even with a tick of 4 ms. */
+#define PARTICIPANT_NAME_MAX 255
+#define PARTICIPANTS_MAX 8
+/* Long enough for two participants on one CPU to take turns, even with a tick of 4 ms. */
 #define PHASE_MIN_NS (12 * NS_PER_MS)
 
-struct party {
-	char name[PARTY_NAME_MAX + 1]; /* A workload or a stressor. */
-	uint32_t tenant_id;            /* All stressors are one tenant. */
+struct phase_participant {
+	char name[PARTICIPANT_NAME_MAX + 1]; /* A workload or a stressor. */
+	uint32_t tenant_id;                  /* All stressors are one tenant. */
 };
 
 struct phase {
 	int number; /* From 1, in order. */
-	/* Nothing ran. The mark says that the profile of one party, the pair of two, or the mix
-	 * of more is whole. */
+	/* Nothing ran. The mark says that the profile of one participant, the pair of two, or the
+	 * mix of more is whole. */
 	bool finished;
-	struct party parties[PARTIES_MAX]; /* The subject, and then its neighbours. */
-	size_t party_count;
+	struct phase_participant
+		participants[PARTICIPANTS_MAX]; /* The subject, and then its neighbours. */
+	size_t participant_count;
 };
 
 /* Refuses a name that a label or a mix cannot hold, or a terminal cannot show. */
-int party_check_name(const char *name, struct error *error);
+int phase_check_name(const char *name, struct error *error);
 
 char *phase_label(const struct phase *phase); /* The caller frees it. */
 
 /* The names after the first, with commas between: the aggressor of a mix. The caller frees it. */
 char *phase_neighbours(const struct phase *phase);
 
-/* False if the text is no such label. Says nothing. */
+/* False if the text is no such label. */
 bool phase_parse(const char *label, struct phase *phase);

@@ -5,12 +5,17 @@
 #include <sched.h>
 
 #include "user/base/error.h"
-#include "user/formats/rows.h"
 #include "user/trace/interval.h"
+
+struct disturbance;
 
 struct precautions {
 	bool allow_stress, dry_run;
 	double bystander_limit; /* A degradation. */
+	/* Shows what a dry run would disturb. The summary is a phrase. */
+	void (*preview)(const void *context, const struct disturbance *disturbance,
+			uint64_t free_bytes, const char *summary);
+	const void *context;
 };
 
 /* clang-format off */
@@ -31,7 +36,7 @@ struct disturbance {
 	bool pauses; /* The measured tenants. */
 };
 
-/* A dry run prints the disturbance, and any other says it in one line. Both fail if it would take
- * more than half of the free memory. */
+/* A dry run previews the disturbance, and any other notes it in one line. Both fail if it would
+ * take more than half of the free memory. */
 int precautions_review(const struct precautions *precautions, const struct disturbance *disturbance,
-		       enum format format, struct error *error);
+		       struct error *error);

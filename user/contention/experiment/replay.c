@@ -5,7 +5,7 @@
 #include "user/base/error.h"
 #include "user/base/text.h"
 
-int replay_prepare(struct trace_writer *writer, const struct tally_setup *setup,
+int replay_prepare(struct trace_writer *writer, const struct trial_results_setup *setup,
 		   struct error *error)
 {
 	char width[NUMBER_TEXT_SIZE];
@@ -23,7 +23,7 @@ bool replay_is_experiment(const struct trace_reader *reader)
 	return trace_get(reader, "width");
 }
 
-static int read_setup(const struct trace_reader *reader, struct tally_setup *setup,
+static int read_setup(const struct trace_reader *reader, struct trial_results_setup *setup,
 		      struct error *error)
 {
 	const char *width = trace_get(reader, "width");
@@ -44,10 +44,10 @@ static int read_setup(const struct trace_reader *reader, struct tally_setup *set
 
 int replay_trace(const char *path, struct store *store, struct error *error)
 {
-	struct tally_setup setup = { .source = path, .store = store, .force = true };
+	struct trial_results_setup setup = { .source = path, .store = store, .force = true };
 	const struct interval *interval;
 	struct trace_reader *reader;
-	struct tally *tally;
+	struct trial_results *results;
 	int err = trace_open(path, &reader, error);
 
 	if (err)
@@ -55,12 +55,12 @@ int replay_trace(const char *path, struct store *store, struct error *error)
 	err = read_setup(reader, &setup, error);
 	if (err)
 		goto out;
-	tally = tally_new(&setup);
+	results = trial_results_new(&setup);
 	while (!err && (err = trace_next(reader, &interval, error)) > 0)
-		err = tally_add(tally, interval, error);
-	if (!err && !tally_saved(tally))
+		err = trial_results_add(results, interval, error);
+	if (!err && !trial_results_saved(results))
 		note(error, "%s: the experiment stopped before its first result", path);
-	tally_free(tally);
+	trial_results_free(results);
 out:
 	trace_close(reader);
 	return err;

@@ -6,7 +6,7 @@
 #include "user/trace/trace.h"
 
 /* Records what replay_trace() needs besides the intervals. */
-int replay_prepare(struct trace_writer *writer, const struct tally_setup *setup,
+int replay_prepare(struct trace_writer *writer, const struct trial_results_setup *setup,
 		   struct error *error);
 
 bool replay_is_experiment(const struct trace_reader *reader);

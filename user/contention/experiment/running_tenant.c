@@ -20,16 +20,16 @@
  * with the vCPUs. */
 #define BUSY_SHARE 0.1
 
-static int read_affinity(struct resident *resident, struct error *error)
+static int read_affinity(struct running_tenant *running, struct error *error)
 {
-	struct whereabouts *where = &resident->where;
+	struct cpu_use *where = &running->where;
 	struct threads threads = { 0 };
 	struct thread busiest = { .ticks = -1 };
 
-	if (resident->pid)
-		threads_add_process(&threads, resident->pid);
+	if (running->pid)
+		threads_add_process(&threads, running->pid);
 	else
-		threads_add_cgroup(&threads, resident->folder);
+		threads_add_cgroup(&threads, running->folder);
 	for (size_t i = 0; i < threads.count; i++)
 		if (threads.all[i].ticks > busiest.ticks)
 			busiest = threads.all[i];
@@ -46,7 +46,7 @@ static int read_affinity(struct resident *resident, struct error *error)
 		return fail(error, -ESRCH,
 			    "no thread of %s can be seen; check that it still runs, and use the "
 			    "host's pid namespace",
-			    resident->tenant.name);
+			    running->tenant.name);
 	return 0;
 }
 
@@ -58,19 +58,19 @@ static bool holds(const char *cgroup, const char *path)
 	       (path && !strncmp(cgroup, path, length) && (!path[length] || path[length] == '/'));
 }
 
-static int find_folder(struct resident *resident, struct error *error)
+static int find_folder(struct running_tenant *running, struct error *error)
 {
 	char *cgroups = file_text("/proc/self/cgroup");
 	char *own = cgroups ? cgroup_path_in(cgroups) : NULL, *mount = NULL;
 	int err = cgroup_mount(&mount, error);
 
-	if (!err && holds(resident->tenant.cgroup, own))
+	if (!err && holds(running->tenant.cgroup, own))
 		err = fail(error, -EINVAL,
 			   "%s holds cotenant itself; give the tenant a cgroup of its own, as "
 			   "`systemd-run --scope` does",
-			   resident->tenant.name);
+			   running->tenant.name);
 	if (!err)
-		resident->folder = xasprintf("%s%s", mount, resident->tenant.cgroup);
+		running->folder = xasprintf("%s%s", mount, running->tenant.cgroup);
 	free(mount);
 	free(own);
 	free(cgroups);
@@ -102,13 +102,14 @@ static int find_sample(const struct interval *survey, const char *glob, uint32_t
 	return 0;
 }
 
-int resident_find(const struct interval *survey, const struct trace_header *header,
-		  const char *glob, uint32_t id, struct resident *out, struct error *error)
+int running_tenant_find(const struct interval *survey, const struct trace_header *header,
+			const char *glob, uint32_t id, struct running_tenant *out,
+			struct error *error)
 {
 	const struct sample *sample;
 	int err = find_sample(survey, glob, id, &sample, error);
 
-	*out = (struct resident){ .control = -1 };
+	*out = (struct running_tenant){ .control = -1 };
 	if (err)
 		return err;
 	out->tenant = tenant_copy(sample->tenant);
@@ -124,13 +125,13 @@ int resident_find(const struct interval *survey, const struct trace_header *head
 	return err ? err : read_affinity(out, error);
 }
 
-void resident_release(struct resident *resident)
+void running_tenant_release(struct running_tenant *running)
 {
-	if (resident->control >= 0)
-		close(resident->control);
-	work_count_close(resident->work);
-	tenant_release(&resident->tenant);
-	free(resident->folder);
+	if (running->control >= 0)
+		close(running->control);
+	work_count_close(running->work);
+	tenant_release(&running->tenant);
+	free(running->folder);
 }
 
 static int refuse_nested(const struct tenant *tenant, const struct tenant *within,
@@ -145,12 +146,12 @@ static int refuse_nested(const struct tenant *tenant, const struct tenant *withi
 	return err;
 }
 
-int resident_check_pause(const struct resident *resident, const struct interval *survey,
-			 struct error *error)
+int running_tenant_check_pause(const struct running_tenant *running, const struct interval *survey,
+			       struct error *error)
 {
-	const struct tenant *tenant = &resident->tenant;
+	const struct tenant *tenant = &running->tenant;
 
-	if (resident->pid)
+	if (running->pid)
 		return fail(error, -EINVAL,
 			    "%s has no cgroup of its own to pause; start it with libvirt or "
 			    "`systemd-run --scope`",
@@ -164,24 +165,24 @@ int resident_check_pause(const struct resident *resident, const struct interval 
 	return 0;
 }
 
-int resident_allow_pause(struct resident *resident, const struct sandbox *sandbox,
-			 struct error *error)
+int running_tenant_allow_pause(struct running_tenant *running, const struct sandbox *sandbox,
+			       struct error *error)
 {
-	resident->control = open(resident->folder, O_DIRECTORY | O_CLOEXEC);
-	if (resident->control < 0)
+	running->control = open(running->folder, O_DIRECTORY | O_CLOEXEC);
+	if (running->control < 0)
 		return fail(error, last_error(), "%s: %m; check that the tenant still runs",
-			    resident->folder);
-	return sandbox_promise_thaw(sandbox, resident->folder, error);
+			    running->folder);
+	return sandbox_promise_thaw(sandbox, running->folder, error);
 }
 
-int resident_check_alive(const struct resident *resident, struct error *error)
+int running_tenant_check_alive(const struct running_tenant *running, struct error *error)
 {
-	char *events = resident->pid ? NULL : file_text("%s/cgroup.events", resident->folder);
-	const bool alive = resident->pid ? !kill(resident->pid, 0) || errno != ESRCH
-					 : events && strstr(events, "populated 1");
+	char *events = running->pid ? NULL : file_text("%s/cgroup.events", running->folder);
+	const bool alive = running->pid ? !kill(running->pid, 0) || errno != ESRCH
+					: events && strstr(events, "populated 1");
 
 	free(events);
 	return alive ? 0
 		     : fail(error, -ESRCH, "%s has ended; measure it while it runs",
-			    resident->tenant.name);
+			    running->tenant.name);
 }

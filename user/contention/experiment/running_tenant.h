@@ -7,17 +7,17 @@
 #include "user/trace/header.h"
 
 /* Where a tenant runs. */
-struct whereabouts {
+struct cpu_use {
 	cpu_set_t allowed; /* To its busy threads. */
 	cpu_set_t seen;    /* In the survey. */
 	int home;          /* Where its busiest thread ran last. */
 	double demand;     /* The CPUs that it would keep busy if it never had to wait. */
 };
 
-struct resident {
+struct running_tenant {
 	struct tenant tenant;
-	struct whereabouts where;
-	struct work_count *work; /* NULL with CPI. The resident owns it. */
+	struct cpu_use where;
+	struct work_count *work; /* NULL with CPI. The tenant owns it. */
 	int pid;                 /* Of a VM without a cgroup of its own, or 0. */
 	char *folder;            /* Otherwise, its cgroup's. */
 	int control;             /* That folder's descriptor once it may be paused, or -1. */
@@ -25,17 +25,18 @@ struct resident {
 
 /* The one tenant of a live survey that has this id or, if that is 0, matches the glob. Release
  * *out even after an error. */
-int resident_find(const struct interval *survey, const struct trace_header *header,
-		  const char *glob, uint32_t id, struct resident *out, struct error *error);
-void resident_release(struct resident *resident);
+int running_tenant_find(const struct interval *survey, const struct trace_header *header,
+			const char *glob, uint32_t id, struct running_tenant *out,
+			struct error *error);
+void running_tenant_release(struct running_tenant *running);
 
 /* Fails unless it can be paused, and without pausing any other tenant of the survey. */
-int resident_check_pause(const struct resident *resident, const struct interval *survey,
-			 struct error *error);
+int running_tenant_check_pause(const struct running_tenant *running, const struct interval *survey,
+			       struct error *error);
 
 /* Tells the guardian first, so that the tenant is resumed however this program ends. */
-int resident_allow_pause(struct resident *resident, const struct sandbox *sandbox,
-			 struct error *error);
+int running_tenant_allow_pause(struct running_tenant *running, const struct sandbox *sandbox,
+			       struct error *error);
 
 /* Fails if it has ended. */
-int resident_check_alive(const struct resident *resident, struct error *error);
+int running_tenant_check_alive(const struct running_tenant *running, struct error *error);

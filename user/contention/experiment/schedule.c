@@ -3,14 +3,10 @@
 #include <math.h>
 #include <stdlib.h>
 
-#include "user/base/clock.h"
-#include "user/base/error.h"
 #include "user/base/memory.h"
 #include "user/stats/trials.h"
 
-#define PROGRESS_EVERY_NS (3 * NS_PER_S)
-
-struct account {
+struct neighbour_account {
 	size_t done;
 	size_t quota; /* 0 until the rest of the time is dealt out. */
 	int64_t spent_ns;
@@ -22,13 +18,13 @@ struct schedule {
 	size_t done;
 	struct trial latest;
 	size_t count;
-	struct account accounts[];
+	struct neighbour_account accounts[];
 };
 
 struct schedule *schedule_new(size_t neighbour_count, int64_t budget_ns)
 {
 	struct schedule *schedule =
-		xcalloc(1, sizeof(*schedule) + neighbour_count * sizeof(struct account));
+		xcalloc(1, sizeof(*schedule) + neighbour_count * sizeof(struct neighbour_account));
 
 	schedule->count = neighbour_count;
 	schedule->budget_ns = budget_ns;
@@ -50,18 +46,18 @@ static bool is_time_to_deal(const struct schedule *schedule)
 	       (rounds >= TRIALS_MIN - 1 && schedule->spent_ns >= schedule->budget_ns / 2);
 }
 
-static double expected_width(const struct account *account)
+static double expected_width(const struct neighbour_account *account)
 {
 	return account->spread / sqrt((double)account->quota);
 }
 
 /* NULL if none can take another trial. */
-static struct account *widest(struct schedule *schedule)
+static struct neighbour_account *widest(struct schedule *schedule)
 {
-	struct account *found = NULL;
+	struct neighbour_account *found = NULL;
 
 	for (size_t i = 0; i < schedule->count; i++) {
-		struct account *account = &schedule->accounts[i];
+		struct neighbour_account *account = &schedule->accounts[i];
 
 		if (account->quota < TRIALS_MAX &&
 		    (!found || expected_width(account) > expected_width(found)))
@@ -73,7 +69,7 @@ static struct account *widest(struct schedule *schedule)
 static void deal(struct schedule *schedule)
 {
 	int64_t left_ns = schedule->budget_ns - schedule->spent_ns;
-	struct account *account;
+	struct neighbour_account *account;
 
 	for (size_t i = 0; i < schedule->count; i++) {
 		account = &schedule->accounts[i];
@@ -97,7 +93,7 @@ bool schedule_next(struct schedule *schedule, struct trial *trial)
 		deal(schedule);
 	for (size_t step = 0; step < schedule->count; step++) {
 		const size_t i = (start + step) % schedule->count;
-		const struct account *account = &schedule->accounts[i];
+		const struct neighbour_account *account = &schedule->accounts[i];
 
 		if (account->quota && account->done == account->quota)
 			continue;
@@ -115,7 +111,7 @@ bool schedule_next(struct schedule *schedule, struct trial *trial)
 
 void schedule_report(struct schedule *schedule, int64_t took_ns, double spread)
 {
-	struct account *account = &schedule->accounts[schedule->latest.neighbour];
+	struct neighbour_account *account = &schedule->accounts[schedule->latest.neighbour];
 
 	account->done++;
 	account->spent_ns += took_ns;
@@ -135,28 +131,4 @@ double schedule_progress(const struct schedule *schedule)
 		return done / (double)planned;
 	return fmin((double)schedule->spent_ns / (double)schedule->budget_ns,
 		    done / (double)(TRIALS_MIN * schedule->count));
-}
-
-int schedule_run(const char *subject, size_t neighbour_count, int64_t budget_ns, trial_player *play,
-		 void *context, struct error *error)
-{
-	struct schedule *schedule = schedule_new(neighbour_count, budget_ns);
-	int64_t said_ns = monotonic_ns();
-	struct trial trial;
-	int err = 0;
-
-	while (!err && schedule_next(schedule, &trial)) {
-		const int64_t start_ns = monotonic_ns();
-		double spread = 0;
-
-		if (start_ns - said_ns >= PROGRESS_EVERY_NS) {
-			note(error, "  %s: %.0f%% done", subject,
-			     100 * schedule_progress(schedule));
-			said_ns = start_ns;
-		}
-		err = play(context, &trial, &spread, error);
-		schedule_report(schedule, monotonic_ns() - start_ns, spread);
-	}
-	schedule_free(schedule);
-	return err;
 }

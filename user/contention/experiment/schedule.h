@@ -1,5 +1,5 @@
 /* The order of the trials of one subject (A) with its neighbours (1, 2...). A trial is three
- * phases: one party alone, both together, the other alone. Each neighbour's trials alternate
+ * phases: one participant alone, both together, the other alone. Each neighbour's trials alternate
  * between the two orders, so that a steady drift cancels, and two neighbours share the subject's
  * phase between them:
  *
@@ -12,8 +12,6 @@
 #include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
-
-#include "user/base/error.h"
 
 struct trial {
 	size_t neighbour;
@@ -36,11 +34,3 @@ void schedule_report(struct schedule *schedule, int64_t took_ns, double spread);
 
 /* The fraction that is done, as far as can be foreseen. */
 double schedule_progress(const struct schedule *schedule);
-
-/* Plays one trial, and sets *spread as schedule_report() takes it. */
-typedef int trial_player(void *context, const struct trial *trial, double *spread,
-			 struct error *error);
-
-/* Goes through a whole schedule by the clock, and says now and then how far it is. */
-int schedule_run(const char *subject, size_t neighbour_count, int64_t budget_ns, trial_player *play,
-		 void *context, struct error *error);

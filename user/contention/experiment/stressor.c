@@ -49,15 +49,15 @@ struct worker {
 	_Alignas(128) _Atomic uint64_t operations;
 	atomic_uint obeying; /* A futex: the last order that it took up. */
 	int cpu;
-	/* These mean something only in the process that started the crew. */
-	struct crew *crew;
+	/* These mean something only in the process that started the group. */
+	struct stressor_group *group;
 	struct line *lines;
 	pthread_t thread;
 };
 
-struct crew {
+struct stressor_group {
 	atomic_uint order; /* A futex. */
-	atomic_int pid;    /* Of the process that started the crew, or 0. */
+	atomic_int pid;    /* Of the process that started the group, or 0. */
 	atomic_int start_error;
 	unsigned width, started;
 	int node;
@@ -100,22 +100,22 @@ static void announce(atomic_uint *word, unsigned value)
 	syscall(SYS_futex, word, FUTEX_WAKE, INT_MAX, NULL, NULL, 0);
 }
 
-static uint64_t lines_walked(const struct crew *crew, enum stressor stressor)
+static uint64_t lines_walked(const struct stressor_group *group, enum stressor stressor)
 {
-	return kinds[stressor].fits_cache ? crew->cache_lines : crew->memory_lines;
+	return kinds[stressor].fits_cache ? group->cache_lines : group->memory_lines;
 }
 
-static uint64_t lines_mapped(const struct crew *crew)
+static uint64_t lines_mapped(const struct stressor_group *group)
 {
-	return crew->cache_lines > crew->memory_lines ? crew->cache_lines : crew->memory_lines;
+	return group->cache_lines > group->memory_lines ? group->cache_lines : group->memory_lines;
 }
 
 static void stress(struct worker *worker, enum stressor stressor, struct walk *walk)
 {
-	const struct crew *crew = worker->crew;
+	const struct stressor_group *group = worker->group;
 	uint64_t operations = worker->operations;
 
-	while (atomic_load_explicit(&crew->order, memory_order_relaxed) == stressor) {
+	while (atomic_load_explicit(&group->order, memory_order_relaxed) == stressor) {
 		walk_on(walk, BATCH_LINES);
 		operations += BATCH_LINES;
 		/* Relaxed: a fence would wait for the very stores that are to pile up. */
@@ -126,21 +126,21 @@ static void stress(struct worker *worker, enum stressor stressor, struct walk *w
 static void *work(void *argument)
 {
 	struct worker *worker = argument;
-	struct crew *crew = worker->crew;
+	struct stressor_group *group = worker->group;
 	/* Each resumes where it stopped: if short phases began afresh, those of a memory stressor
 	 * would cover the same few lines, which the cache would keep. */
 	struct walk walks[STRESSOR_COUNT];
 
 	for (enum stressor each = 0; each < STRESSOR_COUNT; each++)
 		walks[each] = (struct walk){ .lines = worker->lines,
-					     .line_count = lines_walked(crew, each),
+					     .line_count = lines_walked(group, each),
 					     .random = kinds[each].random,
 					     .writes = kinds[each].writes };
-	lines_fill(worker->lines, lines_mapped(crew));
-	for (unsigned order; (order = crew->order) != ORDER_QUIT;) {
+	lines_fill(worker->lines, lines_mapped(group));
+	for (unsigned order; (order = group->order) != ORDER_QUIT;) {
 		announce(&worker->obeying, order);
 		if (order == STRESSOR_IDLE)
-			await_change(&crew->order, order, NULL);
+			await_change(&group->order, order, NULL);
 		else
 			stress(worker, order, &walks[order]);
 	}
@@ -156,68 +156,69 @@ static uint64_t lines_per_thread(uint64_t bytes, uint64_t core_bytes, unsigned w
 	return lines ? lines : 1;
 }
 
-static size_t crew_bytes(unsigned width)
+static size_t group_bytes(unsigned width)
 {
-	return sizeof(struct crew) + width * sizeof(struct worker);
+	return sizeof(struct stressor_group) + width * sizeof(struct worker);
 }
 
-static int check_size(const struct crew *crew, struct error *error)
+static int check_size(const struct stressor_group *group, struct error *error)
 {
-	const uint64_t thread_bytes = lines_mapped(crew) * sizeof(struct line);
-	const uint64_t free_bytes = free_memory_bytes(crew->node);
+	const uint64_t thread_bytes = lines_mapped(group) * sizeof(struct line);
+	const uint64_t free_bytes = free_memory_bytes(group->node);
 
-	if (thread_bytes > free_bytes / crew->width)
+	if (thread_bytes > free_bytes / group->width)
 		return fail(error, -ENOMEM,
 			    "a working set of %" PRIu64 " MiB does not fit in the %" PRIu64
 			    " MiB that are free; free some memory or use a smaller size",
-			    thread_bytes * crew->width >> 20, free_bytes >> 20);
+			    thread_bytes * group->width >> 20, free_bytes >> 20);
 	if (thread_bytes > WALK_MAX_BYTES)
 		return fail(error, -E2BIG, "one thread walks at most %zu GiB; use more threads",
 			    WALK_MAX_BYTES >> 30);
 	return 0;
 }
 
-int crew_create(const struct crew_plan *plan, struct crew **out, struct error *error)
+int stressor_group_create(const struct stressor_group_plan *plan, struct stressor_group **out,
+			  struct error *error)
 {
 	const struct working_sets *sets = &plan->sets;
 	const unsigned width = CPU_COUNT(&plan->cpus);
-	struct crew *crew;
+	struct stressor_group *group;
 	int err;
 
 	if (!width)
 		return fail(error, -EINVAL, "a stressor needs at least one CPU");
-	crew = mmap(NULL, crew_bytes(width), PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1,
-		    0);
-	if (crew == MAP_FAILED)
+	group = mmap(NULL, group_bytes(width), PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS,
+		     -1, 0);
+	if (group == MAP_FAILED)
 		return fail(error, last_error(), "cannot map memory to steer the stressor: %m");
-	crew->order = STRESSOR_IDLE;
-	crew->node = plan->node;
-	crew->cache_lines = lines_per_thread(sets->cache_bytes, sets->core_bytes, width);
-	crew->memory_lines = lines_per_thread(sets->memory_bytes, sets->core_bytes, width);
+	group->order = STRESSOR_IDLE;
+	group->node = plan->node;
+	group->cache_lines = lines_per_thread(sets->cache_bytes, sets->core_bytes, width);
+	group->memory_lines = lines_per_thread(sets->memory_bytes, sets->core_bytes, width);
 	for (int cpu = 0; cpu < CPU_SETSIZE; cpu++) {
 		if (!CPU_ISSET(cpu, &plan->cpus))
 			continue;
 
-		struct worker *worker = &crew->workers[crew->width++];
+		struct worker *worker = &group->workers[group->width++];
 
 		worker->obeying = ORDER_NONE;
 		worker->cpu = cpu;
-		worker->crew = crew;
+		worker->group = group;
 	}
-	err = check_size(crew, error);
+	err = check_size(group, error);
 	if (err)
-		crew_free(crew);
+		stressor_group_free(group);
 	else
-		*out = crew;
+		*out = group;
 	return err;
 }
 
-static int start_worker(struct crew *crew, struct worker *worker, struct error *error)
+static int start_worker(struct stressor_group *group, struct worker *worker, struct error *error)
 {
 	const cpu_set_t cpu = cpu_set_of(worker->cpu);
 	pthread_attr_t attributes;
 	sigset_t signals;
-	int err = lines_map(lines_mapped(crew), crew->node, &worker->lines, error);
+	int err = lines_map(lines_mapped(group), group->node, &worker->lines, error);
 
 	if (err)
 		return err;
@@ -229,58 +230,59 @@ static int start_worker(struct crew *crew, struct worker *worker, struct error *
 	pthread_attr_destroy(&attributes);
 	if (!err)
 		return 0;
-	lines_unmap(worker->lines, lines_mapped(crew));
+	lines_unmap(worker->lines, lines_mapped(group));
 	return fail(error, -err, "cannot start a stressor on CPU %d: %s", worker->cpu,
 		    strerror(err));
 }
 
-int crew_start(struct crew *crew, struct error *error)
+int stressor_group_start(struct stressor_group *group, struct error *error)
 {
-	crew->pid = getpid();
-	for (; crew->started < crew->width; crew->started++) {
-		crew->start_error = start_worker(crew, &crew->workers[crew->started], error);
-		if (crew->start_error)
+	group->pid = getpid();
+	for (; group->started < group->width; group->started++) {
+		group->start_error = start_worker(group, &group->workers[group->started], error);
+		if (group->start_error)
 			break;
 	}
-	return crew->start_error;
+	return group->start_error;
 }
 
-static void join_workers(struct crew *crew)
+static void join_workers(struct stressor_group *group)
 {
-	while (crew->started) {
-		struct worker *worker = &crew->workers[--crew->started];
+	while (group->started) {
+		struct worker *worker = &group->workers[--group->started];
 
 		pthread_join(worker->thread, NULL);
-		lines_unmap(worker->lines, lines_mapped(crew));
+		lines_unmap(worker->lines, lines_mapped(group));
 	}
 }
 
-int crew_serve(struct crew *crew, struct error *error)
+int stressor_group_serve(struct stressor_group *group, struct error *error)
 {
-	const int err = crew_start(crew, error);
+	const int err = stressor_group_start(group, error);
 
 	if (err)
-		announce(&crew->order, ORDER_QUIT);
-	join_workers(crew);
+		announce(&group->order, ORDER_QUIT);
+	join_workers(group);
 	return err;
 }
 
-static int serve(void *crew, struct error *error)
+static int serve(void *group, struct error *error)
 {
-	return crew_serve(crew, error) ? 2 : 0;
+	return stressor_group_serve(group, error) ? 2 : 0;
 }
 
-int crew_launch(const struct crew_plan *plan, struct cell *cell, struct crew **crew,
-		struct child **process, struct error *error)
+int stressor_group_launch(const struct stressor_group_plan *plan, struct cell *cell,
+			  struct stressor_group **group, struct child **process,
+			  struct error *error)
 {
-	struct child_spec spec = { .name = CREW_NAME, .function = serve, .cpus = &plan->cpus };
-	int err = crew_create(plan, crew, error);
+	struct child_spec spec = { .name = STRESSORS_NAME, .function = serve, .cpus = &plan->cpus };
+	int err = stressor_group_create(plan, group, error);
 
 	if (err)
 		return err;
-	spec.argument = *crew;
+	spec.argument = *group;
 	err = child_start(cell, &spec, process, error);
-	return err ? err : crew_switch(*crew, STRESSOR_IDLE, error);
+	return err ? err : stressor_group_switch(*group, STRESSOR_IDLE, error);
 }
 
 /* Unlike kill(pid, 0), a pidfd also tells of a child that nobody has waited for yet. */
@@ -296,16 +298,16 @@ static bool has_ended(pid_t pid)
 	return ended;
 }
 
-static int await_worker(struct crew *crew, struct worker *worker, unsigned order,
+static int await_worker(struct stressor_group *group, struct worker *worker, unsigned order,
 			struct error *error)
 {
 	const int64_t deadline_ns = monotonic_ns() + PATIENCE_S * NS_PER_S;
 	const struct timespec timeout = timespec_of(LIVENESS_CHECK_NS);
 
 	for (unsigned obeying; (obeying = worker->obeying) != order;) {
-		if (crew->start_error)
-			return crew->start_error;
-		if (crew->pid && has_ended(crew->pid))
+		if (group->start_error)
+			return group->start_error;
+		if (group->pid && has_ended(group->pid))
 			return fail(error, -ESRCH,
 				    "the stressor has died; did the host run out of memory?");
 		if (monotonic_ns() > deadline_ns)
@@ -318,50 +320,52 @@ static int await_worker(struct crew *crew, struct worker *worker, unsigned order
 	return 0;
 }
 
-int crew_switch(struct crew *crew, enum stressor stressor, struct error *error)
+int stressor_group_switch(struct stressor_group *group, enum stressor stressor, struct error *error)
 {
 	int err = 0;
 
-	if (crew->start_error)
-		return crew->start_error;
-	announce(&crew->order, stressor);
-	for (unsigned i = 0; i < crew->width && !err; i++)
-		err = await_worker(crew, &crew->workers[i], stressor, error);
+	if (group->start_error)
+		return group->start_error;
+	announce(&group->order, stressor);
+	for (unsigned i = 0; i < group->width && !err; i++)
+		err = await_worker(group, &group->workers[i], stressor, error);
 	return err;
 }
 
-int crew_switch_warm(struct crew *crew, enum stressor stressor, struct error *error)
+int stressor_group_switch_warm(struct stressor_group *group, enum stressor stressor,
+			       struct error *error)
 {
 	const int64_t deadline_ns = monotonic_ns() + WARM_UP_MAX_NS;
-	const uint64_t warm = crew_operations(crew) + crew->cache_lines * crew->width;
-	int err = crew_switch(crew, stressor, error);
+	const uint64_t warm = stressor_group_operations(group) + group->cache_lines * group->width;
+	int err = stressor_group_switch(group, stressor, error);
 
-	while (!err && kinds[stressor].fits_cache && crew_operations(crew) < warm &&
+	while (!err && kinds[stressor].fits_cache && stressor_group_operations(group) < warm &&
 	       monotonic_ns() < deadline_ns)
 		err = interruptible_poll(NULL, 0, monotonic_ns() + NS_PER_MS, error);
 	return err;
 }
 
-uint64_t crew_operations(const struct crew *crew)
+uint64_t stressor_group_operations(const struct stressor_group *group)
 {
 	uint64_t sum = 0;
 
-	for (unsigned i = 0; i < crew->width; i++)
-		sum += crew->workers[i].operations;
+	for (unsigned i = 0; i < group->width; i++)
+		sum += group->workers[i].operations;
 	return sum;
 }
 
-uint64_t crew_working_set_bytes(const struct crew *crew, enum stressor stressor)
+uint64_t stressor_group_working_set_bytes(const struct stressor_group *group,
+					  enum stressor stressor)
 {
-	return lines_walked(crew, stressor) * sizeof(struct line) * crew->width;
+	return lines_walked(group, stressor) * sizeof(struct line) * group->width;
 }
 
-void crew_free(struct crew *crew)
+void stressor_group_free(struct stressor_group *group)
 {
-	if (!crew)
+	if (!group)
 		return;
-	announce(&crew->order, ORDER_QUIT);
-	if (crew->pid == getpid())
-		join_workers(crew);
-	munmap(crew, crew_bytes(crew->width));
+	announce(&group->order, ORDER_QUIT);
+	if (group->pid == getpid())
+		join_workers(group);
+	munmap(group, group_bytes(group->width));
 }

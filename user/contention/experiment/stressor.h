@@ -1,13 +1,13 @@
-/* The eight micro-benchmarks of Cheng et al., section 3.2, run by a crew of pinned threads that
+/* The eight micro-benchmarks of Cheng et al., section 3.2, run by a group of pinned threads that
  * another process can steer:
  *
- *	crew_create(&plan, &crew);
+ *	stressor_group_create(&plan, &group);
  *	if (fork() == 0)
- *		_exit(crew_serve(crew) ? 2 : 0);
- *	crew_switch(crew, STRESSOR_MRW);
- *	... crew_operations(crew) ...
- *	crew_switch(crew, STRESSOR_IDLE);
- *	crew_free(crew);
+ *		_exit(stressor_group_serve(group) ? 2 : 0);
+ *	stressor_group_switch(group, STRESSOR_MRW);
+ *	... stressor_group_operations(group) ...
+ *	stressor_group_switch(group, STRESSOR_IDLE);
+ *	stressor_group_free(group);
  */
 #pragma once
 
@@ -20,7 +20,7 @@
 #include "user/contention/experiment/working_set.h"
 #include "user/run/child.h"
 
-#define WARM_UP_MAX_NS (100 * NS_PER_MS) /* Of crew_switch_warm(). */
+#define WARM_UP_MAX_NS (100 * NS_PER_MS) /* Of stressor_group_switch_warm(). */
 
 /* Cache or memory, sequential or random, read or write. */
 enum stressor {
@@ -42,45 +42,51 @@ int stressor_parse(const char *name, enum stressor *stressor,
 		   struct error *error); /* One of the eight. */
 bool stressor_fits_cache(enum stressor stressor);
 
-struct crew_plan {
+struct stressor_group_plan {
 	cpu_set_t cpus; /* One thread is pinned to each. */
 	int node;       /* The NUMA node to which memory is bound, or -1. */
 	struct working_sets sets;
 };
 
-struct crew; /* Lives in memory that fork() shares. */
+struct stressor_group; /* Lives in memory that fork() shares. */
 
 /* Starts nothing and takes no working set yet, but refuses one larger than the free memory. */
-int crew_create(const struct crew_plan *plan, struct crew **out, struct error *error);
+int stressor_group_create(const struct stressor_group_plan *plan, struct stressor_group **out,
+			  struct error *error);
 
 /* Faults in the working set, once, and starts the threads in this process, idle. */
-int crew_start(struct crew *crew, struct error *error);
+int stressor_group_start(struct stressor_group *group, struct error *error);
 
-#define CREW_NAME "stressors" /* As a tenant. */
+#define STRESSORS_NAME "stressors" /* As a tenant. */
 
-/* Creates a crew, and has a child in the cell serve it, idle. Stop the one and free the other even
+/* Creates a group, and has a child in the cell serve it, idle. Stop the one and free the other even
  * after an error. */
-int crew_launch(const struct crew_plan *plan, struct cell *cell, struct crew **crew,
-		struct child **process, struct error *error);
+int stressor_group_launch(const struct stressor_group_plan *plan, struct cell *cell,
+			  struct stressor_group **group, struct child **process,
+			  struct error *error);
 
-/* The whole life of a forked child: crew_start(), then waits until the parent's crew_free(). */
-int crew_serve(struct crew *crew, struct error *error);
+/* The whole life of a forked child: stressor_group_start(), then waits until the parent's
+ * stressor_group_free(). */
+int stressor_group_serve(struct stressor_group *group, struct error *error);
 
 /* Returns once every thread runs that stressor, or has stopped work and counted all of it. The
- * first call also waits for the crew to start: switch to STRESSOR_IDLE to wait for just that.
- * Fails if the crew could not start, has died, or does not answer, as when it is frozen. */
-int crew_switch(struct crew *crew, enum stressor stressor, struct error *error);
+ * first call also waits for the group to start: switch to STRESSOR_IDLE to wait for just that.
+ * Fails if the group could not start, has died, or does not answer, as when it is frozen. */
+int stressor_group_switch(struct stressor_group *group, enum stressor stressor,
+			  struct error *error);
 
 /* The same, but a stressor that fits the cache first gets one lap to fill it, or a short phase
- * would pay for that. -EINTR, silently: interrupted(). */
-int crew_switch_warm(struct crew *crew, enum stressor stressor, struct error *error);
+ * would pay for that. -EINTR, without a message: interrupted(). */
+int stressor_group_switch_warm(struct stressor_group *group, enum stressor stressor,
+			       struct error *error);
 
 /* The cache lines that all threads have visited so far, under any stressor. Each thread reports
  * every 256 lines, which is some tens of microseconds at most. Makes no system call. */
-uint64_t crew_operations(const struct crew *crew);
+uint64_t stressor_group_operations(const struct stressor_group *group);
 
 /* The bytes that all threads together walk under that stressor. */
-uint64_t crew_working_set_bytes(const struct crew *crew, enum stressor stressor);
+uint64_t stressor_group_working_set_bytes(const struct stressor_group *group,
+					  enum stressor stressor);
 
 /* Tells the threads to end, wherever they run. Accepts NULL. */
-void crew_free(struct crew *crew);
+void stressor_group_free(struct stressor_group *group);

@@ -5,122 +5,124 @@
 #include "user/base/memory.h"
 #include "user/run/child.h"
 
-struct picket {
-	struct crew *crew;
+struct placed_group {
+	struct stressor_group *group;
 	struct child *process;
 	uint32_t tenant_id;
 	uint64_t operations; /* At the last count. */
 	struct sample sum;
 };
 
-struct pickets {
-	const struct posting *posting;
-	struct picket all[POSTS_NEAR_MAX + 1];
+struct stressor_groups {
+	const struct tenant_layout *layout;
+	struct placed_group all[SITES_NEAR_MAX + 1];
 	struct tenant tenant;
 	struct sample idle;
 	size_t closest;
 	bool apart;
 };
 
-int pickets_open(const struct posting *posting, struct working_sets sets, struct sandbox *sandbox,
-		 struct monitor *monitor, struct pickets **out, struct error *error)
+int stressor_groups_open(const struct tenant_layout *layout, struct working_sets sets,
+			 struct sandbox *sandbox, struct monitor *monitor,
+			 struct stressor_groups **out, struct error *error)
 {
-	struct pickets *pickets = xcalloc(1, sizeof(*pickets));
+	struct stressor_groups *groups = xcalloc(1, sizeof(*groups));
 	int err = 0;
 
-	pickets->posting = posting;
-	pickets->tenant = (struct tenant){ .name = CREW_NAME, .kind = "other" };
-	pickets->idle = monitor_idle_sample(monitor);
-	pickets->idle.tenant = &pickets->tenant;
-	*out = pickets;
-	for (size_t i = 0; !err && i < posting->count; i++) {
-		const struct post *post = &posting->posts[i];
-		const struct crew_plan plan = { post->cpus, post->node, sets };
+	groups->layout = layout;
+	groups->tenant = (struct tenant){ .name = STRESSORS_NAME, .kind = "other" };
+	groups->idle = monitor_idle_sample(monitor);
+	groups->idle.tenant = &groups->tenant;
+	*out = groups;
+	for (size_t i = 0; !err && i < layout->count; i++) {
+		const struct stressor_site *site = &layout->sites[i];
+		const struct stressor_group_plan plan = { site->cpus, site->node, sets };
 		struct cell *cell;
 
-		err = sandbox_add(sandbox, pickets->tenant.name, &cell, error);
+		err = sandbox_add(sandbox, groups->tenant.name, &cell, error);
 		if (!err)
-			err = monitor_watch(monitor, cell_path(cell), pickets->tenant.name,
-					    &pickets->all[i].tenant_id, error);
+			err = monitor_watch(monitor, cell_path(cell), groups->tenant.name,
+					    &groups->all[i].tenant_id, error);
 		if (!err)
-			err = crew_launch(&plan, cell, &pickets->all[i].crew,
-					  &pickets->all[i].process, error);
+			err = stressor_group_launch(&plan, cell, &groups->all[i].group,
+						    &groups->all[i].process, error);
 	}
-	pickets->tenant.id = pickets->all[0].tenant_id;
+	groups->tenant.id = groups->all[0].tenant_id;
 	return err;
 }
 
-void pickets_close(struct pickets *pickets, struct error *error)
+void stressor_groups_close(struct stressor_groups *groups, struct error *error)
 {
-	if (!pickets)
+	if (!groups)
 		return;
-	for (size_t i = 0; i < pickets->posting->count; i++) {
-		child_stop(pickets->all[i].process, error);
-		crew_free(pickets->all[i].crew);
+	for (size_t i = 0; i < groups->layout->count; i++) {
+		child_stop(groups->all[i].process, error);
+		stressor_group_free(groups->all[i].group);
 	}
-	free(pickets);
+	free(groups);
 }
 
-uint32_t pickets_tenant_id(const struct pickets *pickets, size_t post)
+uint32_t stressor_groups_tenant_id(const struct stressor_groups *groups, size_t site)
 {
-	return pickets->all[post].tenant_id;
+	return groups->all[site].tenant_id;
 }
 
-int pickets_start(struct pickets *pickets, enum stressor stressor, bool apart, struct error *error)
+int stressor_groups_start(struct stressor_groups *groups, enum stressor stressor, bool apart,
+			  struct error *error)
 {
-	const struct posting *posting = pickets->posting;
+	const struct tenant_layout *layout = groups->layout;
 	int err = 0;
 
-	pickets->apart = apart;
-	for (size_t i = 0; !err && i < posting->count; i++) {
-		pickets->all[i].sum = pickets->idle;
-		pickets->all[i].sum.counts[COUNT_WORK] = 0;
-		if (apart ? i == posting->apart : i < posting->near_count)
-			err = crew_switch_warm(pickets->all[i].crew, stressor, error);
+	groups->apart = apart;
+	for (size_t i = 0; !err && i < layout->count; i++) {
+		groups->all[i].sum = groups->idle;
+		groups->all[i].sum.counts[COUNT_WORK] = 0;
+		if (apart ? i == layout->apart : i < layout->near_count)
+			err = stressor_group_switch_warm(groups->all[i].group, stressor, error);
 	}
 	return err;
 }
 
-int pickets_stop(struct pickets *pickets, struct error *error)
+int stressor_groups_stop(struct stressor_groups *groups, struct error *error)
 {
 	int err = 0;
 
-	for (size_t i = 0; !err && i < pickets->posting->count; i++)
-		err = crew_switch(pickets->all[i].crew, STRESSOR_IDLE, error);
+	for (size_t i = 0; !err && i < groups->layout->count; i++)
+		err = stressor_group_switch(groups->all[i].group, STRESSOR_IDLE, error);
 	return err;
 }
 
-void pickets_count(struct pickets *pickets, const struct interval *interval)
+void stressor_groups_count(struct stressor_groups *groups, const struct interval *interval)
 {
-	for (size_t i = 0; i < pickets->posting->count; i++) {
-		struct picket *picket = &pickets->all[i];
-		const uint64_t operations = crew_operations(picket->crew);
+	for (size_t i = 0; i < groups->layout->count; i++) {
+		struct placed_group *placed = &groups->all[i];
+		const uint64_t operations = stressor_group_operations(placed->group);
 		const struct sample *seen =
-			interval ? interval_sample(interval, picket->tenant_id) : NULL;
+			interval ? interval_sample(interval, placed->tenant_id) : NULL;
 
 		if (seen) {
 			struct sample sample = *seen;
 
-			sample.counts[COUNT_WORK] = (int64_t)(operations - picket->operations);
-			sample_add(&picket->sum, &sample);
+			sample.counts[COUNT_WORK] = (int64_t)(operations - placed->operations);
+			sample_add(&placed->sum, &sample);
 		}
-		picket->operations = operations;
+		placed->operations = operations;
 	}
 }
 
-/* On a CPU that the two share, the crew waits for as long as the tenant runs. */
-static int64_t meeting_ns(const struct picket *picket, const struct sample *met)
+/* On a CPU that the two share, the group waits for as long as the tenant runs. */
+static int64_t meeting_ns(const struct placed_group *placed, const struct sample *met)
 {
-	return picket->sum.places & met->places ? picket->sum.counts[COUNT_WAIT_NS] : INT64_MIN;
+	return placed->sum.places & met->places ? placed->sum.counts[COUNT_WAIT_NS] : INT64_MIN;
 }
 
-struct sample pickets_sample(struct pickets *pickets, const struct sample *met)
+struct sample stressor_groups_sample(struct stressor_groups *groups, const struct sample *met)
 {
-	if (pickets->apart)
-		return pickets->all[pickets->posting->apart].sum;
-	for (size_t i = 0; met && i < pickets->posting->near_count; i++)
-		if (meeting_ns(&pickets->all[i], met) >
-		    meeting_ns(&pickets->all[pickets->closest], met))
-			pickets->closest = i;
-	return pickets->all[pickets->closest].sum;
+	if (groups->apart)
+		return groups->all[groups->layout->apart].sum;
+	for (size_t i = 0; met && i < groups->layout->near_count; i++)
+		if (meeting_ns(&groups->all[i], met) >
+		    meeting_ns(&groups->all[groups->closest], met))
+			groups->closest = i;
+	return groups->all[groups->closest].sum;
 }

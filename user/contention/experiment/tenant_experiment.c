@@ -3,13 +3,12 @@
 #include <signal.h>
 #include <string.h>
 #include <sys/param.h>
-#include <unistd.h>
 
 #include "user/base/clock.h"
 #include "user/base/error.h"
 #include "user/base/interrupt.h"
 #include "user/contention/experiment/pause.h"
-#include "user/contention/profiles/store_file.h"
+#include "user/contention/experiment/tenant_phases.h"
 #include "user/stats/trials.h"
 
 #define SURVEY_NS (500 * NS_PER_MS)
@@ -21,121 +20,123 @@ static bool is_path(const char *tenant)
 	return *tenant == '/' && !strpbrk(tenant, "*?[");
 }
 
-static int take_survey(struct visit *visit, uint32_t *ids)
+static int take_survey(struct tenant_experiment *experiment, uint32_t *ids)
 {
-	const struct visit_options *options = &visit->options;
+	const struct tenant_experiment_options *options = &experiment->options;
 	int err = 0;
 
 	for (size_t i = 0; !err && i < options->target_count; i++)
 		if (is_path(options->targets[i].tenant))
-			err = monitor_watch(visit->monitor, options->targets[i].tenant, NULL,
-					    &ids[i], visit->error);
+			err = monitor_watch(experiment->base.monitor, options->targets[i].tenant,
+					    NULL, &ids[i], experiment->base.error);
 	if (!err)
-		err = monitor_wait(visit->monitor, monotonic_ns() + SURVEY_NS, visit->error);
-	return err ? err : monitor_read(visit->monitor, &visit->survey, visit->error);
+		err = monitor_wait(experiment->base.monitor, monotonic_ns() + SURVEY_NS,
+				   experiment->base.error);
+	return err ? err
+		   : monitor_read(experiment->base.monitor, &experiment->survey,
+				  experiment->base.error);
 }
 
-int visit_add_resident(struct visit *visit, const char *glob, uint32_t id)
+int tenant_experiment_add(struct tenant_experiment *experiment, const char *glob, uint32_t id)
 {
-	struct resident *resident = &visit->residents[visit->resident_count];
+	struct running_tenant *running = &experiment->tenants[experiment->tenant_count];
 	int err;
 
-	if (visit->resident_count == VISIT_TARGETS_MAX)
-		return fail(visit->error, -E2BIG,
+	if (experiment->tenant_count == TENANT_TARGETS_MAX)
+		return fail(experiment->base.error, -E2BIG,
 			    "at most %d tenants are measured at a time; name them with %s",
-			    VISIT_TARGETS_MAX, setting_name(visit->error, SETTING_TENANT));
-	visit->resident_count++;
-	err = resident_find(visit->survey, &visit->header, glob, id, resident, visit->error);
+			    TENANT_TARGETS_MAX,
+			    setting_name(experiment->base.error, SETTING_TENANT));
+	experiment->tenant_count++;
+	err = running_tenant_find(experiment->survey, &experiment->base.header, glob, id, running,
+				  experiment->base.error);
 	if (err)
 		return err;
-	for (const struct resident *other = visit->residents; other < resident; other++)
-		if (other->tenant.id == resident->tenant.id)
-			return fail(visit->error, -EINVAL,
+	for (const struct running_tenant *other = experiment->tenants; other < running; other++)
+		if (other->tenant.id == running->tenant.id)
+			return fail(experiment->base.error, -EINVAL,
 				    "%s is named twice; name each tenant once",
-				    resident->tenant.name);
-	return visit->options.allow_pause
-		       ? resident_check_pause(resident, visit->survey, visit->error)
+				    running->tenant.name);
+	return experiment->options.allow_pause
+		       ? running_tenant_check_pause(running, experiment->survey,
+						    experiment->base.error)
 		       : 0;
 }
 
-static int find_residents(struct visit *visit)
+static int find_tenants(struct tenant_experiment *experiment)
 {
-	uint32_t ids[VISIT_TARGETS_MAX] = { 0 };
-	int err = take_survey(visit, ids);
+	uint32_t ids[TENANT_TARGETS_MAX] = { 0 };
+	int err = take_survey(experiment, ids);
 
-	for (size_t i = 0; !err && i < visit->options.target_count; i++)
-		err = visit_add_resident(visit, visit->options.targets[i].tenant, ids[i]);
+	for (size_t i = 0; !err && i < experiment->options.target_count; i++)
+		err = tenant_experiment_add(experiment, experiment->options.targets[i].tenant,
+					    ids[i]);
 	return err;
 }
 
-static int open_work_count(struct visit *visit, const struct visit_target *target,
-			   struct resident *resident)
+static int open_work_count(struct tenant_experiment *experiment, const struct tenant_target *target,
+			   struct running_tenant *running)
 {
 	struct work_source source = { .file = target->work_file,
 				      .command = target->work_command,
-				      .limit_ns = visit->options.lab.limit_ns };
+				      .limit_ns = experiment->base.options.limit_ns };
 	int err = 0;
 
 	if (!source.file && !source.command)
 		return 0;
-	if (visit->header.metric == METRIC_CPI) {
-		note(visit->error, "this host counts CPI, so the count of work of %s is not used",
-		     resident->tenant.name);
+	if (experiment->base.header.metric == METRIC_CPI) {
+		note(experiment->base.error,
+		     "this host counts CPI, so the count of work of %s is not used",
+		     running->tenant.name);
 		return 0;
 	}
 	if (source.command)
-		err = sandbox_add(visit->sandbox, "work-count", &source.cell, visit->error);
+		err = sandbox_add(experiment->base.sandbox, "work-count", &source.cell,
+				  experiment->base.error);
 	if (!err && source.command) {
 		uint32_t id = 0;
 
-		err = monitor_watch(visit->monitor, cell_path(source.cell), NULL, &id,
-				    visit->error);
-		bystanders_exempt(visit->bystanders, id);
+		err = monitor_watch(experiment->base.monitor, cell_path(source.cell), NULL, &id,
+				    experiment->base.error);
+		bystanders_exempt(experiment->bystanders, id);
 	}
 	return err ? err
-		   : work_count_open(&source, resident->tenant.name, &resident->work, visit->error);
+		   : work_count_open(&source, running->tenant.name, &running->work,
+				     experiment->base.error);
 }
 
-/* A dry run makes no file. */
-static int open_store(const struct visit_options *options, struct store **out, struct error *error)
+static void begin_pair(void *context, const struct participant pair[2])
 {
-	const char *path = options->lab.store;
+	const struct experiment *const base = context;
 
-	if (!options->precautions.dry_run)
-		return store_open(path, DATABASE_WRITE, out, error);
-	if (path ? access(path, F_OK) : !store_default_exists(error))
-		return store_open_memory(out, error);
-	return store_open(path, DATABASE_READ, out, error);
+	note(base->error, "pair %zu of %zu, by %s: %s and %s", base->pairs_done + 1,
+	     base->pair_count, base->conditions.metric, pair[0].running->tenant.name,
+	     pair[1].running->tenant.name);
 }
 
-int visit_open(const struct visit_options *options, struct visit *visit, struct error *error)
+int tenant_experiment_open(const struct tenant_experiment_options *options,
+			   struct tenant_experiment *experiment, struct error *error)
 {
-	const struct monitor_options watching = { .counters.forced = options->lab.force_counters };
+	static const struct experiment_kind kind = { .run_phase = tenant_phases_run,
+						     .finish = tenant_phases_finish,
+						     .begin_pair = begin_pair,
+						     .pairs_at_once = 1 };
 	int err = precautions_permit(&options->precautions, error);
 
-	*visit = (struct visit){ .error = error,
-				 .options = *options,
-				 .bystanders =
-					 bystanders_new(options->precautions.bystander_limit) };
+	*experiment = (struct tenant_experiment){
+		.base = { .kind = &kind, .error = error, .options = options->common },
+		.options = *options,
+		.bystanders = bystanders_new(options->precautions.bystander_limit),
+	};
 	interrupt_catch();
 	if (!err)
-		err = topology_load(&visit->topology, error);
+		err = topology_load(&experiment->base.topology, error);
 	if (!err)
-		err = sandbox_open(&visit->sandbox, error);
+		err = experiment_open(&experiment->base, false, options->precautions.dry_run);
 	if (!err)
-		err = monitor_open(&watching, &visit->monitor, error);
-	if (!err)
-		err = open_store(options, &visit->store, error);
-	if (err)
-		return err;
-	visit->header = *monitor_header(visit->monitor);
-	if (visit->header.metric == METRIC_NONE)
-		visit->header.metric = METRIC_CPU_TIME_PER_WORK;
-	visit->conditions.metric = metric_name(visit->header.metric);
-	visit->conditions.host_type = visit->topology.host_type;
-	err = find_residents(visit);
-	for (size_t i = 0; !err && i < visit->resident_count; i++)
-		err = open_work_count(visit, &options->targets[i], &visit->residents[i]);
+		err = find_tenants(experiment);
+	for (size_t i = 0; !err && i < experiment->tenant_count; i++)
+		err = open_work_count(experiment, &options->targets[i], &experiment->tenants[i]);
 	return err;
 }
 
@@ -148,194 +149,187 @@ static void allow_stops(bool allowed)
 
 /* This process must end phases on time on CPUs that are all taken, and keeps off those under test
  * if it can. Where either is refused, phases are merely less even. */
-static void take_charge(const struct visit *visit)
+static void enter_real_time(struct tenant_experiment *experiment)
 {
-	cpu_set_t taken = posting_cpus(&visit->posting, visit->posting.near_count);
+	cpu_set_t taken = tenant_layout_cpus(&experiment->layout, experiment->layout.near_count);
 
-	for (size_t i = 0; i < visit->resident_count; i++)
-		CPU_OR(&taken, &taken, &visit->residents[i].where.allowed);
+	for (size_t i = 0; i < experiment->tenant_count; i++)
+		CPU_OR(&taken, &taken, &experiment->tenants[i].where.allowed);
 	cpu_set_avoid(&taken);
 	sched_setscheduler(0, SCHED_FIFO | SCHED_RESET_ON_FORK, &(struct sched_param){ 1 });
 	allow_stops(false);
+	experiment->real_time = true;
 }
 
-static void step_down(const struct visit *visit)
+static void leave_real_time(const struct tenant_experiment *experiment)
 {
-	const cpu_set_t allowed = topology_allowed_cpus(&visit->topology);
+	const cpu_set_t allowed = topology_allowed_cpus(&experiment->base.topology);
 
 	allow_stops(true);
 	sched_setscheduler(0, SCHED_OTHER, &(struct sched_param){ 0 });
 	sched_setaffinity(0, sizeof(allowed), &allowed);
 }
 
-int visit_close(struct visit *visit, int err)
+int tenant_experiment_close(struct tenant_experiment *experiment, int err)
 {
-	int finished;
-
-	pickets_close(visit->pickets, visit->error);
-	sandbox_close(visit->sandbox);
-	if (visit->tally)
-		step_down(visit);
-	monitor_close(visit->monitor);
-	finished = trace_finish(visit->trace, visit->error);
+	stressor_groups_close(experiment->groups, experiment->base.error);
+	if (experiment->real_time)
+		leave_real_time(experiment);
 	if (err == -EINTR)
-		err = fail(visit->error, err, "interrupted; the tenants run on undisturbed");
-	for (size_t i = 0; i < visit->resident_count; i++)
-		resident_release(&visit->residents[i]);
-	bystanders_free(visit->bystanders);
-	tally_free(visit->tally);
-	store_close(visit->store);
-	topology_free(&visit->topology);
-	return err ? err : finished;
+		err = fail(experiment->base.error, err,
+			   "interrupted; the tenants run on undisturbed");
+	err = experiment_close(&experiment->base, err);
+	for (size_t i = 0; i < experiment->tenant_count; i++)
+		running_tenant_release(&experiment->tenants[i]);
+	bystanders_free(experiment->bystanders);
+	return err;
 }
 
-static int require_metric(const struct visit *visit)
+static int require_metric(const struct tenant_experiment *experiment)
 {
-	for (size_t i = 0; i < visit->resident_count; i++)
-		if (visit->header.metric != METRIC_CPI && !visit->residents[i].work)
+	for (size_t i = 0; i < experiment->tenant_count; i++)
+		if (experiment->base.header.metric != METRIC_CPI && !experiment->tenants[i].work)
 			return fail(
-				visit->error, -EOPNOTSUPP,
+				experiment->base.error, -EOPNOTSUPP,
 				"without a PMU there is no CPI, and CPU time alone does not tell "
 				"how much work %s gets done; give its own count with %s or %s",
-				visit->residents[i].tenant.name,
-				setting_name(visit->error, SETTING_WORK_FILE),
-				setting_name(visit->error, SETTING_WORK_COMMAND));
+				experiment->tenants[i].tenant.name,
+				setting_name(experiment->base.error, SETTING_WORK_FILE),
+				setting_name(experiment->base.error, SETTING_WORK_COMMAND));
 	return 0;
 }
 
-static const struct topology_cpu *first_post_cpu(const struct visit *visit)
+static const struct topology_cpu *first_site_cpu(const struct tenant_experiment *experiment)
 {
-	return topology_allowed_cpu(&visit->topology, cpu_set_first(&visit->posting.posts[0].cpus));
+	return topology_allowed_cpu(&experiment->base.topology,
+				    cpu_set_first(&experiment->layout.sites[0].cpus));
 }
 
 /* Finding the working sets is itself a stress, so until they are saved this goes by their rule. */
-static int foresee_memory(const struct visit *visit, uint64_t *bytes)
+static int foresee_memory(const struct tenant_experiment *experiment, uint64_t *bytes)
 {
-	const struct topology_cpu *cpu = first_post_cpu(visit);
+	const struct topology_cpu *cpu = first_site_cpu(experiment);
 	struct working_sets sets = {
 		.memory_bytes = working_set_for_memory(cpu->cache_bytes, UINT64_MAX),
 		.core_bytes = cpu->core_cache_bytes,
 	};
 	const int found =
-		store_working_sets(visit->store, visit->conditions.host_type, &sets, visit->error);
+		store_working_sets(experiment->base.store, experiment->base.conditions.host_type,
+				   &sets, experiment->base.error);
 
-	*bytes = visit->posting.count *
-		 (sets.memory_bytes + (visit->posting.width - 1) * sets.core_bytes);
+	*bytes = experiment->layout.count *
+		 (sets.memory_bytes + (experiment->layout.width - 1) * sets.core_bytes);
 	return MIN(found, 0);
 }
 
 /* A phase begins and ends when a count of work rises. */
-static int64_t foresee_phase_ns(const struct visit *visit)
+static int64_t foresee_phase_ns(const struct tenant_experiment *experiment)
 {
 	int64_t period_ns = 0;
 
-	for (size_t i = 0; i < visit->resident_count; i++)
-		if (visit->residents[i].work)
-			period_ns = MAX(period_ns, work_count_period_ns(visit->residents[i].work));
-	return MAX(visit->phase_ns, period_ns) + period_ns;
+	for (size_t i = 0; i < experiment->tenant_count; i++)
+		if (experiment->tenants[i].work)
+			period_ns =
+				MAX(period_ns, work_count_period_ns(experiment->tenants[i].work));
+	return MAX(experiment->phase_ns, period_ns) + period_ns;
 }
 
-static int review(const struct visit *visit, int64_t duration_ns)
+static int review(const struct tenant_experiment *experiment, int64_t duration_ns)
 {
-	uint32_t ids[VISIT_TARGETS_MAX];
+	uint32_t ids[TENANT_TARGETS_MAX];
 	struct disturbance disturbance = {
-		.cpus = posting_cpus(&visit->posting, visit->posting.count),
-		.node = visit->posting.count ? visit->posting.posts[0].node : -1,
+		.cpus = tenant_layout_cpus(&experiment->layout, experiment->layout.count),
+		.node = experiment->layout.count ? experiment->layout.sites[0].node : -1,
 		.duration_ns = duration_ns,
-		.survey = visit->survey,
+		.survey = experiment->survey,
 		.measured = ids,
-		.measured_count = visit->resident_count,
-		.pauses = visit->options.allow_pause,
+		.measured_count = experiment->tenant_count,
+		.pauses = experiment->options.allow_pause,
 	};
-	int err = visit->posting.count ? foresee_memory(visit, &disturbance.memory_bytes) : 0;
+	int err = experiment->layout.count ? foresee_memory(experiment, &disturbance.memory_bytes)
+					   : 0;
 
-	for (size_t i = 0; i < visit->resident_count; i++)
-		ids[i] = visit->residents[i].tenant.id;
+	for (size_t i = 0; i < experiment->tenant_count; i++)
+		ids[i] = experiment->tenants[i].tenant.id;
 	if (!err)
-		err = precautions_review(&visit->options.precautions, &disturbance,
-					 visit->options.format, visit->error);
+		err = precautions_review(&experiment->options.precautions, &disturbance,
+					 experiment->base.error);
 	return err;
 }
 
-int visit_plan_profile(struct visit *visit, const char *name)
+int tenant_experiment_plan_profile(struct tenant_experiment *experiment, const char *name)
 {
 	int err = 0;
 
-	visit->conditions.sharing = sharing_name(visit->posting.sharing);
-	if (!visit->options.lab.force)
-		err = store_check_absent(visit->store, &visit->conditions, name, visit->error);
-	return err ? err : visit_plan(visit, 1, STRESSOR_COUNT);
+	experiment->base.conditions.sharing = sharing_name(experiment->layout.sharing);
+	if (!experiment->base.options.force)
+		err = store_check_absent(experiment->base.store, &experiment->base.conditions, name,
+					 experiment->base.error);
+	return err ? err : tenant_experiment_plan(experiment, 1, STRESSOR_COUNT);
 }
 
-static void plan_pauses(struct visit *visit, int64_t phase_ns)
+static void plan_pauses(struct tenant_experiment *experiment, int64_t phase_ns)
 {
-	visit->pause_limit_ns =
-		pause_limit_ns(phase_ns, visit->resident_count, visit->posting.near_count);
-	note(visit->error, "each pause lasts about %.0f ms, and at most %.0f ms",
-	     1000 * seconds_of(phase_ns), 1000 * seconds_of(visit->pause_limit_ns));
+	experiment->pause_limit_ns =
+		pause_limit_ns(phase_ns, experiment->tenant_count, experiment->layout.near_count);
+	note(experiment->base.error, "each pause lasts about %.0f ms, and at most %.0f ms",
+	     1000 * seconds_of(phase_ns), 1000 * seconds_of(experiment->pause_limit_ns));
 }
 
-int visit_plan(struct visit *visit, size_t series_count, size_t neighbour_count)
+int tenant_experiment_plan(struct tenant_experiment *experiment, size_t series_count,
+			   size_t neighbour_count)
 {
-	const int64_t budget_ns = visit->options.lab.budget_ns;
+	const int64_t budget_ns = experiment->base.options.budget_ns;
 	const int64_t round = (int64_t)neighbour_count * PHASES_A_TRIAL;
 	int64_t phase_ns, series_ns;
 	/* A dry run shows what it can before it refuses. */
-	int err = visit->options.precautions.dry_run ? 0 : require_metric(visit);
+	int err = experiment->options.precautions.dry_run ? 0 : require_metric(experiment);
 
 	if (err)
 		return err;
-	visit->phase_ns = MAX(PHASE_MIN_NS, MIN(PHASE_LONGEST_NS, budget_ns / round / TRIALS_MIN));
-	phase_ns = foresee_phase_ns(visit);
+	experiment->phase_ns =
+		MAX(PHASE_MIN_NS, MIN(PHASE_LONGEST_NS, budget_ns / round / TRIALS_MIN));
+	phase_ns = foresee_phase_ns(experiment);
 	series_ns =
 		MIN(MAX(budget_ns, TRIALS_MIN * round * phase_ns), TRIALS_MAX * round * phase_ns);
-	note(visit->error, "sharing: %s", visit->conditions.sharing);
-	if (visit->options.allow_pause)
-		plan_pauses(visit, visit->posting.count ? visit->phase_ns : phase_ns);
-	err = review(visit, (int64_t)series_count * series_ns);
-	return err ? err : require_metric(visit);
+	note(experiment->base.error, "sharing: %s", experiment->base.conditions.sharing);
+	if (experiment->options.allow_pause)
+		plan_pauses(experiment, experiment->layout.count ? experiment->phase_ns : phase_ns);
+	err = review(experiment, (int64_t)series_count * series_ns);
+	return err ? err : require_metric(experiment);
 }
 
-static int start_pickets(struct visit *visit)
+static int start_stressors(struct tenant_experiment *experiment)
 {
 	struct working_sets sets;
-	int err = lab_working_sets(visit->store, &visit->topology, first_post_cpu(visit)->id, &sets,
-				   visit->error);
+	int err = experiment_working_sets(&experiment->base, first_site_cpu(experiment)->id, &sets);
 
 	if (!err)
-		err = pickets_open(&visit->posting, sets, visit->sandbox, visit->monitor,
-				   &visit->pickets, visit->error);
-	for (size_t i = 0; !err && i < visit->posting.count; i++)
-		bystanders_exempt(visit->bystanders, pickets_tenant_id(visit->pickets, i));
+		err = stressor_groups_open(&experiment->layout, sets, experiment->base.sandbox,
+					   experiment->base.monitor, &experiment->groups,
+					   experiment->base.error);
+	for (size_t i = 0; !err && i < experiment->layout.count; i++)
+		bystanders_exempt(experiment->bystanders,
+				  stressor_groups_tenant_id(experiment->groups, i));
 	return err;
 }
 
-int visit_begin(struct visit *visit)
+int tenant_experiment_begin(struct tenant_experiment *experiment)
 {
-	const struct lab_options *options = &visit->options.lab;
-	const struct tally_setup setup = { .source = "the experiment",
-					   .store = visit->store,
-					   .conditions = visit->conditions,
-					   .force = options->force,
-					   .width = MAX(visit->posting.width, 1) };
-	int err = 0;
+	int err = experiment_begin(
+		&experiment->base,
+		(struct trial_results_setup){ .width = MAX(experiment->layout.width, 1) });
 
-	if (options->trace)
-		err = trace_create(options->trace, &visit->header, options->force, &visit->trace,
-				   visit->error);
-	if (!err && options->trace)
-		err = replay_prepare(visit->trace, &setup, visit->error);
-	for (size_t i = 0; !err && i < visit->resident_count; i++) {
-		bystanders_exempt(visit->bystanders, visit->residents[i].tenant.id);
-		if (visit->options.allow_pause)
-			err = resident_allow_pause(&visit->residents[i], visit->sandbox,
-						   visit->error);
+	for (size_t i = 0; !err && i < experiment->tenant_count; i++) {
+		bystanders_exempt(experiment->bystanders, experiment->tenants[i].tenant.id);
+		if (experiment->options.allow_pause)
+			err = running_tenant_allow_pause(&experiment->tenants[i],
+							 experiment->base.sandbox,
+							 experiment->base.error);
 	}
-	if (!err && visit->posting.count)
-		err = start_pickets(visit);
-	if (err)
-		return err;
-	visit->tally = tally_new(&setup);
-	take_charge(visit);
-	return 0;
+	if (!err && experiment->layout.count)
+		err = start_stressors(experiment);
+	if (!err)
+		enter_real_time(experiment);
+	return err;
 }

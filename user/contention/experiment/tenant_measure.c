@@ -7,197 +7,158 @@
 #include "user/base/memory.h"
 
 /* A name that would be taken for a pattern is left to the user. */
-static int let_serve(const struct visit *visit, const char *tenant, const char *name)
+static int let_serve(const struct tenant_experiment *experiment, const char *tenant,
+		     const char *name)
 {
 	struct profile *serving = NULL;
-	int err = store_serving_profile(visit->store, &visit->conditions, tenant, &serving,
-					visit->error);
+	int err = store_serving_profile(experiment->base.store, &experiment->base.conditions,
+					tenant, &serving, experiment->base.error);
 
 	if (!err && (!serving || strcmp(serving->name, name) != 0) && !strpbrk(tenant, "*?["))
-		err = store_map(visit->store, tenant, name, visit->error);
+		err = store_map(experiment->base.store, tenant, name, experiment->base.error);
 	profile_free(serving);
 	return err;
 }
 
-int measure_live_profile(struct visit *visit, const char *name, struct profile **out)
+int tenant_measure_profile(struct tenant_experiment *experiment, const char *name,
+			   struct profile **out)
 {
-	const struct actor subject = { .name = name, .resident = &visit->residents[0] };
-	const char *tenant = subject.resident->tenant.name;
-	struct actor stressors[STRESSOR_COUNT];
-	int err = party_check_name(name, visit->error);
+	const struct participant subject = { name, STRESSOR_IDLE,
+					     .running = &experiment->tenants[0] };
+	const char *tenant = subject.running->tenant.name;
+	int err = phase_check_name(name, experiment->base.error);
 
 	if (!err)
-		err = posting_choose(&visit->topology, &visit->options.lab.seating,
-				     subject.resident, visit->options.allow_pause, &visit->posting,
-				     visit->error);
-	if (err)
-		return err;
-	err = visit_plan_profile(visit, name);
-	if (err || visit->options.precautions.dry_run)
-		return err;
-	for (enum stressor i = 0; i < STRESSOR_COUNT; i++)
-		stressors[i] = (struct actor){ .name = stressor_name(i), .stressor = i };
-	err = visit_begin(visit);
-	if (err)
-		return err;
-	note(visit->error, "profiling %s as %s beside %d stressors, by %s", tenant, name,
-	     STRESSOR_COUNT, visit->conditions.metric);
-	err = visit_run(visit, &subject, stressors, STRESSOR_COUNT);
+		err = tenant_layout_choose(&experiment->base.topology,
+					   &experiment->base.options.layout, subject.running,
+					   experiment->options.allow_pause, &experiment->layout,
+					   experiment->base.error);
 	if (!err)
-		err = let_serve(visit, tenant, name);
-	return err ? err : store_profile(visit->store, &visit->conditions, name, out, visit->error);
+		err = tenant_experiment_plan_profile(experiment, name);
+	if (err || experiment->options.precautions.dry_run)
+		return err;
+	err = tenant_experiment_begin(experiment);
+	if (err)
+		return err;
+	note(experiment->base.error, "profiling %s as %s beside %d stressors, by %s", tenant, name,
+	     STRESSOR_COUNT, experiment->base.conditions.metric);
+	err = experiment_run_profile(&experiment->base, subject, (struct participant){ 0 });
+	if (!err)
+		err = let_serve(experiment, tenant, name);
+	return err ? err
+		   : store_profile(experiment->base.store, &experiment->base.conditions, name, out,
+				   experiment->base.error);
 }
 
-struct couple {
-	struct actor actors[2];
-	bool saved;
-};
-
-struct corun {
-	struct visit *visit;
-	struct profile **profiles; /* By resident. */
+struct tenant_pairs {
+	struct tenant_experiment *experiment;
+	struct profile **profiles; /* By tenant. */
 	size_t profile_count;
-	struct couple *couples; /* One for each pair of profiles. */
-	size_t couple_count, missing;
+	struct participant (*pairs)[2]; /* One for each pair of profiles, saved or not. */
+	size_t count;
 };
 
-static int choose_sharing(struct visit *visit, enum sharing *sharing)
+static int choose_sharing(struct tenant_experiment *experiment, enum sharing *sharing)
 {
-	struct seating seating = { .sharing = visit->options.lab.seating.sharing };
-	const int err = seating.sharing == SHARING_DEFAULT
-				? seating_choose(&visit->topology, &visit->options.lab.seating,
-						 &seating, visit->error)
+	struct cpu_layout layout = { .sharing = experiment->base.options.layout.sharing };
+	const int err = layout.sharing == SHARING_DEFAULT
+				? cpu_layout_choose(&experiment->base.topology,
+						    &experiment->base.options.layout, &layout,
+						    experiment->base.error)
 				: 0;
 
-	*sharing = seating.sharing;
-	visit->conditions.sharing = sharing_name(seating.sharing);
+	*sharing = layout.sharing;
+	experiment->base.conditions.sharing = sharing_name(layout.sharing);
 	return err;
 }
 
-static int add_profile(struct corun *corun, const char *tenant, struct error *error)
+static int add_profile(struct tenant_pairs *list, const char *tenant, struct error *error)
 {
-	const struct visit *visit = corun->visit;
-	struct profile **profile = APPEND(corun->profiles, corun->profile_count);
-	const int err =
-		store_serving_profile(visit->store, &visit->conditions, tenant, profile, error);
+	const struct tenant_experiment *experiment = list->experiment;
+	struct profile **profile = APPEND(list->profiles, list->profile_count);
+	const int err = store_serving_profile(experiment->base.store, &experiment->base.conditions,
+					      tenant, profile, error);
 
 	if (!err && !*profile)
 		return fail(error, -ENOENT,
 			    "%s has no profile for %s on this host with sharing %s; make one with "
 			    "cotenant profile --tenant",
-			    store_path(visit->store), tenant, visit->conditions.sharing);
+			    store_path(experiment->base.store), tenant,
+			    experiment->base.conditions.sharing);
 	return err;
 }
 
-static bool is_listed(const struct corun *corun, const char *a, const char *b)
+static bool is_listed(const struct tenant_pairs *list, const char *a, const char *b)
 {
-	for (size_t i = 0; i < corun->couple_count; i++) {
-		const struct actor *actors = corun->couples[i].actors;
+	for (size_t i = 0; i < list->count; i++) {
+		const struct participant *pair = list->pairs[i];
 
-		if ((!strcmp(actors[0].name, a) && !strcmp(actors[1].name, b)) ||
-		    (!strcmp(actors[0].name, b) && !strcmp(actors[1].name, a)))
+		if ((!strcmp(pair[0].name, a) && !strcmp(pair[1].name, b)) ||
+		    (!strcmp(pair[0].name, b) && !strcmp(pair[1].name, a)))
 			return true;
 	}
 	return false;
 }
 
-static int add_couple(struct corun *corun, enum sharing sharing, size_t a, size_t b,
-		      struct error *error)
+static int add_pair(struct tenant_pairs *list, enum sharing sharing, size_t a, size_t b)
 {
-	const struct visit *visit = corun->visit;
-	struct couple couple = { .actors = {
-					 { corun->profiles[a]->name, &visit->residents[a], 0 },
-					 { corun->profiles[b]->name, &visit->residents[b], 0 },
-				 } };
-	struct measurement pd;
-	int found = !visit->options.lab.force;
+	struct tenant_experiment *const experiment = list->experiment;
+	const struct participant pair[] = {
+		{ list->profiles[a]->name, STRESSOR_IDLE, .running = &experiment->tenants[a] },
+		{ list->profiles[b]->name, STRESSOR_IDLE, .running = &experiment->tenants[b] },
+	};
+	int missing;
 
-	if (is_listed(corun, couple.actors[0].name, couple.actors[1].name))
+	if (is_listed(list, pair[0].name, pair[1].name))
 		return 0;
-	for (size_t i = 0; found > 0 && i < 2; i++)
-		found = store_pair(visit->store, &visit->conditions, couple.actors[i].name,
-				   couple.actors[1 - i].name, &pd, error);
-	if (found < 0)
-		return found;
-	couple.saved = found;
-	corun->missing += !found;
-	*APPEND(corun->couples, corun->couple_count) = couple;
-	return found ? 0
-		     : posting_check_pair(&visit->topology, sharing, &visit->residents[a],
-					  &visit->residents[b], error);
+	memcpy(APPEND(list->pairs, list->count), pair, sizeof(pair));
+	missing = experiment_want_pair(&experiment->base, pair);
+	if (missing <= 0)
+		return missing;
+	return tenant_layout_check_pair(&experiment->base.topology, sharing, pair[0].running,
+					pair[1].running, experiment->base.error);
 }
 
-static int list_couples(struct corun *corun, struct error *error)
+static int measure_missing(struct tenant_experiment *experiment)
 {
-	const struct visit *visit = corun->visit;
-	enum sharing sharing;
-	int err = choose_sharing(corun->visit, &sharing);
-
-	for (size_t i = 0; !err && i < visit->resident_count; i++)
-		err = add_profile(corun, visit->residents[i].tenant.name, error);
-	for (size_t a = 0; a < corun->profile_count; a++)
-		for (size_t b = a + 1; !err && b < corun->profile_count; b++)
-			err = add_couple(corun, sharing, a, b, error);
-	return err;
-}
-
-static int measure(const struct corun *corun, struct error *error)
-{
-	struct visit *visit = corun->visit;
-	size_t done = 0;
 	int err;
 
-	if (!corun->missing) {
-		note(error, "every pair is already measured; %s measures them again",
-		     setting_name(error, SETTING_FORCE));
+	if (!experiment->base.pair_count) {
+		note(experiment->base.error,
+		     "every pair is already measured; %s measures them again",
+		     setting_name(experiment->base.error, SETTING_FORCE));
 		return 0;
 	}
-	err = visit_plan(visit, corun->missing, 1);
-	if (err || visit->options.precautions.dry_run)
+	err = tenant_experiment_plan(experiment, experiment->base.pair_count, 1);
+	if (err || experiment->options.precautions.dry_run)
 		return err;
-	err = visit_begin(visit);
-	for (size_t i = 0; !err && i < corun->couple_count; i++) {
-		const struct actor *actors = corun->couples[i].actors;
-
-		if (corun->couples[i].saved)
-			continue;
-		note(error, "pair %zu of %zu, by %s: %s and %s", ++done, corun->missing,
-		     visit->conditions.metric, actors[0].resident->tenant.name,
-		     actors[1].resident->tenant.name);
-		err = visit_run(visit, &actors[0], &actors[1], 1);
-	}
-	return err;
+	err = tenant_experiment_begin(experiment);
+	return err ? err : experiment_run_pairs(&experiment->base);
 }
 
-static int collect(const struct visit *visit, const struct actor actors[2], struct pair **out,
-		   size_t *count)
+int tenant_measure_pairs(struct tenant_experiment *experiment, struct pair **out, size_t *count)
 {
-	const size_t directions = strcmp(actors[0].name, actors[1].name) != 0 ? 2 : 1;
+	struct tenant_pairs list = { .experiment = experiment };
+	enum sharing sharing;
+	int err = choose_sharing(experiment, &sharing);
 
-	for (size_t i = 0; i < directions; i++) {
-		const char *victim = actors[i].name, *aggressor = actors[1 - i].name;
-		struct measurement pd;
-		const int found = store_pair(visit->store, &visit->conditions, victim, aggressor,
-					     &pd, visit->error);
-
-		if (found <= 0)
-			return found;
-		*APPEND(*out, *count) = (struct pair){ xstrdup(victim), xstrdup(aggressor), pd };
-	}
-	return 0;
-}
-
-int measure_live_pairs(struct visit *visit, struct pair **out, size_t *count)
-{
-	const bool dry_run = visit->options.precautions.dry_run;
-	struct corun corun = { .visit = visit };
-	int err = list_couples(&corun, visit->error);
-
+	for (size_t i = 0; !err && i < experiment->tenant_count; i++)
+		err = add_profile(&list, experiment->tenants[i].tenant.name,
+				  experiment->base.error);
+	for (size_t a = 0; a < list.profile_count; a++)
+		for (size_t b = a + 1; !err && b < list.profile_count; b++)
+			err = add_pair(&list, sharing, a, b);
 	if (!err)
-		err = measure(&corun, visit->error);
-	for (size_t i = 0; !err && !dry_run && i < corun.couple_count; i++)
-		err = collect(visit, corun.couples[i].actors, out, count);
-	free(corun.couples);
-	profiles_free(corun.profiles, corun.profile_count);
+		err = measure_missing(experiment);
+	for (size_t i = 0; !err && !experiment->options.precautions.dry_run && i < list.count;
+	     i++) {
+		const char *a = list.pairs[i][0].name, *b = list.pairs[i][1].name;
+
+		err = experiment_collect_pair(&experiment->base, a, b, out, count);
+		if (!err && strcmp(a, b) != 0)
+			err = experiment_collect_pair(&experiment->base, b, a, out, count);
+	}
+	free(list.pairs);
+	profiles_free(list.profiles, list.profile_count);
 	return err;
 }

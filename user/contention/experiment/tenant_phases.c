@@ -1,13 +1,11 @@
-/* The phases of a visit. Each becomes one labelled interval. */
-#include <stdio.h>
+#include "user/contention/experiment/tenant_phases.h"
+
 #include <stdlib.h>
 #include <sys/param.h>
 
 #include "user/base/clock.h"
 #include "user/base/error.h"
 #include "user/contention/experiment/pause.h"
-#include "user/contention/experiment/schedule.h"
-#include "user/contention/experiment/tenant_experiment.h"
 
 /* A phase waits this long, and so many of its usual periods, for a count of work to rise. */
 #define PATIENCE_NS NS_PER_S
@@ -15,52 +13,47 @@
 #define BARREN_PHASES_MAX 3
 #define EXPIRED_PAUSES_MAX 5
 
-enum cast {
-	CAST_SUBJECT = 1,
-	CAST_NEIGHBOUR = 2,
-	CAST_BOTH = 3,
-};
-
 /* A count of work rises in steps, so its tenant is measured from one step to a later one. */
-enum stage {
+enum count_stage {
 	STAGE_BEFORE,
 	STAGE_MEASURED,
 	STAGE_AFTER,
 };
 
-struct part {
-	const struct actor *actor;
+struct phase_part {
+	const struct participant *participant;
 	struct work_count *work;
-	enum stage stage;
+	enum count_stage stage;
 	bool steps; /* To the next stage, at the next read of the monitor. */
 	int64_t begun_ns, first_total, total;
 	struct sample sum;
 };
 
-struct scene {
-	struct part parts[VISIT_TARGETS_MAX + 1];
+struct tenant_phase {
+	struct phase_part parts[TENANT_TARGETS_MAX + 1];
 	size_t count;
-	const struct actor *stressor;  /* Or NULL. */
-	const struct resident *paused; /* Or NULL. */
+	const struct participant *stressor;  /* Or NULL. */
+	const struct running_tenant *paused; /* Or NULL. */
 	size_t paused_count;
 	int64_t earliest_end_ns, latest_end_ns;
 	struct interval whole;
 };
 
-static int poll_work(const struct visit *visit, struct part *part)
+static int poll_work(const struct tenant_experiment *experiment, struct phase_part *part)
 {
 	const int64_t before = part->total;
 	int err;
 
 	if (!part->work || part->stage == STAGE_AFTER)
 		return 0;
-	err = work_count_read(part->work, &part->total, visit->error);
-	part->steps = part->total != before && (part->stage == STAGE_BEFORE ||
-						monotonic_ns() >= part->begun_ns + visit->phase_ns);
+	err = work_count_read(part->work, &part->total, experiment->base.error);
+	part->steps =
+		part->total != before && (part->stage == STAGE_BEFORE ||
+					  monotonic_ns() >= part->begun_ns + experiment->phase_ns);
 	return err;
 }
 
-static void step(struct part *part)
+static void step(struct phase_part *part)
 {
 	if (part->stage == STAGE_BEFORE) {
 		part->begun_ns = monotonic_ns();
@@ -72,21 +65,21 @@ static void step(struct part *part)
 	part->steps = false;
 }
 
-static int take_counts(struct visit *visit, struct scene *scene)
+static int take_counts(struct tenant_experiment *experiment, struct tenant_phase *phase)
 {
 	struct interval *interval;
-	const int err = monitor_read(visit->monitor, &interval, visit->error);
+	const int err = monitor_read(experiment->base.monitor, &interval, experiment->base.error);
 
 	if (err)
 		return err;
-	if (scene->stressor)
-		pickets_count(visit->pickets, interval);
-	scene->whole.duration_ns += interval->duration_ns;
-	scene->whole.lost_ns += interval->lost_ns;
-	for (struct part *part = scene->parts; part < scene->parts + scene->count; part++) {
-		const struct resident *resident = part->actor->resident;
+	if (phase->stressor)
+		stressor_groups_count(experiment->groups, interval);
+	phase->whole.duration_ns += interval->duration_ns;
+	phase->whole.lost_ns += interval->lost_ns;
+	for (struct phase_part *part = phase->parts; part < phase->parts + phase->count; part++) {
+		const struct running_tenant *running = part->participant->running;
 		const struct sample *sample =
-			resident ? interval_sample(interval, resident->tenant.id) : NULL;
+			running ? interval_sample(interval, running->tenant.id) : NULL;
 
 		if (sample && part->stage == STAGE_MEASURED)
 			sample_add(&part->sum, sample);
@@ -94,119 +87,125 @@ static int take_counts(struct visit *visit, struct scene *scene)
 			step(part);
 	}
 	/* A pause relieves the bystanders, and would hide what they suffer in the other phases. */
-	if (scene->paused_count)
+	if (phase->paused_count)
 		return 0;
-	return bystanders_check(visit->bystanders, interval, scene->stressor, visit->error);
+	return bystanders_check(experiment->bystanders, interval, phase->stressor,
+				experiment->base.error);
 }
 
-static int begin_scene(struct visit *visit, struct scene *scene)
+static int begin_phase(struct tenant_experiment *experiment, struct tenant_phase *phase)
 {
 	struct interval *before;
 	int64_t period_ns = 0;
 	int err = 0;
 
-	for (struct part *part = scene->parts; !err && part < scene->parts + scene->count; part++) {
+	for (struct phase_part *part = phase->parts; !err && part < phase->parts + phase->count;
+	     part++) {
 		if (!part->work)
 			continue;
 		period_ns = MAX(period_ns, work_count_period_ns(part->work));
-		err = work_count_read(part->work, &part->total, visit->error);
+		err = work_count_read(part->work, &part->total, experiment->base.error);
 	}
 	if (!err)
-		err = monitor_read(visit->monitor, &before, visit->error);
+		err = monitor_read(experiment->base.monitor, &before, experiment->base.error);
 	if (err)
 		return err;
-	if (scene->stressor)
-		pickets_count(visit->pickets, NULL);
-	scene->whole.start_ns = before->start_ns + before->duration_ns;
-	scene->earliest_end_ns = monotonic_ns() + visit->phase_ns;
-	scene->latest_end_ns = scene->earliest_end_ns + PATIENCE_NS + PATIENCE_PERIODS * period_ns;
+	if (phase->stressor)
+		stressor_groups_count(experiment->groups, NULL);
+	phase->whole.start_ns = before->start_ns + before->duration_ns;
+	phase->earliest_end_ns = monotonic_ns() + experiment->phase_ns;
+	phase->latest_end_ns = phase->earliest_end_ns + PATIENCE_NS + PATIENCE_PERIODS * period_ns;
 	return 0;
 }
 
 /* Sleeps until it is time to look at the counts of work, or with none to the end. */
-static int rest(struct visit *visit, const struct scene *scene)
+static int rest(struct tenant_experiment *experiment, const struct tenant_phase *phase)
 {
-	int64_t wake_ns = scene->earliest_end_ns;
+	int64_t wake_ns = phase->earliest_end_ns;
 
-	for (size_t i = 0; i < scene->count; i++)
-		if (scene->parts[i].work)
-			wake_ns = monotonic_ns() + work_count_rest_ns(scene->parts[i].work);
-	return monitor_wait(visit->monitor, wake_ns, visit->error);
+	for (size_t i = 0; i < phase->count; i++)
+		if (phase->parts[i].work)
+			wake_ns = monotonic_ns() + work_count_rest_ns(phase->parts[i].work);
+	return monitor_wait(experiment->base.monitor, wake_ns, experiment->base.error);
 }
 
-static int measure(struct visit *visit, struct scene *scene)
+static int measure(struct tenant_experiment *experiment, struct tenant_phase *phase)
 {
-	int err = begin_scene(visit, scene);
+	int err = begin_phase(experiment, phase);
 
 	for (bool over = false; !err && !over && !pause_has_expired();) {
 		bool steps = false, done = true;
 
-		err = rest(visit, scene);
-		for (size_t i = 0; !err && i < scene->count; i++) {
-			struct part *part = &scene->parts[i];
+		err = rest(experiment, phase);
+		for (size_t i = 0; !err && i < phase->count; i++) {
+			struct phase_part *part = &phase->parts[i];
 
-			err = poll_work(visit, part);
+			err = poll_work(experiment, part);
 			steps |= part->steps;
 			done &= !part->work || part->stage + part->steps == STAGE_AFTER;
 		}
-		over = monotonic_ns() >= (done ? scene->earliest_end_ns : scene->latest_end_ns);
+		over = monotonic_ns() >= (done ? phase->earliest_end_ns : phase->latest_end_ns);
 		if (!err && (steps || over))
-			err = take_counts(visit, scene);
+			err = take_counts(experiment, phase);
 	}
 	return err;
 }
 
 /* Nobody stays paused or stressed while anything is written, whatever happens. */
-static int perform(struct visit *visit, struct scene *scene)
+static int run_once(struct tenant_experiment *experiment, struct tenant_phase *phase)
 {
-	int err = pause_begin(scene->paused, scene->paused_count, visit->pause_limit_ns,
-			      visit->error),
+	int err = pause_begin(phase->paused, phase->paused_count, experiment->pause_limit_ns,
+			      experiment->base.error),
 	    resumed;
 
-	if (!err && scene->stressor)
-		err = pickets_start(visit->pickets, scene->stressor->stressor,
-				    scene->count == 1 && !scene->paused, visit->error);
+	if (!err && phase->stressor)
+		err = stressor_groups_start(experiment->groups, phase->stressor->stressor,
+					    phase->count == 1 && !phase->paused,
+					    experiment->base.error);
 	if (!err)
-		err = measure(visit, scene);
-	resumed = pause_end(visit->error);
-	if (!err && scene->stressor)
-		err = pickets_stop(visit->pickets, visit->error);
+		err = measure(experiment, phase);
+	resumed = pause_end(experiment->base.error);
+	if (!err && phase->stressor)
+		err = stressor_groups_stop(experiment->groups, experiment->base.error);
 	return err ? err : resumed;
 }
 
-/* A phase whose pause expired is void. It is played again, once the tenants have run as long. */
-static int perform_whole(struct visit *visit, struct scene *scene)
+/* A phase whose pause expired is void. It is run again, once the tenants have run as long. */
+static int run_until_whole(struct tenant_experiment *experiment, struct tenant_phase *phase)
 {
-	const struct scene fresh = *scene;
+	const struct tenant_phase fresh = *phase;
 
 	for (int tries = 1;; tries++) {
-		int err = perform(visit, scene);
+		int err = run_once(experiment, phase);
 
 		if (err || !pause_has_expired())
 			return err;
-		for (size_t i = 0; !err && i < visit->resident_count; i++)
-			err = resident_check_alive(&visit->residents[i], visit->error);
+		for (size_t i = 0; !err && i < experiment->tenant_count; i++)
+			err = running_tenant_check_alive(&experiment->tenants[i],
+							 experiment->base.error);
 		if (!err && tries == EXPIRED_PAUSES_MAX)
 			err = fail(
-				visit->error, -ETIMEDOUT,
+				experiment->base.error, -ETIMEDOUT,
 				"%d pauses of %s in a row reached their limit before a phase was "
 				"measured; check that the tenants get CPU time, and that each "
-				"count "
-				"of work keeps rising and is quick to read",
-				tries, scene->paused->tenant.name);
+				"count of work keeps rising and is quick to read",
+				tries, phase->paused->tenant.name);
 		if (!err)
-			err = monitor_wait(visit->monitor, monotonic_ns() + visit->pause_limit_ns,
-					   visit->error);
+			err = monitor_wait(experiment->base.monitor,
+					   monotonic_ns() + experiment->pause_limit_ns,
+					   experiment->base.error);
 		if (err)
 			return err;
-		*scene = fresh;
+		*phase = fresh;
 	}
 }
 
-static int check_part(struct visit *visit, struct part *part)
+static int check_part(struct tenant_experiment *experiment, struct phase_part *part)
 {
-	unsigned *barren = &visit->barren_phases[part->actor->resident - visit->residents];
-	const int err = resident_check_alive(part->actor->resident, visit->error);
+	unsigned *barren =
+		&experiment->barren_phases[part->participant->running - experiment->tenants];
+	const int err =
+		running_tenant_check_alive(part->participant->running, experiment->base.error);
 
 	if (err || !part->work)
 		return err;
@@ -216,162 +215,128 @@ static int check_part(struct visit *visit, struct part *part)
 	}
 	part->sum.counts[COUNT_WORK] = 0;
 	if (++*barren == BARREN_PHASES_MAX)
-		return fail(visit->error, -ENODATA,
+		return fail(experiment->base.error, -ENODATA,
 			    "the count of work of %s stands still; keep it busy",
-			    part->actor->resident->tenant.name);
+			    part->participant->running->tenant.name);
 	return 0;
 }
 
-static int hand_over(struct visit *visit, const struct scene *scene, bool finished)
+static int record(struct tenant_experiment *experiment, const struct tenant_phase *phase,
+		  bool finished)
 {
-	struct phase phase = { ++visit->phase_count, finished, .party_count = scene->count };
-	const bool swapped = scene->count == 2 &&
-			     scene->parts[0].sum.tenant->id > scene->parts[1].sum.tenant->id;
-	struct interval interval = scene->whole;
+	struct participant labelled[2];
+	const bool swapped = phase->count == 2 &&
+			     phase->parts[0].sum.tenant->id > phase->parts[1].sum.tenant->id;
+	struct interval interval = phase->whole;
 	struct sample samples[2];
 	char *label;
 	int err;
 
-	for (size_t i = 0; i < scene->count; i++) {
-		const struct part *part = &scene->parts[i];
+	for (size_t i = 0; i < phase->count; i++) {
+		const struct phase_part *part = &phase->parts[i];
 
-		snprintf(phase.parties[i].name, sizeof(phase.parties[i].name), "%s",
-			 part->actor->name);
-		phase.parties[i].tenant_id = part->sum.tenant->id;
+		labelled[i] = *part->participant;
+		labelled[i].tenant_id = part->sum.tenant->id;
 		samples[swapped ? 1 - i : i] = part->sum;
 	}
-	interval.phase = label = phase_label(&phase);
+	interval.phase = label =
+		experiment_next_label(&experiment->base, labelled, phase->count, finished);
 	interval.samples = samples;
-	interval.sample_count = finished ? 0 : scene->count;
-	err = tally_add(visit->tally, &interval, visit->error);
-	if (!err && visit->trace)
-		err = trace_append(visit->trace, &interval, visit->error);
+	interval.sample_count = finished ? 0 : phase->count;
+	err = experiment_record(&experiment->base, &interval);
 	free(label);
 	return err;
 }
 
-static void add_part(const struct visit *visit, struct scene *scene, const struct actor *actor)
+static void add_part(const struct tenant_experiment *experiment, struct tenant_phase *phase,
+		     const struct participant *participant)
 {
-	const struct resident *resident = actor->resident;
-	struct part *part = &scene->parts[scene->count++];
+	const struct running_tenant *running = participant->running;
+	struct phase_part *part = &phase->parts[phase->count++];
 
-	*part = (struct part){ .actor = actor,
-			       .work = resident ? resident->work : NULL,
-			       .sum = monitor_idle_sample(visit->monitor) };
+	*part = (struct phase_part){ .participant = participant,
+				     .work = running ? running->work : NULL,
+				     .sum = monitor_idle_sample(experiment->base.monitor) };
 	part->stage = part->work ? STAGE_BEFORE : STAGE_MEASURED;
 	part->sum.counts[COUNT_WORK] = UNKNOWN;
-	if (resident)
-		part->sum.tenant = &resident->tenant;
+	if (running)
+		part->sum.tenant = &running->tenant;
 	else
-		scene->stressor = actor;
-}
-
-static struct scene cast_scene(const struct visit *visit, const struct actor pair[2],
-			       enum cast cast)
-{
-	struct scene scene = { 0 };
-
-	for (size_t i = 0; i < 2; i++) {
-		if (cast & 1U << i) {
-			add_part(visit, &scene, &pair[i]);
-		} else if (visit->options.allow_pause && pair[i].resident) {
-			scene.paused = pair[i].resident;
-			scene.paused_count = 1;
-		}
-	}
-	return scene;
+		phase->stressor = participant;
 }
 
 /* A stressor's part is the last. */
-static int enact(struct visit *visit, struct scene *scene)
+static int run_and_check(struct tenant_experiment *experiment, struct tenant_phase *phase)
 {
 	struct sample met = { 0 };
-	int err = perform_whole(visit, scene);
+	int err = run_until_whole(experiment, phase);
 
-	for (size_t i = 0; !err && i < scene->count; i++) {
-		struct part *part = &scene->parts[i];
+	for (size_t i = 0; !err && i < phase->count; i++) {
+		struct phase_part *part = &phase->parts[i];
 
-		if (part->actor->resident)
-			err = check_part(visit, part);
+		if (part->participant->running)
+			err = check_part(experiment, part);
 		else
-			part->sum = pickets_sample(visit->pickets, i ? &met : NULL);
+			part->sum = stressor_groups_sample(experiment->groups, i ? &met : NULL);
 		sample_add(&met, &part->sum);
 	}
 	return err;
 }
 
-static int play(struct visit *visit, const struct actor pair[2], enum cast cast)
+int tenant_phases_run(void *context, const struct participant pair[2], enum sides sides)
 {
-	struct scene scene = cast_scene(visit, pair, cast);
-	const int err = enact(visit, &scene);
-
-	return err ? err : hand_over(visit, &scene, false);
-}
-
-int visit_play_all(struct visit *visit, bool residents, enum stressor stressor,
-		   struct sample *samples)
-{
-	const size_t count = visit->resident_count, first = residents ? 0 : count;
-	struct actor actors[VISIT_TARGETS_MAX + 1];
-	struct scene scene = { 0 };
+	struct tenant_experiment *const experiment = context;
+	struct tenant_phase phase = { 0 };
 	int err;
 
-	for (size_t i = first; i < count + (stressor != STRESSOR_IDLE); i++) {
-		actors[i] = (struct actor){ .resident = i < count ? &visit->residents[i] : NULL,
-					    .stressor = stressor };
-		add_part(visit, &scene, &actors[i]);
+	for (size_t i = 0; i < 2; i++) {
+		if (sides & 1U << i) {
+			add_part(experiment, &phase, &pair[i]);
+		} else if (experiment->options.allow_pause && pair[i].running) {
+			phase.paused = pair[i].running;
+			phase.paused_count = 1;
+		}
 	}
-	if (!residents && visit->options.allow_pause) {
-		scene.paused = visit->residents;
-		scene.paused_count = count;
+	err = run_and_check(experiment, &phase);
+	return err ? err : record(experiment, &phase, false);
+}
+
+int tenant_phases_run_all(struct tenant_experiment *experiment, enum sides sides,
+			  enum stressor stressor, struct sample *samples)
+{
+	const size_t count = experiment->tenant_count, first = sides & SIDES_SUBJECT ? 0 : count;
+	struct participant participants[TENANT_TARGETS_MAX + 1];
+	struct tenant_phase phase = { 0 };
+	int err;
+
+	for (size_t i = first; i < count + (sides != SIDES_SUBJECT); i++) {
+		participants[i] =
+			(struct participant){ .running = i < count ? &experiment->tenants[i] : NULL,
+					      .stressor = stressor };
+		add_part(experiment, &phase, &participants[i]);
 	}
-	err = enact(visit, &scene);
-	for (size_t i = 0; i < scene.count; i++) /* With time lost, no cost is known. */
+	if (sides == SIDES_NEIGHBOUR && experiment->options.allow_pause) {
+		phase.paused = experiment->tenants;
+		phase.paused_count = count;
+	}
+	err = run_and_check(experiment, &phase);
+	for (size_t i = 0; i < phase.count; i++) /* With time lost, no cost is known. */
 		samples[first + i] =
-			scene.whole.lost_ns ? (struct sample){ 0 } : scene.parts[i].sum;
+			phase.whole.lost_ns ? (struct sample){ 0 } : phase.parts[i].sum;
 	return err;
 }
 
-static int mark_finished(struct visit *visit, const struct actor pair[2])
+int tenant_phases_finish(void *context, const struct participant *participants, size_t count)
 {
-	struct scene scene = cast_scene(visit, pair, pair[1].resident ? CAST_BOTH : CAST_SUBJECT);
+	struct tenant_experiment *const experiment = context;
+	struct tenant_phase phase = { 0 };
 	struct interval *interval;
-	const int err = monitor_read(visit->monitor, &interval, visit->error);
+	const int err = monitor_read(experiment->base.monitor, &interval, experiment->base.error);
 
 	if (err)
 		return err;
-	scene.whole = *interval;
-	return hand_over(visit, &scene, true);
-}
-
-/* What schedule_run() needs to play a trial. */
-struct run {
-	struct visit *visit;
-	const struct actor *subject, *neighbours;
-};
-
-static int run_trial(void *context, const struct trial *trial, double *spread,
-		     struct error *error __attribute__((unused)))
-{
-	const struct run *run = context;
-	const struct actor pair[] = { *run->subject, run->neighbours[trial->neighbour] };
-	const enum cast first = trial->subject_first ? CAST_SUBJECT : CAST_NEIGHBOUR;
-	int err = trial->shares_first ? 0 : play(run->visit, pair, first);
-
-	if (!err)
-		err = play(run->visit, pair, CAST_BOTH);
-	if (!err)
-		err = play(run->visit, pair, CAST_BOTH ^ first);
-	*spread = tally_spread(run->visit->tally, pair[0].name, pair[1].name);
-	return err;
-}
-
-int visit_run(struct visit *visit, const struct actor *subject, const struct actor *neighbours,
-	      size_t neighbour_count)
-{
-	struct run run = { visit, subject, neighbours };
-	const int err = schedule_run(subject->name, neighbour_count, visit->options.lab.budget_ns,
-				     run_trial, &run, visit->error);
-
-	return err ? err : mark_finished(visit, (struct actor[]){ *subject, neighbours[0] });
+	for (size_t i = 0; i < count; i++)
+		add_part(experiment, &phase, &participants[i]);
+	phase.whole = *interval;
+	return record(experiment, &phase, true);
 }

@@ -7,10 +7,10 @@
 #include "user/run/fingerprint.h"
 #include "user/trace/interval.h"
 
-struct tally;
+struct trial_results;
 
-/* All is borrowed until tally_free(). */
-struct tally_setup {
+/* All is borrowed until trial_results_free(). */
+struct trial_results_setup {
 	const char *source; /* In messages. */
 	struct store *store;
 	struct conditions conditions; /* Its metric must be known. */
@@ -26,13 +26,15 @@ struct tally_setup {
 	size_t profile_count;
 };
 
-struct tally *tally_new(const struct tally_setup *setup);
-void tally_free(struct tally *tally); /* Accepts NULL. */
+struct trial_results *trial_results_new(const struct trial_results_setup *setup);
+void trial_results_free(struct trial_results *results); /* Accepts NULL. */
 
 /* Takes every interval, in order. One without a label ends the phase before it. */
-int tally_add(struct tally *tally, const struct interval *interval, struct error *error);
+int trial_results_add(struct trial_results *results, const struct interval *interval,
+		      struct error *error);
 
 /* How far the trials of an unfinished pairing scatter, in both directions together. */
-double tally_spread(const struct tally *tally, const char *subject, const char *neighbour);
+double trial_results_spread(const struct trial_results *results, const char *subject,
+			    const char *neighbour);
 
-size_t tally_saved(const struct tally *tally); /* How many profiles and pairs. */
+size_t trial_results_saved(const struct trial_results *results); /* How many profiles and pairs. */

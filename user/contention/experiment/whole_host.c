@@ -7,7 +7,7 @@
 #include "user/base/error.h"
 #include "user/base/memory.h"
 #include "user/contention/experiment/host_trial_results.h"
-#include "user/contention/experiment/schedule.h"
+#include "user/contention/experiment/tenant_phases.h"
 
 #define BUSY_SHARE 0.05 /* Of a CPU. With less, a short phase holds too little of a tenant. */
 
@@ -22,30 +22,31 @@ static bool is_member(const struct sample *sample, const struct interval *survey
 	return false;
 }
 
-static int find_members(struct visit *visit)
+static int find_members(struct tenant_experiment *experiment)
 {
-	const struct interval *const survey = visit->survey;
+	const struct interval *const survey = experiment->survey;
 	int err = 0;
 
 	for (size_t i = 0; !err && i < survey->sample_count; i++)
 		if (is_member(&survey->samples[i], survey))
-			err = visit_add_resident(visit, NULL, survey->samples[i].tenant->id);
-	if (!err && !visit->resident_count)
-		return fail(visit->error, -ESRCH,
+			err = tenant_experiment_add(experiment, NULL,
+						    survey->samples[i].tenant->id);
+	if (!err && !experiment->tenant_count)
+		return fail(experiment->base.error, -ESRCH,
 			    "no VM, container, pod, job or service is busy; name the members of "
 			    "the mix with %s",
-			    setting_name(visit->error, SETTING_TENANT));
+			    setting_name(experiment->base.error, SETTING_TENANT));
 	return err;
 }
 
 /* The stressors stand as they would around one tenant that is wherever any member is. */
-static int choose_posting(struct visit *visit)
+static int choose_layout(struct tenant_experiment *experiment)
 {
-	struct resident mix = { .tenant.name = "the mix" };
+	struct running_tenant mix = { .tenant.name = "the mix" };
 	double highest = -1;
 
-	for (size_t i = 0; i < visit->resident_count; i++) {
-		const struct whereabouts *const where = &visit->residents[i].where;
+	for (size_t i = 0; i < experiment->tenant_count; i++) {
+		const struct cpu_use *const where = &experiment->tenants[i].where;
 
 		CPU_OR(&mix.where.allowed, &mix.where.allowed, &where->allowed);
 		CPU_OR(&mix.where.seen, &mix.where.seen, &where->seen);
@@ -55,44 +56,41 @@ static int choose_posting(struct visit *visit)
 			mix.where.home = where->home;
 		}
 	}
-	return posting_choose(&visit->topology, &visit->options.lab.seating, &mix,
-			      visit->options.allow_pause, &visit->posting, visit->error);
+	return tenant_layout_choose(&experiment->base.topology, &experiment->base.options.layout,
+				    &mix, experiment->options.allow_pause, &experiment->layout,
+				    experiment->base.error);
 }
 
-struct run {
-	struct visit *visit;
-	struct host_tally *tally;
+struct host_run {
+	struct tenant_experiment *experiment;
+	struct host_trial_results *results;
 	struct sample *alone, *together; /* The members', and then the stressor's. */
 };
 
-static int play_alone(const struct run *run, enum stressor stressor, bool members)
+static int run_phase(void *context, const struct participant pair[2], enum sides sides)
 {
-	return visit_play_all(run->visit, members, members ? STRESSOR_IDLE : stressor, run->alone);
+	const struct host_run *const run = context;
+
+	return tenant_phases_run_all(run->experiment, sides, pair[1].stressor,
+				     sides == SIDES_BOTH ? run->together : run->alone);
 }
 
 /* A shared first phase has left its samples in place. */
-static int run_trial(void *context, const struct trial *trial, double *spread,
-		     struct error *error __attribute__((unused)))
+static int end_trial(void *context, const struct participant pair[2],
+		     bool last __attribute__((unused)), double *spread)
 {
-	const struct run *const run = context;
-	const enum stressor stressor = (enum stressor)trial->neighbour;
-	int err = trial->shares_first ? 0 : play_alone(run, stressor, trial->subject_first);
+	const struct host_run *const run = context;
 
-	if (!err)
-		err = visit_play_all(run->visit, true, stressor, run->together);
-	if (!err)
-		err = play_alone(run, stressor, !trial->subject_first);
-	if (!err)
-		host_tally_add(run->tally, stressor, run->alone, run->together);
-	*spread = host_tally_spread(run->tally, stressor);
-	return err;
+	host_trial_results_add(run->results, pair[1].stressor, run->alone, run->together);
+	*spread = host_trial_results_spread(run->results, pair[1].stressor);
+	return 0;
 }
 
-static void say_members(const struct run *run, size_t chosen, struct error *error)
+static void note_members(const struct host_run *run, size_t chosen, struct error *error)
 {
-	for (size_t i = 0; i < run->visit->resident_count; i++) {
-		const char *const name = run->visit->residents[i].tenant.name;
-		const double sensitivity = host_tally_sensitivity(run->tally, i);
+	for (size_t i = 0; i < run->experiment->tenant_count; i++) {
+		const char *const name = run->experiment->tenants[i].tenant.name;
+		const double sensitivity = host_trial_results_sensitivity(run->results, i);
 
 		if (isnan(sensitivity))
 			note(error, "  %s: ran too little to tell its sensitivity", name);
@@ -102,57 +100,65 @@ static void say_members(const struct run *run, size_t chosen, struct error *erro
 	}
 }
 
-static int measure(struct visit *visit, struct profile *profile)
+static int measure(struct tenant_experiment *experiment, struct profile *profile)
 {
-	const size_t count = visit->resident_count;
+	const size_t count = experiment->tenant_count;
 	struct sample *const samples = xcalloc(2 * (count + 1), sizeof(*samples));
-	struct run run = { visit, host_tally_new(count, visit->header.metric), samples,
-			   samples + count + 1 };
+	struct host_run run = { experiment,
+				host_trial_results_new(count, experiment->base.header.metric),
+				samples, samples + count + 1 };
 	size_t chosen = 0;
-	int err = schedule_run(profile->name, STRESSOR_COUNT, visit->options.lab.budget_ns,
-			       run_trial, &run, visit->error);
+	struct series series = { .subject.name = profile->name,
+				 .budget_ns = experiment->base.options.budget_ns,
+				 .run_phase = run_phase,
+				 .end_trial = end_trial,
+				 .context = &run };
+	int err;
 
+	series_add_stressors(&series, (struct participant){ 0 });
+	err = series_run(&series, experiment->base.error);
 	if (!err)
-		err = host_tally_conclude(run.tally, profile, &chosen, visit->error);
+		err = host_trial_results_conclude(run.results, profile, &chosen,
+						  experiment->base.error);
 	if (!err)
-		say_members(&run, chosen, visit->error);
-	host_tally_free(run.tally);
+		note_members(&run, chosen, experiment->base.error);
+	host_trial_results_free(run.results);
 	free(samples);
 	return err;
 }
 
-static int plan(struct visit *visit, const char *name)
+static int plan(struct tenant_experiment *experiment, const char *name)
 {
-	int err = party_check_name(name, visit->error);
+	int err = phase_check_name(name, experiment->base.error);
 
-	if (!err && visit->options.lab.trace)
-		return fail(visit->error, -EINVAL,
+	if (!err && experiment->base.options.trace)
+		return fail(experiment->base.error, -EINVAL,
 			    "a whole host is profiled without a trace; leave out -o");
-	if (!err && !visit->resident_count)
-		err = find_members(visit);
+	if (!err && !experiment->tenant_count)
+		err = find_members(experiment);
 	if (!err)
-		err = choose_posting(visit);
-	return err ? err : visit_plan_profile(visit, name);
+		err = choose_layout(experiment);
+	return err ? err : tenant_experiment_plan_profile(experiment, name);
 }
 
-int measure_host(struct visit *visit, const char *name, struct profile **out)
+int whole_host_measure(struct tenant_experiment *experiment, const char *name, struct profile **out)
 {
 	struct profile *profile;
-	int err = plan(visit, name);
+	int err = plan(experiment, name);
 
-	if (err || visit->options.precautions.dry_run)
+	if (err || experiment->options.precautions.dry_run)
 		return err;
-	err = visit_begin(visit);
+	err = tenant_experiment_begin(experiment);
 	if (err)
 		return err;
-	note(visit->error, "profiling a mix of %zu as %s beside %d stressors, by %s",
-	     visit->resident_count, name, STRESSOR_COUNT, visit->conditions.metric);
-	profile = profile_new(name, &visit->conditions);
-	profile->width = visit->posting.width;
-	err = measure(visit, profile);
+	note(experiment->base.error, "profiling a mix of %zu as %s beside %d stressors, by %s",
+	     experiment->tenant_count, name, STRESSOR_COUNT, experiment->base.conditions.metric);
+	profile = profile_new(name, &experiment->base.conditions);
+	profile->width = experiment->layout.width;
+	err = measure(experiment, profile);
 	if (!err)
-		err = store_save_profile(visit->store, profile, visit->options.lab.force,
-					 visit->error);
+		err = store_save_profile(experiment->base.store, profile,
+					 experiment->base.options.force, experiment->base.error);
 	if (err)
 		profile_free(profile);
 	else

@@ -15,7 +15,8 @@ static struct sample with_cycles(int64_t cycles)
 }
 
 /* Everybody takes 100 cycles alone. The last of the cycles are the stressor's; 0 is asleep. */
-static void add(struct host_tally *tally, enum stressor stressor, const int64_t cycles[MEMBERS + 1])
+static void add(struct host_trial_results *results, enum stressor stressor,
+		const int64_t cycles[MEMBERS + 1])
 {
 	struct sample alone[MEMBERS + 1], together[MEMBERS + 1];
 
@@ -23,43 +24,45 @@ static void add(struct host_tally *tally, enum stressor stressor, const int64_t 
 		alone[i] = with_cycles(100);
 		together[i] = with_cycles(cycles[i]);
 	}
-	host_tally_add(tally, stressor, alone, together);
+	host_trial_results_add(results, stressor, alone, together);
 }
 
 /* The first member suffers 90% under one stressor, a mean of 11.25%; the second 20% under all. The
  * third would be the worst, but slept through one stressor. */
-Test(host_tally, takes_the_most_sensitive_member_whole_and_the_stressors_own_slowdown)
+Test(host_trial_results, takes_the_most_sensitive_member_whole_and_the_stressors_own_slowdown)
 {
-	struct host_tally *const tally = host_tally_new(MEMBERS, METRIC_CPI);
+	struct host_trial_results *const results = host_trial_results_new(MEMBERS, METRIC_CPI);
 	struct profile *const profile = profile_new("host", &(struct conditions){ 0 });
 	size_t member;
 
 	for (enum stressor i = 0; i < STRESSOR_COUNT; i++)
-		add(tally, i, (int64_t[]){ i ? 100 : 190, 120, i ? 300 : 0, 130 + i });
-	cr_assert_eq(host_tally_conclude(tally, profile, &member, ERROR), 0);
+		add(results, i, (int64_t[]){ i ? 100 : 190, 120, i ? 300 : 0, 130 + i });
+	cr_assert_eq(host_trial_results_conclude(results, profile, &member, ERROR), 0);
 	cr_expect_eq(member, 1);
-	cr_expect_float_eq(host_tally_sensitivity(tally, 0), 0.1125, 1e-9);
-	cr_expect(isnan(host_tally_sensitivity(tally, 2)));
+	cr_expect_float_eq(host_trial_results_sensitivity(results, 0), 0.1125, 1e-9);
+	cr_expect(isnan(host_trial_results_sensitivity(results, 2)));
 	cr_expect_float_eq(profile_probe(profile, "vcs_csr")->value, 0.2, 1e-9);
 	cr_expect_float_eq(profile_probe(profile, "vci_csr")->value, 0.3, 1e-9);
 	cr_expect_float_eq(profile_probe(profile, "vci_mrw")->value, 0.37, 1e-9);
 	profile_free(profile);
-	host_tally_free(tally);
+	host_trial_results_free(results);
 }
 
-Test(host_tally, gives_no_profile_if_all_members_or_a_stressor_went_uncounted)
+Test(host_trial_results, gives_no_profile_if_all_members_or_a_stressor_went_uncounted)
 {
 	static const int64_t cycles[][MEMBERS + 1] = { { 0, 0, 0, 110 }, { 110, 110, 110, 0 } };
 
 	for (size_t row = 0; row < 2; row++) {
-		struct host_tally *const tally = host_tally_new(MEMBERS, METRIC_CPI);
+		struct host_trial_results *const results =
+			host_trial_results_new(MEMBERS, METRIC_CPI);
 		struct profile profile = { 0 };
 		size_t member;
 
 		for (enum stressor i = 0; i < STRESSOR_COUNT; i++)
-			add(tally, i, cycles[row]);
-		cr_expect_eq(host_tally_conclude(tally, &profile, &member, ERROR), -ENODATA);
-		host_tally_free(tally);
+			add(results, i, cycles[row]);
+		cr_expect_eq(host_trial_results_conclude(results, &profile, &member, ERROR),
+			     -ENODATA);
+		host_trial_results_free(results);
 	}
 	expect_message("measure while they are busy");
 }

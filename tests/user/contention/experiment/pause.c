@@ -13,47 +13,47 @@
 #include "user/base/file.h"
 #include "user/base/memory.h"
 
-static struct resident resident;
+static struct running_tenant running;
 static struct child *spinner;
 
-static void start_resident(void)
+static void start_tenant(void)
 {
 	const struct monitor_options options = { .counters.no_counters = true };
 	struct cell *cell;
 
 	scene_open(&options);
-	cr_assert_eq(sandbox_add(sandbox, "resident", &cell, ERROR), 0);
+	cr_assert_eq(sandbox_add(sandbox, "running", &cell, ERROR), 0);
 	spinner = run_in(cell, spin, NULL);
-	resident.folder = folder_of(cell_path(cell));
-	resident.control = open(resident.folder, O_DIRECTORY | O_CLOEXEC);
+	running.folder = folder_of(cell_path(cell));
+	running.control = open(running.folder, O_DIRECTORY | O_CLOEXEC);
 }
 
-static void stop_resident(void)
+static void stop_tenant(void)
 {
 	child_stop(spinner, ERROR);
 	scene_close();
 }
 
-TestSuite(visit_pause, .init = start_resident, .fini = stop_resident, .timeout = 60);
+TestSuite(pause, .init = start_tenant, .fini = stop_tenant, .timeout = 60);
 
 static bool file_has(const char *name, const char *part)
 {
-	char *const text = file_text("%s/%s", resident.folder, name);
+	char *const text = file_text("%s/%s", running.folder, name);
 	const bool found = strstr(text, part);
 
 	free(text);
 	return found;
 }
 
-Test(visit_pause, ends_at_its_limit_though_nobody_ends_it)
+Test(pause, ends_at_its_limit_though_nobody_ends_it)
 {
-	cr_assert_eq(pause_begin(&resident, 1, 60 * NS_PER_MS, ERROR), 0);
+	cr_assert_eq(pause_begin(&running, 1, 60 * NS_PER_MS, ERROR), 0);
 	while (!pause_has_expired())
 		usleep(1000);
 	cr_expect(file_has("cgroup.freeze", "0"));
 	cr_expect_eq(pause_end(ERROR), 0);
 
-	cr_assert_eq(pause_begin(&resident, 1, 30 * NS_PER_S, ERROR), 0);
+	cr_assert_eq(pause_begin(&running, 1, 30 * NS_PER_S, ERROR), 0);
 	cr_expect(file_has("cgroup.freeze", "1") && !pause_has_expired());
 	cr_expect_eq(pause_end(ERROR), 0);
 	cr_expect(file_has("cgroup.freeze", "0"));
@@ -79,10 +79,10 @@ static long process_named(const char *line)
 }
 
 /* The timer of an empty VM has a kernel thread, which stands for KVM's worker before Linux 6.12. */
-Test(visit_pause, does_not_wait_for_a_kernel_thread)
+Test(pause, does_not_wait_for_a_kernel_thread)
 {
 	const int vm = ioctl(open("/dev/kvm", O_RDWR | O_CLOEXEC), KVM_CREATE_VM, 0);
-	const int members = openat(resident.control, "cgroup.procs", O_WRONLY | O_CLOEXEC);
+	const int members = openat(running.control, "cgroup.procs", O_WRONLY | O_CLOEXEC);
 	char name[32];
 	long thread;
 
@@ -97,7 +97,7 @@ Test(visit_pause, does_not_wait_for_a_kernel_thread)
 	while (dprintf(members, "%ld", thread) < 0) /* It can be moved once it has started. */
 		usleep(1000);
 
-	cr_assert_eq(pause_begin(&resident, 1, 30 * NS_PER_S, ERROR), 0);
+	cr_assert_eq(pause_begin(&running, 1, 30 * NS_PER_S, ERROR), 0);
 	cr_expect_not(pause_has_expired());
 	cr_expect(file_has("cgroup.freeze", "1") && file_has("cgroup.events", "frozen 0"));
 	cr_expect_eq(pause_end(ERROR), 0);

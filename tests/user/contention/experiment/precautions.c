@@ -72,7 +72,7 @@ Test(precautions, more_than_the_free_memory_is_refused)
 	const struct precautions allowed = { .allow_stress = true };
 	struct disturbance disturbance = { .memory_bytes = UINT64_C(1) << 60, .node = -1 };
 
-	cr_expect_eq(precautions_review(&allowed, &disturbance, FORMAT_TEXT, ERROR), -ENOMEM);
+	cr_expect_eq(precautions_review(&allowed, &disturbance, ERROR), -ENOMEM);
 	disturbance.memory_bytes = 4096;
-	cr_expect_eq(precautions_review(&allowed, &disturbance, FORMAT_TEXT, ERROR), 0);
+	cr_expect_eq(precautions_review(&allowed, &disturbance, ERROR), 0);
 }

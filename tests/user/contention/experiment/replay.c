@@ -1,4 +1,4 @@
-/* Hand-made traces through the tally. Expected values are the ratios written into them. */
+/* Hand-made traces through the trial results. Expected values are the ratios written into them. */
 #include "user/contention/experiment/replay.h"
 
 #include <errno.h>
@@ -12,7 +12,7 @@
 
 static const struct tenant tenants[] = { { .id = 1, .name = "a", .kind = "other" },
 					 { .id = 2, .name = "b", .kind = "other" } };
-static struct tally_setup setup = { .conditions = { NULL, "a host", "cpu" }, .width = 3 };
+static struct trial_results_setup setup = { .conditions = { NULL, "a host", "cpu" }, .width = 3 };
 static struct trace_writer *writer;
 static struct phase phase;
 static int64_t now_ns, lost_ns;
@@ -47,13 +47,14 @@ static void next_phase(const char *subject, const char *neighbour)
 
 	phase = (struct phase){ .number = phase.number + 1 };
 	for (uint32_t i = 0; i < 2; i++) {
-		struct party *party = &phase.parties[phase.party_count];
+		struct phase_participant *participant =
+			&phase.participants[phase.participant_count];
 
 		if (!names[i])
 			continue;
-		snprintf(party->name, sizeof(party->name), "%s", names[i]);
-		party->tenant_id = i + 1;
-		phase.party_count++;
+		snprintf(participant->name, sizeof(participant->name), "%s", names[i]);
+		participant->tenant_id = i + 1;
+		phase.participant_count++;
 	}
 }
 
@@ -175,7 +176,7 @@ Test(replay, a_profile_has_both_directions_of_each_stressor)
 static void next_mix(void)
 {
 	next_phase("a", "b");
-	phase.parties[phase.party_count++] = (struct party){ "c", 3 };
+	phase.participants[phase.participant_count++] = (struct phase_participant){ "c", 3 };
 }
 
 Test(replay, a_mix_is_compared_with_the_phases_on_both_sides)

@@ -35,59 +35,59 @@ Test(stressor, writers_dirty_every_line_and_readers_none)
 	}
 }
 
-static pid_t fork_crew(struct crew **crew)
+static pid_t fork_group(struct stressor_group **group)
 {
-	struct crew_plan plan = { .node = -1, .sets = { 1 << 16, 1 << 20, 0 } };
+	struct stressor_group_plan plan = { .node = -1, .sets = { 1 << 16, 1 << 20, 0 } };
 	pid_t child;
 
 	cr_assert_eq(sched_getaffinity(0, sizeof(plan.cpus), &plan.cpus), 0);
-	cr_assert_eq(crew_create(&plan, crew, ERROR), 0);
+	cr_assert_eq(stressor_group_create(&plan, group, ERROR), 0);
 	child = fork();
 	if (child == 0)
-		_exit(crew_serve(*crew, ERROR) ? 2 : 0);
+		_exit(stressor_group_serve(*group, ERROR) ? 2 : 0);
 	cr_assert_gt(child, 0);
-	cr_assert_eq(crew_switch(*crew, STRESSOR_IDLE, ERROR), 0);
+	cr_assert_eq(stressor_group_switch(*group, STRESSOR_IDLE, ERROR), 0);
 	return child;
 }
 
 Test(stressor, a_parent_steers_and_counts_its_child)
 {
-	struct crew *crew;
-	const pid_t child = fork_crew(&crew);
+	struct stressor_group *group;
+	const pid_t child = fork_group(&group);
 	clockid_t child_clock;
 	int status;
 
-	cr_expect_eq(crew_operations(crew), 0);
+	cr_expect_eq(stressor_group_operations(group), 0);
 	for (enum stressor each = 0; each < STRESSOR_COUNT; each++) {
-		const uint64_t before = crew_operations(crew);
+		const uint64_t before = stressor_group_operations(group);
 
-		cr_assert_eq(crew_switch(crew, each, ERROR), 0);
-		for (int ms = 0; ms < 10000 && crew_operations(crew) == before; ms++)
+		cr_assert_eq(stressor_group_switch(group, each, ERROR), 0);
+		for (int ms = 0; ms < 10000 && stressor_group_operations(group) == before; ms++)
 			usleep(1000);
-		cr_expect_gt(crew_operations(crew), before);
+		cr_expect_gt(stressor_group_operations(group), before);
 	}
-	cr_assert_eq(crew_switch(crew, STRESSOR_IDLE, ERROR), 0);
+	cr_assert_eq(stressor_group_switch(group, STRESSOR_IDLE, ERROR), 0);
 	cr_assert_eq(clock_getcpuclockid(child, &child_clock), 0);
 
-	const uint64_t total = crew_operations(crew);
+	const uint64_t total = stressor_group_operations(group);
 	const int64_t cpu_ns = clock_ns(child_clock);
 
 	usleep(100000);
-	cr_expect_eq(crew_operations(crew), total);
+	cr_expect_eq(stressor_group_operations(group), total);
 	cr_expect_lt(clock_ns(child_clock) - cpu_ns, 20 * NS_PER_MS);
-	crew_free(crew);
+	stressor_group_free(group);
 	cr_expect(waitpid(child, &status, 0) == child && status == 0);
 }
 
-Test(stressor, a_dead_crew_is_an_error)
+Test(stressor, a_dead_group_is_an_error)
 {
-	struct crew *crew;
-	const pid_t child = fork_crew(&crew);
+	struct stressor_group *group;
+	const pid_t child = fork_group(&group);
 	siginfo_t death;
 
 	kill(child, SIGKILL);
 	waitid(P_PID, child, &death, WEXITED | WNOWAIT);
-	cr_expect_lt(crew_switch(crew, STRESSOR_CSR, ERROR), 0);
+	cr_expect_lt(stressor_group_switch(group, STRESSOR_CSR, ERROR), 0);
 	expect_message("has died");
-	crew_free(crew);
+	stressor_group_free(group);
 }

@@ -1,4 +1,4 @@
-/* Expected posts are worked out by hand from each synthetic topology's description. */
+/* Expected sites are worked out by hand from each synthetic topology's description. */
 #include "user/contention/experiment/tenant_layout.h"
 
 #include <stdlib.h>
@@ -10,35 +10,36 @@
 #define ONE_CACHE "pack:1 l3:1 l2:4 core:1 pu:1"
 
 static struct topology host;
-static struct posting posting;
+static struct tenant_layout layout;
 
 static void forget_host(void)
 {
 	topology_free(&host);
 }
 
-TestSuite(posting, .fini = forget_host);
+TestSuite(tenant_layout, .fini = forget_host);
 
-static struct resident tenant(const char *allowed, int home, double demand)
+static struct running_tenant tenant(const char *allowed, int home, double demand)
 {
-	struct resident resident = { .tenant.name = "web",
-				     .where = { .home = home, .demand = demand } };
+	struct running_tenant running = { .tenant.name = "web",
+					  .where = { .home = home, .demand = demand } };
 
-	cr_assert_eq(cpu_list_parse(&host, allowed, &resident.where.allowed, ERROR), 0);
-	CPU_SET(home, &resident.where.seen);
-	return resident;
+	cr_assert_eq(cpu_list_parse(&host, allowed, &running.where.allowed, ERROR), 0);
+	CPU_SET(home, &running.where.seen);
+	return running;
 }
 
-static int choose(enum sharing sharing, struct resident resident, bool pauses)
+static int choose(enum sharing sharing, struct running_tenant running, bool pauses)
 {
-	return posting_choose(&host, &(struct seating_request){ sharing, SEATING_ANY_CPU, 0 },
-			      &resident, pauses, &posting, ERROR);
+	return tenant_layout_choose(&host,
+				    &(struct cpu_layout_request){ sharing, CPU_LAYOUT_ANY_CPU, 0 },
+				    &running, pauses, &layout, ERROR);
 }
 
-static void expect_posts(const char *near, const char *apart)
+static void expect_sites(const char *near, const char *apart)
 {
-	const cpu_set_t cpus = posting_cpus(&posting, posting.near_count);
-	char *texts[] = { cpu_list_text(&cpus), cpu_list_text(&posting.posts[posting.apart].cpus) };
+	const cpu_set_t cpus = tenant_layout_cpus(&layout, layout.near_count);
+	char *texts[] = { cpu_list_text(&cpus), cpu_list_text(&layout.sites[layout.apart].cpus) };
 
 	cr_expect_str_eq(texts[0], near);
 	cr_expect_str_eq(texts[1], apart);
@@ -46,48 +47,48 @@ static void expect_posts(const char *near, const char *apart)
 	free(texts[1]);
 }
 
-Test(posting, a_pinned_tenant_is_met_as_closely_as_asked_and_no_closer)
+Test(tenant_layout, a_pinned_tenant_is_met_as_closely_as_asked_and_no_closer)
 {
 	host = imagined_host(TWO_CACHES);
 	cr_assert_eq(choose(SHARING_CACHE, tenant("0,2", 0, 2), false), 0);
-	expect_posts("4,6", "8,10");
+	expect_sites("4,6", "8,10");
 	cr_assert_eq(choose(SHARING_CORE, tenant("0,2", 2, 2), false), 0);
-	expect_posts("3", "4");
+	expect_sites("3", "4");
 	cr_assert_eq(choose(SHARING_CPU, tenant("0,2", 0, 2), false), 0);
-	expect_posts("0,2", "4");
-	cr_expect_eq(posting.width, 1);
+	expect_sites("0,2", "4");
+	cr_expect_eq(layout.width, 1);
 }
 
-Test(posting, a_free_tenant_keeps_the_cores_that_it_needs)
+Test(tenant_layout, a_free_tenant_keeps_the_cores_that_it_needs)
 {
 	host = imagined_host(TWO_CACHES);
 	cr_assert_eq(choose(SHARING_CACHE, tenant("0-15", 8, 2.1), false), 0);
-	expect_posts("10,12", "0,2");
+	expect_sites("10,12", "0,2");
 	cr_expect_neq(choose(SHARING_CACHE, tenant("0-15", 8, 4), true), 0);
 	cr_expect_neq(choose(SHARING_CPU, tenant("0-15", 8, 1), true), 0, "too many CPUs");
 }
 
-Test(posting, with_no_place_apart_the_tenant_must_be_paused)
+Test(tenant_layout, with_no_place_apart_the_tenant_must_be_paused)
 {
 	host = imagined_host(ONE_CACHE);
 	cr_expect_neq(choose(SHARING_CACHE, tenant("1", 1, 1), false), 0);
 	cr_expect_eq(choose(SHARING_CACHE, tenant("1", 1, 1), true), 0);
 	cr_expect_neq(choose(SHARING_CPU, tenant("0-3", 0, 4), false), 0);
 	cr_assert_eq(choose(SHARING_CPU, tenant("0-3", 0, 3), false), 0);
-	expect_posts("0-3", "1");
-	cr_expect_eq(posting.count, 4, "the crew apart is one of the near ones");
+	expect_sites("0-3", "1");
+	cr_expect_eq(layout.count, 4, "the crew apart is one of the near ones");
 }
 
-Test(posting, a_pair_must_be_able_to_share)
+Test(tenant_layout, a_pair_must_be_able_to_share)
 {
 	host = imagined_host(TWO_CACHES);
 
-	const struct resident a = tenant("0", 0, 1), near = tenant("2", 2, 1),
-			      far = tenant("8", 8, 1);
+	const struct running_tenant a = tenant("0", 0, 1), near = tenant("2", 2, 1),
+				    far = tenant("8", 8, 1);
 
-	cr_expect_eq(posting_check_pair(&host, SHARING_CPU, &a, &a, ERROR), 0);
-	cr_expect_neq(posting_check_pair(&host, SHARING_CACHE, &a, &a, ERROR), 0);
-	cr_expect_eq(posting_check_pair(&host, SHARING_CACHE, &a, &near, ERROR), 0);
-	cr_expect_neq(posting_check_pair(&host, SHARING_CORE, &a, &near, ERROR), 0);
-	cr_expect_neq(posting_check_pair(&host, SHARING_CACHE, &a, &far, ERROR), 0);
+	cr_expect_eq(tenant_layout_check_pair(&host, SHARING_CPU, &a, &a, ERROR), 0);
+	cr_expect_neq(tenant_layout_check_pair(&host, SHARING_CACHE, &a, &a, ERROR), 0);
+	cr_expect_eq(tenant_layout_check_pair(&host, SHARING_CACHE, &a, &near, ERROR), 0);
+	cr_expect_neq(tenant_layout_check_pair(&host, SHARING_CORE, &a, &near, ERROR), 0);
+	cr_expect_neq(tenant_layout_check_pair(&host, SHARING_CACHE, &a, &far, ERROR), 0);
 }
