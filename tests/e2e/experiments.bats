@@ -68,7 +68,9 @@ stop() {
 @test "a profile has 16 values within their intervals, and marks those that may be zero" {
 	with_profiles
 	jq -e '.sharing == "cpu" and .width == 1 and .cost_alone > 0 and (.probes | length) == 16
-		and all(.probes[] | .low //= -infinite | .high //= infinite; # Unknown on a busy host.
+		and all(.probes[]; .degradation != null)
+		and any(.probes[]; .low and .high) # A busy host may void a trial, and so an interval.
+		and all(.probes[] | .low //= -infinite | .high //= infinite;
 			.low <= .degradation and .degradation <= .high
 			and (.note == "cannot be told from zero") == (.low <= 0 and .high >= 0))' a.json
 }
