@@ -63,7 +63,7 @@ static int find_layout(struct perf_file *file)
 		if (is_for_people(lines->text))
 			return fail_at(lines, lines->number,
 				       "this is perf's table for people; run it with -x, or -j");
-		if (*lines->text == '#' || !perf_row_separator(lines->text, file->separator) ||
+		if (*lines->text == '#' || !perf_line_separator(lines->text, file->separator) ||
 		    perf_row_parse(lines->text, file->separator, &row) != PERF_LINE_ROW)
 			continue;
 		file->timed = row.time_ns != UNKNOWN;

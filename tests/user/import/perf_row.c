@@ -89,7 +89,7 @@ Test(perf_row, any_layout_with_any_separator_reads_back)
 
 		write_line(line, sizeof(line), &layout);
 		memcpy(shown, line, sizeof(line));
-		cr_assert(perf_row_separator(line, separator) &&
+		cr_assert(perf_line_separator(line, separator) &&
 				  !strcmp(separator, layout.separator) &&
 				  perf_row_parse(line, separator, &row) == PERF_LINE_ROW,
 			  "'%s' in: %s", separator, shown);
