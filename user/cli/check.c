@@ -102,7 +102,7 @@ int cmd_check(int argc, char **argv, struct error *error)
 		  .fraction = &request.limits.lost },
 		OPTION_MIX_HOST_TYPES(&request.mix_host_types),
 		READING_OPTIONS(flags.reading),
-		{ "junit", 0, "FILE", "Also write the result as JUnit XML",
+		{ "junit", 0, "FILE", "Also write the result as JUnit XML", .is_output = true,
 		  .text = &flags.junit.path },
 		OPTION_FORCE_OUTPUT(&flags.junit),
 		OPTION_FORMAT("text|csv|json", &flags.format),

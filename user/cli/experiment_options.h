@@ -27,7 +27,8 @@ struct experiment_flags {
 	  .number = &(flags).cpu, .max = CPU_SETSIZE - 1 }, \
 	{ "timeout", 0, "DURATION", "Give up if one run takes longer (default: 30s)", \
 	  .duration_ns = &(flags).common.limit_ns }, \
-	{ "output", 'o', "TRACE", "Also record the phases", .text = &(flags).common.trace }, \
+	{ "output", 'o', "TRACE", "Also record the phases", .is_output = true, \
+	  .text = &(flags).common.trace }, \
 	{ "force", 0, NULL, "Measure again what is saved, and replace TRACE", \
 	  .flag = &(flags).common.force }, \
 	OPTION_FORCE_COUNTERS(&(flags).common.force_counters, NULL), \

@@ -7,7 +7,8 @@ int cmd_import(int argc, char **argv, struct error *error)
 	const char *path = NULL, *name = NULL;
 	bool force = false;
 	const struct option_spec options[] = {
-		{ "output", 'o', "TRACE", "The file to write", .required = true, .text = &path },
+		{ "output", 'o', "TRACE", "The file to write", .required = true, .is_output = true,
+		  .text = &path },
 		{ "force", 0, NULL, "Replace TRACE if it exists", .flag = &force },
 		{ "name", 0, "NAME",
 		  "The tenant's name (default: its cgroup's, or " PERF_DEFAULT_TENANT ")",

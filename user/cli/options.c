@@ -70,11 +70,6 @@ static bool parse_fraction(const char *text, double *fraction)
 	return end != text && amount >= 0 && (percent ? isfinite(amount) : !*end && amount <= 1);
 }
 
-static bool names_output(const struct option_spec *option)
-{
-	return find_choice("output|junit|render", option->name) >= 0;
-}
-
 static void take_value(const char *command, const struct option_spec *option, const char *text)
 {
 	const char *const name = option->name;
@@ -87,7 +82,7 @@ static void take_value(const char *command, const struct option_spec *option, co
 		*option->flag = true;
 	} else if (!text || (!*text && !option->may_be_empty)) {
 		refuse(command, "--%s needs a value", name);
-	} else if (names_output(option) && !strcmp(text, "-")) {
+	} else if (option->is_output && !strcmp(text, "-")) {
 		if (!option->replaces_stdout)
 			refuse(command, "--%s takes the name of a file, not '-'", name);
 		*option->text = NULL;

@@ -23,7 +23,8 @@ struct option_spec {
 	const char *value; /* As --help shows it: "FILE", or the choices "a|b". NULL for a flag. */
 	const char *help;
 	bool required, may_be_empty;
-	bool replaces_stdout; /* So "-" is stdout, and the extension sets the default format. */
+	bool is_output;       /* It names a file to write, so "-" is no name. */
+	bool replaces_stdout; /* Of an output: "-" is stdout, and the extension sets the format. */
 	bool *given;          /* Set if the option is given; may be NULL, or shared by several. */
 
 	/* Exactly one of these is set. It holds the default, and receives the value. */
@@ -47,7 +48,7 @@ struct option_spec {
 	{ "seed", 0, "N", "The seed of all random choices (default: 1)", .number = (target) }
 #define OPTION_OUTPUT(target) \
 	{ "output", 'o', "FILE", "Write here, not to stdout; the extension sets the default format", \
-	  .replaces_stdout = true, .text = &(target)->path }, \
+	  .replaces_stdout = true, .is_output = true, .text = &(target)->path }, \
 	OPTION_FORCE_OUTPUT(target)
 #define OPTION_FORCE_OUTPUT(target) \
 	{ "force", 0, NULL, "Write even over a trace, a store or a tuning journal", \

@@ -124,7 +124,7 @@ int cmd_record(int argc, char **argv, struct error *error)
 {
 	struct record_flags flags = { .duration_ns = INT64_MAX };
 	const struct option_spec options[] = {
-		{ "output", 'o', "TRACE", "The file to write", .required = true,
+		{ "output", 'o', "TRACE", "The file to write", .required = true, .is_output = true,
 		  .text = &flags.path },
 		{ "force", 0, NULL, "Replace TRACE if it exists", .flag = &flags.force },
 		{ "interval", 'i', "DURATION",

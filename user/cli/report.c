@@ -99,7 +99,7 @@ int cmd_report(int argc, char **argv, struct error *error)
 {
 	struct report_flags flags = { 0 };
 	const struct option_spec options[] = {
-		{ "output", 'o', "FILE", "The page to write", .required = true,
+		{ "output", 'o', "FILE", "The page to write", .required = true, .is_output = true,
 		  .text = &flags.output.path },
 		OPTION_FORCE_OUTPUT(&flags.output),
 		READING_OPTIONS(flags.reading),

@@ -129,7 +129,7 @@ int cmd_serve(int argc, char **argv, struct error *error)
 		{ "listen", 0, "ADDRESS:PORT", "Where to listen (default: " DEFAULT_ADDRESS ")",
 		  .text = &flags.address },
 		{ "output", 'o', "TRACE", "Also keep a rolling trace, or continue this one",
-		  .text = &flags.path },
+		  .is_output = true, .text = &flags.path },
 		{ "keep", 0, "DURATION", "How much past it holds (default: as before, or 48h)",
 		  .duration_ns = &flags.keep_ns },
 		{ "interval", 'i', "DURATION", "The length of an interval (default: 1s)",

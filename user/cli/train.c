@@ -87,7 +87,7 @@ int cmd_train(int argc, char **argv, struct error *error)
 	struct ct_model *old = NULL;
 	bool if_better = false;
 	const struct option_spec options[] = {
-		{ "output", 'o', "MODEL", "The file to write", .required = true,
+		{ "output", 'o', "MODEL", "The file to write", .required = true, .is_output = true,
 		  .text = &output.path },
 		OPTION_FORCE_OUTPUT(&output),
 		{ "learner", 0, "NAME", "The learner to fit with (default: auto)",
