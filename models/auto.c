@@ -15,7 +15,7 @@
 #define ROUT 10
 
 /* A learner enters only where it is quick. A nominal input is as wide as it has levels. */
-static const struct candidate {
+static const struct candidate_learner {
 	const struct ct_learner *learner;
 	double rows_max, cells_max;
 } candidates[] = {
@@ -52,7 +52,7 @@ struct chosen_learner {
 	json_t *facts;
 };
 
-static bool is_quick(const struct candidate *candidate, const struct ct_data *data)
+static bool is_quick(const struct candidate_learner *candidate, const struct ct_data *data)
 {
 	double width = 0;
 

@@ -34,7 +34,7 @@ struct trunk {
 };
 
 /* An input, and what its search needs and finds. */
-struct candidate {
+struct split_candidate {
 	uint32_t input;
 	struct ct_group *groups;
 	double gain;
@@ -48,28 +48,29 @@ struct grower {
 	struct trunk *trunk; /* NULL in a branch. */
 	unsigned threads;
 	struct ct_random random;
-	struct candidate *candidates;
+	struct split_candidate *candidates;
 	size_t drawn;
 };
 
 struct split_search {
 	const struct ct_search *search;
-	struct candidate *candidates;
+	struct split_candidate *candidates;
 };
 
 static int rate(void *context, size_t index)
 {
 	const struct split_search *const splits = context;
-	struct candidate *const candidate = &splits->candidates[index];
+	struct split_candidate *const candidate = &splits->candidates[index];
 
 	candidate->gain = ct_split_gain(splits->search, candidate->input, candidate->groups);
 	return 0;
 }
 
 /* NULL if none gives a split. */
-static const struct candidate *best_of(struct split_search splits, size_t count, unsigned threads)
+static const struct split_candidate *best_of(struct split_search splits, size_t count,
+					     unsigned threads)
 {
-	const struct candidate *best = NULL;
+	const struct split_candidate *best = NULL;
 	double bar = splits.search->margin;
 
 	if (threads > 1)
@@ -86,15 +87,15 @@ static const struct candidate *best_of(struct split_search splits, size_t count,
 	return best;
 }
 
-static const struct candidate *choose(struct grower *grower, const struct ct_search *search)
+static const struct split_candidate *choose(struct grower *grower, const struct ct_search *search)
 {
 	const size_t all = grower->sample->data->input_count, drawn = grower->drawn;
-	struct candidate *const candidates = grower->candidates;
-	const struct candidate *best;
+	struct split_candidate *const candidates = grower->candidates;
+	const struct split_candidate *best;
 
 	for (size_t i = 0; drawn < all && i < drawn; i++) {
 		const size_t pick = i + ct_random_below(&grower->random, all - i);
-		const struct candidate picked = candidates[pick];
+		const struct split_candidate picked = candidates[pick];
 
 		candidates[pick] = candidates[i];
 		candidates[i] = picked;
@@ -132,7 +133,7 @@ static int grow_node(struct grower *grower, struct pending_node pending)
 				    .min_leaf = (uint32_t)ceil(growth->min_leaf) };
 	struct ct_tree *const tree = grower->tree;
 	struct ct_node *const node = &tree->nodes[pending.index];
-	const struct candidate *best;
+	const struct split_candidate *best;
 	struct pending_node left, right;
 	uint32_t rows;
 
@@ -183,8 +184,8 @@ static int grow_root(struct grower grower, struct ct_span span, unsigned depth)
 		grower.tree->node_count = 1;
 		for (size_t i = 0, used = 0; i < data->input_count;
 		     used += data->inputs[i++].levels)
-			grower.candidates[i] =
-				(struct candidate){ .input = (uint32_t)i, .groups = &groups[used] };
+			grower.candidates[i] = (struct split_candidate){ .input = (uint32_t)i,
+									 .groups = &groups[used] };
 		err = grow_node(&grower, (struct pending_node){ 0, span, depth });
 	}
 	free(grower.candidates);

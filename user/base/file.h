@@ -1,4 +1,4 @@
-/* The small files of /proc, /sys and /run, which may vanish at any time. Nothing here prints. */
+/* The small files of /proc, /sys and /run, which may vanish at any time. */
 #pragma once
 
 /* The text of the file whose path the arguments spell, or NULL with errno set. The caller frees

@@ -12,5 +12,6 @@ void interrupt_catch(void);
 bool interrupted(void);
 
 /* poll() until a monotonic deadline, with no window in which an interrupt is missed. With no
- * descriptors it sleeps. Returns how many are ready, 0 at the deadline, or -EINTR, silently. */
+ * descriptors it sleeps. Returns how many are ready, 0 at the deadline, or -EINTR, with no message.
+ */
 int interruptible_poll(struct pollfd *fds, nfds_t count, int64_t deadline_ns, struct error *error);

@@ -5,7 +5,7 @@
  * invoker's and leads to a file or into a folder of the invoker's. A path is walked one name at a
  * time from open folders, so nothing can be swapped between the check and the use.
  *
- * Like the system calls, these return -1 and set errno, and only path_fail() prints. */
+ * Like the system calls, these return -1 and set errno, which path_fail() puts into words. */
 #pragma once
 
 #include <errno.h>
@@ -43,5 +43,5 @@ int path_make_folder(const char *path, struct error *error);
 /* A file without a name, in $TMPDIR if that can hold one and else in /tmp; or NULL. */
 FILE *path_scratch_file(void);
 
-/* Reports errno, with this remedy unless the rule was the cause, and returns it negated. */
+/* Fails for errno, with this remedy unless the rule was the cause, and returns it negated. */
 int path_fail(const char *path, const char *remedy, struct error *error);

@@ -141,8 +141,8 @@ static int check_others(const struct records *records, const struct header_rules
 	fclose(stream);
 	if (others)
 		err = fail_at(&records->lines, records->data.number,
-			      "unknown column%s %s or name it with --ignore", others > 1 ? "s" : "",
-			      text);
+			      "unknown column%s %s or name it with %s", others > 1 ? "s" : "", text,
+			      setting_name(records->lines.error, SETTING_IGNORE));
 	free(text);
 	return err;
 }

@@ -1,5 +1,5 @@
 /* Reads a table whose columns have known names, row by row. Once err is set, cells read as unknown
- * and nothing more is said, so a reader checks it once a row. A column is -1 if it is absent. */
+ * and no message is added, so a reader checks it once a row. A column is -1 if it is absent. */
 #pragma once
 
 #include "user/base/error.h"
@@ -29,8 +29,8 @@ void sheet_require_cell(struct sheet *sheet, ssize_t column);
 
 /* Of the current row. An empty cell, or one of an absent column, is NULL or NAN. */
 const char *sheet_text(const struct sheet *sheet, ssize_t column); /* Of a text column. */
-double sheet_number(struct sheet *sheet,
-		    ssize_t column); /* A share as a fraction, a size in GiB. */
+/* A share as a fraction, a size in GiB. */
+double sheet_number(struct sheet *sheet, ssize_t column);
 
 /* The unit of a cell: its own, or else its header's. NULL if neither has one, or it is empty. */
 const struct table_unit *sheet_unit(const struct sheet *sheet, ssize_t column);

@@ -6,9 +6,9 @@
 /* Where the hierarchy is mounted. The caller frees *out. */
 int cgroup_mount(char **out, struct error *error);
 
-/* The same, from the text of a mountinfo file; NULL, silently, if there is none. */
+/* The same, from the text of a mountinfo file; NULL if there is none. */
 char *cgroup_mount_in(const char *mountinfo);
 
-/* The path in the v2 line of the text of a /proc/PID/cgroup file, wherever v1 lines put it; NULL,
- * silently, if there is none. The caller frees it. */
+/* The path in the v2 line of the text of a /proc/PID/cgroup file, wherever v1 lines put it; NULL
+ * if there is none. The caller frees it. */
 char *cgroup_path_in(const char *cgroups);

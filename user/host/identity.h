@@ -1,5 +1,5 @@
-/* Which tenant a cgroup or a process belongs to, and what its owner calls it. Nothing here prints
- * or fails: what the host will not tell falls back to what the path says. */
+/* Which tenant a cgroup or a process belongs to, and what its owner calls it. Nothing here
+ * fails: what the host will not tell falls back to what the path says. */
 #pragma once
 
 #include <stdbool.h>

@@ -12,7 +12,7 @@ struct clues {
 };
 
 /* Fills in what it learns of identity's name, uuid and namespace. Returns 0, -ENOENT if the host
- * may know more later, or another negative errno if asking again is useless. Prints nothing. */
+ * may know more later, or another negative errno if asking again is useless. */
 typedef int name_source(const struct clues *clues, struct identity *identity);
 
 name_source name_from_libvirt, name_from_proxmox;

@@ -209,7 +209,7 @@ int topology_require_cpu(const struct topology *topology, int id, struct error *
 	const cpu_set_t allowed = topology_allowed_cpus(topology);
 	char *list = cpu_list_text(&allowed);
 
-	note_warning(error, "CPU %d is absent, offline or not allowed; choose among %s", id, list);
+	error_add(error, "CPU %d is absent, offline or not allowed; choose among %s", id, list);
 	free(list);
 	return -EINVAL;
 }

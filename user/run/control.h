@@ -1,4 +1,4 @@
-/* A cgroup's control files, by the descriptor of its folder. Nothing here prints. */
+/* A cgroup's control files, by the descriptor of its folder. */
 #pragma once
 
 #include <stdint.h>

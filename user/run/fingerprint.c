@@ -193,8 +193,7 @@ void fingerprint_drop_outputs(struct fingerprint *fingerprint, struct error *err
 		} else if (file->role == ROLE_INPUT) {
 			note(error,
 			     "%s has just changed; unless the command wrote it, the results mix "
-			     "two "
-			     "programs",
+			     "two programs",
 			     file->path);
 			file->role = ROLE_CHANGED;
 		} else {

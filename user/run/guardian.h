@@ -34,5 +34,5 @@ struct leftovers {
 	char frozen[96]; /* The name of a tenant's cgroup that is still frozen, or empty. */
 };
 
-struct leftovers leftovers_find(void); /* Changes nothing, and says nothing. */
+struct leftovers leftovers_find(void); /* Changes nothing. */
 int leftovers_undo(struct error *error);

@@ -23,8 +23,8 @@ int sandbox_promise_thaw(const struct sandbox *sandbox, const char *cgroup, stru
 /* From the cgroup mount, as monitor_watch() takes it. */
 const char *cell_path(const struct cell *cell);
 
-int cell_kill(struct cell *cell,
-	      struct error *error); /* Returns once the cell is empty; it can be used again. */
+/* Returns once the cell is empty; it can be used again. */
+int cell_kill(struct cell *cell, struct error *error);
 
 /* For child.c: like fork(), but the new process is born in the cell, which is thawed first.
  * Returns its pid and sets *pidfd; in the new process, returns 0. */

@@ -12,24 +12,24 @@
 
 /* Why a tenant cannot be compared on one side; unasked if it can. */
 static struct finding find_obstacle(const struct check_totals *totals, const char *side,
-				    const char *name, enum metric metric)
+				    const char *name, enum metric metric, const struct error *error)
 {
+	const char *const choosing = setting_name(error, SETTING_TENANT);
 	const struct tenant_totals *const found = check_totals_find(totals, name);
 
 	if (!found)
-		return FINDING(ERROR,
-			       "missing from the %s; give it one --name in both, or choose others "
-			       "with --tenant",
-			       side);
-	if (check_totals_ambiguous(totals, name))
 		return FINDING(
 			ERROR,
-			"ambiguous, as several tenants of the %s have this name; give --tenant "
-			"the cgroup of one, or choose a shorter time",
-			side);
+			"missing from the %s; give it one %s in both, or choose others with %s",
+			side, setting_name(error, SETTING_NAME), choosing);
+	if (check_totals_ambiguous(totals, name))
+		return FINDING(ERROR,
+			       "ambiguous, as several tenants of the %s have this name; give %s "
+			       "the cgroup of one, or choose a shorter time",
+			       side, choosing);
 	if (isnan(batches_ratio(&found->cost)))
-		return FINDING(ERROR, "its %s is absent from the %s; choose others with --tenant",
-			       metric_name(metric), side);
+		return FINDING(ERROR, "its %s is absent from the %s; choose others with %s",
+			       metric_name(metric), side, choosing);
 	if (found->cost.terms < BATCHES_TERMS_MIN)
 		return FINDING(
 			ERROR,
@@ -64,14 +64,15 @@ static struct finding judge_degradation(struct measurement change, double limit)
 }
 
 static struct finding compare(const struct check *check, struct tenant_check *row,
-			      const struct check_totals *trace, const struct check_totals *baseline)
+			      const struct check_totals *trace, const struct check_totals *baseline,
+			      const struct error *error)
 {
 	const char *const name = row->tenant->name;
-	struct finding obstacle = find_obstacle(trace, "trace", name, check->metric);
+	struct finding obstacle = find_obstacle(trace, "trace", name, check->metric, error);
 	const struct batches *before;
 
 	if (!obstacle.outcome)
-		obstacle = find_obstacle(baseline, "baseline", name, check->metric);
+		obstacle = find_obstacle(baseline, "baseline", name, check->metric, error);
 	if (obstacle.outcome)
 		return obstacle;
 	before = &check_totals_find(baseline, name)->cost;
@@ -81,7 +82,7 @@ static struct finding compare(const struct check *check, struct tenant_check *ro
 }
 
 /* Wait and loss are counted exactly, so they have no interval. */
-static struct finding judge_share(const char *what, double share, double limit, const char *flag)
+static struct finding judge_share(const char *what, double share, double limit, const char *setting)
 {
 	if (isnan(limit))
 		return (struct finding){ 0 };
@@ -89,7 +90,7 @@ static struct finding judge_share(const char *what, double share, double limit, 
 		return FINDING(
 			ERROR,
 			"%s was not measured; use a trace from `cotenant record`, or drop %s", what,
-			flag);
+			setting);
 	if (share > limit)
 		return FINDING(FAILED, "%s, at %.2f%% of CPU time, is past the limit of %g%%", what,
 			       100 * share, 100 * limit);
@@ -120,7 +121,7 @@ static bool is_wanted(const struct tenant_totals *one, const struct check_totals
 }
 
 static void add_rows(struct check *check, const struct check_totals *trace,
-		     const struct check_totals *baseline)
+		     const struct check_totals *baseline, const struct error *error)
 {
 	for (size_t i = 0; i < trace->count; i++) {
 		const struct tenant_totals *const one = &trace->tenants[i];
@@ -132,7 +133,8 @@ static void add_rows(struct check *check, const struct check_totals *trace,
 		row->cost = batches_ratio(&one->cost);
 		if (one->cpu_ns > 0 && one->wait_ns != UNKNOWN)
 			row->wait = (double)one->wait_ns / (double)one->cpu_ns;
-		row->on_wait = judge_share("wait", row->wait, check->limits.wait, "--max-wait");
+		row->on_wait = judge_share("wait", row->wait, check->limits.wait,
+					   setting_name(error, SETTING_MAX_WAIT));
 	}
 	for (size_t i = 0; i < baseline->count; i++) {
 		const struct tenant_totals *const one = &baseline->tenants[i];
@@ -150,19 +152,20 @@ static enum outcome worse(enum outcome a, enum outcome b)
 static int judge(struct check *check, const struct check_totals *trace,
 		 const struct check_totals *baseline, struct error *error)
 {
-	add_rows(check, trace, baseline);
+	add_rows(check, trace, baseline, error);
 	if (!check->tenant_count)
 		return fail(error, -ENODATA,
 			    "no tenant matches in that time; `cotenant export --summary` "
 			    "lists those that ran");
 	check->lost = trace->lost;
-	check->on_lost = judge_share("lost data", check->lost, check->limits.lost, "--max-lost");
+	check->on_lost = judge_share("lost data", check->lost, check->limits.lost,
+				     setting_name(error, SETTING_MAX_LOST));
 	check->outcome = check->on_lost.outcome;
 	for (size_t i = 0; i < check->tenant_count; i++) {
 		struct tenant_check *const row = &check->tenants[i];
 
 		if (!isnan(check->limits.degradation))
-			row->on_degradation = compare(check, row, trace, baseline);
+			row->on_degradation = compare(check, row, trace, baseline, error);
 		row->outcome = worse(row->on_degradation.outcome, row->on_wait.outcome);
 		check->outcome = worse(check->outcome, row->outcome);
 	}

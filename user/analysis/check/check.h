@@ -53,6 +53,6 @@ struct check {
 };
 
 /* Reads the rest of both traces. It fails if they cannot be read or compared at all; trouble with
- * one tenant or limit is a finding, and is not printed. Release the check even after an error. */
+ * one tenant or limit is a finding, and no failure. Release the check even after an error. */
 int check_run(const struct check_request *request, struct check *check, struct error *error);
 void check_release(struct check *check);

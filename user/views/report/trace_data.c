@@ -76,7 +76,7 @@ static void follow_tenant(const struct trace_pass *pass, size_t index,
 			  const struct tenant_state *state)
 {
 	struct report_data *const data = pass->data;
-	struct section *const section = &data->sections[index];
+	struct report_section *const section = &data->sections[index];
 	const struct reading *const now = &state->now;
 	const double seconds = seconds_of(pass->interval->duration_ns);
 	const double spent = state->sample->counts[metric_spent(pass->metric)];
@@ -145,7 +145,7 @@ static int replay(struct trace_reader *reader, const struct baselines *baselines
 
 static int by_interest(const void *a, const void *b)
 {
-	const struct section *const s = a, *const t = b;
+	const struct report_section *const s = a, *const t = b;
 
 	if (s->blame->verdict == VERDICT_UNHARMED && t->blame->verdict == VERDICT_UNHARMED &&
 	    s->cpu_ns != t->cpu_ns)
@@ -168,8 +168,8 @@ static int begin_sections(struct trace_reader *reader, struct report_data *data,
 		const struct sample *const sum = interval_sample(&total, blame->victim->id);
 
 		data->sections[i] =
-			(struct section){ .blame = blame,
-					  .cpu_ns = sum ? sum->counts[COUNT_CPU_NS] : 0 };
+			(struct report_section){ .blame = blame,
+						 .cpu_ns = sum ? sum->counts[COUNT_CPU_NS] : 0 };
 	}
 	qsort(data->sections, data->count, sizeof(*data->sections), by_interest);
 	summary_release(&total);

@@ -17,7 +17,7 @@ enum track {
 	TRACK_KINDS,
 };
 
-struct section {
+struct report_section {
 	const struct blame *blame;
 	int64_t cpu_ns;
 	enum baseline_kind baseline; /* The last that it had. */
@@ -34,7 +34,7 @@ struct report_data {
 	double seconds, lost_seconds;  /* The latter is NAN if it is unknown. */
 	struct chart running, waiting; /* The host's, in CPUs. */
 	struct blame *blames;
-	struct section *sections; /* The most harmed first, then the busiest. */
+	struct report_section *sections; /* The most harmed first, then the busiest. */
 	size_t count;
 	struct section_plots plots[REPORT_PLOTTED_MAX]; /* Of the first sections. */
 	size_t plotted;

@@ -21,7 +21,7 @@ static bool anyone_has(const struct report_data *data, enum track track)
 }
 
 /* Without a degradation or a wait, nothing says that it was unharmed. */
-static bool is_judged(const struct section *section)
+static bool is_judged(const struct report_section *section)
 {
 	return section->blame->verdict != VERDICT_UNHARMED ||
 	       section->means[TRACK_DEGRADATION].weight ||
@@ -90,7 +90,7 @@ static void put_name(const struct trace_report *report, const struct tenant *ten
 		fputs("</a>", report->page);
 }
 
-static void put_cause(const struct trace_report *report, const struct section *section)
+static void put_cause(const struct trace_report *report, const struct report_section *section)
 {
 	static const char *const causes[] = {
 		[VERDICT_UNHARMED] = "<span class='note'>not slowed down</span>",
@@ -113,7 +113,7 @@ static double over_span(const struct trace_report *report, const struct mean *me
 	return mean->weight ? mean->sum / report->data->seconds : NAN;
 }
 
-static void put_row(const struct trace_report *report, const struct section *section)
+static void put_row(const struct trace_report *report, const struct report_section *section)
 {
 	FILE *const page = report->page;
 
@@ -198,7 +198,7 @@ static void put_blame(const struct trace_report *report, const struct blame *bla
 		put_suspects(report, blame);
 }
 
-static void put_plots(const struct trace_report *report, const struct section *section,
+static void put_plots(const struct trace_report *report, const struct report_section *section,
 		      const struct section_plots *plots)
 {
 	static const struct plot cpi = { "CPI", "cycles per instruction", "cost", UNIT_NUMBER };
@@ -229,7 +229,7 @@ static void put_plots(const struct trace_report *report, const struct section *s
 
 static void put_section(const struct trace_report *report, size_t index)
 {
-	const struct section *const section = &report->data->sections[index];
+	const struct report_section *const section = &report->data->sections[index];
 	const struct tenant *const tenant = section->blame->victim;
 	FILE *const page = report->page;
 
