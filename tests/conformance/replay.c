@@ -8,7 +8,7 @@
 #include "user/base/error.h"
 #include "user/base/memory.h"
 #include "user/cli/messages.h"
-#include "user/variability/model/sample.h"
+#include "user/variability/model/config_set.h"
 #include "user/variability/tune/search.h"
 
 static struct error error;

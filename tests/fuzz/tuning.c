@@ -7,7 +7,7 @@
 #include "user/run/words.h"
 #include "user/variability/tune/journal.h"
 #include "user/variability/tune/placeholder.h"
-#include "user/variability/tune/printed.h"
+#include "user/variability/tune/printed_number.h"
 
 static void read_list(const char *list, bool *selected)
 {

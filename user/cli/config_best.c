@@ -3,11 +3,11 @@
 #include "user/base/error.h"
 #include "user/base/memory.h"
 #include "user/cli/config.h"
-#include "user/cli/forcing.h"
+#include "user/cli/feature_options.h"
 #include "user/formats/model_file.h"
 #include "user/variability/model/prediction.h"
 #include "user/variability/model/unvaried.h"
-#include "user/variability/tune/climb.h"
+#include "user/variability/tune/local_search.h"
 
 #define LIST_MAX 1000
 #define WHOLE_MAX 100000

@@ -4,7 +4,7 @@
 #include "user/base/error.h"
 #include "user/base/text.h"
 #include "user/cli/config.h"
-#include "user/cli/forcing.h"
+#include "user/cli/feature_options.h"
 
 #define EXACT_MAX 0x1p53L /* What every reader of JSON can hold. */
 

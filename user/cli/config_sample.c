@@ -6,8 +6,8 @@
 #include "user/base/output.h"
 #include "user/base/text.h"
 #include "user/cli/config.h"
-#include "user/cli/forcing.h"
-#include "user/variability/model/sample.h"
+#include "user/cli/feature_options.h"
+#include "user/variability/model/config_set.h"
 
 #define ROWS_MAX 1000000
 #define CELLS_MAX 500000000

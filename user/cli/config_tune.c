@@ -11,7 +11,7 @@
 #include "user/base/output.h"
 #include "user/base/text.h"
 #include "user/cli/config.h"
-#include "user/cli/forcing.h"
+#include "user/cli/feature_options.h"
 #include "user/views/text/tuning_result.h"
 
 enum aim {

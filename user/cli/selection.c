@@ -6,7 +6,7 @@
 #include "user/base/error.h"
 #include "user/base/memory.h"
 #include "user/base/text.h"
-#include "user/cli/forcing.h"
+#include "user/cli/feature_options.h"
 #include "user/variability/model/prediction.h"
 #include "user/variability/model/unvaried.h"
 #include "user/views/text/explanation.h"

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "user/base/error.h"
-#include "user/contention/placement/plan.h"
+#include "user/contention/placement/draft.h"
 
 #define TIE 1e-9 /* Energies that differ by a smaller share than this are equal. */
 

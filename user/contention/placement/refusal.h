@@ -2,7 +2,7 @@
 #pragma once
 
 #include "user/base/error.h"
-#include "user/contention/placement/plan.h"
+#include "user/contention/placement/draft.h"
 
 /* Fails if counting alone proves the request impossible. The board is empty, and stays so. */
 int refuse_the_impossible(struct board *board, struct error *error);

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "user/base/error.h"
-#include "user/contention/placement/plan.h"
+#include "user/contention/placement/draft.h"
 
 /* Leaves on the board the best placement found, which keeps every constraint but may leave
  * workloads without a seat. It is no worse than any of the rivals that keep the constraints. */

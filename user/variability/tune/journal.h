@@ -4,7 +4,7 @@
 #pragma once
 
 #include "user/base/error.h"
-#include "user/variability/tune/recipe.h"
+#include "user/variability/tune/invocation.h"
 #include "user/variability/tune/search.h"
 
 enum outcome {

@@ -4,8 +4,8 @@
 
 #include "user/base/error.h"
 #include "user/variability/tune/journal.h"
-#include "user/variability/tune/meter.h"
-#include "user/variability/tune/recipe.h"
+#include "user/variability/tune/measurer.h"
+#include "user/variability/tune/invocation.h"
 #include "user/variability/tune/rendered_file.h"
 
 /* The caller owns the members. */

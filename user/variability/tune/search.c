@@ -7,8 +7,8 @@
 #include "models/surrogate.h"
 #include "user/base/error.h"
 #include "user/base/memory.h"
-#include "user/variability/model/sample.h"
-#include "user/variability/tune/climb.h"
+#include "user/variability/model/config_set.h"
+#include "user/variability/tune/local_search.h"
 
 _Static_assert(SEARCH_RUNS_MAX <= CT_GP_ROWS_MAX, "the surrogate takes every run");
 _Static_assert(SEARCH_OPTIONS_MAX <= CT_SURROGATE_AXES_MAX, "the surrogate takes every option");

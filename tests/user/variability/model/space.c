@@ -6,7 +6,7 @@
 #include "user/base/error.h"
 #include "user/base/memory.h"
 #include "user/variability/model/compile.h"
-#include "user/variability/model/sample.h"
+#include "user/variability/model/config_set.h"
 
 #define WIDTH 8
 #define ALL (1u << WIDTH)

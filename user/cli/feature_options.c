@@ -1,4 +1,4 @@
-#include "user/cli/forcing.h"
+#include "user/cli/feature_options.h"
 
 #include <stdlib.h>
 #include <string.h>

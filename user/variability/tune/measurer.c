@@ -1,4 +1,4 @@
-#include "user/variability/tune/meter.h"
+#include "user/variability/tune/measurer.h"
 
 #include <fcntl.h>
 #include <stdlib.h>
@@ -11,7 +11,7 @@
 #include "user/base/error.h"
 #include "user/base/memory.h"
 #include "user/monitor/monitor.h"
-#include "user/variability/tune/printed.h"
+#include "user/variability/tune/printed_number.h"
 
 #define TICK_NS (50 * NS_PER_MS)
 #define PATTERN_MAX 1000      /* regcomp() recurses for each parenthesis. */

@@ -1,4 +1,4 @@
-#include "user/variability/tune/printed.h"
+#include "user/variability/tune/printed_number.h"
 
 #include <math.h>
 #include <string.h>

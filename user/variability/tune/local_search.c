@@ -1,4 +1,4 @@
-#include "user/variability/tune/climb.h"
+#include "user/variability/tune/local_search.h"
 
 #include <math.h>
 #include <stdlib.h>

@@ -1,4 +1,4 @@
-#include "user/variability/tune/recipe.h"
+#include "user/variability/tune/invocation.h"
 
 #include <stdlib.h>
 #include <string.h>

@@ -5,7 +5,7 @@
 
 #include "user/base/error.h"
 #include "user/base/memory.h"
-#include "user/variability/model/sample.h"
+#include "user/variability/model/config_set.h"
 
 #define ROUNDS 6
 #define WORD_BITS 64

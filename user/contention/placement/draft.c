@@ -1,4 +1,4 @@
-#include "user/contention/placement/plan.h"
+#include "user/contention/placement/draft.h"
 
 #include <assert.h>
 #include <stdlib.h>

@@ -1,4 +1,4 @@
-#include "user/variability/model/sample.h"
+#include "user/variability/model/config_set.h"
 
 #include <search.h>
 #include <stdlib.h>
