@@ -82,14 +82,14 @@ static size_t searched_rank(const struct replay *replay)
 
 static size_t random_rank(const struct replay *replay)
 {
-	struct roster roster = { .space = replay->search.space };
+	struct config_set set = { .space = replay->search.space };
 	struct ct_random random = { replay->search.seed };
 	size_t rank = SIZE_MAX;
 
-	while (roster.count < replay->budget && roster_draw(&roster, &random))
+	while (set.count < replay->budget && config_set_draw(&set, &random))
 		rank = better_rank(replay, rank,
-				   look_up(replay, roster.configurations[roster.count - 1]));
-	roster_release(&roster);
+				   look_up(replay, set.configurations[set.count - 1]));
+	config_set_release(&set);
 	return rank;
 }
 

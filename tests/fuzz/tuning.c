@@ -50,7 +50,7 @@ static void read_output(char *output)
 static void read_journal(const char *text)
 {
 	struct journal journal = { fuzz_text_file("journal", text), database_model(), "seconds",
-				   .setup = "f00d", .recipe = &(struct recipe){ 0 } };
+				   .setup = "f00d", .invocation = &(struct invocation){ 0 } };
 	struct journal copy = journal;
 
 	if (accepted(journal_read(&journal, ERROR)) && journal.count) {

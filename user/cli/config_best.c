@@ -1,113 +1,23 @@
-#include <stdlib.h>
-
-#include "user/base/error.h"
-#include "user/base/memory.h"
 #include "user/cli/config.h"
 #include "user/cli/feature_options.h"
 #include "user/formats/model_file.h"
-#include "user/variability/model/prediction.h"
-#include "user/variability/model/unvaried.h"
-#include "user/variability/tune/local_search.h"
+#include "user/views/text/configurations.h"
 
 #define LIST_MAX 1000
-#define WHOLE_MAX 100000
-
-struct request {
-	const struct space *space;
-	struct ct_model *model;
-	uint64_t count, seed;
-	bool maximize;
-	enum format format;
-};
-
-static double sign_of(const struct request *request)
-{
-	return request->maximize ? 1 : -1;
-}
-
-static int score(void *context, const bool *selected, size_t count, double *scores,
-		 struct error *error)
-{
-	const struct request *const request = context;
-	const int err = configurations_predict(space_model(request->space), request->model,
-					       selected, count, scores, error);
-
-	for (size_t i = 0; !err && i < count; i++)
-		scores[i] *= sign_of(request);
-	return err;
-}
-
-static void print(const struct request *request, const struct peaks *peaks, json_t *unvaried)
-{
-	const struct column columns[] = {
-		{ "rank", "RANK", COLUMN_NUMBER, 0 },
-		{ "predicted", "PREDICTED", COLUMN_NUMBER, rows_decimals(peaks->each[0].score) },
-		{ "configuration", "CONFIGURATION", COLUMN_TEXT, 0 },
-	};
-	const struct rows_layout layout = {
-		columns, COUNT_OF(columns), "configurations",
-		json_pack("{so sb sO}", "target", json_text(ct_model_target(request->model)),
-			  "proven", peaks->proven, "unvaried", unvaried)
-	};
-	struct rows *const rows = rows_begin(stdout, request->format, &layout);
-
-	for (size_t i = 0, rank = 1; i < peaks->count; i++) {
-		const struct peak *const peak = &peaks->each[i];
-		char *const list = configuration_text(space_model(request->space), peak->selected);
-
-		if (i && peak->score < peak[-1].score)
-			rank = i + 1;
-		rows_integer(rows, (int64_t)rank);
-		rows_real(rows, peak->score * sign_of(request));
-		rows_text(rows, list);
-		free(list);
-	}
-	rows_end(rows);
-}
-
-static int list_best(struct request *request, struct error *error)
-{
-	const struct climb search = { .space = request->space,
-				      .wanted = request->count,
-				      .whole = WHOLE_MAX,
-				      .sample = WHOLE_MAX / 10,
-				      .neighbours = WHOLE_MAX,
-				      .seed = request->seed,
-				      .score = score,
-				      .context = request };
-	struct peaks peaks;
-	json_t *const unvaried = json_array();
-	int err = climb(&search, &peaks, error);
-
-	if (!err && !peaks.count)
-		err = fail(error, -EDOM, "the model predicts no number; train it again");
-	if (!err)
-		err = unvaried_warn(space_model(request->space), request->model,
-				    peaks.each[0].selected, unvaried, error);
-	if (!err)
-		print(request, &peaks, unvaried);
-	if (!err && !peaks.proven)
-		note(error,
-		     "This list is not proven best: only some of %.3Lg configurations were "
-		     "predicted. Try another --seed, or force features until at most %d are left.",
-		     space_count(request->space), WHOLE_MAX);
-	json_decref(unvaried);
-	peaks_release(&peaks);
-	return err;
-}
 
 int config_best(int argc, char **argv, struct error *error)
 {
-	struct request request = { .count = 10, .seed = 1 };
-	struct forcing forcing = { 0 };
+	struct best best = { .count = 10, .seed = 1 };
+	enum format format = FORMAT_TEXT;
+	struct feature_options features = { 0 };
 	const struct option_spec options[] = {
-		{ "count", 'n', "N", "How many to list (default: 10)", .number = &request.count,
+		{ "count", 'n', "N", "How many to list (default: 10)", .number = &best.count,
 		  .min = 1, .max = LIST_MAX },
 		{ "maximize", 0, NULL, "More is better, as with a throughput",
-		  .flag = &request.maximize },
-		FORCING_OPTIONS(forcing),
-		OPTION_SEED(&request.seed),
-		OPTION_FORMAT("text|csv|json", &request.format),
+		  .flag = &best.maximize },
+		FEATURE_OPTIONS(features),
+		OPTION_SEED(&best.seed),
+		OPTION_FORMAT("text|csv|json", &format),
 		{ 0 },
 	};
 	const struct usage usage = {
@@ -121,14 +31,22 @@ int config_best(int argc, char **argv, struct error *error)
 		.max_operands = 2,
 	};
 	char **const paths = options_parse(&usage, argc, argv).operands;
-	int err = forcing_open(&forcing, paths[0], error);
+	int err = feature_options_open(&features, paths[0], error);
 
-	request.space = forcing.space;
+	best.space = features.space;
 	if (!err)
-		err = model_file_read(paths[1], &request.model, error);
+		err = model_file_read(paths[1], &best.model, error);
 	if (!err)
-		err = list_best(&request, error);
-	ct_model_free(request.model);
-	forcing_close(&forcing);
+		err = best_find(&best, error);
+	if (!err)
+		best_print(&best, format);
+	if (!err && !best.ranking.proven)
+		note(error,
+		     "This list is not proven best: only some of %.3Lg configurations were "
+		     "predicted. Try another --seed, or force features until at most %d are left.",
+		     space_count(best.space), BEST_WHOLE_MAX);
+	best_release(&best);
+	ct_model_free(best.model);
+	feature_options_close(&features);
 	return err;
 }

@@ -3,7 +3,6 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "user/base/error.h"
 #include "user/base/memory.h"
 
 static int force(const struct feature_model *model, const char *name, enum feature_state state,
@@ -38,38 +37,26 @@ static int force_list(const struct feature_model *model, const char *list, enum 
 	return err;
 }
 
-int forcing_open(struct forcing *forcing, const char *path, struct error *error)
+int feature_options_open(struct feature_options *features, const char *path, struct error *error)
 {
 	enum feature_state *forced;
-	int err = feature_model_read(path, &forcing->model, error);
+	int err = feature_model_read(path, &features->model, error);
 
 	if (err)
 		return err;
-	forced = xcalloc(forcing->model->feature_count, sizeof(*forced));
-	for (size_t i = 0; !err && i < forcing->on.count; i++)
-		err = force_list(forcing->model, forcing->on.items[i], STATE_ON, forced, error);
-	for (size_t i = 0; !err && i < forcing->off.count; i++)
-		err = force_list(forcing->model, forcing->off.items[i], STATE_OFF, forced, error);
+	forced = xcalloc(features->model->feature_count, sizeof(*forced));
+	for (size_t i = 0; !err && i < features->on.count; i++)
+		err = force_list(features->model, features->on.items[i], STATE_ON, forced, error);
+	for (size_t i = 0; !err && i < features->off.count; i++)
+		err = force_list(features->model, features->off.items[i], STATE_OFF, forced, error);
 	if (!err)
-		err = space_compile(forcing->model, forced, &forcing->space, error);
+		err = space_compile(features->model, forced, &features->space, error);
 	free(forced);
 	return err;
 }
 
-void forcing_close(struct forcing *forcing)
+void feature_options_close(struct feature_options *features)
 {
-	space_free(forcing->space);
-	feature_model_free(forcing->model);
-}
-
-int forcing_select(const struct feature_model *model, const char *option, const char *list,
-		   bool *selected, struct error *error)
-{
-	const int err = configuration_parse(model, option, list, selected, error);
-	const struct constraint *const broken = err ? NULL : configuration_broken(model, selected);
-
-	if (broken)
-		return fail(error, -EINVAL, "%s:%zu: the configuration breaks '%s'; change %s",
-			    model->name, broken->line, broken->text, option);
-	return err;
+	space_free(features->space);
+	feature_model_free(features->model);
 }

@@ -1,6 +1,5 @@
 #include <stdlib.h>
 
-#include "user/base/error.h"
 #include "user/cli/commands.h"
 #include "user/cli/options.h"
 #include "user/contention/placement/host_models.h"
@@ -18,7 +17,7 @@ struct place_flags {
 };
 
 static int advise(const struct place_flags *flags, const struct local_host *local,
-		  const struct fleet *fleet, struct place_models *models, struct error *error)
+		  const struct fleet *fleet, struct host_models *models, struct error *error)
 {
 	struct placement placement;
 	struct pinning *pinnings = NULL;
@@ -47,7 +46,7 @@ static int run(const struct place_flags *flags, const struct arguments *argument
 					   flags->ignored.count };
 	struct local_host local;
 	struct fleet fleet = { 0 };
-	struct place_models *models = NULL;
+	struct host_models *models = NULL;
 	int err = local_host_load(flags->local, &local, error);
 
 	if (!err)
@@ -57,11 +56,11 @@ static int run(const struct place_flags *flags, const struct arguments *argument
 			   "%s: no row is this host; give its name there with --local",
 			   fleet.host_source);
 	if (!err)
-		err = place_models_open(&fleet, arguments->operands, arguments->operand_count,
-					&flags->source, &models, error);
+		err = host_models_open(&fleet, arguments->operands, arguments->operand_count,
+				       &flags->source, &models, error);
 	if (!err)
 		err = advise(flags, &local, &fleet, models, error);
-	place_models_close(models);
+	host_models_close(models);
 	fleet_release(&fleet);
 	local_host_release(&local);
 	return err;

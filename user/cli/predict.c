@@ -5,10 +5,10 @@
 #include "user/base/error.h"
 #include "user/base/memory.h"
 #include "user/cli/commands.h"
-#include "user/cli/selection.h"
 #include "user/cli/training_options.h"
 #include "user/formats/model_file.h"
 #include "user/views/text/arrival_table.h"
+#include "user/views/text/configurations.h"
 
 static int find_ranges(const struct ct_model *model, double coverage, const double *predicted,
 		       size_t rows, double *low, double *high, struct error *error)
@@ -81,6 +81,19 @@ static int predict_table(const struct predict_request *request, const struct ct_
 	return err;
 }
 
+static int predict_selection(const struct predict_request *request, const struct ct_model *model,
+			     const struct feature_model *features, struct error *error)
+{
+	struct selection selection = { features, model, .coverage = request->coverage };
+	const int err = selection_predict(&selection, "--select", request->select, error);
+
+	if (!err)
+		(request->format == FORMAT_JSON ? selection_print_json
+						: selection_print_text)(&selection);
+	selection_release(&selection);
+	return err;
+}
+
 static int answer(const struct predict_request *request, struct error *error)
 {
 	struct feature_model *features = NULL;
@@ -99,8 +112,7 @@ static int answer(const struct predict_request *request, struct error *error)
 		err = feature_model_read(request->feature_model, &features, error);
 	if (!err)
 		err = request->data ? predict_table(request, model, features, error)
-				    : selection_predict(features, model, request->select,
-							request->coverage, request->format, error);
+				    : predict_selection(request, model, features, error);
 	feature_model_free(features);
 	ct_model_free(model);
 	return err;

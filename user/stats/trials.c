@@ -28,9 +28,9 @@ static size_t critical_rank(size_t n)
 	return k;
 }
 
-struct measurement trials_estimate(const struct trials *trials)
+static struct measurement hodges_lehmann(const double *values, size_t n)
 {
-	const size_t n = trials->count, k = critical_rank(n);
+	const size_t k = critical_rank(n);
 	struct measurement result = { NAN, NAN, NAN };
 	size_t count = 0;
 	double *averages;
@@ -40,15 +40,41 @@ struct measurement trials_estimate(const struct trials *trials)
 	averages = xcalloc(n * (n + 1) / 2, sizeof(*averages));
 	for (size_t i = 0; i < n; i++)
 		for (size_t j = i; j < n; j++)
-			averages[count++] = (trials->log_ratios[i] + trials->log_ratios[j]) / 2;
+			averages[count++] = (values[i] + values[j]) / 2;
 	ct_sort_doubles(averages, count);
-	result.value = expm1((averages[(count - 1) / 2] + averages[count / 2]) / 2);
+	result.value = (averages[(count - 1) / 2] + averages[count / 2]) / 2;
 	if (k) {
-		result.low = expm1(averages[k - 1]);
-		result.high = expm1(averages[count - k]);
+		result.low = averages[k - 1];
+		result.high = averages[count - k];
 	}
 	free(averages);
 	return result;
+}
+
+struct measurement trials_estimate(const struct trials *trials)
+{
+	const struct measurement logs = hodges_lehmann(trials->log_ratios, trials->count);
+
+	return (struct measurement){ expm1(logs.value), expm1(logs.low), expm1(logs.high) };
+}
+
+struct measurement trials_change(const double *a, const double *b, size_t count, bool *relative)
+{
+	struct trials trials = { .count = count };
+
+	*relative = true;
+	for (size_t i = 0; i < count; i++)
+		*relative &= a[i] > 0 && b[i] > 0;
+	for (size_t i = 0; i < count; i++)
+		trials.log_ratios[i] = *relative ? log(a[i]) - log(b[i]) : a[i] - b[i];
+	return *relative ? trials_estimate(&trials) : hodges_lehmann(trials.log_ratios, count);
+}
+
+double trials_least_mean(const double *values, size_t count)
+{
+	const double standard_error = sqrt(ct_variance(values, count) / (double)count);
+
+	return ct_mean(values, count) - ct_student_quantile(CONFIDENCE, count - 1) * standard_error;
 }
 
 double trials_spread(const struct trials *trials)

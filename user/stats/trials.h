@@ -23,3 +23,10 @@ struct measurement trials_estimate(const struct trials *trials);
 /* The mean distance between two trials, to which the interval's width is proportional; 0 with
  * fewer than two. */
 double trials_spread(const struct trials *trials);
+
+/* The same estimate from at most TRIALS_MAX pairs of values: of a / b - 1 if all are above zero,
+ * which sets *relative, and otherwise of a - b. */
+struct measurement trials_change(const double *a, const double *b, size_t count, bool *relative);
+
+/* The lower end of Student's one-sided interval for the mean of two or more values. */
+double trials_least_mean(const double *values, size_t count);

@@ -45,3 +45,23 @@ Test(estimate, spread_is_the_mean_distance)
 {
 	cr_expect_float_eq(trials_spread(&(struct trials){ { 0, 1, 3 }, 3 }), 2, 1e-12);
 }
+
+/* By hand: the differences are -3, -2, ... 2, whose pairwise averages are symmetric about -0.5.
+ * Of six trials, the 95% interval reaches from the least to the greatest. */
+Test(trials, a_change_is_a_difference_unless_all_values_are_positive)
+{
+	const double a[] = { -1, 0, 1, 2, 3, 4 }, b[] = { 2, 2, 2, 2, 2, 2 };
+	bool relative;
+	const struct measurement change = trials_change(a, b, 6, &relative);
+
+	cr_expect_not(relative);
+	cr_expect(change.value == -0.5 && change.low == -3 && change.high == 2);
+	cr_expect_float_eq(trials_change(&a[5], b, 1, &relative).value, 4.0 / 2 - 1, 1e-12);
+	cr_expect(relative);
+}
+
+/* The mean is 2 and its standard error 1; tables give t(0.95, 1) = 6.314. */
+Test(trials, the_least_mean_is_one_sided)
+{
+	cr_expect_float_eq(trials_least_mean((const double[]){ 1, 3 }, 2), 2 - 6.314, 1e-3);
+}

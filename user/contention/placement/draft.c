@@ -7,147 +7,147 @@
 
 #define SLACK 1e-7 /* In vCPUs or GiB: what running sums of shares may be off by. */
 
-void board_init(struct board *board, const struct fleet *fleet, struct place_models *models)
+void draft_init(struct draft *draft, const struct fleet *fleet, struct host_models *models)
 {
 	const size_t count = fleet->workload_count;
 
-	*board = (struct board){
+	*draft = (struct draft){
 		.fleet = fleet,
 		.models = models,
-		.seats = xcalloc(count, sizeof(*board->seats)),
-		.pressures = xcalloc(count, sizeof(*board->pressures)),
-		.degradations = xcalloc(count, sizeof(*board->degradations)),
-		.hosts = xcalloc(fleet->host_count, sizeof(*board->hosts)),
-		.encounters = xcalloc(count, sizeof(*board->encounters)),
+		.positions = xcalloc(count, sizeof(*draft->positions)),
+		.pressures = xcalloc(count, sizeof(*draft->pressures)),
+		.degradations = xcalloc(count, sizeof(*draft->degradations)),
+		.hosts = xcalloc(fleet->host_count, sizeof(*draft->hosts)),
+		.neighbours = xcalloc(count, sizeof(*draft->neighbours)),
 	};
 	for (size_t i = 0; i < count; i++)
-		board->seats[i] = NO_SEAT;
+		draft->positions[i] = NO_POSITION;
 	for (size_t i = 0; i < fleet->host_count; i++) {
-		board->hosts[i].cache_vcpus = xcalloc(fleet->hosts[i].caches, sizeof(double));
-		board->hosts[i].node_memory_gib = xcalloc(fleet->hosts[i].nodes, sizeof(double));
+		draft->hosts[i].cache_vcpus = xcalloc(fleet->hosts[i].caches, sizeof(double));
+		draft->hosts[i].node_memory_gib = xcalloc(fleet->hosts[i].nodes, sizeof(double));
 	}
 }
 
-void board_release(struct board *board)
+void draft_release(struct draft *draft)
 {
-	for (size_t i = 0; i < board->fleet->host_count; i++) {
-		free(board->hosts[i].members);
-		free(board->hosts[i].cache_vcpus);
-		free(board->hosts[i].node_memory_gib);
+	for (size_t i = 0; i < draft->fleet->host_count; i++) {
+		free(draft->hosts[i].members);
+		free(draft->hosts[i].cache_vcpus);
+		free(draft->hosts[i].node_memory_gib);
 	}
-	free(board->seats);
-	free(board->pressures);
-	free(board->degradations);
-	free(board->hosts);
-	free(board->encounters);
+	free(draft->positions);
+	free(draft->pressures);
+	free(draft->degradations);
+	free(draft->hosts);
+	free(draft->neighbours);
 }
 
-size_t board_meet(struct board *board, uint32_t workload, struct seat seat)
+size_t draft_find_neighbours(struct draft *draft, uint32_t workload, struct position position)
 {
-	const struct occupancy *const occupancy = &board->hosts[seat.host];
+	const struct occupancy *const occupancy = &draft->hosts[position.host];
 	size_t count = 0;
 
 	for (size_t i = 0; i < occupancy->count; i++) {
 		const uint32_t other = occupancy->members[i];
-		const struct seat theirs = board->seats[other];
+		const struct position theirs = draft->positions[other];
 
-		board->encounters[count].other = other;
-		count += (other != workload) & (theirs.first < seat.first + seat.width) &
-			 (seat.first < theirs.first + theirs.width);
+		draft->neighbours[count].other = other;
+		count += (other != workload) & (theirs.first < position.first + position.width) &
+			 (position.first < theirs.first + theirs.width);
 	}
-	board->effort += occupancy->count / 2;
+	draft->effort += occupancy->count / 2;
 	return count;
 }
 
-size_t board_weigh(struct board *board, uint32_t workload, struct seat seat, struct error *error)
+size_t draft_find_pressures(struct draft *draft, uint32_t workload, struct position position)
 {
-	const size_t count = board_meet(board, workload, seat);
+	const size_t count = draft_find_neighbours(draft, workload, position);
 
-	board->effort += place_models_weigh(board->models, seat.host, workload, board->encounters,
-					    count, error);
+	draft->effort += host_models_pressures(draft->models, position.host, workload,
+					       draft->neighbours, count);
 	return count;
 }
 
-/* Adds (sign 1) or takes away (-1) all that a workload brings to a seat. */
-static void account(struct board *board, uint32_t index, struct seat seat, int sign,
-		    struct error *error)
+/* Adds (sign 1) or takes away (-1) all that a workload brings to a position. */
+static void account(struct draft *draft, uint32_t index, struct position position, int sign)
 {
-	const struct workload *const workload = &board->fleet->workloads[index];
-	const struct host *const host = &board->fleet->hosts[seat.host];
-	const struct mix_model *const mix_model = place_models_model(board->models, seat.host);
-	const unsigned node = node_of(host, seat.first), nodes = nodes_spanned(host, seat);
-	const size_t count = board_weigh(board, index, seat, error);
-	struct occupancy *const occupancy = &board->hosts[seat.host];
+	const struct workload *const workload = &draft->fleet->workloads[index];
+	const struct host *const host = &draft->fleet->hosts[position.host];
+	const struct mix_model *const mix_model = host_models_model(draft->models, position.host);
+	const unsigned node = node_of(host, position.first), nodes = nodes_spanned(host, position);
+	const size_t count = draft_find_pressures(draft, index, position);
+	struct occupancy *const occupancy = &draft->hosts[position.host];
 	double suffered = 0;
 
 	for (size_t i = 0; i < count; i++) {
-		const uint32_t other = board->encounters[i].other;
+		const uint32_t other = draft->neighbours[i].other;
 
-		suffered += board->encounters[i].suffered;
-		board->pressures[other] += sign * (double)board->encounters[i].caused;
-		board->degradations[other] =
-			mix_model_degradation(mix_model, board->pressures[other]);
+		suffered += draft->neighbours[i].suffered;
+		draft->pressures[other] += sign * (double)draft->neighbours[i].caused;
+		draft->degradations[other] =
+			mix_model_degradation(mix_model, draft->pressures[other]);
 	}
-	board->pressures[index] = sign > 0 ? suffered : 0;
-	board->degradations[index] = mix_model_degradation(mix_model, board->pressures[index]);
-	for (unsigned i = 0; i < seat.width; i++)
-		occupancy->cache_vcpus[seat.first + i] += sign * workload->vcpus / seat.width;
+	draft->pressures[index] = sign > 0 ? suffered : 0;
+	draft->degradations[index] = mix_model_degradation(mix_model, draft->pressures[index]);
+	for (unsigned i = 0; i < position.width; i++)
+		occupancy->cache_vcpus[position.first + i] +=
+			sign * workload->vcpus / position.width;
 	for (unsigned i = 0; i < nodes; i++)
 		occupancy->node_memory_gib[node + i] += sign * workload->memory_gib / nodes;
 	occupancy->vcpus += sign * workload->vcpus;
 	occupancy->memory_gib += sign * workload->memory_gib;
-	board->seated += sign;
-	board->hosts_used += occupancy->count ? 0 : sign;
-	board->moves += has_moved(workload, seat) ? sign : 0;
-	board->extra_nodes += sign * (int)(nodes - 1);
+	draft->placed += sign;
+	draft->hosts_used += occupancy->count ? 0 : sign;
+	draft->moves += has_moved(workload, position) ? sign : 0;
+	draft->extra_nodes += sign * (int)(nodes - 1);
 }
 
-void board_seat(struct board *board, uint32_t workload, struct seat seat, struct error *error)
+void draft_add(struct draft *draft, uint32_t workload, struct position position)
 {
-	if (seat.host == NO_HOST)
+	if (position.host == NO_HOST)
 		return;
-	account(board, workload, seat, 1, error);
-	*APPEND(board->hosts[seat.host].members, board->hosts[seat.host].count) = workload;
-	board->seats[workload] = seat;
+	account(draft, workload, position, 1);
+	*APPEND(draft->hosts[position.host].members, draft->hosts[position.host].count) = workload;
+	draft->positions[workload] = position;
 }
 
-void board_lift(struct board *board, uint32_t workload, struct error *error)
+void draft_remove(struct draft *draft, uint32_t workload)
 {
-	const struct seat seat = board->seats[workload];
+	const struct position position = draft->positions[workload];
 	struct occupancy *occupancy;
 	uint32_t *member;
 
-	if (seat.host == NO_HOST)
+	if (position.host == NO_HOST)
 		return;
-	occupancy = &board->hosts[seat.host];
+	occupancy = &draft->hosts[position.host];
 	for (member = occupancy->members; *member != workload;)
 		member++;
 	*member = occupancy->members[--occupancy->count];
-	board->seats[workload] = NO_SEAT;
-	account(board, workload, seat, -1, error);
+	draft->positions[workload] = NO_POSITION;
+	account(draft, workload, position, -1);
 }
 
-void board_clear(struct board *board)
+void draft_clear(struct draft *draft)
 {
-	struct board empty;
+	struct draft empty;
 
-	board_init(&empty, board->fleet, board->models);
-	empty.effort = board->effort;
-	board_release(board);
-	*board = empty;
+	draft_init(&empty, draft->fleet, draft->models);
+	empty.effort = draft->effort;
+	draft_release(draft);
+	*draft = empty;
 }
 
-enum obstacle board_admits(struct board *board, uint32_t index, uint32_t host_index)
+enum obstacle draft_admits(struct draft *draft, uint32_t index, uint32_t host_index)
 {
-	const struct workload *const workloads = board->fleet->workloads;
+	const struct workload *const workloads = draft->fleet->workloads;
 	const struct workload *const workload = &workloads[index];
-	const struct host *const host = &board->fleet->hosts[host_index];
-	const struct occupancy *const occupancy = &board->hosts[host_index];
+	const struct host *const host = &draft->fleet->hosts[host_index];
+	const struct occupancy *const occupancy = &draft->hosts[host_index];
 
-	board->effort++;
+	draft->effort++;
 	if (!workload->movable && host_index != workload->home)
 		return OBSTACLE_FIXED;
-	if (!place_models_cover(board->models, host_index, index))
+	if (!host_models_cover(draft->models, host_index, index))
 		return OBSTACLE_PROFILE;
 	if (workload->vcpus > host->cpus ||
 	    occupancy->vcpus + workload->vcpus > host->cpus * host->overcommit + SLACK)
@@ -160,18 +160,19 @@ enum obstacle board_admits(struct board *board, uint32_t index, uint32_t host_in
 	return OBSTACLE_NONE;
 }
 
-enum obstacle board_has_room(const struct board *board, uint32_t index, struct seat seat)
+enum obstacle draft_has_room(const struct draft *draft, uint32_t index, struct position position)
 {
-	const struct workload *const workload = &board->fleet->workloads[index];
-	const struct host *const host = &board->fleet->hosts[seat.host];
-	const struct occupancy *const occupancy = &board->hosts[seat.host];
-	const double cpus = (double)host->cpus / host->caches, vcpus = workload->vcpus / seat.width;
-	const unsigned node = node_of(host, seat.first), nodes = nodes_spanned(host, seat);
+	const struct workload *const workload = &draft->fleet->workloads[index];
+	const struct host *const host = &draft->fleet->hosts[position.host];
+	const struct occupancy *const occupancy = &draft->hosts[position.host];
+	const double cpus = (double)host->cpus / host->caches,
+		     vcpus = workload->vcpus / position.width;
+	const unsigned node = node_of(host, position.first), nodes = nodes_spanned(host, position);
 
 	if (vcpus > cpus + SLACK) /* However overcommitted the host, its own vCPUs share no CPU. */
 		return OBSTACLE_VCPUS;
-	for (unsigned i = 0; i < seat.width; i++)
-		if (occupancy->cache_vcpus[seat.first + i] + vcpus >
+	for (unsigned i = 0; i < position.width; i++)
+		if (occupancy->cache_vcpus[position.first + i] + vcpus >
 		    cpus * host->overcommit + SLACK)
 			return OBSTACLE_VCPUS;
 	for (unsigned i = 0; i < nodes; i++)
@@ -181,33 +182,33 @@ enum obstacle board_has_room(const struct board *board, uint32_t index, struct s
 	return OBSTACLE_NONE;
 }
 
-bool seat_advance(const struct host *host, struct seat *seat)
+bool position_advance(const struct host *host, struct position *position)
 {
 	const unsigned per_node = host->caches / host->nodes;
 	unsigned offset;
 
 	assert(per_node);
-	offset = seat->first % per_node;
-	seat->first += offset + seat->width < per_node ? 1 : per_node - offset;
-	return seat->first + seat->width <= host->caches;
+	offset = position->first % per_node;
+	position->first += offset + position->width < per_node ? 1 : per_node - offset;
+	return position->first + position->width <= host->caches;
 }
 
-unsigned board_narrowest(struct board *board, uint32_t workload, uint32_t host_index,
+unsigned draft_narrowest(struct draft *draft, uint32_t workload, uint32_t host_index,
 			 unsigned at_least)
 {
-	const struct host *const host = &board->fleet->hosts[host_index];
+	const struct host *const host = &draft->fleet->hosts[host_index];
 	const unsigned per_node = host->caches / host->nodes;
 
 	for (unsigned width = 1; width <= host->caches; width += width < per_node ? 1 : per_node) {
-		struct seat seat = { host_index, 0, width };
+		struct position position = { host_index, 0, width };
 
 		if (width < at_least)
 			continue;
 		do {
-			board->effort += 2 + width;
-			if (!board_has_room(board, workload, seat))
+			draft->effort += 2 + width;
+			if (!draft_has_room(draft, workload, position))
 				return width;
-		} while (seat_advance(host, &seat));
+		} while (position_advance(host, &position));
 	}
 	return 0;
 }

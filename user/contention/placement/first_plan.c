@@ -11,84 +11,88 @@
 #define GREEDY_HOSTS_MIN 2
 #define GREEDY_HOSTS_MAX 64
 
-static double load_of(const struct board *board, uint32_t host)
+static double load_of(const struct draft *draft, uint32_t host)
 {
-	const struct host *const whole = &board->fleet->hosts[host];
+	const struct host *const whole = &draft->fleet->hosts[host];
 
-	return board->hosts[host].vcpus / (whole->cpus * whole->overcommit);
+	return draft->hosts[host].vcpus / (whole->cpus * whole->overcommit);
 }
 
-static struct seat blind_seat(struct board *board, uint32_t workload, uint32_t host, bool spread)
+static struct position blind_position(struct draft *draft, uint32_t workload, uint32_t host,
+				      bool spread)
 {
-	struct seat seat = { host, 0, board_narrowest(board, workload, host, 1) }, best = NO_SEAT;
+	struct position position = { host, 0, draft_narrowest(draft, workload, host, 1) },
+			best = NO_POSITION;
 	double least = INFINITY;
 
-	if (!seat.width)
-		return NO_SEAT;
+	if (!position.width)
+		return NO_POSITION;
 	do {
 		double load = 0;
 
-		for (unsigned i = 0; spread && i < seat.width; i++)
-			load += board->hosts[host].cache_vcpus[seat.first + i];
-		if (load < least && !board_has_room(board, workload, seat)) {
+		for (unsigned i = 0; spread && i < position.width; i++)
+			load += draft->hosts[host].cache_vcpus[position.first + i];
+		if (load < least && !draft_has_room(draft, workload, position)) {
 			least = load;
-			best = seat;
+			best = position;
 		}
-	} while (seat_advance(&board->fleet->hosts[host], &seat));
+	} while (position_advance(&draft->fleet->hosts[host], &position));
 	return best;
 }
 
 /* The present placement is what it is, even where it parts no group or overfills a host. */
-static struct seat present_seat(struct board *board, uint32_t workload)
+static struct position present_position(struct draft *draft, uint32_t workload)
 {
-	const uint32_t home = board->fleet->workloads[workload].home;
-	struct seat seat;
+	const uint32_t home = draft->fleet->workloads[workload].home;
+	struct position position;
 
-	if (home == NO_HOST || !place_models_cover(board->models, home, workload))
-		return NO_SEAT;
-	seat = blind_seat(board, workload, home, true);
-	return seat.host != NO_HOST ? seat
-				    : (struct seat){ home, 0, board->fleet->hosts[home].caches };
+	if (home == NO_HOST || !host_models_cover(draft->models, home, workload))
+		return NO_POSITION;
+	position = blind_position(draft, workload, home, true);
+	return position.host != NO_HOST
+		       ? position
+		       : (struct position){ home, 0, draft->fleet->hosts[home].caches };
 }
 
-static struct seat rival_seat(struct board *board, uint32_t workload, enum rival rival)
+static struct position reference_position(struct draft *draft, uint32_t workload,
+					  enum reference reference)
 {
-	const bool spread = rival == RIVAL_SPREADING;
-	struct seat best = NO_SEAT;
+	const bool spread = reference == REFERENCE_SPREADING;
+	struct position best = NO_POSITION;
 	unsigned fewest_nodes = UINT32_MAX;
 	double least = INFINITY;
 
-	if (rival == RIVAL_PRESENT)
-		return present_seat(board, workload);
-	for (uint32_t host = 0; host < board->fleet->host_count; host++) {
-		const double load = spread ? load_of(board, host) : 0;
-		struct seat seat;
+	if (reference == REFERENCE_PRESENT)
+		return present_position(draft, workload);
+	for (uint32_t host = 0; host < draft->fleet->host_count; host++) {
+		const double load = spread ? load_of(draft, host) : 0;
+		struct position position;
 		unsigned nodes;
 
-		if ((fewest_nodes == 1 && load >= least) || board_admits(board, workload, host))
+		if ((fewest_nodes == 1 && load >= least) || draft_admits(draft, workload, host))
 			continue;
-		seat = blind_seat(board, workload, host, spread);
-		if (seat.host == NO_HOST)
+		position = blind_position(draft, workload, host, spread);
+		if (position.host == NO_HOST)
 			continue;
-		nodes = nodes_spanned(&board->fleet->hosts[host], seat);
+		nodes = nodes_spanned(&draft->fleet->hosts[host], position);
 		if (nodes < fewest_nodes || (nodes == fewest_nodes && load < least)) {
 			fewest_nodes = nodes;
 			least = load;
-			best = seat;
+			best = position;
 		}
 	}
 	return best;
 }
 
-void start_as_rival(struct board *board, enum rival rival, struct error *error)
+void start_as_reference(struct draft *draft, enum reference reference)
 {
-	board_clear(board);
+	draft_clear(draft);
 	for (int movable = 0; movable < 2; movable++) {
-		for (uint32_t i = 0; i < board->fleet->workload_count; i++) {
-			if (board->fleet->workloads[i].movable != movable)
+		for (uint32_t i = 0; i < draft->fleet->workload_count; i++) {
+			if (draft->fleet->workloads[i].movable != movable)
 				continue;
-			board_seat(board, i, rival_seat(board, i, rival), error);
-			if (board->seats[i].host == NO_HOST)
+			draft_add(draft, i, reference_position(draft, i, reference));
+			if (draft->positions[i].host == NO_HOST)
 				return;
 		}
 	}
@@ -112,66 +116,66 @@ static int compare_difficulty(const void *left, const void *right)
 
 /* Goes round the hosts from the first one given. Only so many of those in use are weighed; an empty
  * one costs next to nothing. */
-static bool seat_on_best(struct board *board, const struct aim *aim, uint32_t workload,
-			 size_t first, size_t tries, struct error *error)
+static bool place_on_best(struct draft *draft, const struct placement_search_goal *goal,
+			  uint32_t workload, size_t first, size_t tries)
 {
-	const size_t count = board->fleet->host_count;
-	struct offer best = { .seat = NO_SEAT };
+	const size_t count = draft->fleet->host_count;
+	struct candidate best = { .position = NO_POSITION };
 	size_t empty_tries = tries > GREEDY_HOSTS_MAX ? tries : GREEDY_HOSTS_MAX;
 
 	for (size_t i = 0; i < count; i++) {
 		const uint32_t host = first + i < count ? first + i : first + i - count;
-		size_t *const left = board->hosts[host].count ? &tries : &empty_tries;
+		size_t *const left = draft->hosts[host].count ? &tries : &empty_tries;
 		enum obstacle obstacle;
 
 		if (!*left)
 			continue;
-		obstacle = offer_host(aim, board, workload, host, 1, &best, error);
+		obstacle = candidate_try_host(goal, draft, workload, host, 1, &best);
 		*left -= !obstacle || obstacle >= OBSTACLE_OWN_LIMIT;
 	}
-	board_seat(board, workload, best.seat, error);
-	return best.seat.host != NO_HOST;
+	draft_add(draft, workload, best.position);
+	return best.position.host != NO_HOST;
 }
 
-bool seat_anywhere(struct board *board, const struct aim *aim, uint32_t workload,
-		   struct error *error)
+bool place_anywhere(struct draft *draft, const struct placement_search_goal *goal,
+		    uint32_t workload)
 {
-	return seat_on_best(board, aim, workload, 0, SIZE_MAX, error);
+	return place_on_best(draft, goal, workload, 0, SIZE_MAX);
 }
 
-static void seat_at_home(struct board *board, const struct aim *aim, uint32_t workload,
-			 struct error *error)
+static void place_at_home(struct draft *draft, const struct placement_search_goal *goal,
+			  uint32_t workload)
 {
-	const uint32_t home = board->fleet->workloads[workload].home;
-	struct offer offer = { .seat = NO_SEAT };
+	const uint32_t home = draft->fleet->workloads[workload].home;
+	struct candidate candidate = { .position = NO_POSITION };
 
 	if (home != NO_HOST)
-		offer_host(aim, board, workload, home, 1, &offer, error);
-	board_seat(board, workload, offer.seat, error);
+		candidate_try_host(goal, draft, workload, home, 1, &candidate);
+	draft_add(draft, workload, candidate.position);
 }
 
-void start_greedily(struct board *board, const struct aim *aim, bool keep_homes,
-		    struct ct_random *random, struct error *error)
+void start_greedily(struct draft *draft, const struct placement_search_goal *goal, bool keep_homes,
+		    struct ct_random *random)
 {
-	const struct fleet *const fleet = board->fleet;
+	const struct fleet *const fleet = draft->fleet;
 	const size_t count = fleet->workload_count;
 	const struct workload **const order = xcalloc(count, sizeof(*order));
-	const uint64_t start = board->effort;
+	const uint64_t start = draft->effort;
 
 	for (size_t i = 0; i < count; i++)
 		order[i] = &fleet->workloads[i];
 	qsort(order, count, sizeof(*order), compare_difficulty);
-	board_clear(board);
+	draft_clear(draft);
 	for (size_t i = 0; keep_homes && i < count; i++)
-		seat_at_home(board, aim, order[i] - fleet->workloads, error);
+		place_at_home(draft, goal, order[i] - fleet->workloads);
 	for (size_t i = 0; i < count; i++) {
 		const uint32_t workload = order[i] - fleet->workloads;
-		const bool behind = board->effort - start > GREEDY_EFFORT / count * (i + 1);
+		const bool behind = draft->effort - start > GREEDY_EFFORT / count * (i + 1);
 
-		if (board->seats[workload].host == NO_HOST)
-			seat_on_best(board, aim, workload,
-				     ct_random_below(random, fleet->host_count),
-				     behind ? GREEDY_HOSTS_MIN : GREEDY_HOSTS_MAX, error);
+		if (draft->positions[workload].host == NO_HOST)
+			place_on_best(draft, goal, workload,
+				      ct_random_below(random, fleet->host_count),
+				      behind ? GREEDY_HOSTS_MIN : GREEDY_HOSTS_MAX);
 	}
 	free(order);
 }

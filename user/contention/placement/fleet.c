@@ -39,13 +39,13 @@ static const struct known_column workload_columns[] = {
 };
 
 /* What the two files share. */
-struct reader {
+struct fleet_reader {
 	const struct fleet_files *files;
 	const struct table_unit *memory_unit; /* The first that was met, or NULL. */
 };
 
 /* The first of the columns names the rows. A column that went unread could be a constraint. */
-static int open_list(const struct reader *reader, const char *path,
+static int open_list(const struct fleet_reader *reader, const char *path,
 		     const struct known_column *columns, size_t max_rows, struct sheet *sheet,
 		     struct error *error)
 {
@@ -116,7 +116,7 @@ static unsigned count_in(struct sheet *sheet, const char *name, double max, doub
 }
 
 /* Sizes are only compared with each other, so what a GB is does not matter while all are in GB. */
-static double memory_in(struct reader *reader, struct sheet *sheet, double fallback)
+static double memory_in(struct fleet_reader *reader, struct sheet *sheet, double fallback)
 {
 	const ssize_t column = table_file_find(sheet->file, "memory_gib");
 	const struct table_unit *const unit = sheet_unit(sheet, column),
@@ -140,8 +140,8 @@ static double memory_in(struct reader *reader, struct sheet *sheet, double fallb
 }
 
 /* local is NULL unless this row is the local host's. */
-static void read_host(struct reader *reader, struct sheet *sheet, const struct local_host *local,
-		      struct host *host)
+static void read_host(struct fleet_reader *reader, struct sheet *sheet,
+		      const struct local_host *local, struct host *host)
 {
 	const char *const type = text_in(sheet, "type");
 
@@ -164,8 +164,8 @@ static void read_host(struct reader *reader, struct sheet *sheet, const struct l
 			   host->cpus, host->caches);
 }
 
-static int read_hosts(struct reader *reader, const struct local_host *local, struct fleet *fleet,
-		      struct error *error)
+static int read_hosts(struct fleet_reader *reader, const struct local_host *local,
+		      struct fleet *fleet, struct error *error)
 {
 	struct sheet sheet;
 
@@ -245,7 +245,7 @@ static double limit_in(struct sheet *sheet)
 	return isnan(limit) ? INFINITY : limit;
 }
 
-static int read_workloads(struct reader *reader, struct fleet *fleet, struct error *error)
+static int read_workloads(struct fleet_reader *reader, struct fleet *fleet, struct error *error)
 {
 	struct sheet sheet;
 	uint32_t *homes;
@@ -281,7 +281,7 @@ static int read_workloads(struct reader *reader, struct fleet *fleet, struct err
 int fleet_read(const struct fleet_files *files, const struct local_host *local, struct fleet *fleet,
 	       struct error *error)
 {
-	struct reader reader = { .files = files };
+	struct fleet_reader reader = { .files = files };
 	int err;
 
 	*fleet = (struct fleet){ .local = NO_HOST };

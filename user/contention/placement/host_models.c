@@ -5,7 +5,6 @@
 #include <strings.h>
 #include <unistd.h>
 
-#include "user/base/error.h"
 #include "user/base/memory.h"
 
 #define NO_PROFILE SIZE_MAX
@@ -33,7 +32,7 @@ struct host_model {
 	bool used;
 };
 
-struct place_models {
+struct host_models {
 	const struct fleet *fleet;
 	struct host_model *models;
 	size_t count;
@@ -44,6 +43,7 @@ struct place_models {
 	double *answers;
 	size_t missing_count;
 	int err;
+	struct error *error;
 };
 
 static void find_profiles(const struct fleet *fleet, struct host_model *model)
@@ -76,7 +76,7 @@ static int open_model(const struct fleet *fleet, const char *name, struct mix_mo
 	return 0;
 }
 
-static int check_metrics(const struct place_models *models, struct error *error)
+static int check_metrics(const struct host_models *models, struct error *error)
 {
 	const char *known = NULL, *known_path = NULL;
 
@@ -118,7 +118,7 @@ static enum suit suit_of(const struct host_model *model, const char *type, bool 
 	return mix_host_types ? SUITS_IF_MIXED : SUITS_NOT;
 }
 
-static int choose_model(struct place_models *models, size_t index, bool mix_host_types,
+static int choose_model(struct host_models *models, size_t index, bool mix_host_types,
 			struct error *error)
 {
 	const struct host *const host = &models->fleet->hosts[index];
@@ -153,7 +153,7 @@ static int choose_model(struct place_models *models, size_t index, bool mix_host
 	return 0;
 }
 
-static int check_profiles(const struct place_models *models, struct error *error)
+static int check_profiles(const struct host_models *models, struct error *error)
 {
 	const struct fleet *const fleet = models->fleet;
 	const struct workload *restricted = NULL;
@@ -176,7 +176,7 @@ static int check_profiles(const struct place_models *models, struct error *error
 		if (covered)
 			continue;
 		mix_model_find(models->of_host[0]->mix_model, workload->profile,
-			       &models->of_host[0]->conditions, &id, error); /* Says why. */
+			       &models->of_host[0]->conditions, &id, error); /* For its reason. */
 		return fail(error, -ENOENT, "%s:%zu: '%s' needs that profile",
 			    fleet->workload_source, workload->line, workload->name);
 	}
@@ -188,16 +188,17 @@ static int check_profiles(const struct place_models *models, struct error *error
 	return 0;
 }
 
-int place_models_open(const struct fleet *fleet, char *const *names, size_t count,
-		      const struct mix_model_source *source, struct place_models **out,
-		      struct error *error)
+int host_models_open(const struct fleet *fleet, char *const *names, size_t count,
+		     const struct mix_model_source *source, struct host_models **out,
+		     struct error *error)
 {
-	struct place_models *const models = xcalloc(1, sizeof(*models));
+	struct host_models *const models = xcalloc(1, sizeof(*models));
 	const size_t pairs = 2 * fleet->workload_count;
 	int err = 0;
 
-	*models = (struct place_models){
+	*models = (struct host_models){
 		.fleet = fleet,
+		.error = error,
 		.models = xcalloc(count, sizeof(*models->models)),
 		.count = count,
 		.of_host = xcalloc(fleet->host_count, sizeof(*models->of_host)),
@@ -215,7 +216,7 @@ int place_models_open(const struct fleet *fleet, char *const *names, size_t coun
 	return err ? err : check_profiles(models, error);
 }
 
-void place_models_close(struct place_models *models)
+void host_models_close(struct host_models *models)
 {
 	if (!models)
 		return;
@@ -233,12 +234,12 @@ void place_models_close(struct place_models *models)
 	free(models);
 }
 
-const struct mix_model *place_models_model(const struct place_models *models, uint32_t host)
+const struct mix_model *host_models_model(const struct host_models *models, uint32_t host)
 {
 	return models->of_host[host]->mix_model;
 }
 
-bool place_models_cover(const struct place_models *models, uint32_t host, uint32_t workload)
+bool host_models_cover(const struct host_models *models, uint32_t host, uint32_t workload)
 {
 	return models->of_host[host]->profiles[workload] != NO_PROFILE;
 }
@@ -252,7 +253,7 @@ static struct memo_slot *slot_of(const struct host_model *model, struct mix_mode
 	return &model->memo[number & (((size_t)1 << model->memo_bits) - 1)];
 }
 
-static inline void look_up(struct place_models *models, const struct host_model *model,
+static inline void look_up(struct host_models *models, const struct host_model *model,
 			   struct mix_model_pair pair, float *pressure)
 {
 	uint32_t tag;
@@ -265,25 +266,25 @@ static inline void look_up(struct place_models *models, const struct host_model 
 	}
 }
 
-uint64_t place_models_weigh(struct place_models *models, uint32_t host, uint32_t workload,
-			    struct encounter *encounters, size_t count, struct error *error)
+uint64_t host_models_pressures(struct host_models *models, uint32_t host, uint32_t workload,
+			       struct cache_neighbour *neighbours, size_t count)
 {
 	const struct host_model *const model = models->of_host[host];
 	const size_t own = model->profiles[workload];
 
 	models->missing_count = 0;
 	for (size_t i = 0; i < count; i++) {
-		const size_t other = model->profiles[encounters[i].other];
+		const size_t other = model->profiles[neighbours[i].other];
 
 		look_up(models, model, (struct mix_model_pair){ own, other },
-			&encounters[i].suffered);
+			&neighbours[i].suffered);
 		look_up(models, model, (struct mix_model_pair){ other, own },
-			&encounters[i].caused);
+			&neighbours[i].caused);
 	}
 	if (!models->missing_count || models->err)
 		return 2 * count;
 	models->err = mix_model_pressures(model->mix_model, models->missing, models->missing_count,
-					  models->answers, error);
+					  models->answers, models->error);
 	for (size_t i = 0; i < models->missing_count; i++) {
 		uint32_t tag;
 		struct memo_slot *const slot = slot_of(model, models->missing[i], &tag);
@@ -294,16 +295,16 @@ uint64_t place_models_weigh(struct place_models *models, uint32_t host, uint32_t
 	return 2 * count + EFFORT_OF_CALL + EFFORT_OF_PAIR * models->missing_count;
 }
 
-int place_models_error(const struct place_models *models)
+int host_models_error(const struct host_models *models)
 {
 	return models->err;
 }
 
-int place_models_predict(const struct place_models *models, uint32_t workload,
-			 const struct encounter *encounters, size_t count,
-			 struct assignment *assignment, struct error *error)
+int host_models_predict(const struct host_models *models, uint32_t workload,
+			const struct cache_neighbour *neighbours, size_t count,
+			struct assignment *assignment, struct error *error)
 {
-	const struct host_model *const model = models->of_host[assignment->seat.host];
+	const struct host_model *const model = models->of_host[assignment->position.host];
 	const size_t own = model->profiles[workload];
 	size_t *const others = xcalloc(count, sizeof(*others));
 	bool outside = count > mix_model_largest_mix(model->mix_model) ||
@@ -311,7 +312,7 @@ int place_models_predict(const struct place_models *models, uint32_t workload,
 	int err;
 
 	for (size_t i = 0; i < count; i++) {
-		others[i] = model->profiles[encounters[i].other];
+		others[i] = model->profiles[neighbours[i].other];
 		outside = outside ||
 			  mix_model_outside(model->mix_model, others[i], ROLE_AGGRESSOR, NULL);
 	}

@@ -2,36 +2,36 @@
  * hosts are known by their index in the fleet. */
 #pragma once
 
-#include "user/base/error.h"
 #include "user/contention/placement/place.h"
 #include "user/contention/predict/mix_model.h"
 
-/* Each of the names is a model's file, or TYPE=FILE; the source gives the rest. The fleet and the
- * names are borrowed until the end. Close *out after a failure too. */
-int place_models_open(const struct fleet *fleet, char *const *names, size_t count,
-		      const struct mix_model_source *source, struct place_models **out,
-		      struct error *error);
-void place_models_close(struct place_models *models); /* Accepts NULL. */
+/* Each of the names is a model's file, or TYPE=FILE; the source gives the rest. The fleet, the
+ * names and the error are borrowed until the end. Close *out after a failure too. */
+int host_models_open(const struct fleet *fleet, char *const *names, size_t count,
+		     const struct mix_model_source *source, struct host_models **out,
+		     struct error *error);
+void host_models_close(struct host_models *models); /* Accepts NULL. */
 
-const struct mix_model *place_models_model(const struct place_models *models, uint32_t host);
+const struct mix_model *host_models_model(const struct host_models *models, uint32_t host);
 
 /* Whether the workload has a profile for that host's type. The calls below require it. */
-bool place_models_cover(const struct place_models *models, uint32_t host, uint32_t workload);
+bool host_models_cover(const struct host_models *models, uint32_t host, uint32_t workload);
 
 /* A workload beside another, with the pressure that it suffers and the one that it causes. These
  * are floats, so that a running sum of them in a double is as good as exact. */
-struct encounter {
+struct cache_neighbour {
 	uint32_t other;
 	float suffered, caused;
 };
 
 /* Fills in the pressures, from memory where it can. Returns the effort that this took, in pairs
- * looked up. An error is kept for place_models_error(). */
-uint64_t place_models_weigh(struct place_models *models, uint32_t host, uint32_t workload,
-			    struct encounter *encounters, size_t count, struct error *error);
-int place_models_error(const struct place_models *models);
+ * looked up. The first failure goes to the error of host_models_open(), and
+ * host_models_error() returns its code. */
+uint64_t host_models_pressures(struct host_models *models, uint32_t host, uint32_t workload,
+			       struct cache_neighbour *neighbours, size_t count);
+int host_models_error(const struct host_models *models);
 
-/* Fills in the prediction of a seated workload, with every digit that `predict` would give. */
-int place_models_predict(const struct place_models *models, uint32_t workload,
-			 const struct encounter *encounters, size_t count,
-			 struct assignment *assignment, struct error *error);
+/* Fills in the prediction of a placed workload, with every digit that `predict` would give. */
+int host_models_predict(const struct host_models *models, uint32_t workload,
+			const struct cache_neighbour *neighbours, size_t count,
+			struct assignment *assignment, struct error *error);

@@ -7,7 +7,6 @@
 #include <strings.h>
 #include <unistd.h>
 
-#include "user/base/error.h"
 #include "user/base/memory.h"
 
 static int compare_cpus(const void *left, const void *right)
@@ -94,44 +93,46 @@ bool local_host_is_named(const struct local_host *local, const char *name)
 	return !strcasecmp(name, "localhost") || !strcasecmp(name, own);
 }
 
-/* The CPUs that a row offers, cache by cache. A row with fewer CPUs than the host leaves out the
+/* The CPUs that a row provides, cache by cache. A row with fewer CPUs than the host leaves out the
  * first of each cache, where the host's own work tends to run. */
-struct bench {
+struct cpu_pool {
 	const struct topology_cpu *cpus;
 	unsigned stride, skipped, offered; /* For each cache. */
 	double *loads;                     /* In vCPUs, for each of cpus. */
 };
 
 /* Ties go round the caches, so that a wide workload spreads over them. */
-static size_t idlest_cpu(const struct bench *bench, struct seat seat, const cpu_set_t *taken)
+static size_t idlest_cpu(const struct cpu_pool *pool, struct position position,
+			 const cpu_set_t *taken)
 {
 	size_t best = 0;
 	double least = INFINITY;
 
-	for (unsigned i = 0; i < bench->offered * seat.width; i++) {
-		const size_t cpu = (seat.first + i % seat.width) * bench->stride + bench->skipped +
-				   i / seat.width;
+	for (unsigned i = 0; i < pool->offered * position.width; i++) {
+		const size_t cpu = (position.first + i % position.width) * pool->stride +
+				   pool->skipped + i / position.width;
 
-		if (bench->loads[cpu] < least && !CPU_ISSET(bench->cpus[cpu].id, taken)) {
-			least = bench->loads[cpu];
+		if (pool->loads[cpu] < least && !CPU_ISSET(pool->cpus[cpu].id, taken)) {
+			least = pool->loads[cpu];
 			best = cpu;
 		}
 	}
 	return best;
 }
 
-static void pin(struct bench *bench, double vcpus, struct seat seat, struct pinning *pinning)
+static void pin(struct cpu_pool *pool, double vcpus, struct position position,
+		struct pinning *pinning)
 {
 	const unsigned count = (unsigned)ceil(vcpus);
 
 	for (unsigned i = 0; i < count; i++) {
-		const size_t cpu = idlest_cpu(bench, seat, &pinning->cpus);
+		const size_t cpu = idlest_cpu(pool, position, &pinning->cpus);
 
-		bench->loads[cpu] += vcpus / count;
-		CPU_SET(bench->cpus[cpu].id, &pinning->cpus);
+		pool->loads[cpu] += vcpus / count;
+		CPU_SET(pool->cpus[cpu].id, &pinning->cpus);
 	}
-	for (size_t cache = seat.first; cache < seat.first + seat.width; cache++) {
-		const int node = bench->cpus[cache * bench->stride].node;
+	for (size_t cache = position.first; cache < position.first + position.width; cache++) {
+		const int node = pool->cpus[cache * pool->stride].node;
 
 		CPU_SET(node < 0 ? 0 : node, &pinning->nodes);
 	}
@@ -141,9 +142,9 @@ int local_host_pin(const struct local_host *local, const struct fleet *fleet,
 		   const struct plan *plan, struct pinning **out, struct error *error)
 {
 	const struct host *const host = &fleet->hosts[fleet->local];
-	struct bench bench = { .cpus = local->usable,
-			       .stride = local->cpus / host->caches,
-			       .offered = host->cpus / host->caches };
+	struct cpu_pool pool = { .cpus = local->usable,
+				 .stride = local->cpus / host->caches,
+				 .offered = host->cpus / host->caches };
 
 	if (host->nodes != local->nodes || host->caches % local->caches ||
 	    local->cpus % host->caches || host->cpus % host->caches || host->cpus > local->cpus)
@@ -152,18 +153,18 @@ int local_host_pin(const struct local_host *local, const struct fleet *fleet,
 			    "leave those cells empty, or offer as many CPUs under each cache",
 			    fleet->host_source, host->line, host->name, local->cpus, local->nodes,
 			    local->caches);
-	bench.skipped = bench.stride - bench.offered;
-	bench.loads = xcalloc(local->cpus, sizeof(*bench.loads));
+	pool.skipped = pool.stride - pool.offered;
+	pool.loads = xcalloc(local->cpus, sizeof(*pool.loads));
 	*out = xcalloc(fleet->workload_count, sizeof(**out));
-	/* Narrow seats go first, as they have the least choice. */
+	/* Narrow positions go first, as they have the least choice. */
 	for (unsigned width = 1; width <= host->caches; width++) {
 		for (size_t i = 0; i < fleet->workload_count; i++) {
-			const struct seat seat = plan->assignments[i].seat;
+			const struct position position = plan->assignments[i].position;
 
-			if (seat.host == fleet->local && seat.width == width)
-				pin(&bench, fleet->workloads[i].vcpus, seat, &(*out)[i]);
+			if (position.host == fleet->local && position.width == width)
+				pin(&pool, fleet->workloads[i].vcpus, position, &(*out)[i]);
 		}
 	}
-	free(bench.loads);
+	free(pool.loads);
 	return 0;
 }

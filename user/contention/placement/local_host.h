@@ -1,7 +1,6 @@
-/* The host that this program runs on, as a placement sees it, and the CPUs behind its seats. */
+/* The host that this program runs on, as a placement sees it, and the CPUs behind its positions. */
 #pragma once
 
-#include "user/base/error.h"
 #include "user/contention/placement/place.h"
 #include "user/host/topology.h"
 
@@ -25,8 +24,8 @@ struct pinning {
 	cpu_set_t cpus, nodes;
 };
 
-/* Gives each workload of the fleet's local host a CPU for each vCPU, under the caches of its seat.
- * CPUs are shared only where those caches have no free one. Fails if the host's row describes
- * another machine. The caller frees *out, which has one element a workload. */
+/* Gives each workload of the fleet's local host a CPU for each vCPU, under the caches of its
+ * position. CPUs are shared only where those caches have no free one. Fails if the host's row
+ * describes another machine. The caller frees *out, which has one element a workload. */
 int local_host_pin(const struct local_host *local, const struct fleet *fleet,
 		   const struct plan *plan, struct pinning **out, struct error *error);

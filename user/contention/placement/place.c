@@ -8,58 +8,58 @@
 #include "user/contention/placement/refusal.h"
 #include "user/contention/placement/search.h"
 
-/* Leaves the plan empty unless every workload has a seat. */
-static int write_down(struct board *board, struct plan *plan, struct error *error)
+/* Leaves the plan empty unless every workload has a position. */
+static int draft_to_plan(struct draft *draft, struct plan *plan, struct error *error)
 {
-	const size_t count = board->fleet->workload_count;
-	int err = place_models_error(board->models);
+	const size_t count = draft->fleet->workload_count;
+	int err = host_models_error(draft->models);
 
-	if (err || board->seated < count)
+	if (err || draft->placed < count)
 		return err;
 	*plan = (struct plan){ .assignments = xcalloc(count, sizeof(*plan->assignments)),
-			       .hosts = board->hosts_used,
-			       .moves = board->moves };
+			       .hosts = draft->hosts_used,
+			       .moves = draft->moves };
 	for (uint32_t i = 0; !err && i < count; i++) {
 		struct assignment *const assignment = &plan->assignments[i];
 
-		assignment->seat = board->seats[i];
-		err = place_models_predict(board->models, i, board->encounters,
-					   board_meet(board, i, assignment->seat), assignment,
-					   error);
+		assignment->position = draft->positions[i];
+		err = host_models_predict(draft->models, i, draft->neighbours,
+					  draft_find_neighbours(draft, i, assignment->position),
+					  assignment, error);
 		plan->worst = fmax(plan->worst, assignment->predicted);
 		plan->mean += assignment->predicted / (double)count;
 		plan->over_limit +=
-			exceeds(board->degradations[i], board->fleet->workloads[i].max_degradation);
+			exceeds(draft->degradations[i], draft->fleet->workloads[i].max_degradation);
 	}
 	return err;
 }
 
-int place(const struct fleet *fleet, struct place_models *models,
+int place(const struct fleet *fleet, struct host_models *models,
 	  const struct place_request *request, struct placement *placement, struct error *error)
 {
-	struct board board;
+	struct draft draft;
 	int err;
 
 	*placement = (struct placement){ 0 };
-	board_init(&board, fleet, models);
-	err = refuse_the_impossible(&board, error);
-	for (enum rival rival = 0; !err && rival < RIVAL_COUNT; rival++) {
-		start_as_rival(&board, rival, error);
-		err = write_down(&board, &placement->rivals[rival], error);
+	draft_init(&draft, fleet, models);
+	err = refuse_the_impossible(&draft, error);
+	for (enum reference reference = 0; !err && reference < REFERENCE_COUNT; reference++) {
+		start_as_reference(&draft, reference);
+		err = draft_to_plan(&draft, &placement->references[reference], error);
 	}
 	if (!err) {
-		place_search(&board, request, placement->rivals, error);
-		err = write_down(&board, &placement->plan, error);
+		place_search(&draft, request, placement->references);
+		err = draft_to_plan(&draft, &placement->plan, error);
 	}
 	if (!err && !placement->plan.assignments)
-		err = refuse_the_unseated(&board, request, error);
-	board_release(&board);
+		err = refuse_the_unplaced(&draft, request, error);
+	draft_release(&draft);
 	return err;
 }
 
 void placement_release(struct placement *placement)
 {
 	free(placement->plan.assignments);
-	for (size_t i = 0; i < RIVAL_COUNT; i++)
-		free(placement->rivals[i].assignments);
+	for (size_t i = 0; i < REFERENCE_COUNT; i++)
+		free(placement->references[i].assignments);
 }

@@ -1,6 +1,6 @@
 /* Decides which workload goes on which host, and under which of its last-level caches. Workloads
- * that share a cache are each other's aggressors. docs/reference/placement.md
- * describes the files and rules. */
+ * that share a cache are each other's aggressors. docs/reference/placement.md describes the files
+ * and rules. */
 #pragma once
 
 #include <stdbool.h>
@@ -57,8 +57,8 @@ void fleet_release(struct fleet *fleet);
 
 /* A run of a host's caches, within one node or over whole nodes. A workload's vCPUs are spread
  * evenly over those caches, and its memory over their nodes. */
-struct seat {
-	uint32_t host; /* NO_HOST: it has no seat. */
+struct position {
+	uint32_t host; /* NO_HOST: it has no position. */
 	uint16_t first, width;
 };
 
@@ -67,14 +67,15 @@ static inline unsigned node_of(const struct host *host, unsigned cache)
 	return cache / (host->caches / host->nodes);
 }
 
-static inline unsigned nodes_spanned(const struct host *host, struct seat seat)
+static inline unsigned nodes_spanned(const struct host *host, struct position position)
 {
-	return node_of(host, seat.width - 1) + 1;
+	return node_of(host, position.width - 1) + 1;
 }
 
-static inline bool has_moved(const struct workload *workload, struct seat seat)
+static inline bool has_moved(const struct workload *workload, struct position position)
 {
-	return workload->home != NO_HOST && seat.host != NO_HOST && seat.host != workload->home;
+	return workload->home != NO_HOST && position.host != NO_HOST &&
+	       position.host != workload->home;
 }
 
 enum objective {
@@ -92,33 +93,34 @@ struct place_request {
 };
 
 struct assignment {
-	struct seat seat;
+	struct position position;
 	double predicted;
 	bool extrapolated;
 };
 
 struct plan {
-	struct assignment *assignments; /* One a workload; NULL if some workload found no seat. */
+	struct assignment
+		*assignments; /* One a workload; NULL if some workload found no position. */
 	double worst, mean;
 	size_t hosts, moves, over_limit;
 };
 
 /* The usual ways to place, which know nothing of contention, the limits on it or the move limit. */
-enum rival {
-	RIVAL_PRESENT,   /* Each workload stays on its host. */
-	RIVAL_FIRST_FIT, /* In the files' order, on the first host and cache with room. */
-	RIVAL_SPREADING, /* In the files' order, on the least loaded host and cache. */
-	RIVAL_COUNT,
+enum reference {
+	REFERENCE_PRESENT,   /* Each workload stays on its host. */
+	REFERENCE_FIRST_FIT, /* In the files' order, on the first host and cache with room. */
+	REFERENCE_SPREADING, /* In the files' order, on the least loaded host and cache. */
+	REFERENCE_COUNT,
 };
 
 struct placement {
-	struct plan plan, rivals[RIVAL_COUNT];
+	struct plan plan, references[REFERENCE_COUNT];
 };
 
-struct place_models;
+struct host_models;
 
-/* Fails, and names the constraint, unless every workload finds a seat. Release the placement after
- * a failure too. */
-int place(const struct fleet *fleet, struct place_models *models,
+/* Fails, and names the constraint, unless every workload finds a position. Release the placement
+ * after a failure too. */
+int place(const struct fleet *fleet, struct host_models *models,
 	  const struct place_request *request, struct placement *placement, struct error *error);
 void placement_release(struct placement *placement);

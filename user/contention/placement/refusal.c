@@ -3,12 +3,12 @@
 #include <math.h>
 #include <stdlib.h>
 
-#include "user/base/error.h"
 #include "user/base/memory.h"
 #include "user/contention/placement/candidate.h"
 
 static void describe(FILE *stream, const struct fleet *fleet, const struct workload *workload,
-		     const struct aim *aim, enum obstacle obstacle)
+		     const struct placement_search_goal *goal, enum obstacle obstacle,
+		     const struct error *error)
 {
 	switch (obstacle) {
 	case OBSTACLE_FIXED:
@@ -35,15 +35,15 @@ static void describe(FILE *stream, const struct fleet *fleet, const struct workl
 		fputs("it would push a neighbour past its max_degradation", stream);
 		break;
 	default:
-		fprintf(stream, "it would fit, but --max-moves %ju allows no further move",
-			(uintmax_t)aim->max_moves);
+		fprintf(stream, "it would fit, but %s %ju allows no further move",
+			setting_name(error, SETTING_MAX_MOVES), (uintmax_t)goal->max_moves);
 	}
 }
 
-static int refuse_workload(struct board *board, const struct aim *aim, uint32_t index,
-			   const char *verdict, struct error *error)
+static int refuse_workload(struct draft *draft, const struct placement_search_goal *goal,
+			   uint32_t index, const char *verdict, struct error *error)
 {
-	const struct fleet *const fleet = board->fleet;
+	const struct fleet *const fleet = draft->fleet;
 	const struct workload *const workload = &fleet->workloads[index];
 	size_t counts[OBSTACLE_COUNT] = { 0 }, size;
 	const char *examples[OBSTACLE_COUNT] = { 0 };
@@ -51,9 +51,9 @@ static int refuse_workload(struct board *board, const struct aim *aim, uint32_t 
 	FILE *const stream = xmemstream(&reasons, &size);
 
 	for (uint32_t host = 0; host < fleet->host_count; host++) {
-		struct offer offer = { .seat = NO_SEAT };
+		struct candidate candidate = { .position = NO_POSITION };
 		const enum obstacle obstacle =
-			offer_host(aim, board, index, host, 1, &offer, error);
+			candidate_try_host(goal, draft, index, host, 1, &candidate);
 
 		counts[obstacle]++;
 		examples[obstacle] = fleet->hosts[host].name;
@@ -65,12 +65,12 @@ static int refuse_workload(struct board *board, const struct aim *aim, uint32_t 
 			fprintf(stream, "for '%s', ", examples[obstacle]);
 		else
 			fprintf(stream, "for %zu hosts, ", counts[obstacle]);
-		describe(stream, fleet, workload, aim, obstacle);
+		describe(stream, fleet, workload, goal, obstacle, error);
 		fputs("; ", stream);
 	}
 	fclose(stream);
-	note_warning(error, "%s:%zu: %s '%s': %srelax that, or add a host", fleet->workload_source,
-		     workload->line, verdict, workload->name, reasons);
+	error_add(error, "%s:%zu: %s '%s': %srelax that, or add a host", fleet->workload_source,
+		  workload->line, verdict, workload->name, reasons);
 	free(reasons);
 	return -ENOSPC;
 }
@@ -121,39 +121,41 @@ static int check_groups(const struct fleet *fleet, struct error *error)
 	return err;
 }
 
-static bool fits_alone(struct board *board, uint32_t workload)
+static bool fits_alone(struct draft *draft, uint32_t workload)
 {
-	for (uint32_t host = 0; host < board->fleet->host_count; host++)
-		if (!board_admits(board, workload, host))
+	for (uint32_t host = 0; host < draft->fleet->host_count; host++)
+		if (!draft_admits(draft, workload, host))
 			return true;
 	return false;
 }
 
-int refuse_the_impossible(struct board *board, struct error *error)
+int refuse_the_impossible(struct draft *draft, struct error *error)
 {
-	const struct aim aim = { .ceiling = INFINITY, .max_moves = NO_MOVE_LIMIT };
+	const struct placement_search_goal goal = { .ceiling = INFINITY,
+						    .max_moves = NO_MOVE_LIMIT };
 	int err;
 
-	for (uint32_t i = 0; i < board->fleet->workload_count; i++)
-		if (!fits_alone(board, i))
-			return refuse_workload(board, &aim, i, "even an empty host cannot take",
+	for (uint32_t i = 0; i < draft->fleet->workload_count; i++)
+		if (!fits_alone(draft, i))
+			return refuse_workload(draft, &goal, i, "even an empty host cannot take",
 					       error);
-	err = check_totals(board->fleet, error);
-	return err ? err : check_groups(board->fleet, error);
+	err = check_totals(draft->fleet, error);
+	return err ? err : check_groups(draft->fleet, error);
 }
 
-int refuse_the_unseated(struct board *board, const struct place_request *request,
+int refuse_the_unplaced(struct draft *draft, const struct place_request *request,
 			struct error *error)
 {
-	const struct aim aim = { .ceiling = INFINITY, .max_moves = request->max_moves };
+	const struct placement_search_goal goal = { .ceiling = INFINITY,
+						    .max_moves = request->max_moves };
 	char *const verdict = xasprintf("at best %zu of %zu workloads found a place, and not",
-					board->seated, board->fleet->workload_count);
+					draft->placed, draft->fleet->workload_count);
 	uint32_t workload = 0;
 	int err;
 
-	while (board->seats[workload].host != NO_HOST)
+	while (draft->positions[workload].host != NO_HOST)
 		workload++;
-	err = refuse_workload(board, &aim, workload, verdict, error);
+	err = refuse_workload(draft, &goal, workload, verdict, error);
 	free(verdict);
 	return err;
 }

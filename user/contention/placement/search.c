@@ -1,6 +1,6 @@
-/* Ruin and recreate (Schrimpf et al. 2000): lift a few workloads off a few hosts, seat each again
+/* Ruin and recreate (Schrimpf et al. 2000): take a few workloads off a few hosts, place each again
  * where it costs least, and keep the result by the rule of simulated annealing. No step breaks a
- * constraint; a workload that fits nowhere waits without a seat for a later step. */
+ * constraint; a workload that fits nowhere waits without a position for a later step. */
 #include "user/contention/placement/search.h"
 
 #include <math.h>
@@ -19,8 +19,8 @@
 
 static int compare_counts(const struct score *a, const struct score *b)
 {
-	if (a->unseated != b->unseated)
-		return a->unseated < b->unseated ? -1 : 1;
+	if (a->unplaced != b->unplaced)
+		return a->unplaced < b->unplaced ? -1 : 1;
 	if (a->extra_nodes != b->extra_nodes)
 		return a->extra_nodes < b->extra_nodes ? -1 : 1;
 	return COMPARE(a->hosts, b->hosts);
@@ -35,75 +35,77 @@ static bool is_better(const struct score *a, const struct score *b)
 	return a->moves < b->moves;
 }
 
-static struct score count_up(const struct search *search)
+static struct score count_up(const struct placement_search *search)
 {
-	const struct board *const board = search->board;
+	const struct draft *const draft = search->draft;
 
-	return (struct score){ .unseated = board->fleet->workload_count - board->seated,
-			       .extra_nodes = board->extra_nodes,
-			       .hosts = search->aim.counts_hosts ? board->hosts_used : 0,
-			       .moves = board->moves };
+	return (struct score){ .unplaced = draft->fleet->workload_count - draft->placed,
+			       .extra_nodes = draft->extra_nodes,
+			       .hosts = search->goal.counts_hosts ? draft->hosts_used : 0,
+			       .moves = draft->moves };
 }
 
-static double combine(const struct search *search, double a, double b)
+static double combine(const struct placement_search *search, double a, double b)
 {
-	if (search->aim.objective == OBJECTIVE_WORST)
+	if (search->goal.objective == OBJECTIVE_WORST)
 		return a > b ? a : b;
 	return a + b;
 }
 
-static void appraise_host(struct search *search, uint32_t host)
+static void score_host(struct placement_search *search, uint32_t host)
 {
-	const struct occupancy *const occupancy = &search->board->hosts[host];
+	const struct occupancy *const occupancy = &search->draft->hosts[host];
 	double total = 0;
 
 	for (size_t i = 0; i < occupancy->count; i++)
-		total = combine(search, total, search->board->degradations[occupancy->members[i]]);
+		total = combine(search, total, search->draft->degradations[occupancy->members[i]]);
 	search->host_degradations[host] = total;
-	search->host_energies[host] = aim_energy(&search->aim, search->board, host);
+	search->host_energies[host] = goal_energy(&search->goal, search->draft, host);
 }
 
-/* Scores the board, whose hosts are appraised, and remembers it if it is the best so far. */
-static void take_stock(struct search *search)
+/* Scores the draft, whose hosts are scored, and remembers it if it is the best so far. */
+static void score_total(struct placement_search *search)
 {
-	struct board *const board = search->board;
+	struct draft *const draft = search->draft;
 	double total = 0, worst = -1;
 
-	for (uint32_t host = 0; host < board->fleet->host_count; host++) {
+	for (uint32_t host = 0; host < draft->fleet->host_count; host++) {
 		total = combine(search, total, search->host_degradations[host]);
 		if (search->host_degradations[host] > worst) {
 			worst = search->host_degradations[host];
 			search->worst_host = host;
 		}
 	}
-	board->effort += board->fleet->host_count / 4;
+	draft->effort += draft->fleet->host_count / 4;
 	search->score = count_up(search);
 	search->score.degradation = total;
 	if (!is_better(&search->score, &search->best_score))
 		return;
 	search->best_score = search->score;
-	memcpy(search->best, board->seats, board->fleet->workload_count * sizeof(*search->best));
-	board->effort += board->fleet->workload_count / 16;
+	memcpy(search->best, draft->positions,
+	       draft->fleet->workload_count * sizeof(*search->best));
+	draft->effort += draft->fleet->workload_count / 16;
 }
 
-static void appraise_board(struct search *search)
+static void score_draft(struct placement_search *search)
 {
-	for (uint32_t host = 0; host < search->board->fleet->host_count; host++)
-		appraise_host(search, host);
-	take_stock(search);
+	for (uint32_t host = 0; host < search->draft->fleet->host_count; host++)
+		score_host(search, host);
+	score_total(search);
 }
 
-static void return_to_best(struct search *search, struct error *error)
+static void return_to_best(struct placement_search *search)
 {
-	board_clear(search->board);
-	for (uint32_t i = 0; i < search->board->fleet->workload_count; i++)
-		board_seat(search->board, i, search->best[i], error);
-	search->best_score.unseated = SIZE_MAX; /* The aim may have changed. */
-	appraise_board(search);
+	draft_clear(search->draft);
+	for (uint32_t i = 0; i < search->draft->fleet->workload_count; i++)
+		draft_add(search->draft, i, search->best[i]);
+	search->best_score.unplaced = SIZE_MAX; /* The goal may have changed. */
+	score_draft(search);
 }
 
 /* heat is the share by which the energy of the touched hosts may typically rise. */
-static bool is_acceptable(struct search *search, const struct step *step, double heat)
+static bool is_acceptable(struct placement_search *search, const struct search_step *step,
+			  double heat)
 {
 	const struct score now = count_up(search);
 	double before = 0, after = 0;
@@ -112,119 +114,118 @@ static bool is_acceptable(struct search *search, const struct step *step, double
 		return compare_counts(&now, &search->score) < 0;
 	for (size_t i = 0; i < step->host_count; i++) {
 		before += search->host_energies[step->hosts[i]];
-		after += aim_energy(&search->aim, search->board, step->hosts[i]);
+		after += goal_energy(&search->goal, search->draft, step->hosts[i]);
 	}
 	if (fabs(after - before) <= TIE * before)
-		return now.moves <= search->score.moves || now.unseated;
+		return now.moves <= search->score.moves || now.unplaced;
 	return after < before * (1 - heat * log(1 - ct_random_unit(&search->random)));
 }
 
-static void take_step(struct search *search, double heat, struct error *error)
+static void take_step(struct placement_search *search, double heat)
 {
-	struct step step;
+	struct search_step step;
 
-	step.lifted_count = step.host_count = 0;
-	search->board->effort += EFFORT_OF_STEP;
-	step_ruin(search, &step, error);
-	step_recreate(search, &step, error);
+	step.removed_count = step.host_count = 0;
+	search->draft->effort += EFFORT_OF_STEP;
+	step_ruin(search, &step);
+	step_recreate(search, &step);
 	if (is_acceptable(search, &step, heat)) {
 		for (size_t i = 0; i < step.host_count; i++)
-			appraise_host(search, step.hosts[i]);
-		take_stock(search);
+			score_host(search, step.hosts[i]);
+		score_total(search);
 	} else {
-		step_undo(search->board, &step, error);
+		step_undo(search->draft, &step);
 	}
 }
 
 /* A large fleet gets few steps for each workload, and has none to spare for going uphill. */
-static void anneal(struct search *search, uint64_t effort, struct error *error)
+static void anneal(struct placement_search *search, uint64_t effort)
 {
-	const double count = (double)search->board->fleet->workload_count;
-	const double heat = (search->aim.objective == OBJECTIVE_WORST ? 8 : 1) / fmax(count, 8);
-	const uint64_t start = search->board->effort;
+	const double count = (double)search->draft->fleet->workload_count;
+	const double heat = (search->goal.objective == OBJECTIVE_WORST ? 8 : 1) / fmax(count, 8);
+	const uint64_t start = search->draft->effort;
 	double progress = 0;
 
-	return_to_best(search, error);
-	for (size_t steps = 1; progress < 1 && !place_models_error(search->board->models);
-	     steps++) {
-		take_step(search, heat * pow(1 - progress, 3), error);
+	return_to_best(search);
+	for (size_t steps = 1; progress < 1 && !host_models_error(search->draft->models); steps++) {
+		take_step(search, heat * pow(1 - progress, 3));
 		progress = fmax((double)steps / (STEPS_PER_WORKLOAD * count),
-				(double)(search->board->effort - start) / (double)effort);
+				(double)(search->draft->effort - start) / (double)effort);
 	}
-	return_to_best(search, error);
+	return_to_best(search);
 }
 
-/* Takes a rival as a start, as far as the constraints allow. */
-static void adopt(struct search *search, const struct plan *rival, struct error *error)
+/* Takes a reference plan as a start, as far as the constraints allow. */
+static void adopt(struct placement_search *search, const struct plan *reference)
 {
-	struct board *const board = search->board;
+	struct draft *const draft = search->draft;
 
-	if (!rival->assignments || rival->over_limit || rival->moves > search->aim.max_moves)
+	if (!reference->assignments || reference->over_limit ||
+	    reference->moves > search->goal.max_moves)
 		return;
-	board_clear(board);
-	for (uint32_t i = 0; i < board->fleet->workload_count; i++) {
-		const struct seat seat = rival->assignments[i].seat;
+	draft_clear(draft);
+	for (uint32_t i = 0; i < draft->fleet->workload_count; i++) {
+		const struct position position = reference->assignments[i].position;
 
-		if (!board_admits(board, i, seat.host) && !board_has_room(board, i, seat))
-			board_seat(board, i, seat, error);
+		if (!draft_admits(draft, i, position.host) && !draft_has_room(draft, i, position))
+			draft_add(draft, i, position);
 	}
-	appraise_board(search);
+	score_draft(search);
 }
 
-static void start(struct search *search, const struct plan *rivals, struct error *error)
+static void start(struct placement_search *search, const struct plan *references)
 {
-	struct board *const board = search->board;
+	struct draft *const draft = search->draft;
 	size_t housed = 0;
 
-	for (size_t i = 0; i < board->fleet->workload_count; i++)
-		housed += board->fleet->workloads[i].home != NO_HOST;
+	for (size_t i = 0; i < draft->fleet->workload_count; i++)
+		housed += draft->fleet->workloads[i].home != NO_HOST;
 	if (housed) {
-		start_greedily(board, &search->aim, true, &search->random, error);
-		appraise_board(search);
+		start_greedily(draft, &search->goal, true, &search->random);
+		score_draft(search);
 	}
-	if (housed <= search->aim.max_moves) {
-		start_greedily(board, &search->aim, false, &search->random, error);
-		appraise_board(search);
+	if (housed <= search->goal.max_moves) {
+		start_greedily(draft, &search->goal, false, &search->random);
+		score_draft(search);
 	}
-	for (size_t i = 0; i < RIVAL_COUNT; i++)
-		adopt(search, &rivals[i], error);
+	for (size_t i = 0; i < REFERENCE_COUNT; i++)
+		adopt(search, &references[i]);
 }
 
-/* A step sees only a few hosts, so the last seats are looked for on all. */
-static bool seat_the_rest(struct search *search, struct error *error)
+/* A step sees only a few hosts, so the last positions are looked for on all. */
+static bool place_the_rest(struct placement_search *search)
 {
-	struct board *const board = search->board;
+	struct draft *const draft = search->draft;
 
-	for (uint32_t i = 0; i < board->fleet->workload_count; i++)
-		if (board->seats[i].host == NO_HOST &&
-		    !seat_anywhere(board, &search->aim, i, error))
+	for (uint32_t i = 0; i < draft->fleet->workload_count; i++)
+		if (draft->positions[i].host == NO_HOST && !place_anywhere(draft, &search->goal, i))
 			return false;
-	appraise_board(search);
+	score_draft(search);
 	return true;
 }
 
-void place_search(struct board *board, const struct place_request *request,
-		  const struct plan rivals[RIVAL_COUNT], struct error *error)
+void place_search(struct draft *draft, const struct place_request *request,
+		  const struct plan references[REFERENCE_COUNT])
 {
-	struct search search = {
-		.board = board,
-		.aim = { request->objective, request->objective == OBJECTIVE_HOSTS, INFINITY,
-			 request->max_moves },
+	struct placement_search search = {
+		.draft = draft,
+		.goal = { request->objective, request->objective == OBJECTIVE_HOSTS, INFINITY,
+			  request->max_moves },
 		.random = ct_random_stream(request->seed, 0),
-		.host_energies = xcalloc(board->fleet->host_count, sizeof(double)),
-		.host_degradations = xcalloc(board->fleet->host_count, sizeof(double)),
-		.best_score.unseated = SIZE_MAX,
-		.best = xcalloc(board->fleet->workload_count, sizeof(*search.best)),
+		.host_energies = xcalloc(draft->fleet->host_count, sizeof(double)),
+		.host_degradations = xcalloc(draft->fleet->host_count, sizeof(double)),
+		.best_score.unplaced = SIZE_MAX,
+		.best = xcalloc(draft->fleet->workload_count, sizeof(*search.best)),
 	};
 
-	start(&search, rivals, error);
-	anneal(&search, ROUND_EFFORT, error);
+	start(&search, references);
+	anneal(&search, ROUND_EFFORT);
 	/* Many placements share the least worst or the fewest hosts: take one with a low mean. */
-	if (seat_the_rest(&search, error) && request->objective != OBJECTIVE_MEAN) {
+	if (place_the_rest(&search) && request->objective != OBJECTIVE_MEAN) {
 		if (request->objective == OBJECTIVE_WORST)
-			search.aim.ceiling = search.score.degradation;
-		search.aim.objective = OBJECTIVE_MEAN;
-		anneal(&search, ROUND_EFFORT / 2, error);
+			search.goal.ceiling = search.score.degradation;
+		search.goal.objective = OBJECTIVE_MEAN;
+		anneal(&search, ROUND_EFFORT / 2);
 	}
 	free(search.host_energies);
 	free(search.host_degradations);

@@ -10,16 +10,15 @@
 #include "models/error.h"
 #include "models/fitted.h"
 #include "models/random.h"
-#include "models/stats.h"
 #include "models/table.h"
 #include "user/base/compare.h"
 #include "user/base/memory.h"
+#include "user/stats/trials.h"
 
 #define SEEN_LABEL "row_fingerprints" /* Sorted, in hexadecimal. */
 #define DIGITS 8
 #define REMEMBERED_MAX 100000
 #define FOLDS 5
-#define CONFIDENCE 0.95
 
 struct row_hash {
 	uint32_t value;
@@ -180,7 +179,7 @@ static void test_gain(const struct model_comparison *comparison, struct retraini
 {
 	double *const gains = xcalloc(comparison->fresh, sizeof(*gains));
 	const double n = (double)comparison->fresh;
-	double scale = 0, chance;
+	double scale = 0;
 	size_t count = 0;
 
 	result->old_error = result->new_error = 0;
@@ -197,8 +196,7 @@ static void test_gain(const struct model_comparison *comparison, struct retraini
 		scale += fabs(comparison->actual[row]) / n;
 		gains[count++] = before - after;
 	}
-	chance = ct_student_quantile(CONFIDENCE, count - 1) * sqrt(ct_variance(gains, count) / n);
-	result->better = ct_mean(gains, count) > chance + 1e-6 * scale;
+	result->better = trials_least_mean(gains, count) > 1e-6 * scale;
 	free(gains);
 }
 

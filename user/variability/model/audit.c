@@ -3,7 +3,6 @@
 #include <math.h>
 #include <stdlib.h>
 
-#include "user/base/error.h"
 #include "user/base/memory.h"
 
 #define CAUSES_SHOWN 10
@@ -13,7 +12,7 @@ struct cause {
 	size_t rows, first_line;
 };
 
-struct walk {
+struct audit_pass {
 	const struct feature_model *model;
 	const struct table_file *file;
 	const double **columns; /* For each feature, its cells or NULL. */
@@ -23,15 +22,15 @@ struct walk {
 	size_t broken;
 };
 
-static int find_columns(struct walk *walk, struct error *error)
+static int find_columns(struct audit_pass *pass, struct error *error)
 {
-	const struct ct_table *const table = table_file_table(walk->file);
-	const char *const name = table_file_name(walk->file);
+	const struct ct_table *const table = table_file_table(pass->file);
+	const char *const name = table_file_name(pass->file);
 	size_t found = 0;
 
 	for (size_t i = 0; i < ct_table_columns(table); i++) {
 		const char *const column = ct_table_name(table, i);
-		const size_t feature = feature_model_find(walk->model, column);
+		const size_t feature = feature_model_find(pass->model, column);
 
 		if (feature == NO_FEATURE)
 			continue;
@@ -41,55 +40,55 @@ static int find_columns(struct walk *walk, struct error *error)
 				"%s: the column of the feature '%s' holds text; write Y and N, 1 "
 				"and 0, true and false, or an option's numbers",
 				name, column);
-		if (walk->columns[feature])
+		if (pass->columns[feature])
 			return fail(error, -EINVAL,
 				    "%s: '%s' is a second column for '%s'; remove one", name,
-				    column, walk->model->features[feature].name);
-		walk->columns[feature] = ct_table_cells(table, i);
+				    column, pass->model->features[feature].name);
+		pass->columns[feature] = ct_table_cells(table, i);
 		found++;
 	}
 	return found ? 0
 		     : fail(error, -EINVAL,
 			    "%s: no column is named like a feature of %s; check that the two "
 			    "belong together",
-			    name, walk->model->name);
+			    name, pass->model->name);
 }
 
-/* Leaves the row's configuration in walk->selected. */
-static void judge(struct walk *walk, size_t row)
+/* Leaves the row's configuration in pass->selected. */
+static void judge(struct audit_pass *pass, size_t row)
 {
-	const struct feature_model *const model = walk->model;
+	const struct feature_model *const model = pass->model;
 	const struct constraint *broken;
 	struct cause *cause;
 	bool complete = true;
 	size_t stray;
 
 	for (size_t i = 0; i < model->feature_count; i++) {
-		walk->cells[i] = walk->columns[i] ? walk->columns[i][row] : NAN;
-		complete &= !walk->columns[i] || !isnan(walk->cells[i]);
+		pass->cells[i] = pass->columns[i] ? pass->columns[i][row] : NAN;
+		complete &= !pass->columns[i] || !isnan(pass->cells[i]);
 	}
-	stray = configuration_from_cells(model, walk->cells, walk->selected);
-	broken = complete && stray == NO_FEATURE ? configuration_broken(model, walk->selected)
+	stray = configuration_from_cells(model, pass->cells, pass->selected);
+	broken = complete && stray == NO_FEATURE ? configuration_broken(model, pass->selected)
 						 : NULL;
 	if (!broken && stray == NO_FEATURE)
 		return;
-	cause = &walk->causes[broken ? (size_t)(broken - model->constraints)
+	cause = &pass->causes[broken ? (size_t)(broken - model->constraints)
 				     : model->constraint_count + stray];
 	if (!cause->rows++)
-		cause->first_line = table_file_line(walk->file, row);
-	walk->broken++;
+		cause->first_line = table_file_line(pass->file, row);
+	pass->broken++;
 }
 
-static void report(const struct walk *walk, size_t rows, struct error *error)
+static void report(const struct audit_pass *pass, size_t rows, struct error *error)
 {
-	const struct feature_model *const model = walk->model;
+	const struct feature_model *const model = pass->model;
 	const size_t constraints = model->constraint_count;
-	size_t shown = 0, rest = walk->broken;
+	size_t shown = 0, rest = pass->broken;
 
 	note(error, "%s: %zu of %zu rows break %s, and are used all the same:",
-	     table_file_name(walk->file), walk->broken, rows, model->name);
+	     table_file_name(pass->file), pass->broken, rows, model->name);
 	for (size_t i = 0; i < constraints + model->feature_count && shown < CAUSES_SHOWN; i++) {
-		const struct cause *const cause = &walk->causes[i];
+		const struct cause *const cause = &pass->causes[i];
 
 		if (!cause->rows)
 			continue;
@@ -112,30 +111,30 @@ int audit_take(const struct feature_model *model, const struct table_file *file,
 {
 	const struct ct_table *const table = table_file_table(file);
 	const size_t count = model->feature_count;
-	struct walk walk = {
+	struct audit_pass pass = {
 		.model = model,
 		.file = file,
-		.columns = xcalloc(count, sizeof(*walk.columns)),
-		.cells = xcalloc(count, sizeof(*walk.cells)),
-		.selected = xcalloc(count, sizeof(*walk.selected)),
-		.causes = xcalloc(model->constraint_count + count, sizeof(*walk.causes)),
+		.columns = xcalloc(count, sizeof(*pass.columns)),
+		.cells = xcalloc(count, sizeof(*pass.cells)),
+		.selected = xcalloc(count, sizeof(*pass.selected)),
+		.causes = xcalloc(model->constraint_count + count, sizeof(*pass.causes)),
 	};
-	const int err = find_columns(&walk, error);
+	const int err = find_columns(&pass, error);
 
 	*audit = (struct audit){ .selecting = xcalloc(count, sizeof(*audit->selecting)) };
 	for (size_t row = 0; !err && row < ct_table_rows(table); row++) {
 		if (target != CT_NOT_FOUND && isnan(ct_table_cells(table, target)[row]))
 			continue;
-		judge(&walk, row);
+		judge(&pass, row);
 		audit->rows++;
 		for (size_t i = 0; i < count; i++)
-			audit->selecting[i] += walk.selected[i];
+			audit->selecting[i] += pass.selected[i];
 	}
-	if (walk.broken)
-		report(&walk, audit->rows, error);
-	free(walk.causes);
-	free(walk.selected);
-	free(walk.cells);
-	free(walk.columns);
+	if (pass.broken)
+		report(&pass, audit->rows, error);
+	free(pass.causes);
+	free(pass.selected);
+	free(pass.cells);
+	free(pass.columns);
 	return err;
 }

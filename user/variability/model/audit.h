@@ -1,7 +1,6 @@
 /* A table of configurations, held against its feature model. */
 #pragma once
 
-#include "user/base/error.h"
 #include "user/formats/table_file.h"
 #include "user/variability/model/feature_model.h"
 
@@ -11,7 +10,7 @@ struct audit {
 };
 
 /* Counts the rows that have a value in the column target, or all if that is CT_NOT_FOUND, and
- * reports those that break the model. A row with an empty cell is counted but not judged. The
+ * notes those that break the model. A row with an empty cell is counted but not judged. The
  * caller frees audit->selecting, even after an error. */
 int audit_take(const struct feature_model *model, const struct table_file *file, size_t target,
 	       struct audit *audit, struct error *error);

@@ -13,13 +13,12 @@
 #include <unistd.h>
 
 #include "user/base/compare.h"
-#include "user/base/error.h"
 #include "user/base/memory.h"
 #include "user/variability/model/order.h"
 
 #define CONFLICT_MAX 32
 
-enum outcome {
+enum compile_outcome {
 	OUTCOME_UNFINISHED,
 	OUTCOME_COMPILED,
 	OUTCOME_CONTRADICTORY,
@@ -27,7 +26,7 @@ enum outcome {
 
 /* What the child hands back, in shared memory. Only the pages that it writes take room. */
 struct answer {
-	enum outcome outcome;
+	enum compile_outcome outcome;
 	size_t conflict[CONFLICT_MAX], conflict_count; /* Rules that cannot all hold. */
 	uint32_t order[COMPILE_FEATURES_MAX];
 	uint32_t whole_count, concrete_count; /* The latter is 0 if the diagrams are the same. */
@@ -283,20 +282,21 @@ static int explain_conflict(const struct feature_model *model, const enum featur
 
 	qsort(answer->conflict, count, sizeof(*answer->conflict), by_source);
 	by_force = count && answer->conflict[count - 1] >= model->constraint_count;
-	note_warning(
-		error, "%s: %s, so no configuration is valid; %s", model->name,
-		by_force ? "the forced features are contradictory" : "the model is contradictory",
-		count ? "drop or change one of these:" : "drop a constraint or a forced feature");
+	error_add(error, "%s: %s, so no configuration is valid; %s", model->name,
+		  by_force ? "the forced features are contradictory" : "the model is contradictory",
+		  count ? "drop or change one of these:" : "drop a constraint or a forced feature");
 	for (size_t i = 0; i < count; i++) {
 		const size_t source = answer->conflict[i];
 		const size_t feature = source - model->constraint_count;
 
 		if (source < model->constraint_count)
-			note(error, "  line %zu: %s", model->constraints[source].line,
-			     model->constraints[source].text);
+			error_add(error, "  line %zu: %s", model->constraints[source].line,
+				  model->constraints[source].text);
 		else if (forced)
-			note(error, "  --%s %s", forced[feature] == STATE_ON ? "on" : "off",
-			     model->features[feature].name);
+			error_add(error, "  %s %s",
+				  setting_name(error, forced[feature] == STATE_ON ? SETTING_ON
+										  : SETTING_OFF),
+				  model->features[feature].name);
 	}
 	return -EDOM;
 }

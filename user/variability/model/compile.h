@@ -1,7 +1,6 @@
 /* From a feature model to decision diagrams, within limits. */
 #pragma once
 
-#include "user/base/error.h"
 #include "user/variability/model/diagram.h"
 #include "user/variability/model/space.h"
 

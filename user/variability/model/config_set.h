@@ -1,15 +1,14 @@
-/* A roster is a sample of a space: configurations without repeats, in the order in which they were
+/* A sample of a space: configurations without repeats, in the order in which they were
  * added. */
 #pragma once
 
-#include "user/base/error.h"
 #include "user/variability/model/space.h"
 
 /* Pair-wise coverage takes time and memory by the square of the features that vary. */
 #define PAIR_WISE_FEATURES_MAX 2000
 
 /* Start one as { .space = space }. */
-struct roster {
+struct config_set {
 	const struct space *space;
 	bool **configurations;
 	size_t count;
@@ -17,21 +16,31 @@ struct roster {
 	void *index;
 };
 
-void roster_release(struct roster *roster);
+void config_set_release(struct config_set *set);
 
-/* Neither looks at abstract features. roster_add() copies, and says whether it was new. What is
+/* Neither looks at abstract features. config_set_add() copies, and says whether it was new. What is
  * added need not be in the space. */
-bool roster_has(const struct roster *roster, const bool *selected);
-bool roster_add(struct roster *roster, const bool *selected);
+bool config_set_has(const struct config_set *set, const bool *selected);
+bool config_set_add(struct config_set *set, const bool *selected);
 
-/* Adds one configuration, uniformly among those that the roster lacks, and returns it; or NULL if
+/* Adds one configuration, uniformly among those that the set lacks, and returns it; or NULL if
  * it lacks none. */
-const bool *roster_draw(struct roster *roster, struct ct_random *random);
+const bool *config_set_draw(struct config_set *set, struct ct_random *random);
 
 /* Adds a configuration with the fewest features, and for each feature that varies, the nearest
  * one in which that feature is the other way. */
-void roster_feature_wise(struct roster *roster);
+void config_set_feature_wise(struct config_set *set);
 
 /* Adds a few configurations, in which each two features are on and off in every way that the
  * space allows. */
-int roster_pair_wise(struct roster *roster, struct ct_random *random, struct error *error);
+int config_set_pair_wise(struct config_set *set, struct ct_random *random, struct error *error);
+
+enum strategy {
+	STRATEGY_UNIFORM,
+	STRATEGY_FEATURE_WISE,
+	STRATEGY_PAIR_WISE,
+};
+
+/* Fills an empty set in one of those ways. count is for the first; 0: one for each feature. */
+int config_set_sample(struct config_set *set, enum strategy strategy, uint64_t count, uint64_t seed,
+		      struct error *error);

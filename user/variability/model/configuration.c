@@ -178,3 +178,15 @@ size_t configuration_from_cells(const struct feature_model *model, const double 
 	free(settled);
 	return wrong;
 }
+
+int configuration_parse_valid(const struct feature_model *model, const char *where,
+			      const char *list, bool *selected, struct error *error)
+{
+	const int err = configuration_parse(model, where, list, selected, error);
+	const struct constraint *const broken = err ? NULL : configuration_broken(model, selected);
+
+	if (broken)
+		return fail(error, -EINVAL, "%s:%zu: the configuration breaks '%s'; change %s",
+			    model->name, broken->line, broken->text, where);
+	return err;
+}

@@ -51,11 +51,11 @@ static const struct infix {
 	{ "-", SUBTRACT, 7 }, { "*", MULTIPLY, 8 }, { "/", DIVIDE, 8 },
 };
 
-struct term {
+struct expression_term {
 	enum operation operation;
 	double number;
 	size_t feature, height, count;
-	struct term *operands;
+	struct expression_term *operands;
 };
 
 /* The features in a piece of arithmetic, and the numbers that they stand for just now. */
@@ -64,7 +64,7 @@ struct variables {
 	double values[MAX_COMPARED];
 };
 
-static void term_clear(struct term *term)
+static void term_clear(struct expression_term *term)
 {
 	while (term->count)
 		term_clear(&term->operands[--term->count]);
@@ -86,7 +86,8 @@ static void spend_step(struct tokens *tokens)
 			    MAX_STEPS);
 }
 
-static void add_operand(struct tokens *tokens, struct term *term, struct term operand)
+static void add_operand(struct tokens *tokens, struct expression_term *term,
+			struct expression_term operand)
 {
 	*APPEND(term->operands, term->count) = operand;
 	if (term->height <= operand.height)
@@ -94,9 +95,10 @@ static void add_operand(struct tokens *tokens, struct term *term, struct term op
 	check_height(tokens, term->height);
 }
 
-static struct term apply(struct tokens *tokens, enum operation operation, struct term operand)
+static struct expression_term apply(struct tokens *tokens, enum operation operation,
+				    struct expression_term operand)
 {
-	struct term term = { .operation = operation };
+	struct expression_term term = { .operation = operation };
 
 	add_operand(tokens, &term, operand);
 	return term;
@@ -116,9 +118,9 @@ static bool is_attribute(const struct tokens *tokens, const char *name)
 	       (*tokens->end == '.' || (owned && tokens->kind == TOKEN_WORD));
 }
 
-static struct term parse_leaf(struct tokens *tokens)
+static struct expression_term parse_leaf(struct tokens *tokens)
 {
-	struct term term = { .operation = FEATURE };
+	struct expression_term term = { .operation = FEATURE };
 	char *const text = tokens_text(tokens);
 
 	if (tokens->kind == TOKEN_NUMBER) {
@@ -158,10 +160,10 @@ static const struct infix *infix_at(const struct tokens *tokens)
 }
 
 /* Reads up to the first sign that binds no tighter than outer. */
-static struct term parse(struct tokens *tokens, int outer, size_t depth)
+static struct expression_term parse(struct tokens *tokens, int outer, size_t depth)
 {
 	const struct infix *infix;
-	struct term term;
+	struct expression_term term;
 
 	check_height(tokens, depth);
 	spend_step(tokens);
@@ -196,7 +198,8 @@ static size_t variable_of(const struct variables *variables, size_t feature)
 }
 
 /* Also checks that the term is arithmetic. */
-static void collect(struct tokens *tokens, const struct term *term, struct variables *variables)
+static void collect(struct tokens *tokens, const struct expression_term *term,
+		    struct variables *variables)
 {
 	if (term->operation < ADD)
 		tokens_fail(tokens, "a condition stands where a number belongs; join conditions "
@@ -218,7 +221,7 @@ static bool equal(double a, double b)
 	return fabs(a - b) <= 1e-14 * fmin(fabs(a), fabs(b));
 }
 
-static double evaluate(struct tokens *tokens, const struct term *term,
+static double evaluate(struct tokens *tokens, const struct expression_term *term,
 		       const struct variables *variables)
 {
 	const double a = term->count > 0 ? evaluate(tokens, &term->operands[0], variables) : 0;
@@ -257,7 +260,7 @@ static double evaluate(struct tokens *tokens, const struct term *term,
 
 /* The choices for the variables from first on under which the comparison holds. A feature that is
  * off counts as 0, and a switch that is on as 1. */
-static struct formula expand(struct tokens *tokens, const struct term *comparison,
+static struct formula expand(struct tokens *tokens, const struct expression_term *comparison,
 			     struct variables *variables, size_t first)
 {
 	const struct feature *const features = tokens->builder->model->features;
@@ -288,7 +291,7 @@ static struct formula expand(struct tokens *tokens, const struct term *compariso
 	return any;
 }
 
-static struct formula compare(struct tokens *tokens, const struct term *comparison)
+static struct formula compare(struct tokens *tokens, const struct expression_term *comparison)
 {
 	const struct feature *const features = tokens->builder->model->features;
 	struct variables variables = { 0 };
@@ -307,7 +310,7 @@ static struct formula compare(struct tokens *tokens, const struct term *comparis
 			   : expand(tokens, comparison, &variables, 0);
 }
 
-static struct formula to_formula(struct tokens *tokens, const struct term *term)
+static struct formula to_formula(struct tokens *tokens, const struct expression_term *term)
 {
 	struct formula formula = { .kind = FORMULA_OR };
 
@@ -355,7 +358,7 @@ static char *on_one_line(const char *start, const char *end)
 	return text;
 }
 
-static void add_named(struct formula *all, const struct term *term)
+static void add_named(struct formula *all, const struct expression_term *term)
 {
 	if (term->operation == FEATURE)
 		formula_add(all, formula_feature(term->feature));
@@ -366,7 +369,7 @@ static void add_named(struct formula *all, const struct term *term)
 void expression_add_constraint(struct tokens *tokens, unsigned qualifiers)
 {
 	const struct tokens first = *tokens;
-	struct term term = parse(tokens, 0, 0);
+	struct expression_term term = parse(tokens, 0, 0);
 	struct formula formula, all_on = { .kind = FORMULA_AND };
 	char *text;
 
@@ -393,7 +396,7 @@ void expression_add_values(struct tokens *tokens, size_t option, double least, d
 {
 	struct variables variables = { .features = { option }, .values = { least }, .count = 1 };
 	double *const value = &variables.values[0];
-	struct term step;
+	struct expression_term step;
 
 	tokens->stepped = option;
 	step = parse(tokens, 0, 0);

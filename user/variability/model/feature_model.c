@@ -183,7 +183,7 @@ int feature_model_require(const struct feature_model *model, const char *where, 
 		listed++;
 	}
 	fclose(stream);
-	note_warning(error, "%s: no feature is named '%.80s'; choose from %s", where, name, names);
+	error_add(error, "%s: no feature is named '%.80s'; choose from %s", where, name, names);
 	free(names);
 	return -ENOENT;
 }

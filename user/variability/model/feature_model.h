@@ -69,7 +69,7 @@ void feature_model_free(struct feature_model *model); /* Accepts NULL. */
  * NO_FEATURE. A value is also found as OPTION=NUMBER, however the number is spelt. */
 size_t feature_model_find(const struct feature_model *model, const char *name);
 
-/* The same, but a missing feature is an error. where starts the message: "--on". */
+/* The same, but a missing feature is an error. where starts the message. */
 int feature_model_require(const struct feature_model *model, const char *where, const char *name,
 			  size_t *feature, struct error *error);
 
@@ -89,6 +89,9 @@ bool configurations_differ(const struct feature_model *model, const bool *a, con
 int configuration_parse(const struct feature_model *model, const char *where, const char *list,
 			bool *selected, struct error *error);
 
+/* The same, but an invalid one is an error. */
+int configuration_parse_valid(const struct feature_model *model, const char *where,
+			      const char *list, bool *selected, struct error *error);
 /* A list that reads back as the same configuration. The caller frees it. */
 char *configuration_text(const struct feature_model *model, const bool *selected);
 

@@ -1,7 +1,6 @@
 /* SPL Conqueror's measurement files. */
 #pragma once
 
-#include "user/base/error.h"
 #include "user/formats/table_file.h"
 #include "user/variability/model/feature_model.h"
 

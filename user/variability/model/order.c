@@ -16,29 +16,29 @@
 #define HEAT 0.5        /* The share by which a move may worsen the order, at first. */
 #define COOLING 4       /* The heat falls by e to this power. */
 
-struct list {
+struct index_list {
 	uint32_t *items;
 	size_t count;
 };
 
 struct vertex {
-	struct list edges;   /* The constraints that name the feature. */
-	struct list hangers; /* Peeled features, which follow this one. */
-	struct list net;     /* The knot's part of all constraints that this feature heads. */
-	uint32_t weight;     /* Itself and all that hangs on it; 0 once it is peeled. */
+	struct index_list edges;   /* The constraints that name the feature. */
+	struct index_list hangers; /* Peeled features, which follow this one. */
+	struct index_list net;     /* The knot's part of all constraints that this feature heads. */
+	uint32_t weight;           /* Itself and all that hangs on it; 0 once it is peeled. */
 	uint32_t place;
 	size_t mark;
 };
 
 struct graph {
 	struct vertex *vertices;
-	struct list *edges; /* The features of each constraint. */
-	struct list knot;
+	struct index_list *edges; /* The features of each constraint. */
+	struct index_list knot;
 	size_t stamp, work;
 	double widths[SPANS_MAX + 1];
 };
 
-static void add(struct list *list, uint32_t item)
+static void add(struct index_list *list, uint32_t item)
 {
 	*APPEND(list->items, list->count) = item;
 }
@@ -46,7 +46,7 @@ static void add(struct list *list, uint32_t item)
 static void collect(struct graph *graph, const struct formula *formula, uint32_t edge)
 {
 	if (formula->kind == FORMULA_FEATURE) {
-		struct list *const edges = &graph->vertices[formula->feature].edges;
+		struct index_list *const edges = &graph->vertices[formula->feature].edges;
 
 		if (!edges->count || edges->items[edges->count - 1] != edge) {
 			add(edges, edge);
@@ -58,7 +58,8 @@ static void collect(struct graph *graph, const struct formula *formula, uint32_t
 }
 
 /* Of an edge's features that are not peeled: how many there are, and the first in the file. */
-static size_t survey(struct graph *graph, const struct list *edge, uint32_t but, uint32_t *first)
+static size_t survey(struct graph *graph, const struct index_list *edge, uint32_t but,
+		     uint32_t *first)
 {
 	size_t count = 0;
 
@@ -82,7 +83,7 @@ static bool peel(struct graph *graph, uint32_t feature)
 
 	vertex->mark = ++graph->stamp;
 	for (size_t i = 0; vertex->weight && i < vertex->edges.count; i++) {
-		const struct list *const edge = &graph->edges[vertex->edges.items[i]];
+		const struct index_list *const edge = &graph->edges[vertex->edges.items[i]];
 		const size_t count = survey(graph, edge, feature, &first);
 
 		if (count > most) {
@@ -128,7 +129,7 @@ static size_t find_nets(struct graph *graph)
 
 		graph->stamp++;
 		for (size_t i = 0; i < vertex->edges.count; i++) {
-			const struct list *const edge = &graph->edges[vertex->edges.items[i]];
+			const struct index_list *const edge = &graph->edges[vertex->edges.items[i]];
 			uint32_t head;
 
 			if (survey(graph, edge, UINT32_MAX, &head) < 2 ||
@@ -159,7 +160,7 @@ static void count_spans(const struct graph *graph, uint32_t lifted, struct gap *
 
 	memset(gaps, 0, count * sizeof(*gaps));
 	for (size_t k = 0; k < count; k++) {
-		const struct list *const net = &graph->vertices[graph->knot.items[k]].net;
+		const struct index_list *const net = &graph->vertices[graph->knot.items[k]].net;
 		uint32_t low = UINT32_MAX, high = 0;
 		bool holds = false;
 
@@ -248,7 +249,7 @@ static void anneal(struct graph *graph)
 /* Returns the end of what it wrote. */
 static uint32_t *unfold(const struct graph *graph, uint32_t feature, uint32_t *order)
 {
-	const struct list *const hangers = &graph->vertices[feature].hangers;
+	const struct index_list *const hangers = &graph->vertices[feature].hangers;
 
 	*order++ = feature;
 	for (size_t i = hangers->count; i--;)

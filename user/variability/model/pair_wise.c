@@ -3,7 +3,6 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "user/base/error.h"
 #include "user/base/memory.h"
 #include "user/variability/model/config_set.h"
 
@@ -130,7 +129,7 @@ static void next_configuration(struct coverage *coverage, size_t first, struct c
 	free(weights);
 }
 
-static void cover_all(struct coverage *coverage, struct ct_random *random, struct roster *roster)
+static void cover_all(struct coverage *coverage, struct ct_random *random, struct config_set *set)
 {
 	bool *const selected = xcalloc(coverage->width, sizeof(*selected));
 
@@ -140,7 +139,7 @@ static void cover_all(struct coverage *coverage, struct ct_random *random, struc
 	find_pairs(coverage);
 	for (size_t first; (first = neediest(coverage, NULL)) < coverage->count;) {
 		next_configuration(coverage, first, random, selected);
-		roster_add(roster, selected);
+		config_set_add(set, selected);
 		cover(coverage, selected);
 	}
 	free(coverage->made);
@@ -148,14 +147,14 @@ static void cover_all(struct coverage *coverage, struct ct_random *random, struc
 	free(selected);
 }
 
-int roster_pair_wise(struct roster *roster, struct ct_random *random, struct error *error)
+int config_set_pair_wise(struct config_set *set, struct ct_random *random, struct error *error)
 {
-	const struct feature_model *const model = space_model(roster->space);
-	struct coverage coverage = { .space = roster->space, .width = model->feature_count };
+	const struct feature_model *const model = space_model(set->space);
+	struct coverage coverage = { .space = set->space, .width = model->feature_count };
 	int err = 0;
 
 	for (size_t choice = 0; choice < 2 * coverage.width; choice++)
-		if (space_varies(roster->space, choice / 2))
+		if (space_varies(set->space, choice / 2))
 			*APPEND(coverage.choices, coverage.count) = choice;
 	if (coverage.count / 2 > PAIR_WISE_FEATURES_MAX)
 		err = fail(error, -E2BIG,
@@ -163,9 +162,9 @@ int roster_pair_wise(struct roster *roster, struct ct_random *random, struct err
 			   "force some on or off",
 			   model->name, coverage.count / 2, PAIR_WISE_FEATURES_MAX);
 	else if (coverage.count)
-		cover_all(&coverage, random, roster);
+		cover_all(&coverage, random, set);
 	else
-		roster_draw(roster, random);
+		config_set_draw(set, random);
 	free(coverage.choices);
 	return err;
 }

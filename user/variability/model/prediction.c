@@ -2,7 +2,6 @@
 
 #include <stdlib.h>
 
-#include "user/base/error.h"
 #include "user/base/memory.h"
 #include "user/formats/matrix.h"
 

@@ -3,7 +3,6 @@
 #pragma once
 
 #include "models/model.h"
-#include "user/base/error.h"
 #include "user/variability/model/feature_model.h"
 
 /* Writes the feature behind each input of the model, in the order of ct_model_columns(). An input

@@ -1,11 +1,10 @@
 /* The valid configurations of a feature model: counted, drawn and searched without listing them.
  * Configurations that differ only in abstract features are one and the same to a program, and so
  * they are here. Each `selected` has an entry for each feature, and what is written to it is valid.
- * A space is immutable, so threads may share it. roster.h has draws without repeats. */
+ * A space is immutable, so threads may share it. config_set.h has draws without repeats. */
 #pragma once
 
 #include "models/random.h"
-#include "user/base/error.h"
 #include "user/variability/model/feature_model.h"
 
 enum feature_state {

@@ -2,7 +2,6 @@
 
 #include <stdlib.h>
 
-#include "user/base/error.h"
 #include "user/base/memory.h"
 #include "user/variability/model/prediction.h"
 #include "user/variability/model/space.h"
@@ -53,8 +52,7 @@ static void advise(json_t *states, const char *consequence, struct error *error)
 	if (json_object_size(states))
 		note(error,
 		     "Training never varied %s. %s; measure at least two configurations with %s "
-		     "the "
-		     "other way, and train again.",
+		     "the other way, and train again.",
 		     names, consequence, json_object_size(states) > 1 ? "each" : "it");
 	free(names);
 }

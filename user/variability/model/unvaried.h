@@ -4,7 +4,6 @@
 
 #include <jansson.h>
 
-#include "user/base/error.h"
 #include "user/variability/model/audit.h"
 
 /* Guo's Intuitions 1 and 2: for each feature, whether it is concrete, and on in some valid

@@ -17,10 +17,10 @@ enum group_kind {
 struct group {
 	enum group_kind kind;
 	size_t least, most, line, count;
-	struct node *members;
+	struct uvl_node *members;
 };
 
-struct node {
+struct uvl_node {
 	char *name, *value;
 	bool abstract;
 	size_t line, count;
@@ -38,7 +38,7 @@ static void read_members(struct uvl *uvl, struct group *group, size_t outer, siz
 static void group_clear(struct group *group)
 {
 	for (size_t i = 0; i < group->count; i++) {
-		struct node *const node = &group->members[i];
+		struct uvl_node *const node = &group->members[i];
 
 		while (node->count)
 			group_clear(&node->groups[--node->count]);
@@ -81,7 +81,7 @@ static void defer_constraint(struct uvl *uvl, size_t brackets)
 	skip_item(&uvl->tokens, brackets);
 }
 
-static void read_value(struct tokens *tokens, struct node *node)
+static void read_value(struct tokens *tokens, struct uvl_node *node)
 {
 	const bool negative = tokens_take(tokens, "-");
 	char *const text = tokens_text(tokens);
@@ -94,7 +94,7 @@ static void read_value(struct tokens *tokens, struct node *node)
 	tokens_next(tokens);
 }
 
-static void read_attribute(struct uvl *uvl, struct node *node)
+static void read_attribute(struct uvl *uvl, struct uvl_node *node)
 {
 	struct tokens *const tokens = &uvl->tokens;
 
@@ -153,7 +153,7 @@ static void read_group_kind(struct tokens *tokens, struct group *group)
 	end_line(tokens, "the group's features on the next lines");
 }
 
-static void read_name(struct tokens *tokens, struct node *node)
+static void read_name(struct tokens *tokens, struct uvl_node *node)
 {
 	static const char *const keywords[] = { "mandatory", "optional",    "alternative",
 						"or",        "constraints", "features" };
@@ -177,7 +177,7 @@ static void read_name(struct tokens *tokens, struct node *node)
 		tokens_fail(tokens, "copies of a feature are not read; write each one out");
 }
 
-static void read_feature(struct uvl *uvl, struct node *node, size_t depth)
+static void read_feature(struct uvl *uvl, struct uvl_node *node, size_t depth)
 {
 	struct tokens *const tokens = &uvl->tokens;
 	const size_t outer = tokens->indent;
@@ -220,7 +220,7 @@ static void read_members(struct uvl *uvl, struct group *group, size_t outer, siz
 }
 
 /* The number that a leaf stands for, by its value or else by its name, or NAN. 0644 is text. */
-static double number_of(const struct node *node)
+static double number_of(const struct uvl_node *node)
 {
 	const char *const text = node->value ? node->value : node->name;
 	char *end;
@@ -233,7 +233,7 @@ static double number_of(const struct node *node)
 	return isfinite(number) ? number : NAN;
 }
 
-static bool is_numeric(const struct node *node)
+static bool is_numeric(const struct uvl_node *node)
 {
 	if (node->count != 1 || node->groups->kind != GROUP_COUNTED || node->groups->least != 1 ||
 	    node->groups->most != 1)
@@ -249,7 +249,7 @@ static int add_values(struct builder *builder, const struct group *group, size_t
 	struct feature_model *const model = builder->model;
 
 	for (size_t i = 0; i < group->count; i++) {
-		const struct node *const node = &group->members[i];
+		const struct uvl_node *const node = &group->members[i];
 		const int err = builder_add_value(builder, option, node->value ? node->name : NULL,
 						  number_of(node), node->line);
 
@@ -268,7 +268,7 @@ static int add_group(struct builder *builder, const struct group *group, size_t 
 	int err = 0;
 
 	for (size_t i = 0; !err && i < group->count; i++) {
-		const struct node *const node = &group->members[i];
+		const struct uvl_node *const node = &group->members[i];
 		const bool numeric = is_numeric(node);
 
 		members[i] = model->feature_count;

@@ -1,7 +1,6 @@
 /* The winner against the default, measured anew, since the values that made it win flatter it. */
 #pragma once
 
-#include "user/base/error.h"
 #include "user/stats/trials.h"
 #include "user/variability/tune/runner.h"
 

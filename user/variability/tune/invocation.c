@@ -4,11 +4,9 @@
 #include <string.h>
 #include <sys/stat.h>
 
-#include "user/base/error.h"
 #include "user/base/file.h"
 #include "user/base/memory.h"
 #include "user/base/output.h"
-#include "user/base/text.h"
 #include "user/run/words.h"
 #include "user/variability/tune/placeholder.h"
 
@@ -22,7 +20,7 @@ static bool any_placeholder(char *const *words)
 	return false;
 }
 
-static int read_template(const struct recipe_options *options, char **out, struct error *error)
+static int read_template(const struct invocation_options *options, char **out, struct error *error)
 {
 	const char *const path = options->template;
 	struct stat file;
@@ -43,11 +41,12 @@ static int read_template(const struct recipe_options *options, char **out, struc
 	return 0;
 }
 
-int recipe_read(const struct recipe_options *options, struct recipe *out, struct error *error)
+int invocation_read(const struct invocation_options *options, struct invocation *out,
+		    struct error *error)
 {
 	int err = 0;
 
-	*out = (struct recipe){
+	*out = (struct invocation){
 		.options = options,
 		.command = words_copy(options->command),
 		.variables = xcalloc(options->variable_count + 1, sizeof(char *)),
@@ -65,9 +64,11 @@ int recipe_read(const struct recipe_options *options, struct recipe *out, struct
 			    setting_name(error, SETTING_TEMPLATE),
 			    setting_name(error, SETTING_RENDER));
 	if (options->before)
-		err = words_split("--before", options->before, &out->before, error);
+		err = words_split(setting_name(error, SETTING_BEFORE), options->before,
+				  &out->before, error);
 	if (!err && options->after)
-		err = words_split("--after", options->after, &out->after, error);
+		err = words_split(setting_name(error, SETTING_AFTER), options->after, &out->after,
+				  error);
 	if (!err && options->template)
 		err = read_template(options, &out->file, error);
 	if (!err && !any_placeholder(out->command) && !any_placeholder(out->before) &&
@@ -79,8 +80,8 @@ int recipe_read(const struct recipe_options *options, struct recipe *out, struct
 	return err;
 }
 
-int recipe_fill(const struct recipe *recipe, const struct feature_model *model,
-		const bool *selected, struct recipe *out, struct error *error)
+int invocation_fill(const struct invocation *invocation, const struct feature_model *model,
+		    const bool *selected, struct invocation *out, struct error *error)
 {
 	const struct {
 		const char *where;
@@ -88,13 +89,13 @@ int recipe_fill(const struct recipe *recipe, const struct feature_model *model,
 		char ***filled;
 		bool is_command;
 	} parts[] = {
-		{ "--before", recipe->before, &out->before, true },
-		{ "the command", recipe->command, &out->command, true },
-		{ "--after", recipe->after, &out->after, true },
-		{ "--env", recipe->variables, &out->variables, false },
+		{ setting_name(error, SETTING_BEFORE), invocation->before, &out->before, true },
+		{ "the command", invocation->command, &out->command, true },
+		{ setting_name(error, SETTING_AFTER), invocation->after, &out->after, true },
+		{ setting_name(error, SETTING_ENV), invocation->variables, &out->variables, false },
 	};
 
-	*out = (struct recipe){ .options = recipe->options };
+	*out = (struct invocation){ .options = invocation->options };
 	for (size_t i = 0; i < COUNT_OF(parts); i++) {
 		int err;
 
@@ -109,12 +110,12 @@ int recipe_fill(const struct recipe *recipe, const struct feature_model *model,
 				    "%s is empty once it is filled in; start it with a program",
 				    parts[i].where);
 	}
-	return recipe->file ? placeholders_fill(model, selected, recipe->options->template,
-						recipe->file, &out->file, error)
-			    : 0;
+	return invocation->file ? placeholders_fill(model, selected, invocation->options->template,
+						    invocation->file, &out->file, error)
+				: 0;
 }
 
-void recipe_fingerprint(const struct recipe *filled, struct fingerprint *fingerprint)
+void invocation_fingerprint(const struct invocation *filled, struct fingerprint *fingerprint)
 {
 	fingerprint_add(fingerprint, filled->command);
 	fingerprint_add(fingerprint, filled->before);
@@ -122,43 +123,11 @@ void recipe_fingerprint(const struct recipe *filled, struct fingerprint *fingerp
 	fingerprint_add(fingerprint, filled->variables);
 }
 
-void recipe_release(struct recipe *recipe)
+void invocation_release(struct invocation *invocation)
 {
-	words_free(recipe->before);
-	words_free(recipe->command);
-	words_free(recipe->after);
-	words_free(recipe->variables);
-	free(recipe->file);
-}
-
-static void print_line(FILE *stream, const char *label, const char *text)
-{
-	char *const printable = text_printable(text);
-
-	fprintf(stream, "  %-8s %s\n", label, printable);
-	free(printable);
-}
-
-static void print_words(FILE *stream, const char *label, char *const *words)
-{
-	char *const line = words && *words ? words_line(words) : NULL;
-
-	if (line)
-		print_line(stream, label, line);
-	free(line);
-}
-
-void recipe_print(const struct recipe *recipe, FILE *stream)
-{
-	char *const file = xstrdup(recipe->file);
-
-	if (file)
-		print_line(stream, "render", recipe->options->rendered);
-	for (char *rest = file; rest && *rest;)
-		print_line(stream, "       |", strsep(&rest, "\n"));
-	free(file);
-	print_words(stream, "env", recipe->variables);
-	print_words(stream, "before", recipe->before);
-	print_words(stream, "command", recipe->command);
-	print_words(stream, "after", recipe->after);
+	words_free(invocation->before);
+	words_free(invocation->command);
+	words_free(invocation->after);
+	words_free(invocation->variables);
+	free(invocation->file);
 }

@@ -16,16 +16,17 @@
 
 #define OUTCOME_COLUMN "tune_outcome"
 #define SETUP_COLUMN JOURNAL_MARK
-#define REMEDY "give another file with -o"
+#define REMEDY "give another file with %s"
+#define JOURNAL_SETTING setting_name(error, SETTING_JOURNAL)
 
 static const char *const outcome_names[] = { "ok", "failed", "hung" };
 
-const char *outcome_name(enum outcome outcome)
+const char *outcome_name(enum run_outcome outcome)
 {
 	return outcome_names[outcome];
 }
 
-static void remember(struct journal *journal, const bool *selected, enum outcome outcome,
+static void remember(struct journal *journal, const bool *selected, enum run_outcome outcome,
 		     double value, bool unchecked)
 {
 	size_t count = journal->count, same_count = count;
@@ -37,7 +38,7 @@ static void remember(struct journal *journal, const bool *selected, enum outcome
 				     value };
 }
 
-struct reader {
+struct journal_reader {
 	struct sheet sheet;
 	ssize_t outcome, setup, target;
 	ssize_t *columns; /* For each feature. */
@@ -46,7 +47,8 @@ struct reader {
 };
 
 /* The file is written anew after each run, which must not lose a column of the user's. */
-static int find_columns(const struct journal *journal, struct reader *reader, struct error *error)
+static int find_columns(const struct journal *journal, struct journal_reader *reader,
+			struct error *error)
 {
 	const struct table_file *const file = reader->sheet.file;
 	const struct feature_model *const model = journal->model;
@@ -58,11 +60,11 @@ static int find_columns(const struct journal *journal, struct reader *reader, st
 	reader->target = table_file_find(file, journal->target);
 	if (reader->outcome < 0 || reader->setup < 0)
 		return fail(error, -EEXIST, "%s is no journal of config tune; " REMEDY,
-			    journal->path);
+			    journal->path, JOURNAL_SETTING);
 	if (reader->target < 0)
 		return fail(error, -EINVAL,
 			    "%s has no column %s, so it measures something else; " REMEDY,
-			    journal->path, journal->target);
+			    journal->path, journal->target, JOURNAL_SETTING);
 	for (size_t i = 0; i < model->feature_count; i++) {
 		reader->columns[i] = -1;
 		if (!feature_has_column(&model->features[i]))
@@ -73,7 +75,7 @@ static int find_columns(const struct journal *journal, struct reader *reader, st
 	}
 	if (!all_found || expected != ct_table_columns(reader->sheet.table))
 		return fail(error, -EINVAL, "the columns of %s are not the features of %s; " REMEDY,
-			    journal->path, model->name);
+			    journal->path, model->name, JOURNAL_SETTING);
 	return 0;
 }
 
@@ -82,25 +84,26 @@ static int find_edit(struct journal *journal, const bool *selected, const char *
 		     const char **edited, struct error *error)
 {
 	char *const saved = text_lower(fingerprint);
-	struct recipe filled;
-	const int err = recipe_fill(journal->recipe, journal->model, selected, &filled, error);
+	struct invocation filled;
+	const int err =
+		invocation_fill(journal->invocation, journal->model, selected, &filled, error);
 
 	if (!err)
-		recipe_fingerprint(&filled, &journal->fingerprint);
+		invocation_fingerprint(&filled, &journal->fingerprint);
 	*edited = fingerprint_edited(&journal->fingerprint, saved);
-	recipe_release(&filled);
+	invocation_release(&filled);
 	free(saved);
 	return err;
 }
 
-static int read_run(struct journal *journal, struct reader *reader, struct error *error)
+static int read_run(struct journal *journal, struct journal_reader *reader, struct error *error)
 {
 	const struct feature_model *const model = journal->model;
 	struct sheet *const sheet = &reader->sheet;
 	const char *const ending = sheet_text(sheet, reader->outcome);
 	const char *const setup = sheet_text(sheet, reader->setup);
 	const double value = sheet_number(sheet, reader->target);
-	enum outcome outcome = OUTCOME_OK;
+	enum run_outcome outcome = OUTCOME_OK;
 	const struct constraint *broken;
 	const char *fingerprint, *edited;
 	size_t odd;
@@ -114,26 +117,26 @@ static int read_run(struct journal *journal, struct reader *reader, struct error
 	if (sheet->err)
 		return sheet->err;
 	if (!setup || !text_starts_any_case(setup, journal->setup))
-		return isnan(value)
-			       ? 0 /* With the command mended, it deserves another try. */
-			       : sheet_fail(sheet, "%s",
-					    "this run had another command, template, "
-					    "environment or measure; restore that, or " REMEDY);
+		return isnan(value) ? 0 /* With the command mended, it deserves another try. */
+				    : sheet_fail(sheet,
+						 "this run had another command, template, "
+						 "environment or measure; restore that, or " REMEDY,
+						 JOURNAL_SETTING);
 	odd = configuration_from_cells(model, reader->cells, reader->selected);
 	if (odd != NO_FEATURE)
 		return sheet_fail(sheet, "%s cannot be %g; remove the row, or " REMEDY,
-				  model->features[odd].name, reader->cells[odd]);
+				  model->features[odd].name, reader->cells[odd], JOURNAL_SETTING);
 	broken = configuration_broken(model, reader->selected);
 	if (broken)
 		return sheet_fail(sheet, "this run breaks '%s'; remove the row, or " REMEDY,
-				  broken->text);
+				  broken->text, JOURNAL_SETTING);
 	fingerprint = setup + strlen(journal->setup);
 	err = find_edit(journal, reader->selected, fingerprint, &edited, error);
 	if (err || (edited && isnan(value)))
 		return err;
 	if (edited)
 		return sheet_fail(sheet, "'%s' has changed since this run; restore it, or " REMEDY,
-				  edited);
+				  edited, JOURNAL_SETTING);
 	if (isnan(value))
 		outcome = ending && !strcasecmp(ending, outcome_name(OUTCOME_HUNG))
 				  ? OUTCOME_HUNG
@@ -146,16 +149,16 @@ static int read_runs(struct journal *journal, struct error *error)
 {
 	static const char *const text_columns[] = { OUTCOME_COLUMN, SETUP_COLUMN, NULL };
 	const size_t features = journal->model->feature_count;
-	struct reader reader = { .columns = xcalloc(features, sizeof(ssize_t)),
-				 .cells = xcalloc(features, sizeof(double)),
-				 .selected = xcalloc(features, sizeof(bool)) };
+	struct journal_reader reader = { .columns = xcalloc(features, sizeof(ssize_t)),
+					 .cells = xcalloc(features, sizeof(double)),
+					 .selected = xcalloc(features, sizeof(bool)) };
 	int err = sheet_open(journal->path, text_columns, &reader.sheet, error);
 
 	if (!err)
 		err = find_columns(journal, &reader, error);
 	if (!err && ct_table_rows(reader.sheet.table) > SEARCH_RUNS_MAX)
 		err = fail(error, -E2BIG, "%s has more than %d runs; " REMEDY, journal->path,
-			   SEARCH_RUNS_MAX);
+			   SEARCH_RUNS_MAX, JOURNAL_SETTING);
 	for (; !err && reader.sheet.row < ct_table_rows(reader.sheet.table); reader.sheet.row++)
 		err = read_run(journal, &reader, error);
 	if (!err && journal->count && memchr(journal->unchecked, true, journal->count))
@@ -173,17 +176,19 @@ static int read_runs(struct journal *journal, struct error *error)
 int journal_read(struct journal *journal, struct error *error)
 {
 	struct stat file;
+	char remedy[128];
 
+	snprintf(remedy, sizeof(remedy), REMEDY, JOURNAL_SETTING);
 	if (stat(journal->path, &file))
-		return errno == ENOENT
-			       ? 0
-			       : fail(error, last_error(), "%s: %m; " REMEDY, journal->path);
+		return errno == ENOENT ? 0
+				       : fail(error, last_error(), "%s: %m; " REMEDY, journal->path,
+					      JOURNAL_SETTING);
 	if (!S_ISREG(file.st_mode))
 		return fail(error, -EINVAL, "%s is no plain file, as a journal must be; " REMEDY,
-			    journal->path);
+			    journal->path, JOURNAL_SETTING);
 	journal->claim = path_open(journal->path, O_RDWR, 0);
 	if (journal->claim < 0)
-		return path_fail(journal->path, REMEDY, error);
+		return path_fail(journal->path, remedy, error);
 	if (!claim_take(journal->claim, CLAIM_SOLE))
 		return claim_fail(journal->path, error);
 	return file.st_size ? read_runs(journal, error) : 0;
@@ -241,8 +246,8 @@ int journal_save(struct journal *journal, struct error *error)
 	return output_close(&output, 0, error);
 }
 
-int journal_add(struct journal *journal, const bool *selected, enum outcome outcome, double value,
-		struct error *error)
+int journal_add(struct journal *journal, const bool *selected, enum run_outcome outcome,
+		double value, struct error *error)
 {
 	remember(journal, selected, outcome, value, false);
 	return journal_save(journal, error);

@@ -3,11 +3,10 @@
  */
 #pragma once
 
-#include "user/base/error.h"
 #include "user/variability/tune/invocation.h"
 #include "user/variability/tune/search.h"
 
-enum outcome {
+enum run_outcome {
 	OUTCOME_OK,
 	OUTCOME_FAILED,
 	OUTCOME_HUNG,
@@ -18,11 +17,12 @@ struct journal {
 	const char *path;
 	const struct feature_model *model;
 	const char *target;
-	const char *setup;           /* Runs of different setups do not mix. */
-	const struct recipe *recipe; /* Nor do those from before an edit of a file that it names. */
+	const char *setup; /* Runs of different setups do not mix. */
+	const struct invocation
+		*invocation; /* Nor do those from before an edit of a file that it names. */
 
 	struct search_run *runs;
-	enum outcome *outcomes;
+	enum run_outcome *outcomes;
 	bool *unchecked; /* The run has no fingerprint, as in version 1. */
 	size_t count;
 	/* Of all runs together, as one may write what another reads. */
@@ -30,15 +30,15 @@ struct journal {
 	int claim; /* A descriptor, or 0. */
 };
 
-const char *outcome_name(enum outcome outcome);
+const char *outcome_name(enum run_outcome outcome);
 
 /* Reads the runs of an earlier session, if there was one. Close the journal even after an error. */
 int journal_read(struct journal *journal, struct error *error);
 void journal_close(struct journal *journal);
 
 /* value is NAN unless the outcome is OUTCOME_OK. */
-int journal_add(struct journal *journal, const bool *selected, enum outcome outcome, double value,
-		struct error *error);
+int journal_add(struct journal *journal, const bool *selected, enum run_outcome outcome,
+		double value, struct error *error);
 
 /* Writes the file again, as after a change to the fingerprint. */
 int journal_save(struct journal *journal, struct error *error);

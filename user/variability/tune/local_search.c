@@ -8,88 +8,89 @@
 #include "user/base/memory.h"
 
 #define BATCH_MIN 256
-#define PEAKS_MIN 8 /* Even if fewer are wanted: the second best may be the way to the top. */
+#define RANKING_MIN 8 /* Even if fewer are wanted: the second best may be the way to the top. */
 
-struct climber {
-	const struct climb *climb;
+struct search_state {
+	const struct local_search *request;
 	const struct feature_model *model;
-	struct peaks *peaks;
+	struct ranking *ranking;
 	size_t width, room, scored;
 	bool *batch; /* Room for BATCH_MIN configurations, or for one a feature. */
 	double *scores;
 };
 
 /* A feature that is worth turning the other way. */
-struct step {
+struct flip {
 	size_t feature;
 	double score;
 };
 
-static bool *slot(const struct climber *climber, size_t index)
+static bool *slot(const struct search_state *state, size_t index)
 {
-	return &climber->batch[index * climber->width];
+	return &state->batch[index * state->width];
 }
 
-static void offer(const struct climber *climber, const bool *selected, double score)
+static void rank(const struct search_state *state, const bool *selected, double score)
 {
-	struct peaks *const peaks = climber->peaks;
-	size_t place = peaks->count;
+	struct ranking *const ranking = state->ranking;
+	size_t place = ranking->count;
 
-	while (place && peaks->each[place - 1].score < score)
+	while (place && ranking->each[place - 1].score < score)
 		place--;
-	if (isnan(score) || place == climber->room)
+	if (isnan(score) || place == state->room)
 		return;
-	for (size_t i = place; i && peaks->each[i - 1].score == score; i--)
-		if (!configurations_differ(climber->model, peaks->each[i - 1].selected, selected))
+	for (size_t i = place; i && ranking->each[i - 1].score == score; i--)
+		if (!configurations_differ(state->model, ranking->each[i - 1].selected, selected))
 			return;
-	if (peaks->count == climber->room)
-		free(peaks->each[--peaks->count].selected);
-	memmove(&peaks->each[place + 1], &peaks->each[place],
-		(peaks->count++ - place) * sizeof(*peaks->each));
-	peaks->each[place] =
-		(struct peak){ xmemdup(selected, climber->width, sizeof(bool)), score, false };
+	if (ranking->count == state->room)
+		free(ranking->each[--ranking->count].selected);
+	memmove(&ranking->each[place + 1], &ranking->each[place],
+		(ranking->count++ - place) * sizeof(*ranking->each));
+	ranking->each[place] =
+		(struct ranked){ xmemdup(selected, state->width, sizeof(bool)), score, false };
 }
 
-static int score_batch(struct climber *climber, size_t count, struct error *error)
+static int score_batch(struct search_state *state, size_t count, struct error *error)
 {
-	const struct climb *const climb = climber->climb;
-	const int err = climb->score(climb->context, climber->batch, count, climber->scores, error);
+	const struct local_search *const request = state->request;
+	const int err = request->score(request->context, state->batch, count, state->scores, error);
 
 	for (size_t i = 0; !err && i < count; i++)
-		offer(climber, slot(climber, i), climber->scores[i]);
-	climber->scored += count;
+		rank(state, slot(state, i), state->scores[i]);
+	state->scored += count;
 	return err;
 }
 
-static int survey(struct climber *climber, struct error *error)
+static int score_sample(struct search_state *state, struct error *error)
 {
-	const struct space *const space = climber->climb->space;
-	const bool whole = climber->peaks->proven;
-	const size_t total = whole ? (size_t)space_count(space) : climber->climb->sample;
-	struct ct_random random = { climber->climb->seed };
+	const struct space *const space = state->request->space;
+	const bool whole = state->ranking->proven;
+	const size_t total = whole ? (size_t)space_count(space) : state->request->sample;
+	struct ct_random random = { state->request->seed };
 	int err = 0;
 
 	for (size_t i = 0; !err && i < total; i++) {
 		if (whole)
-			space_at(space, i, slot(climber, i % BATCH_MIN));
+			space_at(space, i, slot(state, i % BATCH_MIN));
 		else
-			space_draw(space, &random, slot(climber, i % BATCH_MIN));
+			space_draw(space, &random, slot(state, i % BATCH_MIN));
 		if ((i + 1) % BATCH_MIN == 0 || i + 1 == total)
-			err = score_batch(climber, i % BATCH_MIN + 1, error);
+			err = score_batch(state, i % BATCH_MIN + 1, error);
 	}
 	return err;
 }
 
-static void turn(const struct climber *climber, const bool *from, size_t feature, bool on, bool *to)
+static void turn(const struct search_state *state, const bool *from, size_t feature, bool on,
+		 bool *to)
 {
-	memcpy(to, from, climber->width);
+	memcpy(to, from, state->width);
 	to[feature] = on;
-	space_repair(climber->climb->space, feature, to);
+	space_repair(state->request->space, feature, to);
 }
 
-static int best_step_first(const void *left, const void *right)
+static int best_flip_first(const void *left, const void *right)
 {
-	const struct step *const a = left, *const b = right;
+	const struct flip *const a = left, *const b = right;
 
 	if (a->score != b->score)
 		return a->score < b->score ? 1 : -1;
@@ -98,90 +99,91 @@ static int best_step_first(const void *left, const void *right)
 
 /* Turns each feature alone. Then it turns those that helped one on top of the other, the best
  * first, which crosses a thousand features in a few calls. */
-static int explore(struct climber *climber, const bool *selected, double score, struct error *error)
+static int explore(struct search_state *state, const bool *selected, double score,
+		   struct error *error)
 {
-	/* A copy, since a peak may be pushed out meanwhile. */
-	bool *const from = xmemdup(selected, climber->width, sizeof(bool));
-	struct step *const steps = xcalloc(climber->width, sizeof(*steps));
+	/* A copy, since an entry may be pushed out meanwhile. */
+	bool *const from = xmemdup(selected, state->width, sizeof(bool));
+	struct flip *const flips = xcalloc(state->width, sizeof(*flips));
 	size_t count = 0, helpful = 0;
 	int err;
 
-	for (size_t i = 0; i < climber->width; i++) {
-		if (!space_varies(climber->climb->space, i))
+	for (size_t i = 0; i < state->width; i++) {
+		if (!space_varies(state->request->space, i))
 			continue;
-		turn(climber, from, i, !from[i], slot(climber, count));
-		steps[count++].feature = i;
+		turn(state, from, i, !from[i], slot(state, count));
+		flips[count++].feature = i;
 	}
-	err = score_batch(climber, count, error);
+	err = score_batch(state, count, error);
 	for (size_t i = 0; !err && i < count; i++)
-		if (climber->scores[i] > score)
-			steps[helpful++] = (struct step){ steps[i].feature, climber->scores[i] };
-	qsort(steps, helpful, sizeof(*steps), best_step_first);
+		if (state->scores[i] > score)
+			flips[helpful++] = (struct flip){ flips[i].feature, state->scores[i] };
+	qsort(flips, helpful, sizeof(*flips), best_flip_first);
 	for (size_t i = 0; i < helpful; i++)
-		turn(climber, i ? slot(climber, i - 1) : from, steps[i].feature,
-		     !from[steps[i].feature], slot(climber, i));
+		turn(state, i ? slot(state, i - 1) : from, flips[i].feature,
+		     !from[flips[i].feature], slot(state, i));
 	if (helpful > 1)
-		err = score_batch(climber, helpful, error);
-	free(steps);
+		err = score_batch(state, helpful, error);
+	free(flips);
 	free(from);
 	return err;
 }
 
-static struct peak *highest_unexplored(const struct peaks *peaks)
+static struct ranked *highest_unexplored(const struct ranking *ranking)
 {
-	for (size_t i = 0; i < peaks->count; i++)
-		if (!peaks->each[i].explored)
-			return &peaks->each[i];
+	for (size_t i = 0; i < ranking->count; i++)
+		if (!ranking->each[i].explored)
+			return &ranking->each[i];
 	return NULL;
 }
 
-static int ascend(struct climber *climber, struct error *error)
+static int score_neighbours(struct search_state *state, struct error *error)
 {
-	const struct climb *const climb = climber->climb;
-	const size_t limit = climber->scored + climb->neighbours;
-	int err = climb->start ? explore(climber, climb->start, INFINITY, error) : 0;
+	const struct local_search *const request = state->request;
+	const size_t limit = state->scored + request->neighbours;
+	int err = request->start ? explore(state, request->start, INFINITY, error) : 0;
 
-	while (!err && climber->scored < limit) {
-		struct peak *const peak = highest_unexplored(climber->peaks);
+	while (!err && state->scored < limit) {
+		struct ranked *const entry = highest_unexplored(state->ranking);
 
-		if (!peak)
+		if (!entry)
 			break;
-		peak->explored = true;
-		err = explore(climber, peak->selected, peak->score, error);
+		entry->explored = true;
+		err = explore(state, entry->selected, entry->score, error);
 	}
 	return err;
 }
 
-int climb(const struct climb *climb, struct peaks *out, struct error *error)
+int local_search_run(const struct local_search *request, struct ranking *out, struct error *error)
 {
-	const struct feature_model *const model = space_model(climb->space);
+	const struct feature_model *const model = space_model(request->space);
 	const size_t width = model->feature_count, slots = width > BATCH_MIN ? width : BATCH_MIN;
-	struct climber climber = {
-		.climb = climb,
+	struct search_state state = {
+		.request = request,
 		.model = model,
-		.peaks = out,
+		.ranking = out,
 		.width = width,
-		.room = climb->wanted > PEAKS_MIN ? climb->wanted : PEAKS_MIN,
+		.room = request->wanted > RANKING_MIN ? request->wanted : RANKING_MIN,
 		.batch = xcalloc(slots, width),
 		.scores = xcalloc(slots, sizeof(double)),
 	};
 	int err;
 
-	*out = (struct peaks){ .each = xcalloc(climber.room, sizeof(*out->each)),
-			       .proven = space_count(climb->space) <= climb->whole };
-	err = survey(&climber, error);
+	*out = (struct ranking){ .each = xcalloc(state.room, sizeof(*out->each)),
+				 .proven = space_count(request->space) <= request->whole };
+	err = score_sample(&state, error);
 	if (!err && !out->proven)
-		err = ascend(&climber, error);
-	while (out->count > climb->wanted)
+		err = score_neighbours(&state, error);
+	while (out->count > request->wanted)
 		free(out->each[--out->count].selected);
-	free(climber.batch);
-	free(climber.scores);
+	free(state.batch);
+	free(state.scores);
 	return err;
 }
 
-void peaks_release(struct peaks *peaks)
+void ranking_release(struct ranking *ranking)
 {
-	for (size_t i = 0; i < peaks->count; i++)
-		free(peaks->each[i].selected);
-	free(peaks->each);
+	for (size_t i = 0; i < ranking->count; i++)
+		free(ranking->each[i].selected);
+	free(ranking->each);
 }

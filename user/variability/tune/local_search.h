@@ -2,10 +2,9 @@
  * a random sample is scored, and then the neighbours of the best, for as long as that helps. */
 #pragma once
 
-#include "user/base/error.h"
 #include "user/variability/model/space.h"
 
-struct climb {
+struct local_search {
 	const struct space *space;
 	size_t wanted;
 	size_t whole;      /* The most configurations that a small space has. */
@@ -20,18 +19,18 @@ struct climb {
 	void *context;
 };
 
-struct peak {
+struct ranked {
 	bool *selected;
 	double score;
 	bool explored; /* Its neighbours have been scored. */
 };
 
-struct peaks {
-	struct peak *each; /* The highest first; among equals, the first found. */
+struct ranking {
+	struct ranked *each; /* The highest first; among equals, the first found. */
 	size_t count;
 	bool proven; /* The whole space was scored. */
 };
 
 /* Fails only if score does. Release *out either way. */
-int climb(const struct climb *climb, struct peaks *out, struct error *error);
-void peaks_release(struct peaks *peaks);
+int local_search_run(const struct local_search *request, struct ranking *out, struct error *error);
+void ranking_release(struct ranking *ranking);

@@ -8,7 +8,6 @@
 #include <unistd.h>
 
 #include "user/base/clock.h"
-#include "user/base/error.h"
 #include "user/base/memory.h"
 #include "user/monitor/monitor.h"
 #include "user/variability/tune/printed_number.h"
@@ -17,8 +16,8 @@
 #define PATTERN_MAX 1000      /* regcomp() recurses for each parenthesis. */
 #define OUTPUT_KEPT (1 << 20) /* Bytes, at its end. */
 
-struct meter {
-	struct meter_options options;
+struct measurer {
+	struct measurer_options options;
 	regex_t compiled, *pattern;
 	struct monitor *monitor;
 	struct sandbox *sandbox;
@@ -33,69 +32,72 @@ const char *measure_column(enum measure measure)
 	return columns[measure];
 }
 
-static int open_monitor(struct meter *meter, struct error *error)
+static int open_monitor(struct measurer *measurer, struct error *error)
 {
-	const bool cycles = meter->options.measure == MEASURE_CYCLES;
+	const bool cycles = measurer->options.measure == MEASURE_CYCLES;
 	const struct monitor_options options = { .counters.no_counters = !cycles,
-						 .counters.forced = meter->options.force_counters,
-						 .watched_only = !meter->options.tenant };
-	int err = options.watched_only ? sandbox_open(&meter->sandbox, error) : 0;
+						 .counters.forced =
+							 measurer->options.force_counters,
+						 .watched_only = !measurer->options.tenant };
+	int err = options.watched_only ? sandbox_open(&measurer->sandbox, error) : 0;
 
 	if (!err)
-		err = monitor_open(&options, &meter->monitor, error);
-	if (!err && cycles && monitor_header(meter->monitor)->metric != METRIC_CPI)
+		err = monitor_open(&options, &measurer->monitor, error);
+	if (!err && cycles && monitor_header(measurer->monitor)->metric != METRIC_CPI)
 		err = fail(error, -ENOTSUP, "this host counts no cycles; use %s cpu",
 			   setting_name(error, SETTING_MEASURE));
-	if (err || !meter->sandbox)
+	if (err || !measurer->sandbox)
 		return err;
-	err = sandbox_add(meter->sandbox, "tune", &meter->cell, error);
-	return err ? err : monitor_watch(meter->monitor, cell_path(meter->cell), NULL, NULL, error);
+	err = sandbox_add(measurer->sandbox, "tune", &measurer->cell, error);
+	return err ? err
+		   : monitor_watch(measurer->monitor, cell_path(measurer->cell), NULL, NULL, error);
 }
 
-static int compile_pattern(struct meter *meter, struct error *error)
+static int compile_pattern(struct measurer *measurer, struct error *error)
 {
 	char cause[128];
 	int code;
 
-	if (strlen(meter->options.pattern) > PATTERN_MAX)
+	if (strlen(measurer->options.pattern) > PATTERN_MAX)
 		return fail(error, -E2BIG, "%s: longer than the limit of %d bytes; shorten it",
 			    setting_name(error, SETTING_PATTERN), PATTERN_MAX);
-	code = regcomp(&meter->compiled, meter->options.pattern, REG_EXTENDED);
+	code = regcomp(&measurer->compiled, measurer->options.pattern, REG_EXTENDED);
 	if (!code) {
-		meter->pattern = &meter->compiled;
+		measurer->pattern = &measurer->compiled;
 		return 0;
 	}
-	regerror(code, &meter->compiled, cause, sizeof(cause));
+	regerror(code, &measurer->compiled, cause, sizeof(cause));
 	return fail(error, -EINVAL, "%s: %s; write it as for grep -E",
 		    setting_name(error, SETTING_PATTERN), cause);
 }
 
-int meter_open(const struct meter_options *options, struct meter **out, struct error *error)
+int measurer_open(const struct measurer_options *options, struct measurer **out,
+		  struct error *error)
 {
-	struct meter *const meter = xcalloc(1, sizeof(*meter));
+	struct measurer *const measurer = xcalloc(1, sizeof(*measurer));
 	int err = 0;
 
-	meter->options = *options;
+	measurer->options = *options;
 	if (options->measure == MEASURE_CPU || options->measure == MEASURE_CYCLES)
-		err = open_monitor(meter, error);
+		err = open_monitor(measurer, error);
 	else if (options->pattern)
-		err = compile_pattern(meter, error);
+		err = compile_pattern(measurer, error);
 	if (err)
-		meter_close(meter);
+		measurer_close(measurer);
 	else
-		*out = meter;
+		*out = measurer;
 	return err;
 }
 
-void meter_close(struct meter *meter)
+void measurer_close(struct measurer *measurer)
 {
-	if (!meter)
+	if (!measurer)
 		return;
-	monitor_close(meter->monitor);
-	sandbox_close(meter->sandbox);
-	if (meter->pattern)
-		regfree(meter->pattern);
-	free(meter);
+	monitor_close(measurer->monitor);
+	sandbox_close(measurer->sandbox);
+	if (measurer->pattern)
+		regfree(measurer->pattern);
+	free(measurer);
 }
 
 static bool is_meant(const struct tenant *tenant, const char *wanted)
@@ -108,13 +110,14 @@ static bool is_meant(const struct tenant *tenant, const char *wanted)
 }
 
 /* A tenant is looked for anew each time, since a server that restarts may be a new one. */
-static int read_count(const struct meter *meter, const char *name, double *out, struct error *error)
+static int read_count(const struct measurer *measurer, const char *name, double *out,
+		      struct error *error)
 {
-	const bool cycles = meter->options.measure == MEASURE_CYCLES;
-	const char *const tenant = meter->options.tenant;
+	const bool cycles = measurer->options.measure == MEASURE_CYCLES;
+	const char *const tenant = measurer->options.tenant;
 	struct interval *interval;
 	int64_t total = 0;
-	const int err = monitor_read(meter->monitor, &interval, error);
+	const int err = monitor_read(measurer->monitor, &interval, error);
 
 	if (err)
 		return err;
@@ -142,7 +145,7 @@ static off_t start_of_kept(int output)
 	return MAX(size - OUTPUT_KEPT, 0);
 }
 
-static int read_printed(const struct meter *meter, const struct child_spec *spec, double *out,
+static int read_printed(const struct measurer *measurer, const struct child_spec *spec, double *out,
 			struct error *error)
 {
 	char *const text = xcalloc(OUTPUT_KEPT + 1, 1);
@@ -152,67 +155,67 @@ static int read_printed(const struct meter *meter, const struct child_spec *spec
 	for (ssize_t i = 0; i < length; i++)
 		if (!text[i])
 			text[i] = '\n';
-	err = printed_number(spec->name, text, meter->pattern, out, error);
+	err = printed_number(spec->name, text, measurer->pattern, out, error);
 	free(text);
 	return err;
 }
 
 /* Keeps the monitor's buffer from filling up, and the command's output from filling memory. */
-static int tick(const struct meter *meter, int output, struct error *error)
+static int tick(const struct measurer *measurer, int output, struct error *error)
 {
 	if (output)
 		fallocate(output, FALLOC_FL_PUNCH_HOLE | FALLOC_FL_KEEP_SIZE, 0,
 			  start_of_kept(output));
-	return meter->monitor ? monitor_wait(meter->monitor, monotonic_ns(), error) : 0;
+	return measurer->monitor ? monitor_wait(measurer->monitor, monotonic_ns(), error) : 0;
 }
 
-static int run(const struct meter *meter, const struct child_spec *spec, struct child *lingering,
-	       struct error *error)
+static int run(const struct measurer *measurer, const struct child_spec *spec,
+	       struct child *lingering, struct error *error)
 {
-	const bool ticks = meter->options.measure != MEASURE_WALL;
+	const bool ticks = measurer->options.measure != MEASURE_WALL;
 	struct child *children[] = { NULL, lingering };
-	int result = child_start(meter->cell, spec, &children[0], error);
+	int result = child_start(measurer->cell, spec, &children[0], error);
 
 	while (!result) {
 		result = child_wait(children, COUNT_OF(children),
 				    ticks ? monotonic_ns() + TICK_NS : INT64_MAX, error);
 		if (!result)
-			result = tick(meter, spec->output, error);
+			result = tick(measurer, spec->output, error);
 	}
 	child_stop(children[0], error);
 	return MIN(result, 0);
 }
 
-static int run_printing(const struct meter *meter, struct child_spec *spec, struct child *lingering,
-			double *out, struct error *error)
+static int run_printing(const struct measurer *measurer, struct child_spec *spec,
+			struct child *lingering, double *out, struct error *error)
 {
 	int err;
 
 	spec->output = memfd_create("output", MFD_CLOEXEC);
 	if (spec->output < 0)
 		return fail(error, last_error(), "%s: %m; check `ulimit -n`", spec->name);
-	err = run(meter, spec, lingering, error);
+	err = run(measurer, spec, lingering, error);
 	if (!err)
-		err = read_printed(meter, spec, out, error);
+		err = read_printed(measurer, spec, out, error);
 	close(spec->output);
 	return err;
 }
 
-int meter_run(struct meter *meter, struct child_spec spec, struct child *lingering, double *out,
-	      struct error *error)
+int measurer_run(struct measurer *measurer, struct child_spec spec, struct child *lingering,
+		 double *out, struct error *error)
 {
 	struct interval *untimed;
 	int64_t start_ns;
 	int err;
 
-	if (meter->options.measure == MEASURE_PRINTED)
-		return run_printing(meter, &spec, lingering, out, error);
-	err = meter->monitor ? monitor_read(meter->monitor, &untimed, error) : 0;
+	if (measurer->options.measure == MEASURE_PRINTED)
+		return run_printing(measurer, &spec, lingering, out, error);
+	err = measurer->monitor ? monitor_read(measurer->monitor, &untimed, error) : 0;
 	start_ns = monotonic_ns();
 	if (!err)
-		err = run(meter, &spec, lingering, error);
-	if (!err && meter->monitor)
-		return read_count(meter, spec.name, out, error);
+		err = run(measurer, &spec, lingering, error);
+	if (!err && measurer->monitor)
+		return read_count(measurer, spec.name, out, error);
 	if (!err)
 		*out = seconds_of(monotonic_ns() - start_ns);
 	return err;

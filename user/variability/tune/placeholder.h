@@ -3,7 +3,6 @@
  * what is handed out. */
 #pragma once
 
-#include "user/base/error.h"
 #include "user/variability/model/feature_model.h"
 
 bool has_placeholder(const char *text);

@@ -3,7 +3,6 @@
 #include <math.h>
 #include <string.h>
 
-#include "user/base/error.h"
 #include "user/base/text.h"
 #include "user/formats/spelling.h"
 
@@ -64,7 +63,8 @@ int printed_number(const char *name, char *output, const regex_t *pattern, doubl
 	}
 	if (!last)
 		return fail(error, -EBADMSG,
-			    "%s printed nothing%s; the number must go to its standard output", name,
-			    pattern ? " that matches --pattern" : "");
+			    "%s printed nothing%s%s; the number must go to its standard output",
+			    name, pattern ? " that matches " : "",
+			    pattern ? setting_name(error, SETTING_PATTERN) : "");
 	return read_number(name, last, out, error);
 }

@@ -5,7 +5,6 @@
 #include <string.h>
 #include <unistd.h>
 
-#include "user/base/error.h"
 #include "user/base/invoker.h"
 #include "user/base/memory.h"
 #include "user/base/output.h"
@@ -15,13 +14,13 @@
 #define TEXT_MAX (256 << 20) /* Far above any template. */
 
 /* The file, and two names in its folder. */
-struct names {
+struct rendered_names {
 	struct location at;
 	char *original, *copy;
 };
 
 /* The caller frees it. NULL unless it is a plain file of text that can be read. */
-static char *text_of(const struct names *names, const char *name)
+static char *text_of(const struct rendered_names *names, const char *name)
 {
 	const int fd =
 		openat(names->at.folder, name, O_RDONLY | O_NOFOLLOW | O_NONBLOCK | O_CLOEXEC);
@@ -42,7 +41,7 @@ static char *text_of(const struct names *names, const char *name)
 	return text;
 }
 
-static bool holds(const struct names *names, const char *text)
+static bool holds(const struct rendered_names *names, const char *text)
 {
 	char *const present = text ? text_of(names, names->at.name) : NULL;
 	const bool same = present && !strcmp(present, text);
@@ -51,13 +50,13 @@ static bool holds(const struct names *names, const char *text)
 	return same;
 }
 
-static bool has_original(const struct names *names)
+static bool has_original(const struct rendered_names *names)
 {
 	return !faccessat(names->at.folder, names->original, F_OK, AT_SYMLINK_NOFOLLOW);
 }
 
 /* Whether the file holds anything that would be lost with it. */
-static bool is_edited(const struct rendered_file *file, const struct names *names)
+static bool is_edited(const struct rendered_file *file, const struct rendered_names *names)
 {
 	const struct stat *const present = &names->at.status;
 	struct stat original;
@@ -70,11 +69,11 @@ static bool is_edited(const struct rendered_file *file, const struct names *name
 
 /* A pipe or a device holds nothing to keep, and is not acted on. */
 static int with_names(struct rendered_file *file,
-		      int (*act)(struct rendered_file *file, const struct names *names,
+		      int (*act)(struct rendered_file *file, const struct rendered_names *names,
 				 struct error *error),
 		      struct error *error)
 {
-	struct names names;
+	struct rendered_names names;
 	int err = 0;
 
 	if (!file->path)
@@ -94,7 +93,7 @@ static int with_names(struct rendered_file *file,
 
 /* Makes room for a newer original. An older one that differs from it takes the first free number.
  */
-static int retire_original(const struct names *names, struct error *error)
+static int retire_original(const struct rendered_names *names, struct error *error)
 {
 	const struct location *const at = &names->at;
 	char *const text = text_of(names, names->original);
@@ -115,13 +114,13 @@ static int retire_original(const struct names *names, struct error *error)
 	if (differs)
 		note(error,
 		     "%s has changed since an earlier session, and will be put back as it is now; "
-		     "the "
-		     "older original is kept as %s" ORIGINAL_SUFFIX ".%u",
+		     "the older original is kept as %s" ORIGINAL_SUFFIX ".%u",
 		     at->path, at->path, number);
 	return 0;
 }
 
-static int set_aside(struct rendered_file *file, const struct names *names, struct error *error)
+static int set_aside(struct rendered_file *file, const struct rendered_names *names,
+		     struct error *error)
 {
 	const struct location *const at = &names->at;
 	int err = 0;
@@ -154,7 +153,8 @@ int rendered_file_open(const char *path, struct rendered_file *file, struct erro
 	return with_names(file, set_aside, error);
 }
 
-static int refuse_edit(struct rendered_file *file, const struct names *names, struct error *error)
+static int refuse_edit(struct rendered_file *file, const struct rendered_names *names,
+		       struct error *error)
 {
 	if (!is_edited(file, names))
 		return 0;
@@ -169,7 +169,8 @@ int rendered_file_check(struct rendered_file *file, struct error *error)
 	return with_names(file, refuse_edit, error);
 }
 
-static int keep_copy(struct rendered_file *file, const struct names *names, struct error *error)
+static int keep_copy(struct rendered_file *file, const struct rendered_names *names,
+		     struct error *error)
 {
 	const size_t size = strlen(file->text);
 	int fd, err = 0;
@@ -208,7 +209,8 @@ int rendered_file_write(struct rendered_file *file, const char *text, struct err
 	return with_names(file, keep_copy, error);
 }
 
-static int put_back(struct rendered_file *file, const struct names *names, struct error *error)
+static int put_back(struct rendered_file *file, const struct rendered_names *names,
+		    struct error *error)
 {
 	const struct location *const at = &names->at;
 

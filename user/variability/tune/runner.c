@@ -20,11 +20,11 @@ static uint64_t digest_text(uint64_t digest, const char *text)
 	return digest;
 }
 
-char *setup_digest(const struct recipe *recipe, const struct meter_options *meter)
+char *setup_digest(const struct invocation *invocation, const struct measurer_options *measurer)
 {
-	char *const *const lists[] = { recipe->before, recipe->command, recipe->after,
-				       recipe->variables };
-	const char *const texts[] = { recipe->file, meter->tenant, meter->pattern };
+	char *const *const lists[] = { invocation->before, invocation->command, invocation->after,
+				       invocation->variables };
+	const char *const texts[] = { invocation->file, measurer->tenant, measurer->pattern };
 	uint64_t digest = UINT64_C(0xcbf29ce484222325);
 
 	for (size_t i = 0; i < COUNT_OF(lists); i++) {
@@ -44,10 +44,10 @@ static bool is_outcome(int err)
 }
 
 /* children[0] is the new child, and children[1] one that lingers, or NULL. */
-static int run_untimed(struct child_spec spec, const char *option, struct child *children[2],
+static int run_untimed(struct child_spec spec, enum setting setting, struct child *children[2],
 		       struct error *error)
 {
-	char *const name = xasprintf("%s: %s", spec.name, option);
+	char *const name = xasprintf("%s: %s", spec.name, setting_name(error, setting));
 	int result;
 
 	spec.name = name;
@@ -60,7 +60,7 @@ static int run_untimed(struct child_spec spec, const char *option, struct child 
 
 /* A server that the command before has started lives until the command after has ended. That one
  * tidies up, so it follows a failure too. */
-static int run_once(const struct runner *runner, const struct recipe *filled, const char *name,
+static int run_once(const struct runner *runner, const struct invocation *filled, const char *name,
 		    double *value, struct error *error)
 {
 	const struct child_spec common = { .name = name,
@@ -77,11 +77,11 @@ static int run_once(const struct runner *runner, const struct recipe *filled, co
 	command.command = filled->command;
 	after.command = filled->after;
 	if (before.command)
-		err = run_untimed(before, "--before", &children[1], error);
+		err = run_untimed(before, SETTING_BEFORE, &children[1], error);
 	if (!err)
-		err = meter_run(runner->meter, command, children[1], value, error);
+		err = measurer_run(runner->measurer, command, children[1], value, error);
 	if (after.command && err != -EINTR) {
-		const int after_err = run_untimed(after, "--after", &children[0], error);
+		const int after_err = run_untimed(after, SETTING_AFTER, &children[0], error);
 
 		if (after_err && (!err || !is_outcome(after_err)))
 			err = after_err;
@@ -95,22 +95,23 @@ static int run_once(const struct runner *runner, const struct recipe *filled, co
 }
 
 int runner_measure(const struct runner *runner, const char *name, const bool *selected,
-		   size_t repeats, struct reading *out, struct error *error)
+		   size_t repeats, struct run_result *out, struct error *error)
 {
 	double *const values = xcalloc(repeats, sizeof(*values));
-	struct recipe filled;
-	int err = recipe_fill(runner->recipe, runner->model, selected, &filled, error);
+	struct invocation filled;
+	int err = invocation_fill(runner->invocation, runner->model, selected, &filled, error);
 
 	if (!err)
-		recipe_fingerprint(&filled, runner->fingerprint);
+		invocation_fingerprint(&filled, runner->fingerprint);
 	for (size_t i = 0; i < repeats && !err; i++)
 		err = run_once(runner, &filled, name, &values[i], error);
 	fingerprint_drop_outputs(runner->fingerprint, error);
 	if (err)
-		*out = (struct reading){ err == -ETIMEDOUT ? OUTCOME_HUNG : OUTCOME_FAILED, NAN };
+		*out = (struct run_result){ err == -ETIMEDOUT ? OUTCOME_HUNG : OUTCOME_FAILED,
+					    NAN };
 	else
-		*out = (struct reading){ OUTCOME_OK, ct_median(values, repeats) };
-	recipe_release(&filled);
+		*out = (struct run_result){ OUTCOME_OK, ct_median(values, repeats) };
+	invocation_release(&filled);
 	free(values);
 	if (!is_outcome(err))
 		return err;

@@ -2,31 +2,30 @@
  * one that is measured, and the command after. */
 #pragma once
 
-#include "user/base/error.h"
+#include "user/variability/tune/invocation.h"
 #include "user/variability/tune/journal.h"
 #include "user/variability/tune/measurer.h"
-#include "user/variability/tune/invocation.h"
 #include "user/variability/tune/rendered_file.h"
 
 /* The caller owns the members. */
 struct runner {
 	const struct feature_model *model;
-	const struct recipe *recipe;
-	struct meter *meter;
+	const struct invocation *invocation;
+	struct measurer *measurer;
 	int64_t limit_ns; /* Of each of the three. */
 	struct rendered_file *rendered;
 	struct fingerprint *fingerprint; /* Each measurement brings it up to date. */
 };
 
 /* Tells apart setups whose values must not be mixed. The caller frees it. */
-char *setup_digest(const struct recipe *recipe, const struct meter_options *meter);
+char *setup_digest(const struct invocation *invocation, const struct measurer_options *measurer);
 
-struct reading {
-	enum outcome outcome;
+struct run_result {
+	enum run_outcome outcome;
 	double value; /* NAN unless the outcome is OUTCOME_OK. */
 };
 
-/* The median of some repeats, which end at the first that goes wrong. That is said, under name, and
- * is an outcome. An error is what no other configuration would escape, or an interrupt. */
+/* The median of some repeats, which end at the first that goes wrong. That is an outcome, with a
+ * warning under name. An error is what no other configuration would escape, or an interrupt. */
 int runner_measure(const struct runner *runner, const char *name, const bool *selected,
-		   size_t repeats, struct reading *out, struct error *error);
+		   size_t repeats, struct run_result *out, struct error *error);

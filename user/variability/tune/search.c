@@ -5,7 +5,6 @@
 #include <string.h>
 
 #include "models/surrogate.h"
-#include "user/base/error.h"
 #include "user/base/memory.h"
 #include "user/variability/model/config_set.h"
 #include "user/variability/tune/local_search.h"
@@ -15,7 +14,8 @@ _Static_assert(SEARCH_OPTIONS_MAX <= CT_SURROGATE_AXES_MAX, "the surrogate takes
 
 #define RANDOM_RUNS 5 /* That have to succeed before a model is asked. */
 
-/* Of the climb before each run. They keep it to milliseconds for a few dozen features and runs. */
+/* Of the local search before each run. They keep it to milliseconds for a few dozen features and
+ * runs. */
 #define WHOLE_MAX 1500
 #define SAMPLE 500
 #define NEIGHBOURS 1000
@@ -24,7 +24,7 @@ struct guide {
 	const struct search *search;
 	const struct search_run *runs;
 	size_t count;
-	struct roster tried;
+	struct config_set tried;
 	size_t *options, *spans, option_count; /* The features that are the surrogates' axes. */
 	struct ct_surrogate *value;
 	struct ct_surrogate
@@ -125,7 +125,7 @@ static double promise_of(const struct guide *guide, const bool *selected)
 	int32_t point[SEARCH_OPTIONS_MAX];
 	double chance = 1;
 
-	if (roster_has(&guide->tried, selected))
+	if (config_set_has(&guide->tried, selected))
 		return NAN;
 	place(guide, selected, point);
 	if (guide->success)
@@ -168,24 +168,25 @@ static bool choose(struct guide *guide, struct ct_random *random, bool *next, st
 {
 	const struct search *const search = guide->search;
 	/* Without values all are tied, and only a sample breaks ties at random. */
-	const struct climb request = { .space = search->space,
-				       .wanted = 1,
-				       .whole = guide->value ? WHOLE_MAX : 0,
-				       .sample = SAMPLE,
-				       .neighbours = NEIGHBOURS + 4 * search->model->feature_count,
-				       .start = best_run(guide),
-				       .seed = ct_random_next(random),
-				       .score = score,
-				       .context = guide };
-	struct peaks peaks = { 0 };
+	const struct local_search request = { .space = search->space,
+					      .wanted = 1,
+					      .whole = guide->value ? WHOLE_MAX : 0,
+					      .sample = SAMPLE,
+					      .neighbours =
+						      NEIGHBOURS + 4 * search->model->feature_count,
+					      .start = best_run(guide),
+					      .seed = ct_random_next(random),
+					      .score = score,
+					      .context = guide };
+	struct ranking ranking = { 0 };
 	const bool *chosen;
 
 	if (guide->value || guide->success)
-		climb(&request, &peaks, error);
-	chosen = peaks.count ? peaks.each[0].selected : roster_draw(&guide->tried, random);
+		local_search_run(&request, &ranking, error);
+	chosen = ranking.count ? ranking.each[0].selected : config_set_draw(&guide->tried, random);
 	if (chosen)
 		memcpy(next, chosen, search->model->feature_count * sizeof(*next));
-	peaks_release(&peaks);
+	ranking_release(&ranking);
 	return chosen;
 }
 
@@ -197,7 +198,7 @@ bool search_next(const struct search *search, const struct search_run *runs, siz
 	bool found;
 
 	for (size_t i = 0; i < count; i++)
-		roster_add(&guide.tried, runs[i].selected);
+		config_set_add(&guide.tried, runs[i].selected);
 	list_options(&guide);
 	if (!count && guide.option_count > SEARCH_OPTIONS_MAX)
 		note(error,
@@ -213,6 +214,6 @@ bool search_next(const struct search *search, const struct search_run *runs, siz
 	ct_surrogate_free(guide.success);
 	free(guide.options);
 	free(guide.spans);
-	roster_release(&guide.tried);
+	config_set_release(&guide.tried);
 	return found;
 }

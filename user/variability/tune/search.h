@@ -1,7 +1,6 @@
 /* Which configuration to measure next, given the runs so far. */
 #pragma once
 
-#include "user/base/error.h"
 #include "user/variability/model/space.h"
 
 #define SEARCH_RUNS_MAX 1000

@@ -1,17 +1,19 @@
 #include "user/variability/tune/tuning.h"
 
+#include <inttypes.h>
 #include <math.h>
 #include <stdlib.h>
 #include <sys/param.h>
 
 #include "models/stats.h"
 #include "user/base/clock.h"
-#include "user/base/error.h"
 #include "user/base/interrupt.h"
 #include "user/base/memory.h"
 
 #define USUAL_RUNS_A_FEATURE 3
 #define RUNS_LEAST 10
+#define FINALISTS_MAX 4
+#define FINAL_ROUNDS 3
 
 static size_t runs_for(const struct space *space, size_t runs_a_feature)
 {
@@ -22,25 +24,20 @@ static size_t runs_for(const struct space *space, size_t runs_a_feature)
 	return MIN(MAX(runs, RUNS_LEAST), SEARCH_RUNS_MAX);
 }
 
-size_t tuning_usual_runs(const struct space *space)
-{
-	return runs_for(space, USUAL_RUNS_A_FEATURE);
-}
-
 /* A handful of runs can agree by luck, so it takes as many as Guo's first sample has. */
 static bool is_accurate(const struct tuning *tuning, double error)
 {
 	size_t measured = 0;
 
-	for (size_t i = 0; i < tuning->journal->count; i++)
-		measured += tuning->journal->outcomes[i] == OUTCOME_OK;
-	return error <= tuning->error && measured >= runs_for(tuning->search.space, 1);
+	for (size_t i = 0; i < tuning->journal.count; i++)
+		measured += tuning->journal.outcomes[i] == OUTCOME_OK;
+	return error <= tuning->options->error && measured >= runs_for(tuning->search.space, 1);
 }
 
 /* False if either is NAN. */
 static bool is_better(const struct tuning *tuning, double value, double other)
 {
-	return tuning->maximize ? value > other : value < other;
+	return tuning->options->maximize ? value > other : value < other;
 }
 
 static bool ranks_above(const struct tuning *tuning, const struct search_run *run,
@@ -58,7 +55,7 @@ static const struct search_run *best_below(const struct tuning *tuning, size_t c
 	const struct search_run *best = NULL;
 
 	for (size_t i = 0; i < count; i++) {
-		const struct search_run *const run = &tuning->journal->runs[i];
+		const struct search_run *const run = &tuning->journal.runs[i];
 
 		if (!isnan(run->value) && (!above || ranks_above(tuning, above, run)) &&
 		    (!best || ranks_above(tuning, run, best)) &&
@@ -73,9 +70,9 @@ static const struct search_run *best_of(const struct tuning *tuning, size_t coun
 	return best_below(tuning, count, NULL);
 }
 
-static void say_run(const struct tuning *tuning, double estimated_error, struct error *error)
+static void note_run(const struct tuning *tuning, double estimated_error, struct error *error)
 {
-	const struct journal *const journal = tuning->journal;
+	const struct journal *const journal = &tuning->journal;
 	const struct search_run *const run = &journal->runs[journal->count - 1];
 	char *const configuration = configuration_text(journal->model, run->selected);
 	char *const value = isnan(run->value)
@@ -92,16 +89,15 @@ static void say_run(const struct tuning *tuning, double estimated_error, struct 
 	free(configuration);
 }
 
-static int measure_next(const struct tuning *tuning, const bool *next, struct error *error)
+static int measure_next(struct tuning *tuning, const bool *next, struct error *error)
 {
-	char *const name = xasprintf("run %zu", tuning->journal->count + 1);
-	struct reading reading;
-	const int err =
-		runner_measure(&tuning->runner, name, next, tuning->repeats, &reading, error);
+	char *const name = xasprintf("run %zu", tuning->journal.count + 1);
+	struct run_result result;
+	const int err = runner_measure(&tuning->runner, name, next, tuning->options->repeats,
+				       &result, error);
 
 	free(name);
-	return err ? err
-		   : journal_add(tuning->journal, next, reading.outcome, reading.value, error);
+	return err ? err : journal_add(&tuning->journal, next, result.outcome, result.value, error);
 }
 
 static bool must_stop(const struct tuning *tuning, bool more, double error, int64_t elapsed_ns,
@@ -111,9 +107,9 @@ static bool must_stop(const struct tuning *tuning, bool more, double error, int6
 		*why = STOP_EXHAUSTED;
 	else if (is_accurate(tuning, error))
 		*why = STOP_ERROR;
-	else if (tuning->journal->count >= tuning->runs)
+	else if (tuning->journal.count >= tuning->runs)
 		*why = STOP_RUNS;
-	else if (tuning->duration_ns && elapsed_ns >= tuning->duration_ns)
+	else if (tuning->options->duration_ns && elapsed_ns >= tuning->options->duration_ns)
 		*why = STOP_DURATION;
 	else
 		return false;
@@ -121,27 +117,27 @@ static bool must_stop(const struct tuning *tuning, bool more, double error, int6
 }
 
 /* errors is by the number of runs, and lacks those of an earlier session. */
-static void draw_curve(const struct tuning *tuning, const double *errors, size_t resumed,
-		       bool *scratch, struct tuned *tuned, struct error *error)
+static void draw_curve(struct tuning *tuning, const double *errors, size_t resumed, bool *scratch,
+		       struct error *error)
 {
-	const size_t count = tuning->journal->count;
+	const size_t count = tuning->journal.count;
 
-	tuned->point_count = MIN(count, CURVE_POINTS_MAX);
-	for (size_t i = 0; i < tuned->point_count; i++) {
-		const size_t runs = (i + 1) * count / tuned->point_count;
+	tuning->point_count = MIN(count, CURVE_POINTS_MAX);
+	for (size_t i = 0; i < tuning->point_count; i++) {
+		const size_t runs = (i + 1) * count / tuning->point_count;
 		const struct search_run *const best = best_of(tuning, runs);
-		struct curve_point *const point = &tuned->curve[i];
+		struct curve_point *const point = &tuning->curve[i];
 
 		*point = (struct curve_point){ runs, best ? best->value : NAN, errors[runs] };
 		if (runs < resumed)
-			search_next(&tuning->search, tuning->journal->runs, runs, scratch,
+			search_next(&tuning->search, tuning->journal.runs, runs, scratch,
 				    &point->error, error);
 	}
 }
 
-int tuning_run(const struct tuning *tuning, struct tuned *out, struct error *error)
+static int search_and_measure(struct tuning *tuning, struct error *error)
 {
-	const struct journal *const journal = tuning->journal;
+	const struct journal *const journal = &tuning->journal;
 	const size_t resumed = journal->count;
 	bool *const next = xcalloc(journal->model->feature_count, sizeof(*next));
 	double *const errors = xcalloc(SEARCH_RUNS_MAX + 1, sizeof(*errors));
@@ -154,17 +150,17 @@ int tuning_run(const struct tuning *tuning, struct tuned *out, struct error *err
 					      estimated_error, error);
 
 		if (journal->count > resumed)
-			say_run(tuning, *estimated_error, error);
+			note_run(tuning, *estimated_error, error);
 		if (must_stop(tuning, more, *estimated_error,
-			      start_ns ? monotonic_ns() - start_ns : 0, &out->stop))
+			      start_ns ? monotonic_ns() - start_ns : 0, &tuning->stop))
 			break;
 		if (!start_ns)
 			start_ns = monotonic_ns();
 		err = interrupted() ? -EINTR : measure_next(tuning, next, error);
 	}
 	if (!err) {
-		out->winner = best_of(tuning, journal->count);
-		draw_curve(tuning, errors, resumed, next, out, error);
+		tuning->winner = best_of(tuning, journal->count);
+		draw_curve(tuning, errors, resumed, next, error);
 	}
 	free(errors);
 	free(next);
@@ -173,48 +169,165 @@ int tuning_run(const struct tuning *tuning, struct tuned *out, struct error *err
 
 struct finalist {
 	const struct search_run *run;
-	double values[PLAY_OFF_ROUNDS];
+	double values[FINAL_ROUNDS];
 	bool failed;
 };
 
-static int play(const struct tuning *tuning, struct finalist *finalist, size_t round,
-		struct error *error)
+static int remeasure(const struct tuning *tuning, struct finalist *finalist, size_t round,
+		     struct error *error)
 {
-	char *const name = xasprintf("run %td, again", finalist->run - tuning->journal->runs + 1);
-	struct reading reading;
+	char *const name = xasprintf("run %td, again", finalist->run - tuning->journal.runs + 1);
+	struct run_result result;
 	const int err =
-		runner_measure(&tuning->runner, name, finalist->run->selected, 1, &reading, error);
+		runner_measure(&tuning->runner, name, finalist->run->selected, 1, &result, error);
 
-	finalist->values[round] = reading.value;
-	finalist->failed = reading.outcome != OUTCOME_OK;
+	finalist->values[round] = result.value;
+	finalist->failed = result.outcome != OUTCOME_OK;
 	free(name);
 	return err;
 }
 
-int tuning_play_off(const struct tuning *tuning, struct tuned *tuned, struct error *error)
+/* On a noisy host the best run may be merely the luckiest. This measures the best few again, in
+ * turns, and makes the one with the best median the winner. */
+static int remeasure_best(struct tuning *tuning, struct error *error)
 {
 	struct finalist finalists[FINALISTS_MAX];
 	double best = NAN;
 	size_t count = 0;
 	int err = 0;
 
-	for (const struct search_run *run = tuned->winner; run && count < FINALISTS_MAX;
-	     run = best_below(tuning, tuning->journal->count, run))
+	for (const struct search_run *run = tuning->winner; run && count < FINALISTS_MAX;
+	     run = best_below(tuning, tuning->journal.count, run))
 		finalists[count++] = (struct finalist){ .run = run };
 	if (count < 2)
 		return 0;
-	note(error, "measuring the best %zu again, %d times each", count, PLAY_OFF_ROUNDS);
-	for (size_t turn = 0; turn < PLAY_OFF_ROUNDS * count && !err; turn++)
+	note(error, "measuring the best %zu again, %d times each", count, FINAL_ROUNDS);
+	for (size_t turn = 0; turn < FINAL_ROUNDS * count && !err; turn++)
 		if (!finalists[turn % count].failed)
-			err = play(tuning, &finalists[turn % count], turn / count, error);
+			err = remeasure(tuning, &finalists[turn % count], turn / count, error);
 	for (size_t i = 0; i < count && !err; i++) {
 		const double median =
-			finalists[i].failed ? NAN : ct_median(finalists[i].values, PLAY_OFF_ROUNDS);
+			finalists[i].failed ? NAN : ct_median(finalists[i].values, FINAL_ROUNDS);
 
 		if (!isnan(median) && (isnan(best) || is_better(tuning, median, best))) {
 			best = median;
-			tuned->winner = finalists[i].run;
+			tuning->winner = finalists[i].run;
 		}
 	}
 	return err;
+}
+
+static int find_winner(struct tuning *tuning, struct error *error)
+{
+	const struct tuning_options *const options = tuning->options;
+	int err;
+
+	if (tuning->journal.count)
+		note(error, "resuming after run %zu of %s", tuning->journal.count,
+		     options->journal);
+	err = search_and_measure(tuning, error);
+	if (!err && !tuning->winner)
+		return fail(error, -ECHILD,
+			    "no run succeeded; see with %s what is run, mend it, and remove %s",
+			    setting_name(error, SETTING_DRY_RUN), options->journal);
+	if (err || !options->trials)
+		return err;
+	err = remeasure_best(tuning, error);
+	if (err || !configurations_differ(tuning->search.model, tuning->winner->selected,
+					  tuning->standard))
+		return err;
+	note(error, "measuring the winner against the default, %" PRIu64 " times each",
+	     options->trials);
+	tuning->compared = true;
+	return comparison_run(&tuning->runner, tuning->winner->selected, tuning->standard,
+			      options->trials, &tuning->comparison, error);
+}
+
+int tuning_run(struct tuning *tuning, struct error *error)
+{
+	const struct tuning_options *const options = tuning->options;
+	int err, saved = 0, restored;
+
+	interrupt_catch();
+	err = journal_check_writable(&tuning->journal, error);
+	if (!err)
+		err = measurer_open(&options->measurer, &tuning->runner.measurer, error);
+	if (!err)
+		err = rendered_file_open(options->invocation.rendered, &tuning->rendered, error);
+	if (err)
+		return err;
+	err = find_winner(tuning, error);
+	tuning->finished = !err;
+	if (err == -EINTR)
+		error_add(error,
+			  "interrupted; the finished runs are in %s, and the same command does the "
+			  "rest",
+			  options->journal);
+	if (tuning->journal.fingerprint.narrowed)
+		saved = journal_save(&tuning->journal, error);
+	restored = rendered_file_close(&tuning->rendered, error);
+	if (!err)
+		err = saved;
+	return err ? err : restored;
+}
+
+uint64_t tuning_starts_left(const struct tuning *tuning)
+{
+	const uint64_t trials = tuning->options->trials;
+	const size_t left = tuning->runs - MIN(tuning->journal.count, tuning->runs);
+
+	return left * tuning->options->repeats +
+	       (trials ? (uint64_t)FINALISTS_MAX * FINAL_ROUNDS + 2 * trials : 0);
+}
+
+bool tuning_next(const struct tuning *tuning, bool *next, struct error *error)
+{
+	const struct journal *const journal = &tuning->journal;
+
+	return journal->count < tuning->runs &&
+	       search_next(&tuning->search, journal->runs, journal->count, next, &(double){ 0 },
+			   error);
+}
+
+int tuning_open(const struct tuning_options *options, const struct space *space,
+		struct tuning *tuning, struct error *error)
+{
+	const struct feature_model *const model = space_model(space);
+	const enum search_aim best = options->maximize ? SEARCH_MAXIMUM : SEARCH_MINIMUM;
+	struct invocation tried;
+	int err = 0;
+
+	*tuning = (struct tuning){
+		.options = options,
+		.runs = options->runs ? options->runs : runs_for(space, USUAL_RUNS_A_FEATURE),
+		.standard = xcalloc(model->feature_count, sizeof(bool)),
+		.search = { model, space, options->for_model ? SEARCH_MODEL : best, options->seed },
+		.runner = { model, &tuning->invocation, NULL, options->limit_ns, &tuning->rendered,
+			    &tuning->journal.fingerprint },
+		.journal = { options->journal, model, measure_column(options->measurer.measure),
+			     .invocation = &tuning->invocation },
+	};
+	if (options->standard)
+		err = configuration_parse_valid(model, setting_name(error, SETTING_DEFAULT),
+						options->standard, tuning->standard, error);
+	else
+		plainest_configuration(space, tuning->standard);
+	if (!err)
+		err = invocation_read(&options->invocation, &tuning->invocation, error);
+	if (err)
+		return err;
+	err = invocation_fill(&tuning->invocation, model, tuning->standard, &tried, error);
+	invocation_release(&tried);
+	tuning->journal.setup = tuning->setup =
+		setup_digest(&tuning->invocation, &options->measurer);
+	return err ? err : journal_read(&tuning->journal, error);
+}
+
+void tuning_close(struct tuning *tuning)
+{
+	measurer_close(tuning->runner.measurer);
+	journal_close(&tuning->journal);
+	invocation_release(&tuning->invocation);
+	free(tuning->standard);
+	free(tuning->setup);
 }

@@ -2,25 +2,9 @@
  * the budget is spent or the model is good enough. */
 #pragma once
 
-#include "user/base/error.h"
-#include "user/variability/tune/runner.h"
+#include "user/variability/tune/comparison.h"
 
 #define CURVE_POINTS_MAX 12
-#define FINALISTS_MAX 4
-#define PLAY_OFF_ROUNDS 3
-
-/* The caller owns the members. */
-struct tuning {
-	struct search search; /* It chooses the runs. */
-	bool maximize;        /* It chooses the winner, whatever the search aims at. */
-	struct runner runner;
-	struct journal *journal;
-	size_t repeats;
-
-	size_t runs;         /* In the journal, at most SEARCH_RUNS_MAX. */
-	int64_t duration_ns; /* After it, no run starts; 0 is no limit. */
-	double error;        /* An estimated error that is low enough; NAN if none is. */
-};
 
 enum stop {
 	STOP_RUNS,
@@ -35,19 +19,53 @@ struct curve_point {
 	double best, error;
 };
 
-struct tuned {
-	enum stop stop;
-	const struct search_run
-		*winner; /* In the journal; NULL if no run of the space succeeded. */
-	struct curve_point curve[CURVE_POINTS_MAX];
-	size_t point_count;
+struct tuning_options {
+	struct invocation_options invocation;
+	struct measurer_options measurer;
+	const char *journal;  /* Its path. */
+	const char *standard; /* The default, as a list of features; NULL: the plainest. */
+	uint64_t runs; /* In the journal, at most SEARCH_RUNS_MAX; 0: a few for each feature. */
+	uint64_t repeats, seed;
+	uint64_t trials;     /* Against the default. With 0, nothing is measured again. */
+	int64_t duration_ns; /* After it, no run starts; 0 is no limit. */
+	int64_t limit_ns;    /* Of each command. */
+	double error;        /* An estimated error that is low enough; NAN if none is. */
+	bool maximize;       /* It chooses the winner, whatever the search aims at. */
+	bool for_model;      /* The search aims at accurate predictions, not at the best run. */
 };
 
-size_t tuning_usual_runs(const struct space *space);
+/* It starts zeroed, and stays at one address. */
+struct tuning {
+	const struct tuning_options *options;
+	size_t runs;
+	bool *standard;
+	char *setup;
+	struct search search;
+	struct invocation invocation;
+	struct rendered_file rendered;
+	struct runner runner;
+	struct journal journal;
 
-/* Goes on from what the journal holds, and says how each run went. */
-int tuning_run(const struct tuning *tuning, struct tuned *out, struct error *error);
+	bool finished; /* The members below hold the result, even if tidying up then failed. */
+	enum stop stop;
+	const struct search_run *winner; /* In the journal. */
+	struct curve_point curve[CURVE_POINTS_MAX];
+	size_t point_count;
+	bool compared;
+	struct comparison comparison;
+};
 
-/* On a noisy host the best run may be merely the luckiest. This measures the best few again, in
- * turns, and makes the one with the best median the winner, of which there must be one already. */
-int tuning_play_off(const struct tuning *tuning, struct tuned *tuned, struct error *error);
+/* Reads the template and the journal; runs and writes nothing. The options and the space are
+ * borrowed. Close the tuning even after an error. */
+int tuning_open(const struct tuning_options *options, const struct space *space,
+		struct tuning *tuning, struct error *error);
+void tuning_close(struct tuning *tuning);
+
+/* The most times that tuning_run() would start the command. */
+uint64_t tuning_starts_left(const struct tuning *tuning);
+/* The configuration that it would run first; false if there is none. */
+bool tuning_next(const struct tuning *tuning, bool *next, struct error *error);
+
+/* Goes on from what the journal holds, with a note for each run. Then it measures the best few
+ * again, and the winner against the default. */
+int tuning_run(struct tuning *tuning, struct error *error);

@@ -9,10 +9,10 @@
 
 static const struct {
 	const char *key, *label;
-} rival_names[RIVAL_COUNT] = {
-	[RIVAL_PRESENT] = { "present", "present" },
-	[RIVAL_FIRST_FIT] = { "first_fit", "first-fit" },
-	[RIVAL_SPREADING] = { "spreading", "spreading" },
+} reference_names[REFERENCE_COUNT] = {
+	[REFERENCE_PRESENT] = { "present", "present" },
+	[REFERENCE_FIRST_FIT] = { "first_fit", "first-fit" },
+	[REFERENCE_SPREADING] = { "spreading", "spreading" },
 };
 
 static const char *const objective_names[] = {
@@ -26,11 +26,11 @@ static double objective_value(const struct plan *plan, enum objective objective)
 	return objective == OBJECTIVE_WORST ? plan->worst : plan->mean;
 }
 
-/* The share of the rival's objective that the plan saves. */
-static double gain_over(const struct placement_view *view, const struct plan *rival)
+/* The share of the reference plan's objective that the plan saves. */
+static double gain_over(const struct placement_view *view, const struct plan *reference)
 {
 	const double own = objective_value(&view->placement->plan, view->objective);
-	const double theirs = objective_value(rival, view->objective);
+	const double theirs = objective_value(reference, view->objective);
 
 	return fabs(own - theirs) <= 1e-9 * theirs ? 0 : 1 - own / theirs;
 }
@@ -47,13 +47,13 @@ static json_t *summary_json(const struct placement_view *view)
 	json_t *const summary = json_pack("{ss}", "objective", objective_names[view->objective]);
 
 	json_object_update_new(summary, plan_json(&view->placement->plan));
-	for (size_t i = 0; i < RIVAL_COUNT; i++) {
-		const struct plan *const rival = &view->placement->rivals[i];
-		json_t *const entry = rival->assignments ? plan_json(rival) : json_null();
+	for (size_t i = 0; i < REFERENCE_COUNT; i++) {
+		const struct plan *const reference = &view->placement->references[i];
+		json_t *const entry = reference->assignments ? plan_json(reference) : json_null();
 
-		if (rival->assignments)
-			json_object_set_new(entry, "gain", json_known(gain_over(view, rival)));
-		json_object_set_new(summary, rival_names[i].key, entry);
+		if (reference->assignments)
+			json_object_set_new(entry, "gain", json_known(gain_over(view, reference)));
+		json_object_set_new(summary, reference_names[i].key, entry);
 	}
 	return summary;
 }
@@ -84,20 +84,21 @@ static void print_summary(const struct placement_view *view)
 		{ "gain", gains[view->objective], COLUMN_PERCENT, 0 },
 	};
 	const struct rows_layout layout = { .columns = columns, .column_count = COUNT_OF(columns) };
-	const struct plan *const rivals = view->placement->rivals;
+	const struct plan *const references = view->placement->references;
 	struct rows *rows;
 
 	putchar('\n');
 	rows = rows_begin(stdout, FORMAT_TEXT, &layout);
 	put_plan(rows, "this plan", &view->placement->plan, NAN);
-	for (size_t i = 0; i < RIVAL_COUNT; i++)
-		if (rivals[i].assignments)
-			put_plan(rows, rival_names[i].label, &rivals[i],
-				 gain_over(view, &rivals[i]));
+	for (size_t i = 0; i < REFERENCE_COUNT; i++)
+		if (references[i].assignments)
+			put_plan(rows, reference_names[i].label, &references[i],
+				 gain_over(view, &references[i]));
 	rows_end(rows);
-	for (size_t i = 0; i < RIVAL_COUNT; i++)
-		if (!rivals[i].assignments && i != RIVAL_PRESENT)
-			printf("By %s, not every workload finds a place.\n", rival_names[i].label);
+	for (size_t i = 0; i < REFERENCE_COUNT; i++)
+		if (!references[i].assignments && i != REFERENCE_PRESENT)
+			printf("By %s, not every workload finds a place.\n",
+			       reference_names[i].label);
 }
 
 static void put_range(struct rows *rows, unsigned first, unsigned count)
@@ -121,18 +122,18 @@ static void put_workload(struct rows *rows, const struct placement_view *view, s
 	const struct fleet *const fleet = view->fleet;
 	const struct workload *const workload = &fleet->workloads[index];
 	const struct assignment *const assignment = &view->placement->plan.assignments[index];
-	const struct seat seat = assignment->seat;
-	const struct host *const host = &fleet->hosts[seat.host];
-	const bool local = seat.host == fleet->local;
+	const struct position position = assignment->position;
+	const struct host *const host = &fleet->hosts[position.host];
+	const bool local = position.host == fleet->local;
 
 	rows_text(rows, workload->name);
 	rows_text(rows, host->name);
-	rows_text(rows, has_moved(workload, seat) ? fleet->hosts[workload->home].name : NULL);
+	rows_text(rows, has_moved(workload, position) ? fleet->hosts[workload->home].name : NULL);
 	if (local)
 		put_set(rows, &view->pinnings[index].nodes);
 	else
-		put_range(rows, node_of(host, seat.first), nodes_spanned(host, seat));
-	put_range(rows, seat.first, seat.width);
+		put_range(rows, node_of(host, position.first), nodes_spanned(host, position));
+	put_range(rows, position.first, position.width);
 	put_set(rows, local ? &view->pinnings[index].cpus : NULL);
 	rows_real(rows, assignment->predicted);
 	rows_real(rows, workload->max_degradation);
@@ -197,6 +198,6 @@ static void print_pinning(const char *name, const struct pinning *pinning, enum 
 void placement_print_commands(const struct placement_view *view, enum pin_tool tool)
 {
 	for (size_t i = 0; i < view->fleet->workload_count; i++)
-		if (view->placement->plan.assignments[i].seat.host == view->fleet->local)
+		if (view->placement->plan.assignments[i].position.host == view->fleet->local)
 			print_pinning(view->fleet->workloads[i].name, &view->pinnings[i], tool);
 }

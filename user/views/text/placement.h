@@ -11,7 +11,7 @@ struct placement_view {
 	const struct pinning *pinnings; /* NULL if no host is the local one. */
 };
 
-/* A row a workload; on screen and in JSON, also how the plan compares with its rivals. */
+/* A row a workload; on screen and in JSON, also how the plan compares with the reference plans. */
 void placement_print(const struct placement_view *view, enum format format);
 
 enum pin_tool {

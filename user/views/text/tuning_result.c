@@ -1,10 +1,13 @@
 #include "user/views/text/tuning_result.h"
 
+#include <inttypes.h>
 #include <math.h>
 #include <stdlib.h>
+#include <string.h>
 
 #include "user/base/memory.h"
 #include "user/base/text.h"
+#include "user/run/words.h"
 
 static const struct {
 	const char *key, *phrase;
@@ -15,7 +18,7 @@ static const struct {
 	[STOP_EXHAUSTED] = { "exhausted", "every configuration has been run" },
 };
 
-static size_t count_of(const struct journal *journal, enum outcome outcome)
+static size_t count_of(const struct journal *journal, enum run_outcome outcome)
 {
 	size_t count = 0;
 
@@ -35,8 +38,6 @@ static json_t *configuration_json(const struct journal *journal, const bool *sel
 
 static json_t *comparison_json(const struct comparison *comparison)
 {
-	if (!comparison)
-		return json_null();
 	return json_pack("{sI so so so so so sb}", "trials", (json_int_t)comparison->trials,
 			 "winner", json_known(comparison->winner), "default",
 			 json_known(comparison->standard), "change",
@@ -45,67 +46,66 @@ static json_t *comparison_json(const struct comparison *comparison)
 			 json_known(comparison->change.high), "relative", comparison->relative);
 }
 
-static json_t *summary_json(const struct tuning_result *result)
+static json_t *summary_json(const struct tuning *tuning)
 {
-	const struct journal *const journal = result->journal;
-	const struct search_run *const winner = result->tuned.winner;
+	const struct journal *const journal = &tuning->journal;
+	const struct search_run *const winner = tuning->winner;
 
 	return json_pack(
 		"{ss sI sI sI ss so so so so}", "measure", journal->target, "runs",
 		(json_int_t)journal->count, "failed", (json_int_t)count_of(journal, OUTCOME_FAILED),
 		"hung", (json_int_t)count_of(journal, OUTCOME_HUNG), "stopped",
-		stops[result->tuned.stop].key, "winner",
-		configuration_json(journal, winner->selected), "value", json_known(winner->value),
-		"default", configuration_json(journal, result->standard), "comparison",
-		comparison_json(result->comparison));
+		stops[tuning->stop].key, "winner", configuration_json(journal, winner->selected),
+		"value", json_known(winner->value), "default",
+		configuration_json(journal, tuning->standard), "comparison",
+		tuning->compared ? comparison_json(&tuning->comparison) : json_null());
 }
 
-static void print_curve(const struct tuning_result *result, FILE *stream, enum format format)
+static void print_curve(const struct tuning *tuning, enum format format)
 {
 	const struct column columns[] = {
 		{ "runs", "RUNS", COLUMN_NUMBER, 0 },
-		{ "best", "BEST SO FAR", COLUMN_NUMBER,
-		  rows_decimals(result->tuned.winner->value) },
+		{ "best", "BEST SO FAR", COLUMN_NUMBER, rows_decimals(tuning->winner->value) },
 		{ "error", "ESTIMATED ERROR", COLUMN_PERCENT, 1 },
 	};
 	const struct rows_layout layout = { columns, COUNT_OF(columns), "curve",
-					    format == FORMAT_JSON ? summary_json(result) : NULL };
-	struct rows *const rows = rows_begin(stream, format, &layout);
+					    format == FORMAT_JSON ? summary_json(tuning) : NULL };
+	struct rows *const rows = rows_begin(stdout, format, &layout);
 
-	for (size_t i = 0; i < result->tuned.point_count; i++) {
-		rows_integer(rows, (int64_t)result->tuned.curve[i].runs);
-		rows_real(rows, result->tuned.curve[i].best);
-		rows_real(rows, result->tuned.curve[i].error);
+	for (size_t i = 0; i < tuning->point_count; i++) {
+		rows_integer(rows, (int64_t)tuning->curve[i].runs);
+		rows_real(rows, tuning->curve[i].best);
+		rows_real(rows, tuning->curve[i].error);
 	}
 	rows_end(rows);
 }
 
-static void print_configuration(FILE *stream, const char *label, const struct journal *journal,
+static void print_configuration(const char *label, const struct journal *journal,
 				const bool *selected)
 {
 	char *const text = configuration_text(journal->model, selected);
 	char *const printable = text_printable(text);
 
-	fprintf(stream, "%-8s %s\n", label, *printable ? printable : "(no feature)");
+	printf("%-8s %s\n", label, *printable ? printable : "(no feature)");
 	free(printable);
 	free(text);
 }
 
-static const char *verdict(const struct tuning_result *result)
+static const char *verdict(const struct tuning *tuning)
 {
-	const struct measurement change = result->comparison->change;
+	const struct measurement change = tuning->comparison.change;
 
 	if (isnan(change.low))
 		return "Too few trials succeeded for an interval.";
 	if (!differs_from_zero(change))
 		return "The two cannot be told apart.";
-	return (change.value > 0) == result->maximize ? "The winner is better."
-						      : "The default is better: keep it.";
+	return (change.value > 0) == tuning->options->maximize ? "The winner is better."
+							       : "The default is better: keep it.";
 }
 
-static void print_comparison(const struct tuning_result *result, FILE *stream)
+static void print_comparison(const struct tuning *tuning)
 {
-	const struct comparison *const comparison = result->comparison;
+	const struct comparison *const comparison = &tuning->comparison;
 	const struct measurement change = comparison->change;
 	const int decimals = rows_decimals(comparison->winner);
 	const int change_decimals = comparison->relative ? 1 : decimals;
@@ -113,36 +113,101 @@ static void print_comparison(const struct tuning_result *result, FILE *stream)
 	const char *const unit = comparison->relative ? "%" : "";
 
 	if (!comparison->trials) {
-		fputs("\nThe two could not be compared, since one of them kept failing.\n", stream);
+		puts("\nThe two could not be compared, since one of them kept failing.");
 		return;
 	}
-	fprintf(stream,
-		"\nMeasured again in %zu alternating trials, %s is %.*f against the default's "
-		"%.*f:\n",
-		comparison->trials, result->journal->target, decimals, comparison->winner, decimals,
-		comparison->standard);
-	fprintf(stream, "a change of %+.*f%s", change_decimals, scale * change.value, unit);
+	printf("\nMeasured again in %zu alternating trials, %s is %.*f against the default's "
+	       "%.*f:\n",
+	       comparison->trials, tuning->journal.target, decimals, comparison->winner, decimals,
+	       comparison->standard);
+	printf("a change of %+.*f%s", change_decimals, scale * change.value, unit);
 	if (!isnan(change.low))
-		fprintf(stream, " (95%% from %+.*f%s to %+.*f%s)", change_decimals,
-			scale * change.low, unit, change_decimals, scale * change.high, unit);
-	fprintf(stream, ". %s\n", verdict(result));
+		printf(" (95%% from %+.*f%s to %+.*f%s)", change_decimals, scale * change.low, unit,
+		       change_decimals, scale * change.high, unit);
+	printf(". %s\n", verdict(tuning));
 }
 
-void tuning_result_print(const struct tuning_result *result, FILE *stream, enum format format)
+void tuning_print_result(const struct tuning *tuning, enum format format)
 {
-	const struct journal *const journal = result->journal;
-	const bool *const winner = result->tuned.winner->selected;
+	const struct journal *const journal = &tuning->journal;
+	const bool *const winner = tuning->winner->selected;
 
-	print_curve(result, stream, format);
+	print_curve(tuning, format);
 	if (format != FORMAT_TEXT)
 		return;
-	fprintf(stream, "\nStopped at run %zu (%zu failed, %zu hung): %s.\n\n", journal->count,
-		count_of(journal, OUTCOME_FAILED), count_of(journal, OUTCOME_HUNG),
-		stops[result->tuned.stop].phrase);
-	print_configuration(stream, "winner", journal, winner);
-	print_configuration(stream, "default", journal, result->standard);
-	if (result->comparison)
-		print_comparison(result, stream);
-	else if (!configurations_differ(journal->model, winner, result->standard))
-		fputs("\nThe default is the winner.\n", stream);
+	printf("\nStopped at run %zu (%zu failed, %zu hung): %s.\n\n", journal->count,
+	       count_of(journal, OUTCOME_FAILED), count_of(journal, OUTCOME_HUNG),
+	       stops[tuning->stop].phrase);
+	print_configuration("winner", journal, winner);
+	print_configuration("default", journal, tuning->standard);
+	if (tuning->compared)
+		print_comparison(tuning);
+	else if (!configurations_differ(journal->model, winner, tuning->standard))
+		puts("\nThe default is the winner.");
+}
+
+static void print_line(const char *label, const char *text)
+{
+	char *const printable = text_printable(text);
+
+	printf("  %-8s %s\n", label, printable);
+	free(printable);
+}
+
+static void print_words(const char *label, char *const *words)
+{
+	char *const line = words && *words ? words_line(words) : NULL;
+
+	if (line)
+		print_line(label, line);
+	free(line);
+}
+
+/* As a shell would take it. */
+static void print_invocation(const struct invocation *invocation)
+{
+	char *const file = xstrdup(invocation->file);
+
+	if (file)
+		print_line("render", invocation->options->rendered);
+	for (char *rest = file; rest && *rest;)
+		print_line("       |", strsep(&rest, "\n"));
+	free(file);
+	print_words("env", invocation->variables);
+	print_words("before", invocation->before);
+	print_words("command", invocation->command);
+	print_words("after", invocation->after);
+}
+
+static int print_run(const struct tuning *tuning, const char *label, const bool *selected,
+		     struct error *error)
+{
+	char *const text = configuration_text(tuning->search.model, selected);
+	char *const printable = text_printable(text);
+	struct invocation filled;
+	const int err = invocation_fill(&tuning->invocation, tuning->search.model, selected,
+					&filled, error);
+
+	if (!err) {
+		printf("\n%s: %s\n", label, printable);
+		print_invocation(&filled);
+	}
+	invocation_release(&filled);
+	free(printable);
+	free(text);
+	return err;
+}
+
+int tuning_print_preview(const struct tuning *tuning, struct error *error)
+{
+	bool *const next = xcalloc(tuning->search.model->feature_count, sizeof(*next));
+	int err = 0;
+
+	printf("The journal has %zu of %zu runs. With repeats and trials, the command would start "
+	       "at most %" PRIu64 " times.\n",
+	       tuning->journal.count, tuning->runs, tuning_starts_left(tuning));
+	if (tuning_next(tuning, next, error))
+		err = print_run(tuning, "The next run", next, error);
+	free(next);
+	return err ? err : print_run(tuning, "The default", tuning->standard, error);
 }

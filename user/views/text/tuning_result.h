@@ -1,17 +1,10 @@
-/* What config tune prints at its end. */
+/* What config tune prints on stdout. */
 #pragma once
 
 #include "user/formats/rows.h"
-#include "user/variability/tune/comparison.h"
 #include "user/variability/tune/tuning.h"
 
-struct tuning_result {
-	const struct journal *journal;
-	struct tuned tuned; /* With a winner. */
-	bool maximize;
-	const bool *standard;
-	const struct comparison *comparison; /* NULL if none was made. */
-};
-
-/* CSV has only the learning curve. */
-void tuning_result_print(const struct tuning_result *result, FILE *stream, enum format format);
+/* Of a finished tuning. CSV has only the learning curve. */
+void tuning_print_result(const struct tuning *tuning, enum format format);
+/* What would be run. Fails if a placeholder cannot be filled in. */
+int tuning_print_preview(const struct tuning *tuning, struct error *error);

@@ -78,13 +78,13 @@ static void draw_fleet(uint64_t *seed, struct scene *scene)
 				       "workloads",      "hosts",      NO_HOST };
 }
 
-static bool overlap(struct seat a, struct seat b)
+static bool overlap(struct position a, struct position b)
 {
 	return a.host == b.host && a.first < b.first + b.width && b.first < a.first + a.width;
 }
 
-/* The objective of the first count seats, or INFINITY if they break a constraint. */
-static double judge(const struct scene *scene, const struct seat *seats, int count)
+/* The objective of the first count positions, or INFINITY if they break a constraint. */
+static double judge(const struct scene *scene, const struct position *positions, int count)
 {
 	double vcpus[HOSTS][CACHES_MAX] = { 0 }, memory[HOSTS] = { 0 }, values[3] = { 0 };
 	bool grouped[HOSTS] = { 0 };
@@ -92,36 +92,37 @@ static double judge(const struct scene *scene, const struct seat *seats, int cou
 
 	for (int i = 0; i < count; i++) {
 		const struct workload *const workload = &scene->workloads[i];
-		const struct seat seat = seats[i];
-		const bool moved = workload->home != NO_HOST && workload->home != seat.host;
+		const struct position position = positions[i];
+		const bool moved = workload->home != NO_HOST && workload->home != position.host;
 		double degradation = 0;
 
 		for (int j = 0; j < count; j++)
-			degradation += j != i && overlap(seat, seats[j]) ? scene->pairs[i][j] : 0;
+			degradation +=
+				j != i && overlap(position, positions[j]) ? scene->pairs[i][j] : 0;
 		values[OBJECTIVE_WORST] = fmax(values[OBJECTIVE_WORST], degradation);
 		values[OBJECTIVE_MEAN] += degradation / WORKLOADS;
-		values[OBJECTIVE_HOSTS] += memory[seat.host] == 0;
-		memory[seat.host] += workload->memory_gib;
+		values[OBJECTIVE_HOSTS] += memory[position.host] == 0;
+		memory[position.host] += workload->memory_gib;
 		moves += moved;
-		for (int cache = seat.first; cache < seat.first + seat.width; cache++) {
-			vcpus[seat.host][cache] += workload->vcpus / seat.width;
-			if (vcpus[seat.host][cache] > CPUS_PER_CACHE)
+		for (int cache = position.first; cache < position.first + position.width; cache++) {
+			vcpus[position.host][cache] += workload->vcpus / position.width;
+			if (vcpus[position.host][cache] > CPUS_PER_CACHE)
 				return INFINITY;
 		}
 		if (degradation > workload->max_degradation || (moved && !workload->movable) ||
 		    moves > scene->request.max_moves ||
-		    memory[seat.host] > scene->hosts[seat.host].memory_gib ||
-		    (workload->group != NO_GROUP && grouped[seat.host]))
+		    memory[position.host] > scene->hosts[position.host].memory_gib ||
+		    (workload->group != NO_GROUP && grouped[position.host]))
 			return INFINITY;
-		grouped[seat.host] |= workload->group != NO_GROUP;
+		grouped[position.host] |= workload->group != NO_GROUP;
 	}
 	return values[scene->request.objective];
 }
 
 /* One more workload never lowers an objective, so a branch that is no better is dropped. */
-static double exhaust(const struct scene *scene, struct seat *seats, int count, double best)
+static double exhaust(const struct scene *scene, struct position *positions, int count, double best)
 {
-	const double value = judge(scene, seats, count);
+	const double value = judge(scene, positions, count);
 
 	if (value >= best || count == WORKLOADS)
 		return fmin(value, best);
@@ -129,8 +130,8 @@ static double exhaust(const struct scene *scene, struct seat *seats, int count, 
 		for (unsigned first = 0; first < scene->hosts[host].caches; first++) {
 			for (unsigned width = 1; first + width <= scene->hosts[host].caches;
 			     width++) {
-				seats[count] = (struct seat){ host, first, width };
-				best = exhaust(scene, seats, count + 1, best);
+				positions[count] = (struct position){ host, first, width };
+				best = exhaust(scene, positions, count + 1, best);
 			}
 		}
 	}
@@ -141,24 +142,24 @@ static double exhaust(const struct scene *scene, struct seat *seats, int count, 
 static double achieved(const struct scene *scene, char *model_path, const char *profiles)
 {
 	const struct mix_model_source source = { .profiles = profiles };
-	struct place_models *models;
+	struct host_models *models;
 	struct placement placement;
-	struct seat seats[WORKLOADS];
+	struct position positions[WORKLOADS];
 	double value = INFINITY;
 
-	cr_assert_eq(place_models_open(&scene->fleet, &model_path, 1, &source, &models, ERROR), 0);
+	cr_assert_eq(host_models_open(&scene->fleet, &model_path, 1, &source, &models, ERROR), 0);
 	if (!place(&scene->fleet, models, &scene->request, &placement, ERROR)) {
 		const struct plan *const plan = &placement.plan;
 		const double claimed[] = { plan->worst, plan->mean, (double)plan->hosts };
 
 		for (int i = 0; i < WORKLOADS; i++)
-			seats[i] = plan->assignments[i].seat;
-		value = judge(scene, seats, WORKLOADS);
+			positions[i] = plan->assignments[i].position;
+		value = judge(scene, positions, WORKLOADS);
 		cr_assert(isfinite(value), "the plan breaks a constraint");
 		cr_expect_float_eq(claimed[scene->request.objective], value, 1e-9);
 	}
 	placement_release(&placement);
-	place_models_close(models);
+	host_models_close(models);
 	return value;
 }
 
@@ -173,12 +174,12 @@ static void expect_near_the_best(enum objective objective)
 
 	for (int i = 0; i < CASES; i++) {
 		struct scene scene = { .request = { .objective = objective, .seed = i } };
-		struct seat seats[WORKLOADS];
+		struct position positions[WORKLOADS];
 		double best, value;
 
 		draw_pairs(&seed, &scene, model_path);
 		draw_fleet(&seed, &scene);
-		best = exhaust(&scene, seats, 0, INFINITY);
+		best = exhaust(&scene, positions, 0, INFINITY);
 		value = achieved(&scene, model_path, profiles);
 		cr_expect(value >= best - 1e-9 && value <= 1.02 * best,
 			  "case %d: %g, and at best %g", i, value, best);

@@ -174,30 +174,30 @@ static unsigned ways(const bool *set, size_t one, size_t other)
 	return found;
 }
 
-/* Releases the roster. */
-static void to_set(const struct trial *trial, struct roster *roster, bool *set)
+/* Releases the set. */
+static void to_set(const struct trial *trial, struct config_set *set, bool *found)
 {
-	for (size_t i = 0; i < roster->count; i++) {
-		const unsigned bits = checked(trial, roster->configurations[i]);
+	for (size_t i = 0; i < set->count; i++) {
+		const unsigned bits = checked(trial, set->configurations[i]);
 
-		cr_assert_not(set[bits]);
-		set[bits] = true;
+		cr_assert_not(found[bits]);
+		found[bits] = true;
 	}
-	roster_release(roster);
+	config_set_release(set);
 }
 
 static void check_samples(struct trial *trial)
 {
-	struct roster drawn = { .space = trial->space }, singles = drawn, pairs = drawn;
+	struct config_set drawn = { .space = trial->space }, singles = drawn, pairs = drawn;
 	bool in_drawn[ALL] = { 0 }, in_singles[ALL] = { 0 }, in_pairs[ALL] = { 0 };
 
-	while (roster_draw(&drawn, &trial->random))
+	while (config_set_draw(&drawn, &trial->random))
 		continue;
 	to_set(trial, &drawn, in_drawn);
 	cr_assert_arr_eq(in_drawn, trial->distinct, sizeof(in_drawn));
-	roster_feature_wise(&singles);
+	config_set_feature_wise(&singles);
 	to_set(trial, &singles, in_singles);
-	cr_assert_eq(roster_pair_wise(&pairs, &trial->random, ERROR), 0);
+	cr_assert_eq(config_set_pair_wise(&pairs, &trial->random, ERROR), 0);
 	to_set(trial, &pairs, in_pairs);
 	for (size_t i = 0; i < WIDTH; i++) {
 		cr_assert_eq(ways(in_singles, i, i), ways(trial->distinct, i, i));
@@ -244,15 +244,15 @@ Test(space, draws_are_uniform)
 	cr_assert_eq(feature_model_read(scratch_file("model.dimacs", text), &model, ERROR), 0);
 	cr_assert_eq(space_compile(model, NULL, &space, ERROR), 0);
 	for (int i = 0; i < 18 * expected; i++) {
-		struct roster roster = { .space = space };
+		struct config_set set = { .space = space };
 
 		for (size_t position = 0; position < COUNT_OF(counts); position++) {
 			bool selected[WIDTH] = { 0 };
 
-			memcpy(selected, roster_draw(&roster, &random), 5 * sizeof(*selected));
+			memcpy(selected, config_set_draw(&set, &random), 5 * sizeof(*selected));
 			counts[position][bits_of(selected)]++;
 		}
-		roster_release(&roster);
+		config_set_release(&set);
 	}
 	for (size_t position = 0; position < COUNT_OF(counts); position++) {
 		double chi_squared = 0;
@@ -277,7 +277,8 @@ Test(space, counts_up_to_the_limit_of_features)
 
 	cr_assert_eq(space_compile(&model, NULL, &space, ERROR), 0);
 	cr_expect_eq(space_count(space), 0x1p16000L);
-	cr_expect_eq(roster_pair_wise(&(struct roster){ .space = space }, NULL, ERROR), -E2BIG);
+	cr_expect_eq(config_set_pair_wise(&(struct config_set){ .space = space }, NULL, ERROR),
+		     -E2BIG);
 	space_free(space);
 	model.feature_count++;
 	cr_expect_eq(space_compile(&model, NULL, &space, ERROR), -E2BIG);

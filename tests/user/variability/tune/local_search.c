@@ -28,15 +28,15 @@ static int worth(void *context, const bool *selected, size_t count, double *scor
 static void expect_the_best(size_t pairs, bool proven)
 {
 	const double top = (double)pairs * ((double)pairs + 1.5), losses[WANTED] = { 0, 1.5, 2.5 };
-	struct climb request = { .wanted = WANTED,
-				 .whole = 1000,
-				 .sample = 100,
-				 .neighbours = 10000,
-				 .score = worth,
-				 .context = &pairs };
+	struct local_search request = { .wanted = WANTED,
+					.whole = 1000,
+					.sample = 100,
+					.neighbours = 10000,
+					.score = worth,
+					.context = &pairs };
 	struct feature_model *model;
 	struct space *space;
-	struct peaks peaks;
+	struct ranking ranking;
 	char *text;
 	size_t size;
 	FILE *const stream = xmemstream(&text, &size);
@@ -48,25 +48,25 @@ static void expect_the_best(size_t pairs, bool proven)
 	cr_assert_eq(feature_model_read(scratch_file("pairs.cnf", text), &model, ERROR), 0);
 	cr_assert_eq(space_compile(model, NULL, &space, ERROR), 0);
 	request.space = space;
-	cr_assert_eq(climb(&request, &peaks, ERROR), 0);
-	cr_expect_eq(peaks.proven, proven);
-	cr_assert_eq(peaks.count, WANTED);
+	cr_assert_eq(local_search_run(&request, &ranking, ERROR), 0);
+	cr_expect_eq(ranking.proven, proven);
+	cr_assert_eq(ranking.count, WANTED);
 	for (size_t i = 0; i < WANTED; i++) {
-		cr_expect_eq(peaks.each[i].score, top - losses[i]);
-		cr_expect_null(configuration_broken(model, peaks.each[i].selected));
+		cr_expect_eq(ranking.each[i].score, top - losses[i]);
+		cr_expect_null(configuration_broken(model, ranking.each[i].selected));
 	}
-	peaks_release(&peaks);
+	ranking_release(&ranking);
 	space_free(space);
 	feature_model_free(model);
 	free(text);
 }
 
-Test(climb, scores_a_small_space_whole)
+Test(local_search, scores_a_small_space_whole)
 {
 	expect_the_best(6, true);
 }
 
-Test(climb, reaches_the_top_of_a_huge_space)
+Test(local_search, reaches_the_top_of_a_huge_space)
 {
 	expect_the_best(200, false);
 }

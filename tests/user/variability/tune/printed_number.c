@@ -21,7 +21,7 @@ static double number_in(const char *output, const char *expression)
 	return value;
 }
 
-Test(printed, the_last_line_is_the_number)
+Test(printed_number, the_last_line_is_the_number)
 {
 	cr_expect_eq(number_in("warming up 3\n 12.5 \r\n\n", NULL), 12.5);
 	cr_expect_eq(number_in("-1e3", NULL), -1000);
@@ -30,13 +30,13 @@ Test(printed, the_last_line_is_the_number)
 	cr_expect_eq(number_in("1,234.5", NULL), 1234.5);
 }
 
-Test(printed, a_pattern_takes_its_last_match)
+Test(printed_number, a_pattern_takes_its_last_match)
 {
 	cr_expect_eq(number_in("took 1 ms\ntry 7 took 2.5 ms\nbye 3\n", "took ([0-9.]+) ms"), 2.5);
 	cr_expect_eq(number_in("took 4 ms\n", "[0-9]+"), 4);
 }
 
-Test(printed, nothing_is_guessed)
+Test(printed_number, nothing_is_guessed)
 {
 	const char *const outputs[] = {
 		"", "5\ndone", "900 ms", "12 345", "1,234", "nan", "1e999"

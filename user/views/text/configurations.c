@@ -1,0 +1,182 @@
+#include "user/views/text/configurations.h"
+
+#include <math.h>
+#include <stdlib.h>
+
+#include "user/base/memory.h"
+#include "user/base/text.h"
+#include "user/views/text/explanation.h"
+
+#define EXACT_MAX 0x1p53L /* What every reader of JSON can hold. */
+
+static json_t *json_count(long double count)
+{
+	return count <= EXACT_MAX ? json_integer((json_int_t)count) : json_null();
+}
+
+static json_t *json_names(const struct space *space, enum feature_state state)
+{
+	json_t *const names = json_array();
+
+	for (size_t i = 0; space && i < space_model(space)->feature_count; i++)
+		if (space_state(space, i) == state)
+			json_array_append_new(names,
+					      json_text(space_model(space)->features[i].name));
+	return names;
+}
+
+void count_print_json(const struct feature_model *model, const struct space *space)
+{
+	const long double count = space ? space_count_with_abstract(space) : 0;
+	json_t *const result =
+		json_pack("{sI so so so so so}", "features", (json_int_t)model->feature_count,
+			  "configurations", json_count(count), "configurations_log10",
+			  json_known((double)log10l(count)), "distinct",
+			  json_count(space ? space_count(space) : 0), "core",
+			  json_names(space, STATE_ON), "dead", json_names(space, STATE_OFF));
+
+	json_print(stdout, result, 0);
+	putchar('\n');
+	json_decref(result);
+}
+
+static void print_count(const char *label, long double count)
+{
+	printf(count <= EXACT_MAX ? "%-16s%.0Lf\n" : "%-16sabout %.3Le\n", label, count);
+}
+
+static void print_names(const char *label, const struct space *space, enum feature_state state)
+{
+	const struct feature_model *const model = space_model(space);
+	size_t shown = 0;
+
+	printf("%-16s", label);
+	for (size_t i = 0; i < model->feature_count; i++) {
+		if (space_state(space, i) == state) {
+			char *const name = text_printable(model->features[i].name);
+
+			printf("%s%s", shown++ ? ", " : "", name);
+			free(name);
+		}
+	}
+	puts(shown ? "" : "-");
+}
+
+void count_print_text(const struct feature_model *model, const struct space *space)
+{
+	print_count("Features", model->feature_count);
+	print_count("Configurations", space ? space_count_with_abstract(space) : 0);
+	if (!space)
+		return;
+	if (space_count(space) < space_count_with_abstract(space) * (1 - 1 / EXACT_MAX))
+		print_count("Distinct", space_count(space));
+	print_names("In all (core)", space, STATE_ON);
+	print_names("In none (dead)", space, STATE_OFF);
+}
+
+void sample_print_lists(const struct config_set *set, FILE *stream)
+{
+	for (size_t i = 0; i < set->count; i++) {
+		char *const list =
+			configuration_text(space_model(set->space), set->configurations[i]);
+		char *const printable = text_printable(list);
+
+		fprintf(stream, "%s\n", printable);
+		free(printable);
+		free(list);
+	}
+}
+
+void sample_print_table(const struct config_set *set, enum format format, FILE *stream)
+{
+	const struct feature_model *const model = space_model(set->space);
+	struct column *const columns = xcalloc(model->feature_count, sizeof(*columns));
+	struct rows_layout layout = { .columns = columns, .key = "configurations" };
+	struct rows *rows;
+
+	for (size_t i = 0; i < model->feature_count; i++)
+		if (feature_has_column(&model->features[i]))
+			columns[layout.column_count++] =
+				(struct column){ .key = model->features[i].name,
+						 .style = COLUMN_NUMBER };
+	rows = rows_begin(stream, format, &layout);
+	for (size_t row = 0; row < set->count; row++) {
+		const bool *const selected = set->configurations[row];
+
+		for (size_t i = 0; i < model->feature_count; i++) {
+			if (!feature_has_column(&model->features[i]))
+				continue;
+			if (model->features[i].kind == FEATURE_SWITCH)
+				rows_integer(rows, selected[i]);
+			else
+				rows_real(rows, configuration_cell(model, selected, i));
+		}
+	}
+	rows_end(rows);
+	free(columns);
+}
+
+void best_print(const struct best *best, enum format format)
+{
+	const struct ranking *const ranking = &best->ranking;
+	const struct column columns[] = {
+		{ "rank", "RANK", COLUMN_NUMBER, 0 },
+		{ "predicted", "PREDICTED", COLUMN_NUMBER, rows_decimals(ranking->each[0].score) },
+		{ "configuration", "CONFIGURATION", COLUMN_TEXT, 0 },
+	};
+	const struct rows_layout layout = {
+		columns, COUNT_OF(columns), "configurations",
+		json_pack("{so sb sO}", "target", json_text(ct_model_target(best->model)), "proven",
+			  ranking->proven, "unvaried", best->unvaried)
+	};
+	struct rows *const rows = rows_begin(stdout, format, &layout);
+
+	for (size_t i = 0, rank = 1; i < ranking->count; i++) {
+		const struct ranked *const entry = &ranking->each[i];
+		char *const list = configuration_text(space_model(best->space), entry->selected);
+
+		if (i && entry->score != entry[-1].score)
+			rank = i + 1;
+		rows_integer(rows, (int64_t)rank);
+		rows_real(rows, entry->score);
+		rows_text(rows, list);
+		free(list);
+	}
+	rows_end(rows);
+}
+
+void selection_print_text(const struct selection *selection)
+{
+	char *const target = text_printable(ct_model_target(selection->model));
+
+	printf("Predicted %s: %g\n", target, selection->predicted);
+	if (!isnan(selection->coverage))
+		printf("%g%% interval: %g to %g\n", 100 * selection->coverage, selection->range.low,
+		       selection->range.high);
+	if (selection->rule) {
+		fputs("Rule: ", stdout);
+		explanation_print_rule(selection->rule);
+		putchar('\n');
+	}
+	free(target);
+}
+
+void selection_print_json(const struct selection *selection)
+{
+	char *const list = configuration_text(selection->features, selection->selected);
+	json_t *const result = json_object();
+
+	json_object_set_new(result, "configuration", json_text(list));
+	json_object_set_new(result, "target", json_text(ct_model_target(selection->model)));
+	json_object_set_new(result, "predicted", json_known(selection->predicted));
+	if (!isnan(selection->coverage)) {
+		json_object_set_new(result, "low", json_known(selection->range.low));
+		json_object_set_new(result, "high", json_known(selection->range.high));
+	}
+	json_object_set(result, "rule", selection->rule ? selection->rule : json_null());
+	json_object_set(result, "unvaried", selection->unvaried);
+	json_print(stdout, result, 0);
+	putchar('\n');
+	json_decref(result);
+	free(list);
+}
