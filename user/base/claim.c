@@ -3,8 +3,6 @@
 #include <fcntl.h>
 #include <sys/stat.h>
 
-#include "user/base/error.h"
-
 /* A lock on the first byte, which SQLite never locks. On NFS, flock() would cover those it does. */
 static struct flock first_byte(enum claim claim)
 {

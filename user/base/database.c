@@ -6,7 +6,6 @@
 #include <unistd.h>
 
 #include "user/base/database_vfs.h"
-#include "user/base/error.h"
 #include "user/base/invoker.h"
 #include "user/base/memory.h"
 #include "user/base/path.h"

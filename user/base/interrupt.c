@@ -3,7 +3,6 @@
 #include <signal.h>
 
 #include "user/base/clock.h"
-#include "user/base/error.h"
 #include "user/base/memory.h"
 
 static const int stop_signals[] = { SIGINT, SIGTERM, SIGHUP };

@@ -3,8 +3,6 @@
 #include <stdlib.h>
 #include <unistd.h>
 
-#include "user/base/error.h"
-
 struct invoker invoker(void)
 {
 	const char *const uid = getenv("SUDO_UID"), *const gid = getenv("SUDO_GID");

@@ -2,7 +2,6 @@
 
 #include <search.h>
 #include <stdarg.h>
-#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 

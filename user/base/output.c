@@ -7,7 +7,6 @@
 #include <unistd.h>
 
 #include "user/base/claim.h"
-#include "user/base/error.h"
 #include "user/base/invoker.h"
 #include "user/base/memory.h"
 

@@ -8,7 +8,6 @@
 #include <sys/vfs.h>
 #include <unistd.h>
 
-#include "user/base/error.h"
 #include "user/base/invoker.h"
 #include "user/base/memory.h"
 

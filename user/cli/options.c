@@ -8,7 +8,6 @@
 #include <string.h>
 
 #include "user/base/clock.h"
-#include "user/base/error.h"
 #include "user/base/typo.h"
 #include "user/cli/help.h"
 #include "user/cli/messages.h"

@@ -3,7 +3,6 @@
 #include <stdlib.h>
 #include <sys/stat.h>
 
-#include "user/base/error.h"
 #include "user/base/memory.h"
 #include "user/base/text.h"
 #include "user/formats/lines.h"

@@ -33,9 +33,9 @@ static char *unescaped(struct path_part slice)
 	return text;
 }
 
-static char *name_in_path(const struct shape *shape, const struct clues *clues)
+static char *name_in_path(const struct shape *shape, const struct name_query *query)
 {
-	const char *const key = *clues->name ? clues->name : clues->id;
+	const char *const key = *query->name ? query->name : query->id;
 
 	return xasprintf("%s%.*s%s", shape->before ? shape->before : "",
 			 shape->shorten_to ? shape->shorten_to : (int)strlen(key), key,
@@ -53,14 +53,14 @@ struct identity identity_of_cgroup(const char *root, const char *path)
 		};
 
 	char *const name = unescaped(match.name), *const id = unescaped(match.id);
-	const struct clues clues = { .root = root, .name = name, .id = id };
+	const struct name_query query = { .root = root, .name = name, .id = id };
 	struct identity identity = { .kind = match.shape->kind };
 
 	/* The host's runtimes know nothing of what a user runs, and ids there can be borrowed. */
 	if (match.shape->look_up && !match.within_user)
-		identity.provisional = match.shape->look_up(&clues, &identity) == -ENOENT;
+		identity.provisional = match.shape->look_up(&query, &identity) == -ENOENT;
 	if (!identity.name)
-		identity.name = name_in_path(match.shape, &clues);
+		identity.name = name_in_path(match.shape, &query);
 	free(name);
 	free(id);
 	return identity;

@@ -5,7 +5,7 @@
 #include "user/host/identity.h"
 
 /* What a cgroup's path says. The name or the id may be empty; neither holds a slash. */
-struct clues {
+struct name_query {
 	const char *root;
 	const char *name;
 	const char *id;
@@ -13,7 +13,7 @@ struct clues {
 
 /* Fills in what it learns of identity's name, uuid and namespace. Returns 0, -ENOENT if the host
  * may know more later, or another negative errno if asking again is useless. */
-typedef int name_source(const struct clues *clues, struct identity *identity);
+typedef int name_source(const struct name_query *query, struct identity *identity);
 
 name_source name_from_libvirt, name_from_proxmox;
 name_source name_from_docker, name_from_podman, name_from_kubelet;

@@ -20,12 +20,12 @@ static char *string_in(char *text, const char *key)
 	return string;
 }
 
-int name_from_docker(const struct clues *clues, struct identity *identity)
+int name_from_docker(const struct name_query *query, struct identity *identity)
 {
 	char *const moved =
-		string_in(file_text("%s/etc/docker/daemon.json", clues->root), "data-root");
-	char *const config = file_text("%s%s/containers/%s/config.v2.json", clues->root,
-				       moved && *moved ? moved : "/var/lib/docker", clues->id);
+		string_in(file_text("%s/etc/docker/daemon.json", query->root), "data-root");
+	char *const config = file_text("%s%s/containers/%s/config.v2.json", query->root,
+				       moved && *moved ? moved : "/var/lib/docker", query->id);
 	const int err = config ? -ENOENT : last_error();
 	char *const name = string_in(config, "Name");
 
@@ -38,16 +38,16 @@ int name_from_docker(const struct clues *clues, struct identity *identity)
 
 /* One file lists all containers, so parsing it for each of them would take quadratic time. Its
  * entries start with "id" and "names", and a name has no character that JSON escapes. */
-static int find_in_podman_list(const struct clues *clues, const char *file,
+static int find_in_podman_list(const struct name_query *query, const char *file,
 			       struct identity *identity)
 {
 	char *const list =
-		file_text("%s/var/lib/containers/storage/overlay-containers/%s", clues->root, file);
+		file_text("%s/var/lib/containers/storage/overlay-containers/%s", query->root, file);
 
 	if (!list)
 		return last_error();
 
-	char *const start = xasprintf("\"id\":\"%s\",\"names\":[\"", clues->id);
+	char *const start = xasprintf("\"id\":\"%s\",\"names\":[\"", query->id);
 	const char *name = strstr(list, start);
 
 	if (name) {
@@ -63,12 +63,12 @@ static int find_in_podman_list(const struct clues *clues, const char *file,
 	return identity->name ? 0 : -ENOENT;
 }
 
-int name_from_podman(const struct clues *clues, struct identity *identity)
+int name_from_podman(const struct name_query *query, struct identity *identity)
 {
-	const int err = find_in_podman_list(clues, "containers.json", identity);
+	const int err = find_in_podman_list(query, "containers.json", identity);
 
 	/* The second list has those that were run with --rm. */
-	return err == -ENOENT ? find_in_podman_list(clues, "volatile-containers.json", identity)
+	return err == -ENOENT ? find_in_podman_list(query, "volatile-containers.json", identity)
 			      : err;
 }
 
@@ -85,14 +85,14 @@ static bool read_log_folder(const char *folder, struct identity *identity)
 	return true;
 }
 
-int name_from_kubelet(const struct clues *clues, struct identity *identity)
+int name_from_kubelet(const struct name_query *query, struct identity *identity)
 {
-	char *const path = xasprintf("%s/var/log/pods", clues->root);
+	char *const path = xasprintf("%s/var/log/pods", query->root);
 	DIR *const logs = opendir(path);
 	int err = logs ? -ENOENT : last_error();
 
 	free(path);
-	identity->uuid = xstrdup(clues->id);
+	identity->uuid = xstrdup(query->id);
 	for (char *c = identity->uuid; (c = strchr(c, '_'));)
 		*c = '-'; /* In a slice's name, a dash would start another level. */
 	if (!logs)

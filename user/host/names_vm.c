@@ -97,9 +97,9 @@ int name_from_command_line(const char *root, int pid, const char *vmid, struct i
 	return err;
 }
 
-int name_from_proxmox(const struct clues *clues, struct identity *identity)
+int name_from_proxmox(const struct name_query *query, struct identity *identity)
 {
-	char *const text = file_text("%s/run/qemu-server/%s.pid", clues->root, clues->id);
+	char *const text = file_text("%s/run/qemu-server/%s.pid", query->root, query->id);
 
 	if (!text)
 		return last_error();
@@ -108,14 +108,14 @@ int name_from_proxmox(const struct clues *clues, struct identity *identity)
 
 	free(text);
 	/* The file may be left from the VM's last run. */
-	return name_from_command_line(clues->root, pid, clues->id, identity) ? -ENOENT : 0;
+	return name_from_command_line(query->root, pid, query->id, identity) ? -ENOENT : 0;
 }
 
 /* A running domain's state is in NAME.xml, and holds <domain type='kvm' id='7'>, then its <uuid>.
  * libvirt writes it, always in that spelling, and escapes whatever came from users. */
-static int read_domain(const struct clues *clues, const char *name, struct identity *identity)
+static int read_domain(const struct name_query *query, const char *name, struct identity *identity)
 {
-	char *const xml = file_text(LIBVIRT_STATE "/%s.xml", clues->root, name);
+	char *const xml = file_text(LIBVIRT_STATE "/%s.xml", query->root, name);
 
 	if (!xml)
 		return errno == EACCES ? -EACCES : -ENOENT;
@@ -125,7 +125,7 @@ static int read_domain(const struct clues *clues, const char *name, struct ident
 	const char *const attribute = domain ? strstr(domain, " id='") : NULL;
 	char id[16], uuid[37];
 	const bool found = tag && attribute && attribute < strchrnul(domain, '>') &&
-			   sscanf(attribute, " id='%15[0-9]", id) == 1 && !strcmp(id, clues->id) &&
+			   sscanf(attribute, " id='%15[0-9]", id) == 1 && !strcmp(id, query->id) &&
 			   sscanf(tag, "<uuid>%36[-0-9a-f]", uuid) == 1;
 
 	free(xml);
@@ -154,14 +154,14 @@ static bool may_shorten_to(const char *full, const char *shortened)
 	return true;
 }
 
-int name_from_libvirt(const struct clues *clues, struct identity *identity)
+int name_from_libvirt(const struct name_query *query, struct identity *identity)
 {
-	int err = read_domain(clues, clues->name, identity);
+	int err = read_domain(query, query->name, identity);
 
 	if (err != -ENOENT)
 		return err;
 
-	char *const path = xasprintf(LIBVIRT_STATE, clues->root);
+	char *const path = xasprintf(LIBVIRT_STATE, query->root);
 	DIR *const folder = opendir(path);
 
 	err = folder ? -ENOENT : last_error();
@@ -171,11 +171,11 @@ int name_from_libvirt(const struct clues *clues, struct identity *identity)
 	for (const struct dirent *entry; err == -ENOENT && (entry = readdir(folder));) {
 		const char *const dot = strrchr(entry->d_name, '.');
 
-		if (dot && !strcmp(dot, ".xml") && may_shorten_to(entry->d_name, clues->name)) {
+		if (dot && !strcmp(dot, ".xml") && may_shorten_to(entry->d_name, query->name)) {
 			char *const name =
 				xasprintf("%.*s", (int)(dot - entry->d_name), entry->d_name);
 
-			err = read_domain(clues, name, identity);
+			err = read_domain(query, name, identity);
 			free(name);
 		}
 	}

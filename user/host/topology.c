@@ -11,7 +11,6 @@
 #include <cpuid.h>
 #endif
 
-#include "user/base/error.h"
 #include "user/base/file.h"
 #include "user/base/memory.h"
 

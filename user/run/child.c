@@ -8,7 +8,6 @@
 #include <unistd.h>
 
 #include "user/base/clock.h"
-#include "user/base/error.h"
 #include "user/base/interrupt.h"
 #include "user/base/memory.h"
 #include "user/run/launch.h"
@@ -138,8 +137,8 @@ static int judge_exit(struct child *child, struct error *error)
 }
 
 /* Returns 0 if the child runs on, and otherwise as child_wait() does. */
-static int attend(struct child **entry, const struct pollfd events[2], int64_t polled_ns,
-		  struct error *error)
+static int examine(struct child **entry, const struct pollfd events[2], int64_t polled_ns,
+		   struct error *error)
 {
 	struct child *const child = *entry;
 	int result = 0, err;
@@ -165,20 +164,20 @@ static int attend(struct child **entry, const struct pollfd events[2], int64_t p
 	return err ? err : result;
 }
 
-/* The eldest is attended first. Else one that is started again, and ends again before each poll,
+/* The oldest is checked first. Else one that is started again, and ends again before each poll,
  * would hide the end of the others for ever. */
-static size_t eldest_ended(struct child *const *children, const struct pollfd *events, size_t count)
+static size_t oldest_ended(struct child *const *children, const struct pollfd *events, size_t count)
 {
 	int64_t start_ns = INT64_MAX;
-	size_t eldest = 0;
+	size_t oldest = 0;
 
 	for (size_t i = 0; i < count; i++) {
 		if (children[i] && events[2 * i].revents && children[i]->start_ns < start_ns) {
 			start_ns = children[i]->start_ns;
-			eldest = i;
+			oldest = i;
 		}
 	}
-	return eldest;
+	return oldest;
 }
 
 int child_wait(struct child **children, size_t count, int64_t deadline_ns, struct error *error)
@@ -207,12 +206,12 @@ int child_wait(struct child **children, size_t count, int64_t deadline_ns, struc
 		result = interruptible_poll(events, 2 * count, wake_ns, error);
 		if (result > 0)
 			result = 0;
-		first = eldest_ended(children, events, count);
+		first = oldest_ended(children, events, count);
 		for (size_t turn = 0; turn < count && !result; turn++) {
 			const size_t i = (first + turn) % count;
 
 			if (children[i])
-				result = attend(&children[i], &events[2 * i], polled_ns, error);
+				result = examine(&children[i], &events[2 * i], polled_ns, error);
 		}
 	} while (!result && polled_ns < deadline_ns);
 	free(events);

@@ -11,7 +11,6 @@
 #include <unistd.h>
 
 #include "user/base/checksum.h"
-#include "user/base/error.h"
 #include "user/base/memory.h"
 #include "user/base/text.h"
 #include "user/run/login.h"

@@ -12,7 +12,6 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-#include "user/base/error.h"
 #include "user/base/file.h"
 #include "user/base/memory.h"
 #include "user/base/text.h"

@@ -12,7 +12,6 @@
 #include <sys/syscall.h>
 #include <unistd.h>
 
-#include "user/base/error.h"
 #include "user/base/memory.h"
 #include "user/host/cgroup.h"
 #include "user/run/control.h"

@@ -5,7 +5,6 @@
 
 #include "models/parallel.h"
 #include "user/analysis/check/totals.h"
-#include "user/base/error.h"
 #include "user/base/memory.h"
 
 #define FINDING(outcome, ...) ((struct finding){ OUTCOME_##outcome, xasprintf(__VA_ARGS__) })

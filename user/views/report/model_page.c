@@ -7,7 +7,6 @@
 
 #include "models/scores.h"
 #include "user/base/compare.h"
-#include "user/base/error.h"
 #include "user/base/memory.h"
 #include "user/views/report/axis.h"
 

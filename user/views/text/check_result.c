@@ -4,9 +4,7 @@
 #include <stdlib.h>
 
 #include "user/base/clock.h"
-#include "user/base/error.h"
 #include "user/base/memory.h"
-#include "user/base/output.h"
 #include "user/views/report/page.h"
 
 static const char *const outcome_names[] = {

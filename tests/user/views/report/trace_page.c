@@ -85,7 +85,7 @@ static const char *page_on_scene(int seconds, size_t count, const char *glob)
 #define expect_part(page, part) cr_expect(strstr(page, part), "the page lacks %s", part)
 
 /* By hand: 800 ms of cycles buy 600 ms of instructions, a third too few, and wait 400 ms. */
-Test(report_trace, totals_are_ratios_of_sums_and_the_culprit_is_linked)
+Test(trace_page, totals_are_ratios_of_sums_and_the_culprit_is_linked)
 {
 	const char *const page = page_on_scene(80, 3, NULL);
 
@@ -98,7 +98,7 @@ Test(report_trace, totals_are_ratios_of_sums_and_the_culprit_is_linked)
 	cr_expect_null(strstr(page, "no hardware counters"));
 }
 
-Test(report_trace, without_counters_degradation_is_unknown_and_wait_still_blames)
+Test(trace_page, without_counters_degradation_is_unknown_and_wait_still_blames)
 {
 	const char *page;
 
@@ -111,7 +111,7 @@ Test(report_trace, without_counters_degradation_is_unknown_and_wait_still_blames
 	cr_expect_null(strstr(page, "calm"));
 }
 
-Test(report_trace, a_load_is_cut_and_the_page_says_so)
+Test(trace_page, a_load_is_cut_and_the_page_says_so)
 {
 	const char *const page = page_on_scene(40, 250, NULL);
 
