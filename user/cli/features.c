@@ -3,7 +3,6 @@
 #include <stdlib.h>
 
 #include "models/model.h"
-#include "user/base/error.h"
 #include "user/base/memory.h"
 #include "user/base/output.h"
 #include "user/cli/commands.h"
@@ -13,7 +12,7 @@
 #include "user/contention/predict/colocation.h"
 #include "user/formats/table_file.h"
 
-struct sources {
+struct features_sources {
 	const char *store, *profiles, *pairs;
 	struct destination output;            /* It must be none of them. */
 	const char **experiments, **ordinary; /* Traces. */
@@ -22,7 +21,7 @@ struct sources {
 	bool with_pairs;
 };
 
-static int gather_from_files(const struct sources *from, enum features_table table,
+static int gather_from_files(const struct features_sources *from, enum features_table table,
 			     struct profile_set *set, struct error *error)
 {
 	int err;
@@ -40,7 +39,7 @@ static int gather_from_files(const struct sources *from, enum features_table tab
 	return err || !from->pairs ? err : profile_set_read_pairs(set, from->pairs, error);
 }
 
-static int gather_from_store(const struct sources *from, struct profile_set *set,
+static int gather_from_store(const struct features_sources *from, struct profile_set *set,
 			     struct error *error)
 {
 	struct store *store = NULL;
@@ -56,7 +55,7 @@ static int gather_from_store(const struct sources *from, struct profile_set *set
 	return err;
 }
 
-static int gather_from_experiments(const struct sources *from, struct profile_set *set,
+static int gather_from_experiments(const struct features_sources *from, struct profile_set *set,
 				   struct error *error)
 {
 	struct store *store = NULL;
@@ -74,7 +73,8 @@ static int gather_from_experiments(const struct sources *from, struct profile_se
 	return err;
 }
 
-static int sort_traces(const struct arguments *traces, struct sources *from, struct error *error)
+static int sort_traces(const struct arguments *traces, struct features_sources *from,
+		       struct error *error)
 {
 	for (size_t i = 0; i < traces->operand_count; i++) {
 		struct trace_reader *reader = NULL;
@@ -97,7 +97,7 @@ static int sort_traces(const struct arguments *traces, struct sources *from, str
 	return 0;
 }
 
-static int observe(const struct sources *from, const char *path,
+static int observe(const struct features_sources *from, const char *path,
 		   const struct features_options *chosen, struct profile_set *set,
 		   struct error *error)
 {
@@ -111,7 +111,7 @@ static int observe(const struct sources *from, const char *path,
 	return err;
 }
 
-static int gather(const struct sources *from, const struct features_options *chosen,
+static int gather(const struct features_sources *from, const struct features_options *chosen,
 		  struct profile_set *set, struct error *error)
 {
 	int err;
@@ -135,7 +135,7 @@ int cmd_features(int argc, char **argv, struct error *error)
 {
 	static const char *const table_names[] = { "features", "profiles", "pairs" };
 	struct features_options chosen = { 0 };
-	struct sources from = { 0 };
+	struct features_sources from = { 0 };
 	enum format format = FORMAT_CSV;
 	unsigned table_choice = TABLE_FEATURES;
 	const struct option_spec options[] = {

@@ -33,6 +33,7 @@ const char *const setting_flags[SETTING_COUNT] = {
 	[SETTING_OFF] = "--off",
 	[SETTING_ON] = "--on",
 	[SETTING_PATTERN] = "--pattern",
+	[SETTING_PREFER] = "--prefer",
 	[SETTING_RENDER] = "--render",
 	[SETTING_SAMPLE_SIZE] = "--count",
 	[SETTING_SHARING] = "--sharing",

@@ -3,7 +3,6 @@
 #include <math.h>
 #include <stdlib.h>
 
-#include "user/base/error.h"
 #include "user/contention/predict/predictor.h"
 
 #define ERROR_MAX 0.1 /* As much as the degradation that counts as harm. */

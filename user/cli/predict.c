@@ -2,7 +2,6 @@
 #include <stdlib.h>
 
 #include "models/fitted.h"
-#include "user/base/error.h"
 #include "user/base/memory.h"
 #include "user/cli/commands.h"
 #include "user/cli/training_options.h"

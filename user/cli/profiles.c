@@ -1,8 +1,5 @@
-#include <stdlib.h>
 #include <string.h>
 
-#include "user/base/error.h"
-#include "user/base/memory.h"
 #include "user/base/output.h"
 #include "user/cli/commands.h"
 #include "user/cli/condition_options.h"
@@ -82,43 +79,10 @@ static int do_export(struct profiles_request *request, struct error *error)
 				  error);
 }
 
-static int merge_all(struct profiles_request *request, const struct profile_set *sources,
-		     struct error *error)
-{
-	struct merged merged = { 0 };
-	int err = store_begin(request->store, DATABASE_WRITE, error);
-
-	for (size_t i = 0; !err && i < request->name_count; i++)
-		err = store_merge(request->store, &sources[i], request->names[i], request->keep,
-				  request->force, &merged, error);
-	if (!err && merged.undecided)
-		err = fail(error, -EEXIST,
-			   "%s: nothing was merged, since it holds other values for %zu of these; "
-			   "decide with --prefer " KEEP_CHOICES,
-			   store_path(request->store), merged.undecided);
-	err = store_end(request->store, err, error);
-	if (!err)
-		note(error,
-		     "Merged into %s: %zu added, %zu there already, %zu replaced, %zu skipped",
-		     store_path(request->store), merged.added, merged.same, merged.replaced,
-		     merged.skipped);
-	return err;
-}
-
-/* All is read first, so that a slow pipe does not hold the store's lock. */
 static int do_merge(struct profiles_request *request, struct error *error)
 {
-	struct profile_set *const sources = xcalloc(request->name_count, sizeof(*sources));
-	int err = 0;
-
-	for (size_t i = 0; !err && i < request->name_count; i++)
-		err = exchange_read(request->names[i], &sources[i], error);
-	if (!err)
-		err = merge_all(request, sources, error);
-	for (size_t i = 0; i < request->name_count; i++)
-		profile_set_release(&sources[i]);
-	free(sources);
-	return err;
+	return store_merge(request->store, request->names, request->name_count, request->keep,
+			   request->force, error);
 }
 
 static int do_map(struct profiles_request *request, struct error *error)

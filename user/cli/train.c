@@ -2,13 +2,11 @@
 #include <unistd.h>
 
 #include "models/choice.h"
-#include "user/base/error.h"
 #include "user/cli/commands.h"
 #include "user/cli/progress.h"
 #include "user/cli/training_options.h"
 #include "user/contention/predict/retraining.h"
 #include "user/formats/model_file.h"
-#include "user/variability/model/unvaried.h"
 
 static void summarise(const struct training *training, const struct ct_model *model,
 		      const char *path, struct error *error)
@@ -31,18 +29,10 @@ static int train(const struct training *training, const struct ct_fit_options *o
 		 const struct destination *output, struct error *error)
 {
 	struct ct_model *model = NULL;
-	struct ct_error cause;
 	struct progress *const progress = progress_start("Training", NULL);
-	int err = ct_model_fit(training->data.table, options, &model, &cause);
+	int err = training_fit(training, options, &model, error);
 
 	progress_stop(progress);
-	if (!err)
-		err = retraining_remember_rows(training->data.table, model, &cause);
-	err = err ? fail(error, err, "%s: %s", training->data.name, cause.message)
-		  : dataset_label_model(&training->data, &training->rules, model, error);
-	if (!err && training->features)
-		err = unvaried_save(training->features, training->relevant, &training->audit, model,
-				    error);
 	if (!err)
 		err = model_file_write(output, model, error);
 	if (!err)

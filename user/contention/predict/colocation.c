@@ -8,7 +8,6 @@
 #include "user/analysis/blame/cpu_load.h"
 #include "user/analysis/blame/timeline.h"
 #include "user/base/clock.h"
-#include "user/base/error.h"
 #include "user/base/memory.h"
 #include "user/stats/batches.h"
 
@@ -24,7 +23,7 @@ struct traced_tenant {
 	const struct profile *profile; /* Or NULL. */
 	int64_t since_ns;              /* From when its profile describes it. */
 	struct batches alone;
-	size_t spoiled; /* Intervals of others that it made useless, having no profile. */
+	size_t left_out; /* Intervals of others that it made useless, having no profile. */
 };
 
 /* A victim's intervals beside one set of profiles. */
@@ -54,8 +53,7 @@ struct colocation_scan {
 	void *colocation_tree;
 };
 
-/* Of the profiles that suit the trace, the one of this name; rather of its host type than of none.
- */
+/* The profile of this name that suits the trace; rather of its host type than of none. */
 static int find_profile(struct colocation_scan *scan, const struct profile_set *set,
 			const struct features_options *options, const char *name,
 			const struct profile **out, struct error *error)
@@ -185,7 +183,7 @@ static char *name_neighbours(const struct colocation_scan *scan, const struct ac
 		if (other == victim ||
 		    other->cpus * places_share(other->places, near) < RAN_CPUS_MIN)
 			continue;
-		traced->spoiled += !traced->profile;
+		traced->left_out += !traced->profile;
 		described &= traced->profile && now_ns >= traced->since_ns;
 		if (traced->profile)
 			fprintf(stream, "%s%s", separator, traced->profile->name);
@@ -292,11 +290,11 @@ static void note_left_out(const struct colocation_scan *scan, size_t rows, size_
 		     "%s: leaving out %zu whose victim has no cost alone, here or in its profile",
 		     path, scan->colocation_count - rows - brief);
 	for (size_t i = 0; i < scan->tenant_count; i++) {
-		if (scan->tenants[i].spoiled > worst->spoiled)
+		if (scan->tenants[i].left_out > worst->left_out)
 			worst = &scan->tenants[i];
 		predated += scan->tenants[i].since_ns > trace_span(scan->source->reader).from_ns;
 	}
-	if (worst->spoiled)
+	if (worst->left_out)
 		note(error,
 		     "%s: leaving out intervals beside tenants without a profile, most often '%s'",
 		     path, worst->tenant->name);

@@ -12,8 +12,8 @@ struct colocation_source {
 	const char *victims;         /* For tenant_matches(). */
 };
 
-/* Adds an observation for each tenant and each set of neighbours that it had for long enough, named
- * by the set' profiles. It says what it leaves out; finding none is no error. */
+/* Adds a measured pair for each tenant and each set of neighbours that it had for long enough,
+ * named by the set's profiles. It notes what it leaves out; finding none is no error. */
 int colocation_observe(const struct colocation_source *source,
 		       const struct features_options *options, struct profile_set *set,
 		       struct error *error);

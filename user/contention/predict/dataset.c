@@ -3,7 +3,6 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "user/base/error.h"
 #include "user/base/memory.h"
 #include "user/base/text.h"
 #include "user/contention/predict/training_range.h"
@@ -11,6 +10,7 @@
 #include "user/formats/spelling.h"
 
 #define IGNORED_LABEL "ignored_text" /* Column names, one a line. */
+#define DIFFERS "%s:%zu: the %s is '%s', but %s '%s'; "
 
 enum {
 	METRIC,
@@ -35,17 +35,6 @@ bool dataset_may_be_input(const struct dataset *dataset, size_t column)
 	return !dataset->has_features || is_feature(ct_table_name(dataset->table, column));
 }
 
-static bool may_differ(const struct dataset_rules *rules, size_t condition)
-{
-	return condition == HOST_TYPE && rules->mix_host_types;
-}
-
-static const char *remedy(size_t condition)
-{
-	return condition == HOST_TYPE ? "pass --mix-host-types to use them together"
-				      : "they cannot be compared, so measure both in the same way";
-}
-
 static const char *required(const struct dataset_rules *rules, size_t condition)
 {
 	if (rules->model)
@@ -56,8 +45,8 @@ static const char *required(const struct dataset_rules *rules, size_t condition)
 static int read_condition(struct dataset *dataset, const struct dataset_rules *rules,
 			  size_t condition, struct error *error)
 {
-	const char *const key = condition_names[condition], *const wanted =
-								    required(rules, condition);
+	const char *const key = condition_names[condition];
+	const char *const wanted = required(rules, condition);
 	const ssize_t column = table_file_find(dataset->file, key);
 	const char *first = NULL;
 
@@ -70,11 +59,21 @@ static int read_condition(struct dataset *dataset, const struct dataset_rules *r
 							  : "the training rows have";
 
 		if (condition_differs(value, wanted ? wanted : first)) {
-			if (may_differ(rules, condition))
+			const size_t line = table_file_line(dataset->file, row);
+
+			if (condition != HOST_TYPE)
+				return fail(
+					error, -EINVAL,
+					DIFFERS
+					"they cannot be compared, so measure both in the same way",
+					dataset->name, line, key, value, source,
+					wanted ? wanted : first);
+			if (rules->mix_host_types)
 				return 0;
-			return fail(error, -EINVAL, "%s:%zu: the %s is '%s', but %s '%s'; %s",
-				    dataset->name, table_file_line(dataset->file, row), key, value,
-				    source, wanted ? wanted : first, remedy(condition));
+			return fail(error, -EINVAL, DIFFERS "pass %s to use them together",
+				    dataset->name, line, key, value, source,
+				    wanted ? wanted : first,
+				    setting_name(error, SETTING_MIX_HOST_TYPES));
 		}
 		first = first ? first : value;
 	}

@@ -43,7 +43,7 @@ void dataset_release(struct dataset *dataset);
 
 bool dataset_may_be_input(const struct dataset *dataset, size_t column);
 
-/* Saves the dataset's conditions and extent in a model that was fitted to it, and which ignored
+/* Saves the dataset's conditions and ranges in a model that was fitted to it, and which ignored
  * columns hold words, so that the model accepts its own table. */
 int dataset_label_model(const struct dataset *dataset, const struct dataset_rules *rules,
 			struct ct_model *model, struct error *error);

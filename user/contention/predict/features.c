@@ -5,7 +5,6 @@
 #include <string.h>
 
 #include "models/model.h"
-#include "user/base/error.h"
 #include "user/base/memory.h"
 #include "user/base/text.h"
 #include "user/contention/predict/features_rows.h"

@@ -7,8 +7,7 @@
 struct ct_table;
 
 enum features_table {
-	TABLE_FEATURES, /* Cheng's Eq. 5 and 6: the victim's vcs_*, the aggressor's vci_*, and pd.
-			 */
+	TABLE_FEATURES, /* Cheng's Eq. 5 and 6: the victim's vcs_*, the aggressor's vci_*, pd. */
 	TABLE_PROFILES, /* What profile_set_read_profiles() reads. */
 	TABLE_PAIRS,    /* What profile_set_read_pairs() reads. */
 };

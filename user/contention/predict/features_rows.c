@@ -4,7 +4,6 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "user/base/error.h"
 #include "user/base/memory.h"
 #include "user/contention/predict/mixing.h"
 
@@ -30,7 +29,7 @@ static int check_mix(const char *where, const struct conditions *a, const struct
 }
 
 /* The search for the profiles of one pair. */
-struct join {
+struct profile_join {
 	const struct profile_set *set;
 	const struct features_options *options;
 	const char *where;
@@ -38,7 +37,7 @@ struct join {
 };
 
 /* 0: the profile is of no use. Otherwise, the higher the better. */
-static int fitness(const struct join *join, const struct conditions *offered)
+static int fitness(const struct profile_join *join, const struct conditions *offered)
 {
 	struct conditions on_any_host = *offered;
 
@@ -50,22 +49,22 @@ static int fitness(const struct join *join, const struct conditions *offered)
 	return join->options->mix_host_types && conditions_agree(&join->conditions, &on_any_host);
 }
 
-static int refuse_profile(const struct join *join, const struct profile *profile,
+static int refuse_profile(const struct profile_join *join, const struct profile *profile,
 			  struct error *error)
 {
 	char *const wanted = conditions_text(&join->conditions);
 	char *const offered = conditions_text(&profile->conditions);
 
-	note_warning(error,
-		     "%s: the pair was measured with %s, but '%s' with %s; these do not mix, so "
-		     "give its profile for the pair's",
-		     join->where, wanted, profile->name, offered);
+	error_add(error,
+		  "%s: the pair was measured with %s, but '%s' with %s; these do not mix, so "
+		  "give its profile for the pair's",
+		  join->where, wanted, profile->name, offered);
 	free(offered);
 	free(wanted);
 	return -EINVAL;
 }
 
-static int find_profile(struct join *join, const char *name, const struct profile **out,
+static int find_profile(struct profile_join *join, const char *name, const struct profile **out,
 			struct error *error)
 {
 	const struct profile_set *const set = join->set;
@@ -119,7 +118,7 @@ static void add_member(struct profile *mix, const struct profile *member, bool f
 	}
 }
 
-static int join_mix(struct join *join, const char *names, struct features_row *row,
+static int join_mix(struct profile_join *join, const char *names, struct features_row *row,
 		    struct error *error)
 {
 	char *const copy = xstrdup(names), *rest = copy;
@@ -145,7 +144,7 @@ static int join_pair(const struct profile_set *set, const struct features_option
 {
 	char *const where = seen->line ? xasprintf("%s:%zu", set->pair_source, seen->line)
 				       : xstrdup(set->pair_source);
-	struct join join = { set, options, where, seen->conditions };
+	struct profile_join join = { set, options, where, seen->conditions };
 	int err = find_profile(&join, seen->pair.victim, &row->victim, error);
 
 	if (!err && is_mix(set, seen->pair.aggressor))
@@ -158,8 +157,7 @@ static int join_pair(const struct profile_set *set, const struct features_option
 	return err;
 }
 
-static int explain_no_rows(const char *source, const struct conditions *example,
-			   struct error *error)
+static int refuse_no_rows(const char *source, const struct conditions *example, struct error *error)
 {
 	char *text;
 
@@ -169,8 +167,8 @@ static int explain_no_rows(const char *source, const struct conditions *example,
 			    "profiles prints the profiles",
 			    source, setting_name(error, SETTING_TABLE));
 	text = conditions_text(example);
-	note_warning(error, "%s: no row has the chosen conditions; there are some with %s", source,
-		     text);
+	error_add(error, "%s: no row has the chosen conditions; there are some with %s", source,
+		  text);
 	free(text);
 	return -ENOENT;
 }
@@ -202,7 +200,7 @@ int features_rows(struct profile_set *set, const struct features_options *option
 					error);
 		conditions_complete(&common, &row->conditions);
 	}
-	return err || *count ? err : explain_no_rows(source, own, error);
+	return err || *count ? err : refuse_no_rows(source, own, error);
 }
 
 void features_rows_free(struct features_row *rows, size_t count)

@@ -1,4 +1,4 @@
-/* Which set make a table: chosen, joined, and checked not to mix conditions. */
+/* The rows of a table from a profile set: chosen, joined, and checked not to mix conditions. */
 #pragma once
 
 #include "user/base/error.h"

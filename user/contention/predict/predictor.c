@@ -4,13 +4,12 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "user/base/error.h"
 #include "user/base/memory.h"
 
 /* A profile that the model can use. */
-struct usable {
+struct usable_profile {
 	const char *name;
-	size_t id; /* The mix_model's. */
+	size_t id; /* In the mix model. */
 	bool outside_as_victim, outside_as_aggressor;
 	double *pressures; /* On it, from each profile: NULL, or NAN, until first needed. */
 };
@@ -18,7 +17,7 @@ struct usable {
 struct mix_model_predictor {
 	struct predictor predictor;
 	struct mix_model *mix_model;
-	struct usable *profiles; /* By name. */
+	struct usable_profile *profiles; /* By name. */
 };
 
 static const struct mix_model_predictor *model_of(const struct predictor *predictor)
@@ -29,13 +28,14 @@ static const struct mix_model_predictor *model_of(const struct predictor *predic
 
 static int compare_names(const void *a, const void *b)
 {
-	return strcmp(((const struct usable *)a)->name, ((const struct usable *)b)->name);
+	return strcmp(((const struct usable_profile *)a)->name,
+		      ((const struct usable_profile *)b)->name);
 }
 
 static size_t profile_named(const struct mix_model_predictor *model, const char *name)
 {
-	const struct usable *const found =
-		bsearch(&(struct usable){ .name = name }, model->profiles,
+	const struct usable_profile *const found =
+		bsearch(&(struct usable_profile){ .name = name }, model->profiles,
 			model->predictor.profile_count, sizeof(*found), compare_names);
 
 	return found ? (size_t)(found - model->profiles) : NO_PROFILE;
@@ -50,7 +50,7 @@ static size_t profile_of(const struct predictor *predictor, const char *tenant)
 			     tenant_map_serving(mix_model_map(model->mix_model), tenant, has_own));
 }
 
-static double pressure_of(const struct mix_model_predictor *model, struct usable *victim,
+static double pressure_of(const struct mix_model_predictor *model, struct usable_profile *victim,
 			  size_t aggressor)
 {
 	const struct mix_model_pair pair = { victim->id, model->profiles[aggressor].id };
@@ -72,7 +72,7 @@ static struct prediction predict(const struct predictor *predictor, size_t profi
 				 const struct presence *mix, size_t count)
 {
 	const struct mix_model_predictor *const model = model_of(predictor);
-	struct usable *const victim = &model->profiles[profile];
+	struct usable_profile *const victim = &model->profiles[profile];
 	bool outside = count && victim->outside_as_victim;
 	double pressure = 0, tenants = 0;
 
@@ -99,7 +99,7 @@ static void destroy(struct predictor *predictor)
 	free(model);
 }
 
-/* The mix_model's profiles are sorted by name, and so then are these. */
+/* The model's profiles are sorted by name, and so then are these. */
 static void find_usable(struct mix_model_predictor *model, struct conditions *conditions,
 			const char *metric, struct error *error)
 {
@@ -120,7 +120,7 @@ static void find_usable(struct mix_model_predictor *model, struct conditions *co
 			error_to_warning(error);
 			continue;
 		}
-		*APPEND(model->profiles, model->predictor.profile_count) = (struct usable){
+		*APPEND(model->profiles, model->predictor.profile_count) = (struct usable_profile){
 			.name = profile->name,
 			.id = id,
 			.outside_as_victim = mix_model_outside(mix_model, id, ROLE_VICTIM, NULL),

@@ -61,8 +61,7 @@ static int compare_hashes(const void *left, const void *right)
 	return COMPARE(a->row, b->row);
 }
 
-/* Of each row with a target, over the model's inputs and target; sorted. hashes has room for all.
- */
+/* Of each row with a target, over the model's columns; sorted. hashes has room for all. */
 static int fingerprint(const struct ct_model *model, const struct ct_table *table,
 		       struct row_hash *hashes, size_t *count, struct ct_error *error)
 {

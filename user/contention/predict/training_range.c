@@ -50,8 +50,8 @@ static int save_range(const struct ct_table *table, const char *input, const dou
 int training_range_save(const struct dataset *dataset, struct ct_model *model,
 			struct ct_error *error)
 {
-	const struct ct_table *const table = dataset->table, *const inputs =
-								     ct_model_columns(model);
+	const struct ct_table *const table = dataset->table;
+	const struct ct_table *const inputs = ct_model_columns(model);
 	const double *const targets =
 		ct_table_cells(table, ct_table_find(table, ct_model_target(model)));
 	struct mixing mixing;

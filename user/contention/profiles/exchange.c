@@ -6,7 +6,6 @@
 #include <string.h>
 #include <sys/stat.h>
 
-#include "user/base/error.h"
 #include "user/base/memory.h"
 #include "user/base/text.h"
 #include "user/contention/profiles/mix.h"
@@ -134,10 +133,10 @@ int exchange_write(const struct profile_set *set, FILE *stream, struct error *er
 	return err;
 }
 
-/* Each unpacker returns 0, or -1 with the cause in *error. A misspelt key is an error, since its
+/* Each unpacker returns 0, or -1 with the reason in *cause. A misspelt key is an error, since its
  * value would be lost. */
 
-#define unpack(item, error, ...) json_unpack_ex(item, error, JSON_STRICT, __VA_ARGS__)
+#define unpack(item, cause, ...) json_unpack_ex(item, cause, JSON_STRICT, __VA_ARGS__)
 #define ORIGIN "s?s s?s s?s s?I"
 #define ORIGIN_INTO(conditions, saved_at)                                                          \
 	"metric", &(conditions).metric, "host_type", &(conditions).host_type, "sharing",           \
@@ -165,8 +164,7 @@ static int unpack_command(json_t *command, const char *directory, struct profile
 	return valid ? 0 : refuse(cause, "the command is not a list of words");
 }
 
-static int unpack_profile(json_t *item, struct profile_set *set, json_error_t *cause,
-			  struct error *error)
+static int unpack_profile(json_t *item, struct profile_set *set, json_error_t *cause)
 {
 	struct conditions conditions = { 0 };
 	const char *name, *directory = NULL, *fingerprint = NULL;
@@ -178,7 +176,7 @@ static int unpack_profile(json_t *item, struct profile_set *set, json_error_t *c
 	if (unpack(item, cause, "{ss " ORIGIN " s?I s?o s?s s?s s?F so}", "workload", &name,
 		   ORIGIN_INTO(conditions, saved_at), "width", &width, "command", &command,
 		   "directory", &directory, "fingerprint", &fingerprint, "cost_alone", &cost,
-		   "probes", &probes, error))
+		   "probes", &probes))
 		return -1;
 	if (!*name || width < 0 || width > INT_MAX || !json_object_size(probes))
 		return refuse(cause, "it lacks a name, a width or probes");
@@ -198,15 +196,14 @@ static int unpack_profile(json_t *item, struct profile_set *set, json_error_t *c
 		struct measurement found = { NAN, NAN, NAN };
 
 		if (unpack(probe, cause, "{s?F s?F s?F}", "value", &found.value, "low", &found.low,
-			   "high", &found.high, error))
+			   "high", &found.high))
 			return -1;
 		profile_add_probe(profile, "", name, found);
 	}
 	return unpack_command(command, directory, profile, cause);
 }
 
-static int unpack_pair(json_t *item, struct profile_set *set, json_error_t *cause,
-		       struct error *error)
+static int unpack_pair(json_t *item, struct profile_set *set, json_error_t *cause)
 {
 	struct conditions conditions = { 0 };
 	struct measurement pd = { NAN, NAN, NAN };
@@ -215,7 +212,7 @@ static int unpack_pair(json_t *item, struct profile_set *set, json_error_t *caus
 
 	if (unpack(item, cause, "{ss ss " ORIGIN " sF s?F s?F}", "victim", &victim, "aggressor",
 		   &aggressor, ORIGIN_INTO(conditions, saved_at), "pd", &pd.value, "low", &pd.low,
-		   "high", &pd.high, error))
+		   "high", &pd.high))
 		return -1;
 	*APPEND(set->pairs, set->pair_count) =
 		(struct measured_pair){ .pair = { xstrdup(victim), mix_spelling(aggressor), pd },
@@ -224,25 +221,23 @@ static int unpack_pair(json_t *item, struct profile_set *set, json_error_t *caus
 	return 0;
 }
 
-static int unpack_rule(json_t *item, struct profile_set *set, json_error_t *cause,
-		       struct error *error)
+static int unpack_rule(json_t *item, struct profile_set *set, json_error_t *cause)
 {
 	const char *pattern, *profile;
 
-	if (unpack(item, cause, "{ss ss}", "pattern", &pattern, "workload", &profile, error))
+	if (unpack(item, cause, "{ss ss}", "pattern", &pattern, "workload", &profile))
 		return -1;
 	tenant_map_add(&set->map, pattern, profile);
 	return 0;
 }
 
-static int unpack_working_sets(json_t *item, struct profile_set *set, json_error_t *cause,
-			       struct error *error)
+static int unpack_working_sets(json_t *item, struct profile_set *set, json_error_t *cause)
 {
 	json_int_t cache, memory, core;
 	const char *host_type;
 
 	if (unpack(item, cause, "{ss sI sI sI}", "host_type", &host_type, "cache_bytes", &cache,
-		   "memory_bytes", &memory, "core_bytes", &core, error))
+		   "memory_bytes", &memory, "core_bytes", &core))
 		return -1;
 	if (cache <= 0 || memory < cache || core < 0)
 		return refuse(cause, "no stressor has such sizes");
@@ -251,10 +246,9 @@ static int unpack_working_sets(json_t *item, struct profile_set *set, json_error
 	return 0;
 }
 
-static const struct section {
+static const struct export_section {
 	const char *key;
-	int (*unpack_item)(json_t *item, struct profile_set *set, json_error_t *cause,
-			   struct error *error);
+	int (*unpack_item)(json_t *item, struct profile_set *set, json_error_t *cause);
 } sections[] = {
 	{ "profiles", unpack_profile },
 	{ "pairs", unpack_pair },
@@ -277,8 +271,8 @@ static int unpack_all(const char *path, json_t *root, struct profile_set *set, s
 			    "%s: this export has format version %lld, and this program reads up to "
 			    "%d; upgrade cotenant",
 			    path, version, FORMAT_VERSION);
-	for (const struct section *section = sections; section < sections + COUNT_OF(sections);
-	     section++) {
+	for (const struct export_section *section = sections;
+	     section < sections + COUNT_OF(sections); section++) {
 		json_t *const items = json_object_get(root, section->key);
 
 		if (!json_is_array(items))
@@ -286,7 +280,7 @@ static int unpack_all(const char *path, json_t *root, struct profile_set *set, s
 				    "%s: the list '%s' is missing; export it again", path,
 				    section->key);
 		for (size_t i = 0; i < json_array_size(items); i++)
-			if (section->unpack_item(json_array_get(items, i), set, &cause, error))
+			if (section->unpack_item(json_array_get(items, i), set, &cause))
 				return fail(error, -EBADMSG,
 					    "%s: entry %zu of '%s': %s; export it again", path,
 					    i + 1, section->key, cause.text);

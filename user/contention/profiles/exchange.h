@@ -1,4 +1,5 @@
-/* Findings on their way between hosts. docs/reference/formats.md describes the exported file. */
+/* Profile sets on their way between hosts. docs/reference/formats.md describes the exported file.
+ */
 #pragma once
 
 #include <stdio.h>
@@ -6,7 +7,7 @@
 #include "user/base/error.h"
 #include "user/contention/profiles/profile_set.h"
 
-/* Writes JSON that reads back as exactly these set, or nothing and an error. */
+/* Writes JSON that reads back as exactly this set, or nothing and an error. */
 int exchange_write(const struct profile_set *set, FILE *stream, struct error *error);
 
 /* Reads an exported file, a store, or a table of profiles or pairs, told apart by content. A pipe,

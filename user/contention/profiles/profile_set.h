@@ -4,8 +4,7 @@
 #include "user/base/error.h"
 #include "user/contention/profiles/store.h"
 
-/* In a table of profiles, these come before a probe's name, so that no bound looks like an input.
- */
+/* In a table, these come before a probe's name, so that no bound looks like an input. */
 #define LOW_PREFIX "low_"
 #define HIGH_PREFIX "high_"
 
@@ -40,8 +39,7 @@ struct profile_set {
 
 /* Call one of the first two, or the last two, once. Release the set after a failure too. */
 int profile_set_load(struct profile_set *set, struct store *store, struct error *error);
-int profile_set_read_store(struct profile_set *set, const char *path,
-			   struct error *error); /* As in store_open(). */
+int profile_set_read_store(struct profile_set *set, const char *path, struct error *error);
 int profile_set_read_profiles(struct profile_set *set, const char *path, struct error *error);
 int profile_set_read_pairs(struct profile_set *set, const char *path, struct error *error);
 

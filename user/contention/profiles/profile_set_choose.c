@@ -1,9 +1,8 @@
-/* Narrowing set down to some of their workloads. */
+/* Narrowing a profile set down to some of its workloads. */
 #include <fnmatch.h>
 #include <stdlib.h>
 #include <string.h>
 
-#include "user/base/error.h"
 #include "user/base/memory.h"
 #include "user/contention/profiles/mix.h"
 #include "user/contention/profiles/profile_set.h"

@@ -1,36 +1,12 @@
-/* All that a store holds, as set. */
-#include <stdlib.h>
-
+/* All that a store holds, as a profile set. */
 #include "user/base/memory.h"
 #include "user/contention/profiles/profile_set.h"
 #include "user/contention/profiles/store_query.h"
 
-static int load_profiles(struct profile_set *set, struct store *store, struct error *error)
-{
-	struct conditions *all = NULL;
-	size_t count = 0;
-	int err = store_conditions(store, &all, &count, error);
-
-	for (size_t i = 0; i < count; i++) {
-		struct profile **profiles = NULL;
-		size_t found = 0;
-
-		if (!err)
-			err = store_profiles(store, &all[i], &profiles, &found, error);
-		for (size_t j = 0; j < found; j++)
-			*APPEND(set->profiles, set->profile_count) = profiles[j];
-		free(profiles);
-		conditions_release(&all[i]);
-	}
-	free(all);
-	return err;
-}
-
 static void read_pair(sqlite3_stmt *row, void *target)
 {
 	struct profile_set *const set = target;
-	const struct conditions conditions = { database_text(row, 0), database_text(row, 1),
-					       database_text(row, 2) };
+	const struct conditions conditions = row_conditions(row, 0);
 
 	*APPEND(set->pairs, set->pair_count) = (struct measured_pair){
 		.conditions = conditions_copy(&conditions),
@@ -56,7 +32,7 @@ int profile_set_load(struct profile_set *set, struct store *store, struct error 
 	set->profile_source = xstrdup(store_path(store));
 	set->pair_source = xstrdup(store_path(store));
 	if (!err)
-		err = load_profiles(set, store, error);
+		err = store_profiles(store, NULL, &set->profiles, &set->profile_count, error);
 	if (!err)
 		err = store_query(store, error, read_pair, set,
 				  "SELECT " KEY ", victim, aggressor, pd, low, high, saved_at"

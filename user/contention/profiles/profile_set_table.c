@@ -1,10 +1,9 @@
-/* Gathering set, from users' files. */
+/* Reading users' tables of profiles and of pairs. */
 #include <limits.h>
 #include <math.h>
 #include <stdlib.h>
 
 #include "models/model.h"
-#include "user/base/error.h"
 #include "user/base/memory.h"
 #include "user/base/text.h"
 #include "user/contention/profiles/mix.h"

@@ -2,10 +2,9 @@
 
 #include <stdlib.h>
 
-#include "user/base/error.h"
 #include "user/base/memory.h"
-#include "user/contention/profiles/store_file.h"
-#include "user/contention/profiles/store_seal.h"
+#include "user/contention/profiles/profile_set.h"
+#include "user/contention/profiles/store_query.h"
 
 #define PROFILE_ID "(SELECT id FROM profile WHERE " MATCHES " AND name = ?)"
 
@@ -63,22 +62,17 @@ const char *store_path(const struct store *store)
 	return store->path ? store->path : "the input";
 }
 
-struct profile_list {
-	const struct conditions *conditions;
-	struct profile **items;
-	size_t count;
-};
-
 static void read_profile(sqlite3_stmt *row, void *target)
 {
-	struct profile_list *const list = target;
-	struct profile *const profile = profile_new(database_text(row, 0), list->conditions);
+	struct profile_set *const set = target;
+	const struct conditions conditions = row_conditions(row, 5);
+	struct profile *const profile = profile_new(database_text(row, 0), &conditions);
 
 	profile->width = sqlite3_column_int(row, 1);
 	profile->directory = xstrdup(database_text(row, 2));
 	profile->cost_alone = row_real(row, 3);
 	profile->saved_at = sqlite3_column_int64(row, 4);
-	*APPEND(list->items, list->count) = profile;
+	*APPEND(set->profiles, set->profile_count) = profile;
 }
 
 static void read_probe(sqlite3_stmt *row, void *profile)
@@ -126,59 +120,52 @@ static int load_details(struct store *store, struct profile *profile, struct err
 			     "ct", &profile->conditions, profile->name);
 }
 
-/* Within a transaction. A NULL name loads all. */
-static int load_profiles(struct store *store, const char *name, struct profile_list *list,
+#define SELECT_PROFILES                                                                            \
+	"SELECT name, width, directory, cost_alone, saved_at, " KEY_SHOWN " FROM profile"
+
+/* The query binds the conditions and the name, if they are given. */
+static int load_profiles(struct store *store, const char *sql, const struct conditions *conditions,
+			 const char *name, struct profile ***out, size_t *count,
 			 struct error *error)
 {
-#define SELECT_PROFILES                                                                            \
-	"SELECT name, width, directory, cost_alone, saved_at FROM profile WHERE " MATCHES
-	int err = store_query(store, error, read_profile, list,
-			      name ? SELECT_PROFILES " AND name = ?"
-				   : SELECT_PROFILES " ORDER BY name",
-			      name ? "ct" : "c", list->conditions, name);
-
-	for (size_t i = 0; i < list->count && !err; i++)
-		err = load_details(store, list->items[i], error);
-	return err;
-}
-
-static int snapshot_profiles(struct store *store, const char *name, struct profile_list *list,
-			     struct error *error)
-{
+	const char *const types = name ? "ct" : conditions ? "c" : "";
+	struct profile_set set = { 0 };
 	int err = store_begin(store, DATABASE_READ, error);
 
 	if (!err)
-		err = load_profiles(store, name, list, error);
+		err = store_query(store, error, read_profile, &set, sql, types, conditions, name);
+	for (size_t i = 0; i < set.profile_count && !err; i++)
+		err = load_details(store, set.profiles[i], error);
 	err = store_end(store, err, error);
-	if (err)
-		profiles_free(list->items, list->count);
-	return err;
+	if (err) {
+		profile_set_release(&set);
+		return err;
+	}
+	*out = set.profiles;
+	*count = set.profile_count;
+	return 0;
 }
 
 int store_profile(struct store *store, const struct conditions *conditions, const char *name,
 		  struct profile **out, struct error *error)
 {
-	struct profile_list list = { .conditions = conditions };
-	const int err = snapshot_profiles(store, name, &list, error);
+	struct profile **found = NULL;
+	size_t count = 0;
+	const int err = load_profiles(store, SELECT_PROFILES " WHERE " MATCHES " AND name = ?",
+				      conditions, name, &found, &count, error);
 
-	if (err)
-		return err;
-	*out = list.count ? list.items[0] : NULL;
-	free(list.items);
-	return 0;
+	*out = count ? found[0] : NULL;
+	free(found);
+	return err;
 }
 
 int store_profiles(struct store *store, const struct conditions *conditions, struct profile ***out,
 		   size_t *count, struct error *error)
 {
-	struct profile_list list = { .conditions = conditions };
-	const int err = snapshot_profiles(store, NULL, &list, error);
-
-	if (err)
-		return err;
-	*out = list.items;
-	*count = list.count;
-	return 0;
+	return load_profiles(store,
+			     conditions ? SELECT_PROFILES " WHERE " MATCHES " ORDER BY name"
+					: SELECT_PROFILES " ORDER BY " KEY ", name",
+			     conditions, NULL, out, count, error);
 }
 
 int store_check_unchanged(struct store *store, const struct profile *profile, struct error *error)
@@ -241,15 +228,15 @@ int store_drop_pairs(struct store *store, const struct conditions *conditions, c
 static int remove_predecessor(struct store *store, const struct profile *profile,
 			      struct error *error)
 {
-	struct profile_list old = { .conditions = &profile->conditions };
-	int err = load_profiles(store, profile->name, &old, error);
+	struct profile *old = NULL;
+	int err = store_profile(store, &profile->conditions, profile->name, &old, error);
 
-	if (!err && old.count && !profile_same_program(old.items[0], profile))
-		err = store_drop_pairs(store, old.conditions, profile->name, error);
-	if (!err && old.count)
+	if (old && !profile_same_program(old, profile))
+		err = store_drop_pairs(store, &profile->conditions, profile->name, error);
+	if (!err && old)
 		err = store_execute(store, error, "DELETE FROM profile WHERE id = " PROFILE_ID,
-				    "ct", old.conditions, profile->name);
-	profiles_free(old.items, old.count);
+				    "ct", &profile->conditions, profile->name);
+	profile_free(old);
 	return err;
 }
 
@@ -307,14 +294,14 @@ int store_save_pairs(struct store *store, const struct conditions *conditions,
 	return store_end(store, err, error);
 }
 
-struct lookup {
+struct pair_lookup {
 	struct measurement *pd;
 	bool found;
 };
 
 static void read_pair(sqlite3_stmt *row, void *target)
 {
-	struct lookup *const lookup = target;
+	struct pair_lookup *const lookup = target;
 
 	*lookup->pd = row_measurement(row, 0);
 	lookup->found = true;
@@ -323,7 +310,7 @@ static void read_pair(sqlite3_stmt *row, void *target)
 int store_pair(struct store *store, const struct conditions *conditions, const char *victim,
 	       const char *aggressor, struct measurement *pd, struct error *error)
 {
-	struct lookup lookup = { .pd = pd };
+	struct pair_lookup lookup = { .pd = pd };
 	const int err = store_query(store, error, read_pair, &lookup,
 				    "SELECT pd, low, high FROM pair WHERE " MATCHES
 				    " AND victim = ? AND aggressor = ?",
@@ -340,8 +327,7 @@ struct conditions_list {
 static void read_conditions(sqlite3_stmt *row, void *target)
 {
 	struct conditions_list *const list = target;
-	const struct conditions found = { database_text(row, 0), database_text(row, 1),
-					  database_text(row, 2) };
+	const struct conditions found = row_conditions(row, 0);
 
 	*APPEND(list->items, list->count) = conditions_copy(&found);
 }

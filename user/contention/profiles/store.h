@@ -24,7 +24,7 @@ int store_begin(struct store *store, enum database_access access, struct error *
 int store_end(struct store *store, int err, struct error *error);
 
 /* Only with force does it replace a profile of that name and conditions. If that was of another
- * program, the pairs and mixes that it is in are dropped, which is said. */
+ * program, the pairs and mixes that it is in are dropped, with a note. */
 int store_save_profile(struct store *store, const struct profile *profile, bool force,
 		       struct error *error);
 
@@ -32,7 +32,7 @@ int store_save_profile(struct store *store, const struct profile *profile, bool 
 int store_check_absent(struct store *store, const struct conditions *conditions, const char *name,
 		       struct error *error);
 
-/* Always fails: says why the saved profile would have to go, and what would go with it. */
+/* Always fails, with why the saved profile would have to go, and what would go with it. */
 int store_refuse_replacing(struct store *store, const struct profile *saved, const char *cause,
 			   struct error *error);
 
@@ -40,7 +40,7 @@ int store_refuse_replacing(struct store *store, const struct profile *saved, con
 int store_profile(struct store *store, const struct conditions *conditions, const char *name,
 		  struct profile **out, struct error *error);
 
-/* Sorted by name; for profiles_free(). */
+/* Sorted by conditions, then name; for profiles_free(). NULL conditions give all. */
 int store_profiles(struct store *store, const struct conditions *conditions, struct profile ***out,
 		   size_t *count, struct error *error);
 
@@ -52,7 +52,7 @@ int store_save_pairs(struct store *store, const struct conditions *conditions,
 /* Fails if another command has removed the profile since it was read, or changed what it runs. */
 int store_check_unchanged(struct store *store, const struct profile *profile, struct error *error);
 
-/* Drops the pairs and mixes that the workload is in, and says how many. */
+/* Drops the pairs and mixes that the workload is in, and notes how many. */
 int store_drop_pairs(struct store *store, const struct conditions *conditions, const char *name,
 		     struct error *error);
 
@@ -71,7 +71,7 @@ int store_tenant_map(struct store *store, struct tenant_map *out, struct error *
 /* Lets the profile serve the tenants that match, in place of what the pattern had. */
 int store_map(struct store *store, const char *pattern, const char *profile, struct error *error);
 
-/* The profile that serves a tenant: that of its own name, else the one that the map gives. *out is
+/* The profile that serves a tenant, as tenant_map_serving() names it. *out is
  * NULL if there is none under these conditions; otherwise the caller frees it. */
 int store_serving_profile(struct store *store, const struct conditions *conditions,
 			  const char *tenant, struct profile **out, struct error *error);

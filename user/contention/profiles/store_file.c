@@ -6,7 +6,6 @@
 #include <string.h>
 #include <unistd.h>
 
-#include "user/base/error.h"
 #include "user/base/invoker.h"
 #include "user/base/memory.h"
 #include "user/base/path.h"
@@ -15,9 +14,6 @@
 #define DEFAULT_STORE ".local/share/cotenant/store.db"
 
 #define KEY_COLUMNS "metric TEXT NOT NULL, host_type TEXT NOT NULL, sharing TEXT NOT NULL"
-#define KEY_SHOWN                                                                                  \
-	"nullif(metric, '') AS metric, nullif(host_type, '') AS host_type, "                       \
-	"nullif(sharing, '') AS sharing"
 #define SAVED_SHOWN "nullif(saved_at, 0) AS saved_at"
 
 #define SCHEMA_1                                                                                   \

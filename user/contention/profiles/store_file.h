@@ -10,13 +10,16 @@
 
 /* The columns of the conditions. They are part of each key, and so hold '' where unknown. */
 #define KEY "metric, host_type, sharing"
+#define KEY_SHOWN                                                                                  \
+	"nullif(metric, '') AS metric, nullif(host_type, '') AS host_type, "                       \
+	"nullif(sharing, '') AS sharing"
 
 /* Resolves a path as store_open() takes it, and makes the default's folders for a writer. The
  * caller frees *out. */
 int store_file_path(const char *given, enum database_access access, char **out,
 		    struct error *error);
 
-/* Whether a reader that names no store would find one. It prints nothing. */
+/* Whether a reader that names no store would find one.  */
 bool store_default_exists(struct error *error);
 
 /* A NULL path, for writing, is a store in memory. */

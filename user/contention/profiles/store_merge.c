@@ -4,8 +4,8 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "user/base/error.h"
 #include "user/base/memory.h"
+#include "user/contention/profiles/exchange.h"
 #include "user/contention/profiles/store_query.h"
 
 struct merge {
@@ -13,13 +13,14 @@ struct merge {
 	const char *source;
 	enum keep keep;
 	bool force;
-	struct merged *merged;
+	size_t added, same, replaced, skipped, undecided;
+	struct error *error;
 	/* Profiles that were skipped for a namesake with another command. */
 	const struct profile **other_programs;
 	size_t other_program_count;
 };
 
-/* What the store has under the key of one finding. */
+/* What the store has under the key of one entry. */
 struct stored_entry {
 	bool exists, same;
 	int64_t saved_at;
@@ -34,24 +35,23 @@ static char *label(const char *kind, const char *name, const struct conditions *
 	return text;
 }
 
-/* Whether to save the finding. Takes over what, its name in a message. */
-static bool is_taken(struct merge *merge, struct stored_entry ours, int64_t saved_at, char *what,
-		     struct error *error)
+/* Whether to save the entry. Takes over what, its name in a message. */
+static bool is_taken(struct merge *merge, struct stored_entry ours, int64_t saved_at, char *what)
 {
-	struct merged *const merged = merge->merged;
+
 	const bool newer = ours.saved_at && saved_at > ours.saved_at;
 	const bool replaces = merge->keep == KEEP_THEIRS || (merge->keep == KEEP_NEWER && newer);
 
 	if (!ours.exists) {
-		merged->added++;
+		merge->added++;
 	} else if (ours.same) {
-		merged->same++;
+		merge->same++;
 	} else if (merge->keep == KEEP_UNDECIDED) {
-		merged->undecided++;
-		note(error, "%s: conflict: %s", merge->source, what);
+		merge->undecided++;
+		note(merge->error, "%s: conflict: %s", merge->source, what);
 	} else {
-		++*(replaces ? &merged->replaced : &merged->skipped);
-		note(error, "%s: %s %s", merge->source,
+		++*(replaces ? &merge->replaced : &merge->skipped);
+		note(merge->error, "%s: %s %s", merge->source,
 		     replaces ? "replaced ours with" : "kept ours for", what);
 	}
 	free(what);
@@ -126,7 +126,7 @@ static int save_profile(struct store *store, const struct profile *profile, stru
 				   "ict", profile->saved_at, &profile->conditions, profile->name);
 }
 
-static int merge_profile(struct merge *merge, const struct profile *offered, struct error *error)
+static int merge_profile(struct merge *merge, const struct profile *offered)
 {
 	struct profile *held = NULL;
 	struct stored_entry ours = { 0 };
@@ -134,21 +134,21 @@ static int merge_profile(struct merge *merge, const struct profile *offered, str
 	int err;
 
 	if (strchr(offered->name, ','))
-		return fail(error, -EINVAL,
+		return fail(merge->error, -EINVAL,
 			    "%s: '%s' would be taken for a mix; give it a name without a comma",
 			    merge->source, offered->name);
-	err = store_profile(merge->store, &offered->conditions, offered->name, &held, error);
+	err = store_profile(merge->store, &offered->conditions, offered->name, &held, merge->error);
 	if (err)
 		return err;
 	if (held)
 		ours = (struct stored_entry){ true, covers_profile(held, offered), held->saved_at };
 	other_program = held && !ours.same && !profile_same_program(held, offered);
 	if (is_taken(merge, ours, offered->saved_at,
-		     label("profile", offered->name, &offered->conditions), error)) {
+		     label("profile", offered->name, &offered->conditions))) {
 		if (other_program)
-			err = drop_pairs(merge->store, held, merge->force, error);
+			err = drop_pairs(merge->store, held, merge->force, merge->error);
 		if (!err)
-			err = save_profile(merge->store, offered, error);
+			err = save_profile(merge->store, offered, merge->error);
 	} else if (other_program) {
 		*APPEND(merge->other_programs, merge->other_program_count) = offered;
 	}
@@ -173,7 +173,7 @@ static void read_pair(sqlite3_stmt *row, void *target)
 	held->saved_at = sqlite3_column_int64(row, 3);
 }
 
-static int merge_pair(struct merge *merge, const struct measured_pair *offered, struct error *error)
+static int merge_pair(struct merge *merge, const struct measured_pair *offered)
 {
 	const struct pair *const pair = &offered->pair;
 	const struct profile *const other_program = other_program_in(merge, offered);
@@ -183,13 +183,13 @@ static int merge_pair(struct merge *merge, const struct measured_pair *offered, 
 	int err;
 
 	if (other_program) {
-		merge->merged->skipped++;
-		note(error,
+		merge->skipped++;
+		note(merge->error,
 		     "%s: skipped the pair '%s beside %s', since our '%s' runs another command",
 		     merge->source, pair->victim, pair->aggressor, other_program->name);
 		return 0;
 	}
-	err = store_query(merge->store, error, read_pair, &held,
+	err = store_query(merge->store, merge->error, read_pair, &held,
 			  "SELECT pd, low, high, saved_at FROM pair WHERE " MATCHES
 			  " AND victim = ? AND aggressor = ?",
 			  "ctt", &offered->conditions, pair->victim, pair->aggressor);
@@ -198,9 +198,8 @@ static int merge_pair(struct merge *merge, const struct measured_pair *offered, 
 	ours = (struct stored_entry){ !isnan(held.pair.pd.value),
 				      covers_measurement(held.pair.pd, pair->pd), held.saved_at };
 	name = xasprintf("%s beside %s", pair->victim, pair->aggressor);
-	if (is_taken(merge, ours, offered->saved_at, label("pair", name, &offered->conditions),
-		     error))
-		err = store_execute(merge->store, error,
+	if (is_taken(merge, ours, offered->saved_at, label("pair", name, &offered->conditions)))
+		err = store_execute(merge->store, merge->error,
 				    "REPLACE INTO pair VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?)",
 				    "cttrrri", &offered->conditions, pair->victim, pair->aggressor,
 				    pair->pd.value, pair->pd.low, pair->pd.high, offered->saved_at);
@@ -214,26 +213,25 @@ static void read_stored_rule(sqlite3_stmt *row, void *target)
 		(struct stored_entry){ .exists = true, .same = sqlite3_column_int(row, 0) };
 }
 
-static int merge_rule(struct merge *merge, const struct tenant_rule *rule, struct error *error)
+static int merge_rule(struct merge *merge, const struct tenant_rule *rule)
 {
 	struct stored_entry ours = { 0 };
-	const int err = store_query(merge->store, error, read_stored_rule, &ours,
+	const int err = store_query(merge->store, merge->error, read_stored_rule, &ours,
 				    "SELECT profile = ? FROM rule WHERE pattern = ?", "tt",
 				    rule->profile, rule->pattern);
 
-	if (err || !is_taken(merge, ours, 0,
-			     xasprintf("the pattern '%s' (for '%s')", rule->pattern, rule->profile),
-			     error))
+	if (err ||
+	    !is_taken(merge, ours, 0,
+		      xasprintf("the pattern '%s' (for '%s')", rule->pattern, rule->profile)))
 		return err;
-	return store_map(merge->store, rule->pattern, rule->profile, error);
+	return store_map(merge->store, rule->pattern, rule->profile, merge->error);
 }
 
-static int merge_working_sets(struct merge *merge, const struct host_working_sets *host,
-			      struct error *error)
+static int merge_working_sets(struct merge *merge, const struct host_working_sets *host)
 {
 	const struct working_sets *const sets = &host->sets;
 	struct working_sets held = { 0 };
-	const int found = store_working_sets(merge->store, host->host_type, &held, error);
+	const int found = store_working_sets(merge->store, host->host_type, &held, merge->error);
 	const struct stored_entry ours = { .exists = found > 0,
 					   .same = !memcmp(&held, sets, sizeof(held)) };
 
@@ -243,30 +241,67 @@ static int merge_working_sets(struct merge *merge, const struct host_working_set
 		    merge, ours, 0,
 		    xasprintf("the stressors' working sets on %s (profiles that met different ones "
 			      "compare badly)",
-			      host->host_type),
-		    error))
+			      host->host_type)))
 		return 0;
-	return store_execute(merge->store, error, "REPLACE INTO working_set VALUES (?, ?, ?, ?)",
-			     "tiii", host->host_type, (int64_t)sets->cache_bytes,
+	return store_execute(merge->store, merge->error,
+			     "REPLACE INTO working_set VALUES (?, ?, ?, ?)", "tiii",
+			     host->host_type, (int64_t)sets->cache_bytes,
 			     (int64_t)sets->memory_bytes, (int64_t)sets->core_bytes);
 }
 
-int store_merge(struct store *store, const struct profile_set *set, const char *source,
-		enum keep keep, bool force, struct merged *merged, struct error *error)
+static int merge_set(struct merge *merge, const struct profile_set *set, const char *source)
 {
-	struct merge merge = {
-		.store = store, .source = source, .keep = keep, .force = force, .merged = merged
-	};
 	int err = 0;
 
+	merge->source = source;
+	merge->other_program_count = 0;
 	for (size_t i = 0; !err && i < set->working_set_count; i++)
-		err = merge_working_sets(&merge, &set->working_sets[i], error);
+		err = merge_working_sets(merge, &set->working_sets[i]);
 	for (size_t i = 0; !err && i < set->profile_count; i++)
-		err = merge_profile(&merge, set->profiles[i], error);
+		err = merge_profile(merge, set->profiles[i]);
 	for (size_t i = 0; !err && i < set->pair_count; i++)
-		err = merge_pair(&merge, &set->pairs[i], error);
+		err = merge_pair(merge, &set->pairs[i]);
 	for (size_t i = 0; !err && i < set->map.count; i++)
-		err = merge_rule(&merge, &set->map.rules[i], error);
+		err = merge_rule(merge, &set->map.rules[i]);
+	return err;
+}
+
+static int merge_sets(struct merge *merge, const struct profile_set *sets, char *const *paths,
+		      size_t count)
+{
+	const char *const path = store_path(merge->store);
+	int err = store_begin(merge->store, DATABASE_WRITE, merge->error);
+
+	for (size_t i = 0; !err && i < count; i++)
+		err = merge_set(merge, &sets[i], paths[i]);
+	if (!err && merge->undecided)
+		err = fail(merge->error, -EEXIST,
+			   "%s: nothing was merged, since it holds other values for %zu of these; "
+			   "decide with %s " KEEP_CHOICES,
+			   path, merge->undecided, setting_name(merge->error, SETTING_PREFER));
+	err = store_end(merge->store, err, merge->error);
+	if (!err)
+		note(merge->error,
+		     "Merged into %s: %zu added, %zu there already, %zu replaced, %zu skipped",
+		     path, merge->added, merge->same, merge->replaced, merge->skipped);
+	return err;
+}
+
+/* All is read first, so that a slow pipe does not hold the store's lock. */
+int store_merge(struct store *store, char *const *paths, size_t count, enum keep keep, bool force,
+		struct error *error)
+{
+	struct merge merge = { .store = store, .keep = keep, .force = force, .error = error };
+	struct profile_set *const sets = xcalloc(count, sizeof(*sets));
+	int err = 0;
+
+	for (size_t i = 0; !err && i < count; i++)
+		err = exchange_read(paths[i], &sets[i], error);
+	if (!err)
+		err = merge_sets(&merge, sets, paths, count);
+	for (size_t i = 0; i < count; i++)
+		profile_set_release(&sets[i]);
+	free(sets);
 	free(merge.other_programs);
 	return err;
 }

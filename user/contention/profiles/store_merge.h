@@ -1,4 +1,4 @@
-/* Changes to a store that may displace what it holds. They say what they displace. */
+/* Changes to a store that may displace what it holds. They note what they displace. */
 #pragma once
 
 #include "user/base/error.h"
@@ -14,16 +14,11 @@ enum keep {
 
 #define KEEP_CHOICES "ours|theirs|newer" /* In the enum's order. */
 
-/* Counts of profiles, pairs, patterns and working sets. */
-struct merged {
-	size_t added, same, replaced, skipped;
-	size_t undecided; /* Conflicts under KEEP_UNDECIDED; the caller undoes the transaction. */
-};
-
-/* Call it within a transaction. Adds to *merged. source names the set in messages. Only
- * with force may a profile of another program displace one that has pairs. */
-int store_merge(struct store *store, const struct profile_set *set, const char *source,
-		enum keep keep, bool force, struct merged *merged, struct error *error);
+/* Takes in all of these files, as exchange_read() reads them, or nothing. A conflict under
+ * KEEP_UNDECIDED is an error. Only with force may a profile of another program displace one that
+ * has pairs. */
+int store_merge(struct store *store, char *const *paths, size_t count, enum keep keep, bool force,
+		struct error *error);
 
 /* Removes the profile, its pairs, and with the last of its name the patterns that lead to it. */
 int store_remove(struct store *store, const struct profile *profile, struct error *error);

@@ -3,9 +3,6 @@
 #include <math.h>
 #include <stdarg.h>
 
-#include "user/base/error.h"
-#include "user/contention/profiles/store_seal.h"
-
 static void bind_text(sqlite3_stmt *statement, int position, const char *text)
 {
 	sqlite3_bind_text(statement, position, text, -1, SQLITE_STATIC);
@@ -110,4 +107,10 @@ struct working_sets row_working_sets(sqlite3_stmt *row, int column)
 	return (struct working_sets){ sqlite3_column_int64(row, column),
 				      sqlite3_column_int64(row, column + 1),
 				      sqlite3_column_int64(row, column + 2) };
+}
+
+struct conditions row_conditions(sqlite3_stmt *row, int column)
+{
+	return (struct conditions){ database_text(row, column), database_text(row, column + 1),
+				    database_text(row, column + 2) };
 }

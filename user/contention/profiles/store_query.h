@@ -33,3 +33,10 @@ void read_integer(sqlite3_stmt *row, void *target); /* The first column, to an i
 double row_real(sqlite3_stmt *row, int column);     /* NULL is NAN. */
 struct measurement row_measurement(sqlite3_stmt *row, int column);
 struct working_sets row_working_sets(sqlite3_stmt *row, int column);
+struct conditions row_conditions(sqlite3_stmt *row, int column); /* Borrows from the row. */
+
+/* SQLite notices damage to its own structures, but not to values, so since version 2 a store keeps
+ * a checksum of all its rows. Within a transaction, verify it before a change, and seal it after.
+ */
+int store_verify(struct store *store, struct error *error);
+int store_seal(struct store *store, struct error *error);

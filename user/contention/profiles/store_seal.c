@@ -1,10 +1,10 @@
-#include "user/contention/profiles/store_seal.h"
-
+/* Tells a damaged store from a whole one. */
 #include <string.h>
 #include <sys/stat.h>
 
 #include "user/base/checksum.h"
 #include "user/base/memory.h"
+#include "user/contention/profiles/store_query.h"
 
 /* In the order of their keys. Version 1 lacks the last. */
 static const char *const tables[] = {
@@ -17,7 +17,7 @@ static const char *const tables[] = {
 	"SELECT * FROM program ORDER BY profile",
 };
 
-struct scan {
+struct checksum_scan {
 	uint64_t checksum;
 	int64_t table;
 	bool mistyped;
@@ -25,7 +25,7 @@ struct scan {
 
 static void scan_row(sqlite3_stmt *row, void *target)
 {
-	struct scan *const scan = target;
+	struct checksum_scan *const scan = target;
 
 	scan->checksum = checksum_step(scan->checksum, scan->table + 1);
 	for (int i = 0; i < sqlite3_column_count(row); i++) {
@@ -54,7 +54,7 @@ static void scan_row(sqlite3_stmt *row, void *target)
 static int find_checksum(struct store *store, int64_t *checksum, struct error *error)
 {
 	const int64_t count = (int64_t)COUNT_OF(tables) - (store->version == 1);
-	struct scan scan = { 0 };
+	struct checksum_scan scan = { 0 };
 	int err = 0;
 
 	for (; !err && scan.table < count; scan.table++)

@@ -7,6 +7,7 @@
 
 #include "user/base/memory.h"
 #include "user/base/output.h"
+#include "user/contention/predict/retraining.h"
 #include "user/variability/model/measurements.h"
 #include "user/variability/model/unvaried.h"
 
@@ -291,4 +292,20 @@ struct ct_fit_options training_fit_options(const struct training *training, cons
 		.threads = training->threads ? (unsigned)training->threads
 					     : (unsigned)sysconf(_SC_NPROCESSORS_ONLN),
 	};
+}
+
+int training_fit(const struct training *training, const struct ct_fit_options *options,
+		 struct ct_model **model, struct error *error)
+{
+	struct ct_error cause;
+	int err = ct_model_fit(training->data.table, options, model, &cause);
+
+	if (!err)
+		err = retraining_remember_rows(training->data.table, *model, &cause);
+	err = err ? fail(error, err, "%s: %s", training->data.name, cause.message)
+		  : dataset_label_model(&training->data, &training->rules, *model, error);
+	if (!err && training->features)
+		err = unvaried_save(training->features, training->relevant, &training->audit,
+				    *model, error);
+	return err;
 }

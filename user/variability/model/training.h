@@ -41,3 +41,8 @@ int training_check(const char *learner, const char *const *settings, struct erro
 /* The result borrows from the arguments. */
 struct ct_fit_options training_fit_options(const struct training *training, const char *learner,
 					   const char *const *settings);
+
+/* Fits a model, and labels it with what it has seen. Start *model as NULL, and free it after an
+ * error too. */
+int training_fit(const struct training *training, const struct ct_fit_options *options,
+		 struct ct_model **model, struct error *error);

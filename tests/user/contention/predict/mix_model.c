@@ -8,6 +8,7 @@
 #include "models/options.h"
 #include "tests/support/support.h"
 #include "user/base/memory.h"
+#include "user/contention/predict/arrival.h"
 #include "user/contention/predict/dataset.h"
 #include "user/contention/profiles/store.h"
 #include "user/formats/model_file.h"
@@ -217,5 +218,49 @@ Test(mix_model, a_tenant_without_a_profile_of_its_own_gets_that_of_the_map)
 	cr_expect_eq(
 		mix_model_find(mix_model, "db-1", &(struct conditions){ 0 }, &(size_t){ 0 }, ERROR),
 		-ENOENT);
+	mix_model_close(mix_model);
+}
+
+Test(mix_model, look_ups_agree_within_one_prediction_and_leave_the_model_as_it_was)
+{
+	const struct mix_model_source source = {
+		.model = train("linear", 0, 1),
+		.profiles = scratch_file(
+			"two.csv", "workload,sharing,vcs_x,vci_x\na,cpu,0,0\nb,cache,0,0\n")
+	};
+	struct conditions first, second;
+	struct mix_model *mix_model;
+	size_t id;
+
+	cr_assert_eq(mix_model_open(&source, &mix_model, ERROR), 0);
+	first = *mix_model_conditions(mix_model);
+	cr_expect_eq(mix_model_find(mix_model, "a", &first, &id, ERROR), 0);
+	cr_expect_eq(mix_model_find(mix_model, "b", &first, &id, ERROR), -EINVAL);
+	expect_failure(
+		"'b' was profiled with the sharing 'cache', but the prediction is for 'cpu'");
+	second = *mix_model_conditions(mix_model);
+	cr_expect_eq(mix_model_find(mix_model, "b", &second, &id, ERROR), 0);
+	mix_model_close(mix_model);
+}
+
+/* By pair_pd(): 1 suffers 0.2 from 2 and 0.3 from 4; 4 suffers 0.5 from 2 and 0.45 from 1. */
+Test(mix_model, an_arrival_adds_to_those_already_there)
+{
+	struct mix_model *const mix_model = open_model(train("linear", 0, 1));
+	const struct arrival_request request = { "1", (const char *[]){ "2, 4" }, 1, 0.9 };
+	struct arrival arrival;
+
+	cr_assert_eq(arrival_predict(mix_model, &request, &arrival, ERROR), 0);
+	cr_assert_eq(arrival.count, 3);
+	cr_expect_float_eq(arrival.workloads[0].after, 0.5, 1e-6);
+	cr_expect_float_eq(arrival.workloads[2].adds, 0.3, 1e-6);
+	cr_expect_float_eq(arrival.workloads[2].before, 0.5, 1e-6);
+	cr_expect_float_eq(arrival.workloads[2].after, 0.95, 1e-6);
+	cr_expect(!arrival.workloads[0].over_limit && arrival.workloads[2].over_limit);
+	cr_expect(!arrival.passed && arrival.workloads[0].extrapolated);
+	cr_assert_eq(arrival.reason_count, 1);
+	cr_expect_str_eq(arrival.reasons[0],
+			 "the mix has 2 aggressors, and no training row had over 1");
+	arrival_release(&arrival);
 	mix_model_close(mix_model);
 }
