@@ -6,7 +6,7 @@
 
 #include "tests/fuzz/harness.h"
 #include "user/base/clock.h"
-#include "user/cli/reading.h"
+#include "user/cli/trace_options.h"
 #include "user/contention/experiment/phase.h"
 #include "user/formats/date.h"
 #include "user/monitor/events.h"

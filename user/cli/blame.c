@@ -8,8 +8,8 @@
 #include "user/cli/baseline_options.h"
 #include "user/cli/commands.h"
 #include "user/cli/progress.h"
-#include "user/cli/reading.h"
-#include "user/cli/watching.h"
+#include "user/cli/trace_options.h"
+#include "user/cli/live_options.h"
 #include "user/views/text/verdicts.h"
 
 #define INTERVAL_NS (100 * NS_PER_MS) /* Shorter ones see single time slices. */

@@ -3,7 +3,7 @@
 #include "user/base/error.h"
 #include "user/cli/commands.h"
 #include "user/cli/progress.h"
-#include "user/cli/reading.h"
+#include "user/cli/trace_options.h"
 #include "user/views/text/check_result.h"
 
 #define DEGRADATION_DEFAULT 0.1

@@ -1,6 +1,6 @@
 #include "user/cli/commands.h"
 #include "user/cli/progress.h"
-#include "user/cli/reading.h"
+#include "user/cli/trace_options.h"
 #include "user/trace/summary.h"
 #include "user/views/text/samples.h"
 

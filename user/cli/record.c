@@ -4,7 +4,7 @@
 #include "user/base/error.h"
 #include "user/base/interrupt.h"
 #include "user/cli/commands.h"
-#include "user/cli/watching.h"
+#include "user/cli/live_options.h"
 #include "user/monitor/runs.h"
 #include "user/trace/trace.h"
 

@@ -6,7 +6,7 @@
 #include "user/cli/baseline_options.h"
 #include "user/cli/commands.h"
 #include "user/cli/progress.h"
-#include "user/cli/reading.h"
+#include "user/cli/trace_options.h"
 #include "user/contention/predict/dataset.h"
 #include "user/formats/model_file.h"
 #include "user/views/report/model_page.h"

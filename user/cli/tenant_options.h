@@ -3,7 +3,7 @@
 
 #include "user/base/error.h"
 #include "user/cli/experiment_options.h"
-#include "user/cli/reading.h"
+#include "user/cli/trace_options.h"
 #include "user/contention/experiment/tenant_measure.h"
 
 struct tenant_flags {

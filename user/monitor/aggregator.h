@@ -1,7 +1,7 @@
 /* Turns the kernel's slots into an interval's samples. It loads nothing, so tests can feed it. */
 #pragma once
 
-#include "user/monitor/tenancy.h"
+#include "user/monitor/tenant_map.h"
 
 struct ledger {
 	struct registry *registry;

@@ -2,7 +2,7 @@
  * new cgroup with nothing on its account. */
 #pragma once
 
-#include "user/monitor/account.h"
+#include "user/monitor/accumulator.h"
 #include "user/monitor/cgroup_statistics.h"
 
 /* A task leaves its cgroup and its pid early in exit(), and is still charged until the end. */

@@ -8,7 +8,7 @@
 #include "user/base/error.h"
 #include "user/base/memory.h"
 #include "user/trace/schema.h"
-#include "user/trace/unpacker.h"
+#include "user/trace/decoder.h"
 #include "user/trace/wal.h"
 
 struct property {

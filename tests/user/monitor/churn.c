@@ -1,5 +1,5 @@
 /* Cgroups that come and go faster than the intervals do. */
-#include "tests/user/monitor/scene.h"
+#include "tests/user/monitor/live_tasks.h"
 
 #include <fcntl.h>
 #include <linux/sched.h>

@@ -1,5 +1,5 @@
 /* The expected values are the kernel's own: cpu.stat, and what the tasks count themselves. */
-#include "tests/user/monitor/scene.h"
+#include "tests/user/monitor/live_tasks.h"
 
 #include <signal.h>
 #include <stdio.h>

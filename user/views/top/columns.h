@@ -3,7 +3,7 @@
 #pragma once
 
 #include "user/formats/rows.h"
-#include "user/views/top/feed.h"
+#include "user/views/top/playback.h"
 
 struct top_row {
 	const struct observer *observer;

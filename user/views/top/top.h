@@ -3,7 +3,7 @@
 
 #include "user/base/error.h"
 #include "user/views/top/columns.h"
-#include "user/views/top/feed.h"
+#include "user/views/top/playback.h"
 
 struct top_view {
 	const char *title;  /* The trace's path, or NULL when live. */

@@ -9,7 +9,7 @@
 #include <sys/ioctl.h>
 #include <unistd.h>
 
-#include "tests/user/monitor/scene.h"
+#include "tests/user/monitor/live_tasks.h"
 #include "user/base/file.h"
 #include "user/base/memory.h"
 

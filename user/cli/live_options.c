@@ -1,4 +1,4 @@
-#include "user/cli/watching.h"
+#include "user/cli/live_options.h"
 
 #include "user/base/error.h"
 

@@ -1,4 +1,4 @@
-#include "user/cli/reading.h"
+#include "user/cli/trace_options.h"
 
 #include <ctype.h>
 #include <stdlib.h>

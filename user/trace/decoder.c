@@ -1,4 +1,4 @@
-#include "user/trace/unpacker.h"
+#include "user/trace/decoder.h"
 
 #include <stdlib.h>
 

@@ -1,4 +1,4 @@
-#include "user/monitor/tenancy.h"
+#include "user/monitor/tenant_map.h"
 
 #include <errno.h>
 #include <signal.h>

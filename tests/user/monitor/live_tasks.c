@@ -1,4 +1,4 @@
-#include "tests/user/monitor/scene.h"
+#include "tests/user/monitor/live_tasks.h"
 
 #include <stdlib.h>
 

@@ -1,4 +1,4 @@
-#include "user/monitor/account.h"
+#include "user/monitor/accumulator.h"
 
 #include <stdlib.h>
 

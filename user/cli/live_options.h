@@ -2,7 +2,7 @@
 #pragma once
 
 #include "user/base/error.h"
-#include "user/cli/reading.h"
+#include "user/cli/trace_options.h"
 #include "user/monitor/monitor.h"
 
 struct watching_flags {

@@ -1,4 +1,4 @@
-#include "user/views/top/feed.h"
+#include "user/views/top/playback.h"
 
 #include <stdlib.h>
 
