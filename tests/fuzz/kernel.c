@@ -10,21 +10,22 @@ static const char *const files[] = {
 	"cgroup/io.pressure",
 };
 
-static void read_gauge(const char *root, enum count kind)
+static void read_statistic(const char *root, enum count kind)
 {
-	struct gauge gauge = { 0 };
-	const int64_t first_ns = gauge_take(&gauge, kind, root, "cgroup");
+	struct cgroup_statistic statistic = { 0 };
+	const int64_t first_ns = cgroup_statistic_read(&statistic, kind, root, "cgroup");
 
 	require(first_ns >= UNKNOWN);
-	require(first_ns == UNKNOWN || gauge_take(&gauge, kind, root, "cgroup") == 0);
-	gauge_close(&gauge);
+	require(first_ns == UNKNOWN ||
+		cgroup_statistic_read(&statistic, kind, root, "cgroup") == 0);
+	cgroup_statistic_close(&statistic);
 }
 
 void fuzz(void)
 {
 	char *const path = cgroup_path_in(next_part());
 	const char *const root = fuzz_path("");
-	struct finding set[DOCTOR_CHECKS];
+	struct doctor_finding set[DOCTOR_CHECKS];
 
 	require(!path || (*path == '/' && !strchr(path, '\n')));
 	free(path);
@@ -37,6 +38,6 @@ void fuzz(void)
 	doctor_examine(root, &(struct probes){ 0 }, set);
 	for (size_t i = 0; i < DOCTOR_CHECKS; i++)
 		require(*set[i].detail);
-	read_gauge(root, COUNT_THROTTLED_NS);
-	read_gauge(root, COUNT_IO_PRESSURE_NS);
+	read_statistic(root, COUNT_THROTTLED_NS);
+	read_statistic(root, COUNT_IO_PRESSURE_NS);
 }

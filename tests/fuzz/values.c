@@ -99,7 +99,7 @@ static void read_times(const char *text, const char *pattern)
 	double ms;
 
 	require(!duration_parse(text, &ns) || ns >= 0);
-	reading_time(text, whole, &ns);
+	trace_options_time(text, whole, &ns);
 	if (format) {
 		require(!date_parse(format, text, &ms) || isfinite(ms));
 		free(date_zero(format));

@@ -7,18 +7,18 @@
 #include "user/base/memory.h"
 #include "user/cli/baseline_options.h"
 #include "user/cli/commands.h"
+#include "user/cli/live_options.h"
 #include "user/cli/progress.h"
 #include "user/cli/trace_options.h"
-#include "user/cli/live_options.h"
 #include "user/views/text/verdicts.h"
 
 #define INTERVAL_NS (100 * NS_PER_MS) /* Shorter ones see single time slices. */
 
 struct blame_flags {
 	struct verdicts_view view;
-	struct reading_flags reading;
+	struct trace_options selection;
 	struct baseline_sources baseline;
-	struct watching_flags watching;
+	struct live_options live;
 	int64_t duration_ns;
 };
 
@@ -29,7 +29,7 @@ static int blame_file(const struct blame_flags *flags, const char *path, struct 
 	struct blame *blames = NULL;
 	struct span span;
 	size_t count;
-	int err = reading_open(&flags->reading, path, &trace, &span, error);
+	int err = trace_options_open(&flags->selection, path, &trace, &span, error);
 
 	if (!err)
 		err = baseline_sources_load(&flags->baseline, trace_header(trace), trace,
@@ -37,7 +37,7 @@ static int blame_file(const struct blame_flags *flags, const char *path, struct 
 	if (!err) {
 		struct progress *const progress = progress_start("Reading", trace);
 
-		err = blame_trace(trace, span, baselines, flags->reading.tenant, &blames, &count,
+		err = blame_trace(trace, span, baselines, flags->selection.tenant, &blames, &count,
 				  error);
 		progress_stop(progress);
 	}
@@ -76,7 +76,7 @@ static int observe(struct monitor *monitor, struct observer *observer, int64_t d
 static int judge(const struct blame_flags *flags, const struct observer *observer,
 		 enum metric metric, struct error *error)
 {
-	const char *const glob = flags->reading.tenant;
+	const char *const glob = flags->selection.tenant;
 	size_t count, judged = 0;
 	const struct tenant_state *const states = observer_states(observer, &count);
 	struct blame *const blames = xcalloc(count, sizeof(*blames));
@@ -103,7 +103,7 @@ static int blame_host(const struct blame_flags *flags, struct error *error)
 	int err;
 
 	interrupt_catch();
-	err = watching_open(&flags->watching, &monitor, error);
+	err = live_options_open(&flags->live, &monitor, error);
 	if (!err)
 		err = baseline_sources_load(&flags->baseline, monitor_header(monitor), NULL,
 					    &baselines, error);
@@ -123,11 +123,11 @@ int cmd_blame(int argc, char **argv, struct error *error)
 {
 	struct blame_flags flags = { .duration_ns = 10 * NS_PER_S };
 	const struct option_spec options[] = {
-		READING_OPTIONS(flags.reading),
+		TRACE_OPTIONS(flags.selection),
 		BASELINE_OPTIONS(flags.baseline),
 		{ "duration", 'd', "DURATION", "Live: watch for this long (default: 10s)",
-		  .given = &flags.watching.given, .duration_ns = &flags.duration_ns },
-		WATCHING_OPTIONS(flags.watching),
+		  .given = &flags.live.given, .duration_ns = &flags.duration_ns },
+		LIVE_OPTIONS(flags.live),
 		OPTION_FORMAT("text|json", &flags.view.format),
 		{ 0 },
 	};
@@ -142,11 +142,11 @@ int cmd_blame(int argc, char **argv, struct error *error)
 	};
 	const struct arguments arguments = options_parse(&usage, argc, argv);
 	const int err =
-		watching_check(&flags.watching, &flags.reading, !arguments.operand_count, error);
+		live_options_check(&flags.live, &flags.selection, !arguments.operand_count, error);
 
 	if (err)
 		return err;
-	flags.view.all = flags.reading.tenant;
+	flags.view.all = flags.selection.tenant;
 	return arguments.operand_count ? blame_file(&flags, arguments.operands[0], error)
 				       : blame_host(&flags, error);
 }

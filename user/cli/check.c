@@ -9,7 +9,7 @@
 #define DEGRADATION_DEFAULT 0.1
 
 struct check_flags {
-	struct reading_flags reading, baseline_reading;
+	struct trace_options reading, baseline_reading;
 	const char *baseline;
 	struct destination junit;
 	enum format format;
@@ -39,12 +39,12 @@ static int open_traces(const struct check_flags *flags, const char *path,
 		       struct check_request *request, struct error *error)
 {
 	struct span span, before;
-	int err = reading_open(&flags->reading, path, &request->trace, &span, error);
+	int err = trace_options_open(&flags->reading, path, &request->trace, &span, error);
 
 	if (err || !has_baseline(flags))
 		return err;
-	err = reading_open(&flags->baseline_reading, flags->baseline ? flags->baseline : path,
-			   &request->baseline, &before, error);
+	err = trace_options_open(&flags->baseline_reading, flags->baseline ? flags->baseline : path,
+				 &request->baseline, &before, error);
 	/* What both sides hold would dilute the difference between them. */
 	if (!err && !flags->baseline && span.from_ns < before.to_ns && before.from_ns < span.to_ns)
 		err = fail(error, -EINVAL,
@@ -101,7 +101,7 @@ int cmd_check(int argc, char **argv, struct error *error)
 		{ "max-lost", 0, "SHARE", "Limit the CPU time that the monitor lost",
 		  .fraction = &request.limits.lost },
 		OPTION_MIX_HOST_TYPES(&request.mix_host_types),
-		READING_OPTIONS(flags.reading),
+		TRACE_OPTIONS(flags.reading),
 		{ "junit", 0, "FILE", "Also write the result as JUnit XML", .is_output = true,
 		  .text = &flags.junit.path },
 		OPTION_FORCE_OUTPUT(&flags.junit),

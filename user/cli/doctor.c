@@ -6,15 +6,15 @@
 
 #include <stdlib.h>
 
-static const char *const verdicts[] = { [VERDICT_OK] = "ok",
-					[VERDICT_WARNING] = "warning",
-					[VERDICT_FAILED] = "failed",
-					[VERDICT_UNKNOWN] = "unknown" };
+static const char *const verdicts[] = { [DOCTOR_OK] = "ok",
+					[DOCTOR_WARNING] = "warning",
+					[DOCTOR_FAILED] = "failed",
+					[DOCTOR_UNKNOWN] = "unknown" };
 
 /* A remedy gets a line of its own, where a fourth column would run off the screen. */
-static void print_text(const struct finding *set, bool can_watch)
+static void print_text(const struct doctor_finding *set, bool can_watch)
 {
-	for (const struct finding *it = set; it < set + DOCTOR_CHECKS; it++) {
+	for (const struct doctor_finding *it = set; it < set + DOCTOR_CHECKS; it++) {
 		char *const detail = text_printable(it->detail);
 
 		printf("%-7s  %-13s  %s\n", verdicts[it->verdict], it->check, detail);
@@ -26,7 +26,7 @@ static void print_text(const struct finding *set, bool can_watch)
 		       : "\ncotenant cannot watch this host until what failed is fixed.");
 }
 
-static void print_json(const struct finding *set, bool can_watch)
+static void print_json(const struct doctor_finding *set, bool can_watch)
 {
 	static const struct column columns[] = {
 		{ .key = "check" }, { .key = "status" }, { .key = "detail" }, { .key = "remedy" }
@@ -35,7 +35,7 @@ static void print_json(const struct finding *set, bool can_watch)
 					    json_pack("{sb}", "can_watch", can_watch) };
 	struct rows *const rows = rows_begin(stdout, FORMAT_JSON, &layout);
 
-	for (const struct finding *it = set; it < set + DOCTOR_CHECKS; it++) {
+	for (const struct doctor_finding *it = set; it < set + DOCTOR_CHECKS; it++) {
 		rows_text(rows, it->check);
 		rows_text(rows, verdicts[it->verdict]);
 		rows_text(rows, it->detail);
@@ -61,7 +61,7 @@ int cmd_doctor(int argc, char **argv, struct error *error)
 		.example = "sudo cotenant doctor",
 		.options = options,
 	};
-	struct finding set[DOCTOR_CHECKS];
+	struct doctor_finding set[DOCTOR_CHECKS];
 	struct probes probes;
 	bool can_watch;
 	int err;

@@ -38,14 +38,14 @@ static int print_summary(struct trace_reader *trace, struct samples_view view, s
 int cmd_export(int argc, char **argv, struct error *error)
 {
 	struct samples_view view = { .format = FORMAT_CSV };
-	struct reading_flags reading = { 0 };
+	struct trace_options selection = { 0 };
 	bool summary = false;
 	const struct option_spec options[] = {
 		{ "summary", 0, NULL, "One row for each tenant, with its totals",
 		  .flag = &summary },
 		{ "vcpus", 0, NULL, "Rows for the vCPUs of VMs, and not for tenants",
 		  .flag = &view.vcpus },
-		READING_OPTIONS(reading),
+		TRACE_OPTIONS(selection),
 		OPTION_FORMAT("csv|json|text", &view.format),
 		{ 0 },
 	};
@@ -61,9 +61,9 @@ int cmd_export(int argc, char **argv, struct error *error)
 	const struct arguments arguments = options_parse(&usage, argc, argv);
 	struct trace_reader *trace;
 	struct span span;
-	int err = reading_open(&reading, arguments.operands[0], &trace, &span, error);
+	int err = trace_options_open(&selection, arguments.operands[0], &trace, &span, error);
 
-	view.tenant = reading.tenant;
+	view.tenant = selection.tenant;
 	if (!err)
 		err = summary ? print_summary(trace, view, error)
 			      : print_intervals(trace, &view, error);

@@ -7,7 +7,7 @@
 #include "user/base/output.h"
 #include "user/cli/commands.h"
 #include "user/cli/condition_options.h"
-#include "user/cli/reading.h"
+#include "user/cli/trace_options.h"
 #include "user/contention/experiment/replay.h"
 #include "user/contention/predict/colocation.h"
 #include "user/formats/table_file.h"
@@ -17,7 +17,7 @@ struct features_sources {
 	struct destination output;            /* It must be none of them. */
 	const char **experiments, **ordinary; /* Traces. */
 	size_t experiment_count, ordinary_count;
-	struct reading_flags reading;
+	struct trace_options reading;
 	bool with_pairs;
 };
 
@@ -103,7 +103,7 @@ static int observe(const struct features_sources *from, const char *path,
 {
 	struct colocation_source source = { .path = path, .victims = from->reading.tenant };
 	struct span span;
-	int err = reading_open(&from->reading, path, &source.reader, &span, error);
+	int err = trace_options_open(&from->reading, path, &source.reader, &span, error);
 
 	if (!err)
 		err = colocation_observe(&source, chosen, set, error);
@@ -148,7 +148,7 @@ int cmd_features(int argc, char **argv, struct error *error)
 		  .text = &from.pairs },
 		{ "with-pairs", 0, NULL, "Add the store's pairs to those observed in a trace",
 		  .flag = &from.with_pairs },
-		READING_OPTIONS(from.reading),
+		TRACE_OPTIONS(from.reading),
 		CONDITION_OPTIONS(chosen.only),
 		OPTION_MIX_HOST_TYPES(&chosen.mix_host_types),
 		OPTION_OUTPUT(&from.output),

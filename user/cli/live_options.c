@@ -2,10 +2,10 @@
 
 #include "user/base/error.h"
 
-int watching_check(const struct watching_flags *flags, const struct reading_flags *reading,
-		   bool live, struct error *error)
+int live_options_check(const struct live_options *flags, const struct trace_options *selection,
+		       bool live, struct error *error)
 {
-	if (live && (reading->from || reading->to))
+	if (live && (selection->from || selection->to))
 		return fail(error, -EINVAL, "--from and --to need a trace; live, use --duration");
 	if (!live && flags->given)
 		return fail(error, -EINVAL,
@@ -14,7 +14,7 @@ int watching_check(const struct watching_flags *flags, const struct reading_flag
 	return 0;
 }
 
-int watching_open(const struct watching_flags *flags, struct monitor **out, struct error *error)
+int live_options_open(const struct live_options *flags, struct monitor **out, struct error *error)
 {
 	struct monitor_options options = flags->monitor;
 	int err;

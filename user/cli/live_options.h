@@ -5,14 +5,14 @@
 #include "user/cli/trace_options.h"
 #include "user/monitor/monitor.h"
 
-struct watching_flags {
+struct live_options {
 	struct monitor_options monitor;
 	struct option_list cgroups, events;
 	bool given; /* Any option that only a live host can obey. */
 };
 
 /* clang-format off */
-#define WATCHING_OPTIONS(flags) \
+#define LIVE_OPTIONS(flags) \
 	{ "cgroup", 0, "PATH", "Only this cgroup, with all below it; may be repeated", \
 	  .given = &(flags).given, .list = &(flags).cgroups }, \
 	{ "leaves", 0, NULL, "Take each cgroup for a tenant, without summing them", \
@@ -27,8 +27,8 @@ struct watching_flags {
 /* clang-format on */
 
 /* For a command that takes either a trace or this host: refuses the options of the other. */
-int watching_check(const struct watching_flags *flags, const struct reading_flags *reading,
-		   bool live, struct error *error);
+int live_options_check(const struct live_options *flags, const struct trace_options *selection,
+		       bool live, struct error *error);
 
 /* monitor_open() with what the flags ask for. Close *out even after an error. */
-int watching_open(const struct watching_flags *flags, struct monitor **out, struct error *error);
+int live_options_open(const struct live_options *flags, struct monitor **out, struct error *error);

@@ -45,7 +45,7 @@ int cmd_profile(int argc, char **argv, struct error *error)
 {
 	struct experiment_flags flags = EXPERIMENT_DEFAULTS(32 * NS_PER_S);
 	struct tenant_flags tenants = TENANT_DEFAULTS;
-	struct reading_flags span = { 0 };
+	struct trace_options span = { 0 };
 	const char *stale = NULL;
 	bool whole_host = false;
 	const struct option_spec options[] = {

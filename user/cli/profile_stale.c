@@ -17,14 +17,14 @@ struct renewal {
 };
 
 static int find_drifters(struct renewal *renewal, const char *trace,
-			 const struct reading_flags *reading, struct error *error)
+			 const struct trace_options *reading, struct error *error)
 {
 	const struct baseline_sources baseline = { .store = renewal->experiment->common.store };
 	const char *here = renewal->topology.host_type;
 	struct baselines *baselines = NULL;
 	const struct trace_header *header;
 	struct span span;
-	int err = reading_open(reading, trace, &renewal->reader, &span, error);
+	int err = trace_options_open(reading, trace, &renewal->reader, &span, error);
 
 	if (err)
 		return err;
@@ -72,9 +72,9 @@ static int renew(struct renewal *renewal, const struct tenant_flags *flags, stru
 }
 
 int profile_stale(const struct experiment_flags *experiment, const struct tenant_flags *flags,
-		  const char *trace, const struct reading_flags *span, struct error *error)
+		  const char *trace, const struct trace_options *span, struct error *error)
 {
-	const struct reading_flags reading = { .tenant = flags->names.items[0],
+	const struct trace_options reading = { .tenant = flags->names.items[0],
 					       .from = span->from,
 					       .to = span->to };
 	struct renewal renewal = { .experiment = experiment };

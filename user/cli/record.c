@@ -13,7 +13,7 @@ struct record_flags {
 	bool force;
 	int64_t interval_ns, duration_ns;
 	uint64_t repeat;
-	struct watching_flags watching;
+	struct live_options live;
 };
 
 struct recording {
@@ -108,7 +108,7 @@ static int record(const struct record_flags *flags, char *const *command, struct
 		err = runs_open(flags->name ? flags->name : basename(command[0]), command,
 				&recording.runs, error);
 	if (!err)
-		err = watching_open(&flags->watching, &recording.monitor, error);
+		err = live_options_open(&flags->live, &recording.monitor, error);
 	if (!err)
 		err = command ? record_runs(&recording, error) : record_host(&recording, error);
 	if (recording.lost_ns)
@@ -136,7 +136,7 @@ int cmd_record(int argc, char **argv, struct error *error)
 		  .text = &flags.name },
 		{ "repeat", 0, "N", "Run the command this often (default: 1)",
 		  .number = &flags.repeat, .min = 1, .max = INT32_MAX },
-		WATCHING_OPTIONS(flags.watching),
+		LIVE_OPTIONS(flags.live),
 		{ 0 },
 	};
 	const struct usage usage = {
@@ -153,7 +153,7 @@ int cmd_record(int argc, char **argv, struct error *error)
 	if (!arguments.command && (flags.name || flags.repeat))
 		return fail(error, -EINVAL,
 			    "--name and --repeat need a command; give one after --");
-	flags.watching.monitor.watched_only = arguments.command;
+	flags.live.monitor.watched_only = arguments.command;
 	interrupt_catch();
 	return record(&flags, arguments.command, error);
 }

@@ -14,7 +14,7 @@
 
 struct report_flags {
 	struct destination output;
-	struct reading_flags reading;
+	struct trace_options reading;
 	struct baseline_sources baseline;
 };
 
@@ -25,7 +25,7 @@ static int write_trace_page(const char *path, const struct report_flags *flags, 
 	struct trace_reader *trace;
 	struct output output;
 	struct span span;
-	int err = reading_open(&flags->reading, path, &trace, &span, error);
+	int err = trace_options_open(&flags->reading, path, &trace, &span, error);
 
 	if (!err)
 		err = baseline_sources_load(&flags->baseline, trace_header(trace), trace,
@@ -77,7 +77,7 @@ static int check_flags(const struct report_flags *flags, const char *first, cons
 		       struct error *error)
 {
 	const struct baseline_sources *const baseline = &flags->baseline;
-	const struct reading_flags *const reading = &flags->reading;
+	const struct trace_options *const reading = &flags->reading;
 	const int err =
 		OUTPUT_CHECK(error, &flags->output, first, data, baseline->trace, baseline->store);
 
@@ -102,7 +102,7 @@ int cmd_report(int argc, char **argv, struct error *error)
 		{ "output", 'o', "FILE", "The page to write", .required = true, .is_output = true,
 		  .text = &flags.output.path },
 		OPTION_FORCE_OUTPUT(&flags.output),
-		READING_OPTIONS(flags.reading),
+		TRACE_OPTIONS(flags.reading),
 		BASELINE_OPTIONS(flags.baseline),
 		{ 0 },
 	};

@@ -6,8 +6,8 @@
 #include "user/base/error.h"
 #include "user/base/interrupt.h"
 #include "user/cli/commands.h"
+#include "user/cli/live_options.h"
 #include "user/cli/model_options.h"
-#include "user/cli/watching.h"
 #include "user/service/endpoint.h"
 
 #define DEFAULT_ADDRESS "127.0.0.1:9763"
@@ -18,7 +18,7 @@ struct serve_flags {
 	const char *address, *path;
 	int64_t interval_ns, keep_ns, expire_ns;
 	bool vcpus;
-	struct watching_flags watching;
+	struct live_options live;
 	struct baseline_sources baseline;
 	struct model_options prediction;
 };
@@ -38,8 +38,8 @@ static int resume_trace(struct service *service, const struct serve_flags *flags
 	const int64_t past_ns =
 		MIN(flags->interval_ns, INT64_MAX / RECALLED_INTERVALS) * RECALLED_INTERVALS;
 	struct trace_reader *past = NULL;
-	int err = trace_roll(flags->path, service->exported->header, flags->keep_ns,
-			     &service->trace, error);
+	int err = trace_continue(flags->path, service->exported->header, flags->keep_ns,
+				 &service->trace, error);
 
 	if (!err)
 		err = trace_open(flags->path, &past, error);
@@ -56,7 +56,7 @@ static int start(struct service *service, const struct serve_flags *flags, struc
 	int err = endpoint_open(flags->address, &service->endpoint, error);
 
 	if (!err)
-		err = watching_open(&flags->watching, &service->monitor, error);
+		err = live_options_open(&flags->live, &service->monitor, error);
 	if (err)
 		return err;
 	header = monitor_header(service->monitor);
@@ -139,7 +139,7 @@ int cmd_serve(int argc, char **argv, struct error *error)
 		{ "vcpus", 0, NULL, "Add series for each vCPU of a VM", .flag = &flags.vcpus },
 		BASELINE_OPTIONS(flags.baseline),
 		MODEL_OPTIONS(flags.prediction),
-		WATCHING_OPTIONS(flags.watching),
+		LIVE_OPTIONS(flags.live),
 		{ 0 },
 	};
 	const struct usage usage = {

@@ -40,4 +40,4 @@ struct tenant_experiment_options tenant_options(const struct experiment_flags *e
 
 /* Profiles again the tenants that have drifted in a trace, among those that --tenant matches. */
 int profile_stale(const struct experiment_flags *experiment, const struct tenant_flags *flags,
-		  const char *trace, const struct reading_flags *span, struct error *error);
+		  const char *trace, const struct trace_options *span, struct error *error);

@@ -6,53 +6,53 @@
 #include "user/base/clock.h"
 #include "user/base/error.h"
 #include "user/cli/commands.h"
+#include "user/cli/live_options.h"
 #include "user/cli/model_options.h"
-#include "user/cli/reading.h"
-#include "user/cli/watching.h"
+#include "user/cli/trace_options.h"
 
 struct top_flags {
-	struct reading_flags reading;
+	struct trace_options selection;
 	struct baseline_sources baseline;
 	struct model_options prediction;
-	struct watching_flags watching;
+	struct live_options live;
 	int64_t interval_ns, duration_ns;
 	enum format format;
 	bool plain; /* A format was asked for. */
 	struct top_view view;
 };
 
-static int show(struct feed *feed, const struct top_flags *flags, struct error *error)
+static int show(struct playback *playback, const struct top_flags *flags, struct error *error)
 {
 	struct top_view view = flags->view;
 
-	view.tenant = flags->reading.tenant;
+	view.tenant = flags->selection.tenant;
 	if (!view.order.column)
-		view.order.column = top_column_of_harm(feed->header->metric);
-	if (!top_column_applies(view.order.column, feed))
+		view.order.column = top_column_of_harm(playback->header->metric);
+	if (!top_column_applies(view.order.column, playback))
 		return fail(error, -EINVAL,
 			    "--sort: there is no %s among these measurements; try degr",
 			    view.order.column->plain.key);
 	if (!flags->plain && isatty(STDIN_FILENO) && isatty(STDOUT_FILENO))
-		return top_screen(feed, &view, error);
-	return top_plain(feed, &view, flags->format, error);
+		return top_screen(playback, &view, error);
+	return top_plain(playback, &view, flags->format, error);
 }
 
 static int replay(const struct top_flags *flags, struct error *error)
 {
 	struct trace_reader *trace = NULL;
 	struct baselines *baselines = NULL;
-	struct feed feed = { 0 };
+	struct playback playback = { 0 };
 	struct span span;
-	int err = reading_open(&flags->reading, flags->view.title, &trace, &span, error);
+	int err = trace_options_open(&flags->selection, flags->view.title, &trace, &span, error);
 
 	if (!err)
 		err = model_options_load(&flags->prediction, &flags->baseline, trace_header(trace),
 					 trace, &baselines, error);
 	if (!err)
-		err = feed_replay(&feed, trace, span, baselines, error);
+		err = playback_replay(&playback, trace, span, baselines, error);
 	if (!err)
-		err = show(&feed, flags, error);
-	feed_release(&feed);
+		err = show(&playback, flags, error);
+	playback_release(&playback);
 	baselines_free(baselines);
 	trace_close(trace);
 	return err;
@@ -62,16 +62,17 @@ static int watch(const struct top_flags *flags, struct error *error)
 {
 	struct monitor *monitor = NULL;
 	struct baselines *baselines = NULL;
-	struct feed feed;
-	int err = watching_open(&flags->watching, &monitor, error);
+	struct playback playback;
+	int err = live_options_open(&flags->live, &monitor, error);
 
 	if (!err)
 		err = model_options_load(&flags->prediction, &flags->baseline,
 					 monitor_header(monitor), NULL, &baselines, error);
 	if (!err) {
-		feed_live(&feed, monitor, flags->interval_ns, flags->duration_ns, baselines);
-		err = show(&feed, flags, error);
-		feed_release(&feed);
+		playback_live(&playback, monitor, flags->interval_ns, flags->duration_ns,
+			      baselines);
+		err = show(&playback, flags, error);
+		playback_release(&playback);
 	}
 	baselines_free(baselines);
 	monitor_close(monitor);
@@ -83,21 +84,21 @@ int cmd_top(int argc, char **argv, struct error *error)
 	struct top_flags flags = { .prediction.error_max = NAN,
 				   .interval_ns = NS_PER_S,
 				   .duration_ns = INT64_MAX,
-				   .view.read_time = reading_time };
+				   .view.read_time = trace_options_time };
 	const char *sort = NULL;
 	const struct option_spec options[] = {
 		{ "sort", 's', "COLUMN",
 		  "By this heading (default: DEGR, or without counters WAIT)", .text = &sort },
-		READING_OPTIONS(flags.reading),
+		TRACE_OPTIONS(flags.selection),
 		BASELINE_OPTIONS(flags.baseline),
 		MODEL_OPTIONS(flags.prediction),
 		{ "interval", 'i', "DURATION", "Live: the length of an interval (default: 1s)",
-		  .given = &flags.watching.given, .duration_ns = &flags.interval_ns,
+		  .given = &flags.live.given, .duration_ns = &flags.interval_ns,
 		  .min = 10 * NS_PER_MS },
 		{ "duration", 'd', "DURATION",
 		  "Live: stop after this long (default: at q or Ctrl-C)",
-		  .given = &flags.watching.given, .duration_ns = &flags.duration_ns },
-		WATCHING_OPTIONS(flags.watching),
+		  .given = &flags.live.given, .duration_ns = &flags.duration_ns },
+		LIVE_OPTIONS(flags.live),
 		{ "format", 0, "text|csv|json",
 		  "Print lines (default: the screen, or text in a pipe)", .given = &flags.plain,
 		  .format = &flags.format },
@@ -113,7 +114,7 @@ int cmd_top(int argc, char **argv, struct error *error)
 	};
 	const struct arguments arguments = options_parse(&usage, argc, argv);
 	const int err =
-		watching_check(&flags.watching, &flags.reading, !arguments.operand_count, error);
+		live_options_check(&flags.live, &flags.selection, !arguments.operand_count, error);
 
 	if (err)
 		return err;

@@ -77,7 +77,7 @@ static bool parse_date(const char *text, int64_t *out_ns)
 	return true;
 }
 
-bool reading_time(const char *text, struct span whole, int64_t *out_ns)
+bool trace_options_time(const char *text, struct span whole, int64_t *out_ns)
 {
 	return parse_offset(text, whole, out_ns) || parse_seconds(text, whole, out_ns) ||
 	       parse_date(text, out_ns);
@@ -86,7 +86,7 @@ bool reading_time(const char *text, struct span whole, int64_t *out_ns)
 static int parse_time(const char *prefix, const char *option, const char *text, struct span whole,
 		      int64_t *out_ns, struct error *error)
 {
-	if (!text || reading_time(text, whole, out_ns))
+	if (!text || trace_options_time(text, whole, out_ns))
 		return 0;
 	return fail(error, -EINVAL,
 		    "--%s%s takes a time such as 5m, -5m, 2025-03-01T14:30 or seconds since 1970, "
@@ -139,8 +139,8 @@ static int require_tenant(const struct trace_reader *reader, const char *path, c
 		    glob);
 }
 
-int reading_open(const struct reading_flags *flags, const char *path, struct trace_reader **out,
-		 struct span *span, struct error *error)
+int trace_options_open(const struct trace_options *flags, const char *path,
+		       struct trace_reader **out, struct span *span, struct error *error)
 {
 	const char *const prefix = flags->prefix ? flags->prefix : "";
 	struct span whole;

@@ -5,7 +5,7 @@
 #include "user/cli/options.h"
 #include "user/trace/trace.h"
 
-struct reading_flags {
+struct trace_options {
 	const char *tenant; /* For tenant_matches(). Its neighbours are still read. */
 	const char *from, *to;
 	const char *prefix; /* Of those two options' names in messages, or NULL. */
@@ -17,15 +17,15 @@ struct reading_flags {
 	  .text = &(flags).from }, \
 	{ "to", 0, "TIME", "Stop here", .text = &(flags).to }
 
-#define READING_OPTIONS(flags) \
+#define TRACE_OPTIONS(flags) \
 	{ "tenant", 0, "GLOB", "Only tenants with such a name or cgroup", .text = &(flags).tenant }, \
 	SPAN_OPTIONS(flags)
 /* clang-format on */
 
 /* Opens the trace and seeks to the span that the flags ask for. A span without intervals, or a glob
  * that matches no tenant, is an error. Close *out even then. */
-int reading_open(const struct reading_flags *flags, const char *path, struct trace_reader **out,
-		 struct span *span, struct error *error);
+int trace_options_open(const struct trace_options *flags, const char *path,
+		       struct trace_reader **out, struct span *span, struct error *error);
 
 /* Reads a time as --from takes it, for a trace that covers whole. */
-bool reading_time(const char *text, struct span whole, int64_t *out_ns);
+bool trace_options_time(const char *text, struct span whole, int64_t *out_ns);

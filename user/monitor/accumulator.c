@@ -4,15 +4,15 @@
 
 #include "user/base/memory.h"
 
-void account_free(struct account *account)
+void accumulator_free(struct accumulator *accumulator)
 {
-	if (!account)
+	if (!accumulator)
 		return;
-	tenant_release(&account->tenant);
-	free(account->vcpu_sums);
-	free(account->vcpus);
-	free(account->leaf_path);
-	free(account);
+	tenant_release(&accumulator->tenant);
+	free(accumulator->vcpu_sums);
+	free(accumulator->vcpus);
+	free(accumulator->leaf_path);
+	free(accumulator);
 }
 
 static void add_slot(struct slot *sums, const struct slot *slot, const struct slot_layout *layout)
@@ -24,25 +24,25 @@ static void add_slot(struct slot *sums, const struct slot *slot, const struct sl
 	events_add(layout->counters.events, layout->counters.count, slot, sums);
 }
 
-static struct slot *sums_of_vcpu(struct account *account, uint32_t vcpu)
+static struct slot *sums_of_vcpu(struct accumulator *accumulator, uint32_t vcpu)
 {
 	size_t at = 0;
 
-	while (at < account->vcpu_count && account->vcpu_sums[at].owner.vcpu < vcpu)
+	while (at < accumulator->vcpu_count && accumulator->vcpu_sums[at].owner.vcpu < vcpu)
 		at++;
-	if (at == account->vcpu_count || account->vcpu_sums[at].owner.vcpu != vcpu)
-		INSERT(account->vcpu_sums, account->vcpu_count, at)->owner.vcpu = vcpu;
-	return &account->vcpu_sums[at];
+	if (at == accumulator->vcpu_count || accumulator->vcpu_sums[at].owner.vcpu != vcpu)
+		INSERT(accumulator->vcpu_sums, accumulator->vcpu_count, at)->owner.vcpu = vcpu;
+	return &accumulator->vcpu_sums[at];
 }
 
-void account_charge(struct account *account, const struct slot *slot, int place,
-		    const struct slot_layout *layout)
+void accumulator_charge(struct accumulator *accumulator, const struct slot *slot, int place,
+			const struct slot_layout *layout)
 {
-	account->active = true;
-	account->places |= UINT64_C(1) << place;
-	add_slot(&account->sums, slot, layout);
+	accumulator->active = true;
+	accumulator->places |= UINT64_C(1) << place;
+	add_slot(&accumulator->sums, slot, layout);
 	if (slot->owner.vcpu)
-		add_slot(sums_of_vcpu(account, slot->owner.vcpu), slot, layout);
+		add_slot(sums_of_vcpu(accumulator, slot->owner.vcpu), slot, layout);
 }
 
 static void fill_events(struct sample *sample, const struct slot *sums,
@@ -82,22 +82,23 @@ static struct vcpu vcpu_of(const struct slot *sums, const struct slot_layout *la
 			      .instructions = part.counts[COUNT_INSTRUCTIONS] };
 }
 
-struct sample account_settle(struct account *account, const struct slot_layout *layout)
+struct sample accumulator_end_interval(struct accumulator *accumulator,
+				       const struct slot_layout *layout)
 {
-	struct sample sample = sample_of(&account->sums, layout);
+	struct sample sample = sample_of(&accumulator->sums, layout);
 
-	if (account->vcpu_count)
-		account->vcpus =
-			xreallocarray(account->vcpus, account->vcpu_count, sizeof(struct vcpu));
-	for (size_t i = 0; i < account->vcpu_count; i++)
-		account->vcpus[i] = vcpu_of(&account->vcpu_sums[i], layout);
-	sample.tenant = &account->tenant;
-	sample.places = account->places;
-	sample.vcpus = account->vcpus;
-	sample.vcpu_count = account->vcpu_count;
-	account->active = false;
-	account->sums = (struct slot){ 0 };
-	account->places = 0;
-	account->vcpu_count = 0;
+	if (accumulator->vcpu_count)
+		accumulator->vcpus = xreallocarray(accumulator->vcpus, accumulator->vcpu_count,
+						   sizeof(struct vcpu));
+	for (size_t i = 0; i < accumulator->vcpu_count; i++)
+		accumulator->vcpus[i] = vcpu_of(&accumulator->vcpu_sums[i], layout);
+	sample.tenant = &accumulator->tenant;
+	sample.places = accumulator->places;
+	sample.vcpus = accumulator->vcpus;
+	sample.vcpu_count = accumulator->vcpu_count;
+	accumulator->active = false;
+	accumulator->sums = (struct slot){ 0 };
+	accumulator->places = 0;
+	accumulator->vcpu_count = 0;
 	return sample;
 }

@@ -10,7 +10,7 @@ struct slot_layout {
 	bool has_wait;
 };
 
-struct account {
+struct accumulator {
 	struct tenant tenant;
 	bool active; /* It has run in this interval. */
 	struct slot sums;
@@ -26,10 +26,11 @@ struct account {
 	unsigned asks;
 };
 
-void account_free(struct account *account); /* Accepts NULL. */
+void accumulator_free(struct accumulator *accumulator); /* Accepts NULL. */
 
-void account_charge(struct account *account, const struct slot *slot, int place,
-		    const struct slot_layout *layout);
+void accumulator_charge(struct accumulator *accumulator, const struct slot *slot, int place,
+			const struct slot_layout *layout);
 
-/* The interval's sample, without what the cgroup's files tell. The account starts afresh. */
-struct sample account_settle(struct account *account, const struct slot_layout *layout);
+/* The interval's sample, without what the cgroup's files tell. The accumulator starts afresh. */
+struct sample accumulator_end_interval(struct accumulator *accumulator,
+				       const struct slot_layout *layout);

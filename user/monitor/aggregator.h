@@ -3,27 +3,28 @@
 
 #include "user/monitor/tenant_map.h"
 
-struct ledger {
-	struct registry *registry;
-	struct tenancy *tenancy;
+struct aggregator {
+	struct cgroups *cgroups;
+	struct tenant_map *tenant_map;
 	struct slot_layout layout;
 
 	/* The rest is private. */
-	struct account **active; /* Those that have run in this interval. */
+	struct accumulator **active; /* Those that have run in this interval. */
 	size_t active_count;
 	struct cgroup_use *uses;
 	size_t use_count;
 	int64_t unowned_ns; /* CPU time of cgroups that could not be found. */
 	bool ignores_unowned;
-	struct gauge host_io, host_memory;
+	struct cgroup_statistic host_io, host_memory;
 	struct sample *samples;
 };
 
-/* The caller sets the layout, and scans the registry. */
-void ledger_init(struct ledger *ledger, const char *mount, const struct monitor_options *options);
-void ledger_release(struct ledger *ledger);
+/* The caller sets the layout, and scans the cgroups. */
+void aggregator_init(struct aggregator *aggregator, const char *mount,
+		     const struct monitor_options *options);
+void aggregator_release(struct aggregator *aggregator);
 
-void ledger_charge(struct ledger *ledger, const struct slot *slot, int place);
+void aggregator_charge(struct aggregator *aggregator, const struct slot *slot, int place);
 
 /* Gives the samples and the lost time, which last until the next call, and starts afresh. */
-struct interval ledger_settle(struct ledger *ledger);
+struct interval aggregator_end_interval(struct aggregator *aggregator);

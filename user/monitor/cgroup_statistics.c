@@ -34,45 +34,47 @@ static int64_t read_total_us(int fd, const char *key)
 	return total_us < 0 || total_us > INT64_MAX / NS_PER_US ? UNKNOWN : total_us;
 }
 
-int64_t gauge_take(struct gauge *gauge, enum count kind, const char *mount, const char *cgroup)
+int64_t cgroup_statistic_read(struct cgroup_statistic *statistic, enum count kind,
+			      const char *mount, const char *cgroup)
 {
-	const int64_t before_us = gauge->total_us;
+	const int64_t before_us = statistic->total_us;
 	int64_t now_us;
 
-	if (gauge->rest) {
-		gauge->rest--;
+	if (statistic->rest) {
+		statistic->rest--;
 		return UNKNOWN;
 	}
-	if (!gauge->fd) {
+	if (!statistic->fd) {
 		char *const path = xasprintf("%s%s/%s", mount, cgroup, sources[kind].file);
 
-		gauge->fd = open(path, O_RDONLY | O_CLOEXEC);
+		statistic->fd = open(path, O_RDONLY | O_CLOEXEC);
 		free(path);
 	}
-	now_us = gauge->fd < 0 ? UNKNOWN : read_total_us(gauge->fd, sources[kind].key);
+	now_us = statistic->fd < 0 ? UNKNOWN : read_total_us(statistic->fd, sources[kind].key);
 	/* Opening costs several reads, but half of the descriptors are left for all else. */
-	if (now_us == UNKNOWN || !gauge->fd || gauge->fd > getdtablesize() / 2)
-		gauge_close(gauge);
+	if (now_us == UNKNOWN || !statistic->fd || statistic->fd > getdtablesize() / 2)
+		cgroup_statistic_close(statistic);
 	if (now_us == UNKNOWN) {
-		gauge->rest = REST_READS;
+		statistic->rest = REST_READS;
 		return UNKNOWN;
 	}
-	gauge->total_us = now_us;
+	statistic->total_us = now_us;
 	return now_us < before_us ? UNKNOWN : (now_us - before_us) * NS_PER_US;
 }
 
-int64_t gauge_take_pressure(struct gauge *gauge, const struct gauge *host, enum count kind,
-			    const char *mount, const char *cgroup)
+int64_t cgroup_statistic_read_pressure(struct cgroup_statistic *statistic,
+				       const struct cgroup_statistic *host, enum count kind,
+				       const char *mount, const char *cgroup)
 {
-	if (gauge->fd && host->fd && gauge->host_us == host->total_us)
+	if (statistic->fd && host->fd && statistic->host_us == host->total_us)
 		return 0;
-	gauge->host_us = host->total_us;
-	return gauge_take(gauge, kind, mount, cgroup);
+	statistic->host_us = host->total_us;
+	return cgroup_statistic_read(statistic, kind, mount, cgroup);
 }
 
-void gauge_close(struct gauge *gauge)
+void cgroup_statistic_close(struct cgroup_statistic *statistic)
 {
-	if (gauge->fd > 0)
-		close(gauge->fd);
-	gauge->fd = 0;
+	if (statistic->fd > 0)
+		close(statistic->fd);
+	statistic->fd = 0;
 }

@@ -7,7 +7,7 @@
 #include "user/trace/interval.h"
 
 /* Starts zeroed, which suits a cgroup that was made while the monitor ran. */
-struct gauge {
+struct cgroup_statistic {
 	int64_t total_us;
 	int64_t host_us; /* A pressure: the host's total when this was last read. */
 	int fd;          /* Kept between reads, or 0. */
@@ -16,12 +16,14 @@ struct gauge {
 
 /* kind is COUNT_THROTTLED_NS or one of the pressures. Returns UNKNOWN where the cgroup lacks the
  * figure, or is gone. Nothing is printed. */
-int64_t gauge_take(struct gauge *gauge, enum count kind, const char *mount, const char *cgroup);
+int64_t cgroup_statistic_read(struct cgroup_statistic *statistic, enum count kind,
+			      const char *mount, const char *cgroup);
 
 /* The same for a pressure. No cgroup stalls without the host doing so, which saves most reads.
- * host is the root cgroup's gauge, just taken. */
-int64_t gauge_take_pressure(struct gauge *gauge, const struct gauge *host, enum count kind,
-			    const char *mount, const char *cgroup);
+ * host is the root cgroup's statistic, just taken. */
+int64_t cgroup_statistic_read_pressure(struct cgroup_statistic *statistic,
+				       const struct cgroup_statistic *host, enum count kind,
+				       const char *mount, const char *cgroup);
 
-/* Gives up the descriptor; the gauge can still be read. */
-void gauge_close(struct gauge *gauge);
+/* Gives up the descriptor; the statistic can still be read. */
+void cgroup_statistic_close(struct cgroup_statistic *statistic);

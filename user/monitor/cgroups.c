@@ -10,7 +10,7 @@
 #include "user/base/compare.h"
 #include "user/base/memory.h"
 
-struct registry {
+struct cgroups {
 	char *mount;
 	void *by_id;
 	struct cgroup **removed;
@@ -26,34 +26,35 @@ static int compare_ids(const void *a, const void *b)
 	return COMPARE(left, right);
 }
 
-static struct cgroup *find(const struct registry *registry, uint64_t id)
+static struct cgroup *find(const struct cgroups *cgroups, uint64_t id)
 {
-	struct cgroup *const *const node = tfind(&id, &registry->by_id, compare_ids);
+	struct cgroup *const *const node = tfind(&id, &cgroups->by_id, compare_ids);
 
 	return node ? *node : NULL;
 }
 
-static void close_gauges(struct cgroup *cgroup)
+static void close_statistics(struct cgroup *cgroup)
 {
-	gauge_close(&cgroup->throttled);
-	gauge_close(&cgroup->io_pressure);
-	gauge_close(&cgroup->memory_pressure);
+	cgroup_statistic_close(&cgroup->throttled);
+	cgroup_statistic_close(&cgroup->io_pressure);
+	cgroup_statistic_close(&cgroup->memory_pressure);
 }
 
 /* What a cgroup added up before the monitor started belongs to no interval. */
-static void skip_history(const struct registry *registry, struct cgroup *cgroup)
+static void skip_history(const struct cgroups *cgroups, struct cgroup *cgroup)
 {
-	gauge_take(&cgroup->throttled, COUNT_THROTTLED_NS, registry->mount, cgroup->path);
-	gauge_take(&cgroup->io_pressure, COUNT_IO_PRESSURE_NS, registry->mount, cgroup->path);
-	gauge_take(&cgroup->memory_pressure, COUNT_MEMORY_PRESSURE_NS, registry->mount,
-		   cgroup->path);
-	close_gauges(cgroup);
+	cgroup_statistic_read(&cgroup->throttled, COUNT_THROTTLED_NS, cgroups->mount, cgroup->path);
+	cgroup_statistic_read(&cgroup->io_pressure, COUNT_IO_PRESSURE_NS, cgroups->mount,
+			      cgroup->path);
+	cgroup_statistic_read(&cgroup->memory_pressure, COUNT_MEMORY_PRESSURE_NS, cgroups->mount,
+			      cgroup->path);
+	close_statistics(cgroup);
 }
 
-static struct cgroup *add(struct registry *registry, uint64_t id, struct cgroup *parent,
+static struct cgroup *add(struct cgroups *cgroups, uint64_t id, struct cgroup *parent,
 			  const char *name)
 {
-	struct cgroup *cgroup = find(registry, id);
+	struct cgroup *cgroup = find(cgroups, id);
 
 	if (!cgroup) {
 		cgroup = xcalloc(1, sizeof(*cgroup));
@@ -63,142 +64,142 @@ static struct cgroup *add(struct registry *registry, uint64_t id, struct cgroup 
 		cgroup->parent = parent;
 		if (parent)
 			parent->children++;
-		xtsearch(cgroup, &registry->by_id, compare_ids);
+		xtsearch(cgroup, &cgroups->by_id, compare_ids);
 	}
-	cgroup->scan = registry->scans;
+	cgroup->scan = cgroups->scans;
 	return cgroup;
 }
 
-static void mark_removed(struct registry *registry, struct cgroup *cgroup)
+static void mark_removed(struct cgroups *cgroups, struct cgroup *cgroup)
 {
 	if (!cgroup || cgroup->removed_ns)
 		return;
 	cgroup->removed_ns = monotonic_ns();
-	close_gauges(cgroup);
-	*APPEND(registry->removed, registry->removed_count) = cgroup;
+	close_statistics(cgroup);
+	*APPEND(cgroups->removed, cgroups->removed_count) = cgroup;
 }
 
 static void free_cgroup(void *node)
 {
 	struct cgroup *const cgroup = node;
 
-	close_gauges(cgroup);
-	account_free(cgroup->account);
+	close_statistics(cgroup);
+	accumulator_free(cgroup->accumulator);
 	free(cgroup->path);
 	free(cgroup);
 }
 
-struct registry *registry_new(const char *mount)
+struct cgroups *cgroups_new(const char *mount)
 {
-	struct registry *const registry = xcalloc(1, sizeof(*registry));
+	struct cgroups *const cgroups = xcalloc(1, sizeof(*cgroups));
 
-	registry->mount = xstrdup(mount);
-	return registry;
+	cgroups->mount = xstrdup(mount);
+	return cgroups;
 }
 
-void registry_free(struct registry *registry)
+void cgroups_free(struct cgroups *cgroups)
 {
-	if (!registry)
+	if (!cgroups)
 		return;
-	tdestroy(registry->by_id, free_cgroup);
-	free(registry->removed);
-	free(registry->mount);
-	free(registry);
+	tdestroy(cgroups->by_id, free_cgroup);
+	free(cgroups->removed);
+	free(cgroups->mount);
+	free(cgroups);
 }
 
 /* A cgroup's id is the inode number of its folder. */
-static void scan_below(struct registry *registry, struct cgroup *parent)
+static void scan_below(struct cgroups *cgroups, struct cgroup *parent)
 {
-	char *const path = xasprintf("%s%s", registry->mount, parent->path);
+	char *const path = xasprintf("%s%s", cgroups->mount, parent->path);
 	DIR *const folder = opendir(path);
 
 	free(path);
-	if (registry->scans == 1)
-		skip_history(registry, parent);
+	if (cgroups->scans == 1)
+		skip_history(cgroups, parent);
 	if (!folder)
 		return;
 	for (const struct dirent *entry; (entry = readdir(folder));)
 		if (entry->d_type == DT_DIR && strcmp(entry->d_name, ".") &&
 		    strcmp(entry->d_name, ".."))
-			scan_below(registry, add(registry, entry->d_ino, parent, entry->d_name));
+			scan_below(cgroups, add(cgroups, entry->d_ino, parent, entry->d_name));
 	closedir(folder);
 }
 
 static void remove_if_unseen(const void *node, VISIT visit, void *context)
 {
 	struct cgroup *const cgroup = *(struct cgroup *const *)node;
-	struct registry *const registry = context;
+	struct cgroups *const cgroups = context;
 
-	if ((visit == postorder || visit == leaf) && cgroup->scan != registry->scans)
-		mark_removed(registry, cgroup);
+	if ((visit == postorder || visit == leaf) && cgroup->scan != cgroups->scans)
+		mark_removed(cgroups, cgroup);
 }
 
-void registry_scan(struct registry *registry)
+void cgroups_scan(struct cgroups *cgroups)
 {
 	struct stat root;
 
-	registry->scans++;
-	registry->scanned = true;
-	if (stat(registry->mount, &root) == 0)
-		scan_below(registry, add(registry, root.st_ino, NULL, ""));
-	twalk_r(registry->by_id, remove_if_unseen, registry);
+	cgroups->scans++;
+	cgroups->scanned = true;
+	if (stat(cgroups->mount, &root) == 0)
+		scan_below(cgroups, add(cgroups, root.st_ino, NULL, ""));
+	twalk_r(cgroups->by_id, remove_if_unseen, cgroups);
 }
 
-void registry_note(struct registry *registry, const struct cgroup_message *message)
+void cgroups_note(struct cgroups *cgroups, const struct cgroup_message *message)
 {
-	struct cgroup *const parent = find(registry, message->parent_id);
+	struct cgroup *const parent = find(cgroups, message->parent_id);
 
 	if (message->kind == MESSAGE_CGROUP_REMOVED)
-		mark_removed(registry, find(registry, message->id));
+		mark_removed(cgroups, find(cgroups, message->id));
 	else if (parent)
-		add(registry, message->id, parent, message->name);
+		add(cgroups, message->id, parent, message->name);
 }
 
 /* A full ring may have dropped the news of a cgroup; one scan an interval makes up for that. */
-struct cgroup *registry_find(struct registry *registry, uint64_t id)
+struct cgroup *cgroups_find(struct cgroups *cgroups, uint64_t id)
 {
-	struct cgroup *const cgroup = find(registry, id);
+	struct cgroup *const cgroup = find(cgroups, id);
 
-	if (cgroup || registry->scanned)
+	if (cgroup || cgroups->scanned)
 		return cgroup;
-	registry_scan(registry);
-	return find(registry, id);
+	cgroups_scan(cgroups);
+	return find(cgroups, id);
 }
 
-struct cgroup *registry_find_path(struct registry *registry, const char *path)
+struct cgroup *cgroups_find_path(struct cgroups *cgroups, const char *path)
 {
-	const size_t mount_length = strlen(registry->mount);
-	const size_t skipped = strncmp(path, registry->mount, mount_length) ? 0 : mount_length;
-	char *const folder = xasprintf("%s/%s", registry->mount, path + skipped);
+	const size_t mount_length = strlen(cgroups->mount);
+	const size_t skipped = strncmp(path, cgroups->mount, mount_length) ? 0 : mount_length;
+	char *const folder = xasprintf("%s/%s", cgroups->mount, path + skipped);
 	struct stat status;
-	struct cgroup *const cgroup = stat(folder, &status) ? NULL : find(registry, status.st_ino);
+	struct cgroup *const cgroup = stat(folder, &status) ? NULL : find(cgroups, status.st_ino);
 
 	free(folder);
 	return cgroup;
 }
 
-const char *registry_mount(const struct registry *registry)
+const char *cgroups_mount(const struct cgroups *cgroups)
 {
-	return registry->mount;
+	return cgroups->mount;
 }
 
-void registry_sweep(struct registry *registry)
+void cgroups_sweep(struct cgroups *cgroups)
 {
 	const int64_t horizon_ns = monotonic_ns() - LINGER_NS;
 	size_t kept = 0;
 
-	for (size_t i = 0; i < registry->removed_count; i++) {
-		struct cgroup *const cgroup = registry->removed[i];
+	for (size_t i = 0; i < cgroups->removed_count; i++) {
+		struct cgroup *const cgroup = cgroups->removed[i];
 
 		if (cgroup->removed_ns > horizon_ns || cgroup->children || cgroup->in_use) {
-			registry->removed[kept++] = cgroup;
+			cgroups->removed[kept++] = cgroup;
 			continue;
 		}
 		if (cgroup->parent)
 			cgroup->parent->children--;
-		tdelete(cgroup, &registry->by_id, compare_ids);
+		tdelete(cgroup, &cgroups->by_id, compare_ids);
 		free_cgroup(cgroup);
 	}
-	registry->removed_count = kept;
-	registry->scanned = false;
+	cgroups->removed_count = kept;
+	cgroups->scanned = false;
 }

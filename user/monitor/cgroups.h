@@ -1,5 +1,5 @@
 /* The cgroups of the host, by kernel id. An id is never reused, so a path that is made again is a
- * new cgroup with nothing on its account. */
+ * new cgroup whose sums start at zero. */
 #pragma once
 
 #include "user/monitor/accumulator.h"
@@ -15,31 +15,31 @@ struct cgroup {
 	size_t children;
 	int64_t removed_ns; /* When it was seen to be gone, or 0. */
 	uint64_t scan;      /* The last scan that it was there for. */
-	struct gauge throttled, io_pressure, memory_pressure;
+	struct cgroup_statistic throttled, io_pressure, memory_pressure;
 
-	/* These are the ledger's. */
+	/* These are the aggregator's. */
 	bool watched;
-	bool in_use;             /* In this interval, by itself or from below. */
-	struct cgroup *home;     /* Where its shape has it summed: itself, or above. */
-	struct account *account; /* If it is a home. Freed with the cgroup. */
+	bool in_use;                     /* In this interval, by itself or from below. */
+	struct cgroup *home;             /* Where its shape has it summed: itself, or above. */
+	struct accumulator *accumulator; /* If it is a home. Freed with the cgroup. */
 };
 
-struct registry;
+struct cgroups;
 
-struct registry *registry_new(const char *mount);
-void registry_free(struct registry *registry); /* Accepts NULL. */
+struct cgroups *cgroups_new(const char *mount);
+void cgroups_free(struct cgroups *cgroups); /* Accepts NULL. */
 
-/* Reads the mounted hierarchy. The first scan also sets the gauges' starting points. */
-void registry_scan(struct registry *registry);
+/* Reads the mounted hierarchy. The first scan also sets the statistics' starting points. */
+void cgroups_scan(struct cgroups *cgroups);
 
 /* Follows the making or removal of one cgroup. */
-void registry_note(struct registry *registry, const struct cgroup_message *message);
+void cgroups_note(struct cgroups *cgroups, const struct cgroup_message *message);
 
 /* Each gives NULL for an unknown cgroup. A path is from the mount, or includes it. */
-struct cgroup *registry_find(struct registry *registry, uint64_t id);
-struct cgroup *registry_find_path(struct registry *registry, const char *path);
+struct cgroup *cgroups_find(struct cgroups *cgroups, uint64_t id);
+struct cgroup *cgroups_find_path(struct cgroups *cgroups, const char *path);
 
-const char *registry_mount(const struct registry *registry);
+const char *cgroups_mount(const struct cgroups *cgroups);
 
 /* Call it once an interval: frees the cgroups that are not in use and can get no more time. */
-void registry_sweep(struct registry *registry);
+void cgroups_sweep(struct cgroups *cgroups);

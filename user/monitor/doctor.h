@@ -15,16 +15,16 @@ struct probes {
 	struct leftovers leftovers;
 };
 
-enum verdict {
-	VERDICT_OK,
-	VERDICT_WARNING, /* Watching works, with less or at a risk. */
-	VERDICT_FAILED,  /* Watching does not work. */
-	VERDICT_UNKNOWN, /* An earlier failure kept it from being checked. */
+enum doctor_status {
+	DOCTOR_OK,
+	DOCTOR_WARNING, /* Watching works, with less or at a risk. */
+	DOCTOR_FAILED,  /* Watching does not work. */
+	DOCTOR_UNKNOWN, /* An earlier failure kept it from being checked. */
 };
 
-struct finding {
+struct doctor_finding {
 	const char *check;
-	enum verdict verdict;
+	enum doctor_status verdict;
 	char detail[160];
 	const char *remedy; /* NULL if there is nothing to do. */
 };
@@ -33,4 +33,4 @@ struct probes doctor_probe(void);
 
 /* Returns whether the host can be watched. root is put before every path: "" for this host. */
 bool doctor_examine(const char *root, const struct probes *probes,
-		    struct finding findings[DOCTOR_CHECKS]);
+		    struct doctor_finding findings[DOCTOR_CHECKS]);

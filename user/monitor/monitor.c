@@ -14,7 +14,7 @@
 
 struct monitor {
 	struct kernel *kernel;
-	struct ledger ledger;
+	struct aggregator aggregator;
 	struct trace_header header;
 	bool started;
 	int64_t start_ns; /* Monotonic. */
@@ -27,14 +27,14 @@ static void on_slot(void *context, uint32_t cpu, const struct slot *slot)
 	struct monitor *const monitor = context;
 
 	if (monitor->started)
-		ledger_charge(&monitor->ledger, slot, monitor->header.cpus[cpu].place);
+		aggregator_charge(&monitor->aggregator, slot, monitor->header.cpus[cpu].place);
 }
 
 static void on_cgroup(void *context, const struct cgroup_message *message)
 {
 	const struct monitor *const monitor = context;
 
-	registry_note(monitor->ledger.registry, message);
+	cgroups_note(monitor->aggregator.cgroups, message);
 }
 
 static int place_cpus(struct monitor *monitor, struct error *error)
@@ -63,7 +63,7 @@ static int start(struct monitor *monitor, const struct monitor_options *options,
 		 struct error *error)
 {
 	const struct kernel_listener listener = { on_slot, on_cgroup, monitor };
-	struct counters *const counters = &monitor->ledger.layout.counters;
+	struct counters *const counters = &monitor->aggregator.layout.counters;
 	int64_t lost_ns;
 	int err = counters_plan(&options->counters, "", counters, error);
 
@@ -76,9 +76,9 @@ static int start(struct monitor *monitor, const struct monitor_options *options,
 	counters_explain(counters, error);
 	name_events(&monitor->header, counters);
 	/* After loading, so that no cgroup falls in between. */
-	registry_scan(monitor->ledger.registry);
+	cgroups_scan(monitor->aggregator.cgroups);
 	err = kernel_end_interval(monitor->kernel, &lost_ns, error);
-	monitor->ledger.layout.has_wait = kernel_has_wait(monitor->kernel);
+	monitor->aggregator.layout.has_wait = kernel_has_wait(monitor->kernel);
 	monitor->start_ns = monotonic_ns();
 	monitor->epoch_ns = clock_ns(CLOCK_REALTIME) - monitor->start_ns;
 	monitor->started = true;
@@ -94,7 +94,7 @@ int monitor_open(const struct monitor_options *options, struct monitor **out, st
 	if (err)
 		return err;
 	monitor = xcalloc(1, sizeof(*monitor));
-	ledger_init(&monitor->ledger, mount, options);
+	aggregator_init(&monitor->aggregator, mount, options);
 	free(mount);
 	err = start(monitor, options, error);
 	if (err)
@@ -109,7 +109,7 @@ void monitor_close(struct monitor *monitor)
 	if (!monitor)
 		return;
 	kernel_unload(monitor->kernel);
-	ledger_release(&monitor->ledger);
+	aggregator_release(&monitor->aggregator);
 	trace_header_release(&monitor->header);
 	free(monitor);
 }
@@ -121,8 +121,9 @@ const struct trace_header *monitor_header(const struct monitor *monitor)
 
 struct sample monitor_idle_sample(const struct monitor *monitor)
 {
-	const struct counters *const counters = &monitor->ledger.layout.counters;
-	struct sample sample = account_settle(&(struct account){ 0 }, &monitor->ledger.layout);
+	const struct counters *const counters = &monitor->aggregator.layout.counters;
+	struct sample sample =
+		accumulator_end_interval(&(struct accumulator){ 0 }, &monitor->aggregator.layout);
 
 	sample.tenant = NULL;
 	for (size_t i = 0; i < counters->count; i++)
@@ -137,11 +138,11 @@ int monitor_watch(struct monitor *monitor, const char *path, const char *name, u
 	const struct tenant *tenant;
 
 	kernel_drain(monitor->kernel); /* The cgroup may be brand new. */
-	cgroup = registry_find_path(monitor->ledger.registry, path);
+	cgroup = cgroups_find_path(monitor->aggregator.cgroups, path);
 	if (!cgroup)
 		return fail(error, -ENOENT, "no cgroup %s; give the path of a folder under %s",
-			    path, registry_mount(monitor->ledger.registry));
-	tenant = tenancy_watch(monitor->ledger.tenancy, cgroup, name);
+			    path, cgroups_mount(monitor->aggregator.cgroups));
+	tenant = tenant_map_watch(monitor->aggregator.tenant_map, cgroup, name);
 	if (tenant_id)
 		*tenant_id = tenant->id;
 	return 0;
@@ -149,8 +150,8 @@ int monitor_watch(struct monitor *monitor, const char *path, const char *name, u
 
 int monitor_vm_pid(const struct tenant *tenant)
 {
-	_Static_assert(offsetof(struct account, tenant) == 0, "a tenant leads to its account");
-	return ((const struct account *)tenant)->vm_pid;
+	_Static_assert(offsetof(struct accumulator, tenant) == 0, "a tenant leads to its account");
+	return ((const struct accumulator *)tenant)->vm_pid;
 }
 
 int monitor_wait_for(struct monitor *monitor, int fd, int64_t deadline_ns, struct error *error)
@@ -179,7 +180,7 @@ int monitor_read(struct monitor *monitor, struct interval **out, struct error *e
 
 	if (err)
 		return err;
-	*interval = ledger_settle(&monitor->ledger);
+	*interval = aggregator_end_interval(&monitor->aggregator);
 	interval->start_ns = monitor->epoch_ns + monitor->start_ns;
 	interval->duration_ns = end_ns - monitor->start_ns;
 	interval->lost_ns += dropped_ns;

@@ -17,33 +17,33 @@ struct stray_vm {
 	uint64_t start_ns;
 	int64_t seen_ns; /* When it last ran, or was the latest holder of a living pid. */
 	bool replaced;
-	struct account *account;
+	struct accumulator *accumulator;
 };
 
-struct tenancy {
+struct tenant_map {
 	bool leaves, watched_only;
 	uint32_t last_id;
 	struct stray_vm *vms; /* A host has hundreds at most. */
 	size_t vm_count;
 };
 
-struct tenancy *tenancy_new(const struct monitor_options *options)
+struct tenant_map *tenant_map_new(const struct monitor_options *options)
 {
-	struct tenancy *const tenancy = xcalloc(1, sizeof(*tenancy));
+	struct tenant_map *const tenant_map = xcalloc(1, sizeof(*tenant_map));
 
-	tenancy->leaves = options->leaves;
-	tenancy->watched_only = options->watched_only;
-	return tenancy;
+	tenant_map->leaves = options->leaves;
+	tenant_map->watched_only = options->watched_only;
+	return tenant_map;
 }
 
-void tenancy_free(struct tenancy *tenancy)
+void tenant_map_free(struct tenant_map *tenant_map)
 {
-	if (!tenancy)
+	if (!tenant_map)
 		return;
-	for (size_t i = 0; i < tenancy->vm_count; i++)
-		account_free(tenancy->vms[i].account);
-	free(tenancy->vms);
-	free(tenancy);
+	for (size_t i = 0; i < tenant_map->vm_count; i++)
+		accumulator_free(tenant_map->vms[i].accumulator);
+	free(tenant_map->vms);
+	free(tenant_map);
 }
 
 static void replace(char **text, const char *with)
@@ -54,164 +54,169 @@ static void replace(char **text, const char *with)
 	*text = copy;
 }
 
-static void christen(struct account *account, struct identity identity)
+static void set_identity(struct accumulator *accumulator, struct identity identity)
 {
-	struct tenant *const tenant = &account->tenant;
-	const bool ask_again = identity.provisional && account->asks < ASKS_MAX;
+	struct tenant *const tenant = &accumulator->tenant;
+	const bool ask_again = identity.provisional && accumulator->asks < ASKS_MAX;
 
 	replace(&tenant->name, identity.name);
 	replace(&tenant->kind, identity.kind);
 	replace(&tenant->uuid, identity.uuid);
 	replace(&tenant->namespace, identity.namespace);
 	tenant->revision++;
-	account->ask_ns = ask_again ? monotonic_ns() + (NS_PER_S << account->asks++) : 0;
+	accumulator->ask_ns = ask_again ? monotonic_ns() + (NS_PER_S << accumulator->asks++) : 0;
 	identity_release(&identity);
 }
 
-static void ask(struct account *account)
+static void ask(struct accumulator *accumulator)
 {
-	christen(account, account->leaf_path ? identity_of_cgroup("", account->leaf_path)
-					     : identity_of_vm_process("", account->vm_pid));
+	set_identity(accumulator, accumulator->leaf_path
+					  ? identity_of_cgroup("", accumulator->leaf_path)
+					  : identity_of_vm_process("", accumulator->vm_pid));
 }
 
-void tenancy_revise(struct account *account)
+void tenant_map_revise(struct accumulator *accumulator)
 {
-	if (account->ask_ns && monotonic_ns() >= account->ask_ns)
-		ask(account);
+	if (accumulator->ask_ns && monotonic_ns() >= accumulator->ask_ns)
+		ask(accumulator);
 }
 
-static void keep_name(struct account *account, const char *name)
+static void keep_name(struct accumulator *accumulator, const char *name)
 {
-	replace(&account->tenant.name, name);
-	account->ask_ns = 0;
+	replace(&accumulator->tenant.name, name);
+	accumulator->ask_ns = 0;
 }
 
-static struct account *new_account(struct tenancy *tenancy, const struct cgroup *cgroup)
+static struct accumulator *new_accumulator(struct tenant_map *tenant_map,
+					   const struct cgroup *cgroup)
 {
-	struct account *const account = xcalloc(1, sizeof(*account));
+	struct accumulator *const accumulator = xcalloc(1, sizeof(*accumulator));
 
-	account->tenant.id = ++tenancy->last_id;
-	account->tenant.cgroup = xstrdup(cgroup->path);
-	return account;
+	accumulator->tenant.id = ++tenant_map->last_id;
+	accumulator->tenant.cgroup = xstrdup(cgroup->path);
+	return accumulator;
 }
 
-static void open_home(struct tenancy *tenancy, struct cgroup *home, const char *leaf_path)
+static void open_home(struct tenant_map *tenant_map, struct cgroup *home, const char *leaf_path)
 {
-	home->account = new_account(tenancy, home);
-	home->account->leaf_path = xstrdup(leaf_path);
-	ask(home->account);
+	home->accumulator = new_accumulator(tenant_map, home);
+	home->accumulator->leaf_path = xstrdup(leaf_path);
+	ask(home->accumulator);
 	if (home->parent &&
-	    (tenancy->leaves || tenant_path_length(leaf_path) != strlen(home->path)))
-		keep_name(home->account,
+	    (tenant_map->leaves || tenant_path_length(leaf_path) != strlen(home->path)))
+		keep_name(home->accumulator,
 			  home->path); /* It is not the whole of what the name means. */
 }
 
-const struct tenant *tenancy_watch(struct tenancy *tenancy, struct cgroup *cgroup, const char *name)
+const struct tenant *tenant_map_watch(struct tenant_map *tenant_map, struct cgroup *cgroup,
+				      const char *name)
 {
-	if (!cgroup->account)
-		open_home(tenancy, cgroup, cgroup->path);
+	if (!cgroup->accumulator)
+		open_home(tenant_map, cgroup, cgroup->path);
 	if (name || !cgroup->parent)
-		keep_name(cgroup->account, name ? name : "host");
+		keep_name(cgroup->accumulator, name ? name : "host");
 	cgroup->watched = true;
-	return &cgroup->account->tenant;
+	return &cgroup->accumulator->tenant;
 }
 
-static bool is_kind(const struct account *account, const char *kind)
+static bool is_kind(const struct accumulator *accumulator, const char *kind)
 {
-	return !strcmp(account->tenant.kind, kind);
+	return !strcmp(accumulator->tenant.kind, kind);
 }
 
 /* Only a leaf shows that a service holds a container, or that a pod is a VM. */
-static void refine(struct account *account, const char *leaf_path)
+static void refine(struct accumulator *accumulator, const char *leaf_path)
 {
 	struct identity identity;
 
-	if (!is_kind(account, "service") && !is_kind(account, "pod"))
+	if (!is_kind(accumulator, "service") && !is_kind(accumulator, "pod"))
 		return;
 	identity = identity_of_cgroup("", leaf_path);
-	if (is_kind(account, identity.kind)) {
+	if (is_kind(accumulator, identity.kind)) {
 		identity_release(&identity);
 		return;
 	}
-	replace(&account->leaf_path, leaf_path);
-	christen(account, identity);
+	replace(&accumulator->leaf_path, leaf_path);
+	set_identity(accumulator, identity);
 }
 
-static struct cgroup *home_of(struct tenancy *tenancy, struct cgroup *leaf)
+static struct cgroup *home_of(struct tenant_map *tenant_map, struct cgroup *leaf)
 {
 	struct cgroup *home = leaf;
 	size_t length;
 
 	if (leaf->home)
 		return leaf->home;
-	length = tenancy->leaves ? SIZE_MAX : tenant_path_length(leaf->path);
+	length = tenant_map->leaves ? SIZE_MAX : tenant_path_length(leaf->path);
 	while (home->parent && strlen(home->path) > length)
 		home = home->parent;
-	if (home->account)
-		refine(home->account, leaf->path);
+	if (home->accumulator)
+		refine(home->accumulator, leaf->path);
 	else
-		open_home(tenancy, home, leaf->path);
+		open_home(tenant_map, home, leaf->path);
 	return leaf->home = home;
 }
 
-static struct account *stray_vm_account(struct tenancy *tenancy, const struct cgroup *cgroup,
-					const struct owner *owner)
+static struct accumulator *stray_vm_accumulator(struct tenant_map *tenant_map,
+						const struct cgroup *cgroup,
+						const struct owner *owner)
 {
 	struct stray_vm *vm;
 
-	for (size_t i = 0; i < tenancy->vm_count; i++) {
-		vm = &tenancy->vms[i];
+	for (size_t i = 0; i < tenant_map->vm_count; i++) {
+		vm = &tenant_map->vms[i];
 		if (vm->pid == owner->vm_pid && vm->start_ns == owner->vm_start_ns)
-			return vm->account;
+			return vm->accumulator;
 		vm->replaced |= vm->pid == owner->vm_pid && vm->start_ns < owner->vm_start_ns;
 	}
-	vm = APPEND(tenancy->vms, tenancy->vm_count);
+	vm = APPEND(tenant_map->vms, tenant_map->vm_count);
 	*vm = (struct stray_vm){ .pid = owner->vm_pid,
 				 .start_ns = owner->vm_start_ns,
-				 .account = new_account(tenancy, cgroup) };
-	vm->account->vm_pid = (int)vm->pid;
-	ask(vm->account);
-	return vm->account;
+				 .accumulator = new_accumulator(tenant_map, cgroup) };
+	vm->accumulator->vm_pid = (int)vm->pid;
+	ask(vm->accumulator);
+	return vm->accumulator;
 }
 
 /* Any process can call itself QEMU, so one cannot leave a container, pod or job that way. */
-static bool hosts_strangers(const struct account *account)
+static bool may_hold_vm_processes(const struct accumulator *accumulator)
 {
-	return is_kind(account, "other") || is_kind(account, "service") || is_kind(account, "user");
+	return is_kind(accumulator, "other") || is_kind(accumulator, "service") ||
+	       is_kind(accumulator, "user");
 }
 
-struct account *tenancy_account(struct tenancy *tenancy, struct cgroup *cgroup,
-				const struct owner *owner, struct cgroup **home)
+struct accumulator *tenant_map_accumulator(struct tenant_map *tenant_map, struct cgroup *cgroup,
+					   const struct owner *owner, struct cgroup **home)
 {
 	*home = cgroup;
 	while (!(*home)->watched && (*home)->parent)
 		*home = (*home)->parent;
-	if ((*home)->watched && !tenancy->leaves)
-		return (*home)->account;
-	if (!(*home)->watched && tenancy->watched_only)
+	if ((*home)->watched && !tenant_map->leaves)
+		return (*home)->accumulator;
+	if (!(*home)->watched && tenant_map->watched_only)
 		return NULL;
-	*home = home_of(tenancy, cgroup);
-	if (!owner->vm_pid || tenancy->leaves || !hosts_strangers((*home)->account))
-		return (*home)->account;
+	*home = home_of(tenant_map, cgroup);
+	if (!owner->vm_pid || tenant_map->leaves || !may_hold_vm_processes((*home)->accumulator))
+		return (*home)->accumulator;
 	*home = NULL;
-	return stray_vm_account(tenancy, cgroup, owner);
+	return stray_vm_accumulator(tenant_map, cgroup, owner);
 }
 
-void tenancy_sweep(struct tenancy *tenancy)
+void tenant_map_sweep(struct tenant_map *tenant_map)
 {
 	const int64_t now_ns = monotonic_ns();
 	size_t kept = 0;
 
-	for (size_t i = 0; i < tenancy->vm_count; i++) {
-		struct stray_vm *const vm = &tenancy->vms[i];
+	for (size_t i = 0; i < tenant_map->vm_count; i++) {
+		struct stray_vm *const vm = &tenant_map->vms[i];
 
-		if (vm->account->active ||
+		if (vm->accumulator->active ||
 		    (!vm->replaced && (!kill((pid_t)vm->pid, 0) || errno != ESRCH)))
 			vm->seen_ns = now_ns;
 		if (now_ns - vm->seen_ns > LINGER_NS)
-			account_free(vm->account);
+			accumulator_free(vm->accumulator);
 		else
-			tenancy->vms[kept++] = *vm;
+			tenant_map->vms[kept++] = *vm;
 	}
-	tenancy->vm_count = kept;
+	tenant_map->vm_count = kept;
 }

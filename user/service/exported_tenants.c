@@ -22,7 +22,7 @@ struct exported_tenants *exported_tenants_new(const struct trace_header *header,
 
 static void member_free(void *pointer)
 {
-	struct member *const member = pointer;
+	struct exported_tenant *const member = pointer;
 
 	tenant_release(&member->tenant);
 	free(member->vcpus);
@@ -56,9 +56,9 @@ static char *inert_copy(const char *text)
 	return text ? text_inert(text) : NULL;
 }
 
-static struct member *member_new(const struct tenant *tenant)
+static struct exported_tenant *member_new(const struct tenant *tenant)
 {
-	struct member *const member = xcalloc(1, sizeof(*member));
+	struct exported_tenant *const member = xcalloc(1, sizeof(*member));
 
 	member->tenant = (struct tenant){ .name = inert_copy(tenant->name),
 					  .kind = inert_copy(tenant->kind),
@@ -71,18 +71,20 @@ static struct member *member_new(const struct tenant *tenant)
 	return member;
 }
 
-static struct member *find_member(const struct exported_tenants *exported,
-				  const struct tenant *names)
+static struct exported_tenant *find_member(const struct exported_tenants *exported,
+					   const struct tenant *names)
 {
-	struct member *const *const found = tfind(names, &exported->by_names, compare_names);
+	struct exported_tenant *const *const found =
+		tfind(names, &exported->by_names, compare_names);
 
 	return found ? *found : NULL;
 }
 
-static struct member *member_of(struct exported_tenants *exported, const struct tenant *tenant)
+static struct exported_tenant *member_of(struct exported_tenants *exported,
+					 const struct tenant *tenant)
 {
 	static const struct tenant others = { .name = EXPORTED_OTHERS, .kind = "other" };
-	struct member *known = find_member(exported, tenant), *member;
+	struct exported_tenant *known = find_member(exported, tenant), *member;
 
 	if (known)
 		return known;
@@ -109,7 +111,7 @@ static void accumulate(int64_t *total, int64_t count)
 		*total = *total == UNKNOWN ? count : count_sum(*total, count);
 }
 
-static void count_vcpus(struct member *member, const struct sample *sample)
+static void count_vcpus(struct exported_tenant *member, const struct sample *sample)
 {
 	size_t at = 0;
 
@@ -129,7 +131,7 @@ static void count_vcpus(struct member *member, const struct sample *sample)
 	}
 }
 
-static void count(struct member *member, const struct sample *sample, int64_t now_ns)
+static void count(struct exported_tenant *member, const struct sample *sample, int64_t now_ns)
 {
 	for (size_t i = 0; i < COUNT_KINDS; i++)
 		accumulate(&member->counts[i], sample->counts[i]);
@@ -152,7 +154,7 @@ static size_t merge_twins(struct sample *samples, size_t count)
 	return kept;
 }
 
-static void count_degradation(struct member *member)
+static void count_degradation(struct exported_tenant *member)
 {
 	const struct tenant_state *const state = member->state;
 	int64_t cpu_ns;
@@ -173,7 +175,7 @@ static void review_members(struct exported_tenants *exported)
 	const struct tenant_state *const states = observer_states(exported->observer, &state_count);
 
 	for (size_t i = 0; i < exported->member_count; i++) {
-		struct member *const member = exported->members[i];
+		struct exported_tenant *const member = exported->members[i];
 		const uint32_t id = member->tenant.id;
 
 		while (at < state_count && states[at].tenant->id < id)
@@ -197,7 +199,8 @@ static void observe(struct exported_tenants *exported, const struct interval *in
 
 	renamed.samples = xcalloc(interval->sample_count, sizeof(*renamed.samples));
 	for (size_t i = 0; i < interval->sample_count; i++) {
-		struct member *const member = member_of(exported, interval->samples[i].tenant);
+		struct exported_tenant *const member =
+			member_of(exported, interval->samples[i].tenant);
 
 		if (live)
 			count(member, &interval->samples[i], exported->watched_ns);

@@ -11,7 +11,7 @@
 #define EXPORTED_TENANTS_MAX 10000
 #define EXPORTED_OTHERS "(others)"
 
-struct member {
+struct exported_tenant {
 	struct tenant tenant;        /* In valid UTF-8, with an id of the exported's own. */
 	int64_t counts[COUNT_KINDS]; /* Sums of what was measured; UNKNOWN if nothing was. */
 	struct vcpu *vcpus;          /* The same, by rising number. */
@@ -26,7 +26,7 @@ struct member {
 struct exported_tenants {
 	const struct trace_header *header;
 	struct observer *observer;
-	struct member **members; /* By rising id. */
+	struct exported_tenant **members; /* By rising id. */
 	size_t member_count;
 	int64_t intervals, watched_ns, lost_ns; /* Without the recalled past. */
 	int64_t end_ns;                         /* Of the latest interval, since 1970. */

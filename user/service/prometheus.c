@@ -13,11 +13,11 @@
 #define BLAMED_MAX 50
 
 /* By convention the name says the rest: a counter ends in _total, and time is in seconds. */
-struct family {
+struct metric_family {
 	const char *name, *help;
 };
 
-static const struct family counters[COUNT_EVENT] = {
+static const struct metric_family counters[COUNT_EVENT] = {
 	[COUNT_CPU_NS] = { "cpu_seconds_total", "Time on a CPU." },
 	[COUNT_WAIT_NS] = { "wait_seconds_total", "Time runnable but not running." },
 	[COUNT_SWITCHES] = { "switches_total", "Times that a task left a CPU." },
@@ -30,7 +30,7 @@ static const struct family counters[COUNT_EVENT] = {
 };
 
 static const struct vcpu_counter {
-	struct family family;
+	struct metric_family family;
 	size_t offset;
 } vcpu_counters[] = {
 	{ { "vcpu_cpu_seconds_total", "A vCPU's time on a CPU." }, offsetof(struct vcpu, cpu_ns) },
@@ -43,7 +43,7 @@ static const struct vcpu_counter {
 
 /* A present member. */
 struct row {
-	const struct member *member;
+	const struct exported_tenant *member;
 	char *labels;
 };
 
@@ -51,11 +51,11 @@ struct page {
 	FILE *stream;
 	struct row *rows;
 	size_t row_count;
-	struct family family; /* Being printed. */
-	bool announced;       /* A family without series is left out. */
+	struct metric_family family; /* Being printed. */
+	bool announced;              /* A family without series is left out. */
 };
 
-static void begin_family(struct page *page, struct family family)
+static void begin_family(struct page *page, struct metric_family family)
 {
 	page->family = family;
 	page->announced = false;
@@ -141,7 +141,7 @@ static void print_counters(struct page *page, const struct trace_header *header)
 			print_counter(page, &page->rows[i], NULL, NULL,
 				      page->rows[i].member->counts[kind]);
 	}
-	begin_family(page, (struct family){ "events_total", "The count of each --event." });
+	begin_family(page, (struct metric_family){ "events_total", "The count of each --event." });
 	for (size_t i = 0; i < page->row_count; i++)
 		for (size_t event = 0; event < header->event_count; event++)
 			print_counter(page, &page->rows[i], "event", header->event_names[event],
@@ -151,12 +151,13 @@ static void print_counters(struct page *page, const struct trace_header *header)
 /* The ratio of their rates is the degradation over any span, however seldom they are scraped. */
 static void print_comparison(struct page *page)
 {
-	begin_family(page, (struct family){ "compared_cpu_seconds_total",
-					    "CPU time that was compared with a baseline." });
+	begin_family(page, (struct metric_family){ "compared_cpu_seconds_total",
+						   "CPU time that was compared with a baseline." });
 	for (size_t i = 0; i < page->row_count; i++)
 		print_counter(page, &page->rows[i], NULL, NULL, page->rows[i].member->compared_ns);
-	begin_family(page, (struct family){ "baseline_cpu_seconds_total",
-					    "What that time would have been at the baseline." });
+	begin_family(page,
+		     (struct metric_family){ "baseline_cpu_seconds_total",
+					     "What that time would have been at the baseline." });
 	for (size_t i = 0; i < page->row_count; i++)
 		print_counter(page, &page->rows[i], NULL, NULL, page->rows[i].member->baseline_ns);
 }
@@ -165,7 +166,7 @@ static void print_vcpus(struct page *page, const struct vcpu_counter *counter)
 {
 	begin_family(page, counter->family);
 	for (size_t i = 0; i < page->row_count; i++) {
-		const struct member *const member = page->rows[i].member;
+		const struct exported_tenant *const member = page->rows[i].member;
 
 		for (size_t j = 0; j < member->vcpu_count; j++) {
 			const char *const vcpu = (const char *)&member->vcpus[j];
@@ -214,7 +215,7 @@ static double counted_of(const struct tenant_state *state)
 }
 
 static const struct gauge {
-	struct family family;
+	struct metric_family family;
 	double (*value)(const struct tenant_state *state);
 	bool names_baseline;
 } gauges[] = {
@@ -257,9 +258,9 @@ static void print_gauge(struct page *page, const struct gauge *gauge)
 
 static void print_status(struct page *page)
 {
-	begin_family(page,
-		     (struct family){ "profile_info",
-				      "How well its profile and the model describe a tenant." });
+	begin_family(page, (struct metric_family){
+				   "profile_info",
+				   "How well its profile and the model describe a tenant." });
 	for (size_t i = 0; i < page->row_count; i++) {
 		const struct tenant_state *const state = page->rows[i].member->state;
 
@@ -290,7 +291,8 @@ static int worst_first(const void *a, const void *b)
 /* Reorders the rows. */
 static void print_blame(struct page *page, const struct observer *observer)
 {
-	begin_family(page, (struct family){ "blame_info", "Why a tenant is slowed, and by whom." });
+	begin_family(page, (struct metric_family){ "blame_info",
+						   "Why a tenant is slowed, and by whom." });
 	qsort(page->rows, page->row_count, sizeof(*page->rows), worst_first);
 	for (size_t i = 0, blamed = 0; i < page->row_count && blamed < BLAMED_MAX; i++) {
 		const struct tenant_state *const state = page->rows[i].member->state;
@@ -312,7 +314,7 @@ static void print_blame(struct page *page, const struct observer *observer)
 
 static void print_own(struct page *page, const char *name, const char *help, int64_t count)
 {
-	begin_family(page, (struct family){ name, help });
+	begin_family(page, (struct metric_family){ name, help });
 	begin_series(page, "");
 	print_count(page, count);
 }
@@ -341,7 +343,7 @@ void prometheus_print(const struct prometheus_view *view, FILE *stream)
 			     .rows = xcalloc(exported->member_count, sizeof(*page.rows)) };
 
 	for (size_t i = 0; i < exported->member_count; i++) {
-		const struct member *const member = exported->members[i];
+		const struct exported_tenant *const member = exported->members[i];
 
 		if (member->present)
 			page.rows[page.row_count++] =

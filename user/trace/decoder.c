@@ -15,7 +15,7 @@ enum {
 };
 
 /* Returns the sign of damage, or NULL. */
-typedef const char *take_row(struct unpacker *unpacker, const int64_t *row);
+typedef const char *take_row(struct decoder *decoder, const int64_t *row);
 
 static take_row take_sample, take_event, take_vcpu;
 
@@ -33,7 +33,7 @@ static const struct {
 	  take_vcpu },
 };
 
-struct unpacker {
+struct decoder {
 	sqlite3_stmt *queries[COUNT_OF(tables)];
 	const struct tenant *tenants;
 	size_t tenant_count, event_count;
@@ -67,30 +67,30 @@ static int compare_id(const void *key, const void *element)
 }
 
 /* Looks only past the last one found, so that samples out of order are damage too. */
-static const struct tenant *find_tenant(struct unpacker *unpacker, uint32_t id)
+static const struct tenant *find_tenant(struct decoder *decoder, uint32_t id)
 {
-	const size_t left = unpacker->tenant_count - unpacker->next_tenant;
+	const size_t left = decoder->tenant_count - decoder->next_tenant;
 	const struct tenant *tenant;
 
 	if (!left)
 		return NULL;
-	tenant = &unpacker->tenants[unpacker->next_tenant];
+	tenant = &decoder->tenants[decoder->next_tenant];
 	if (tenant->id != id)
 		tenant = bsearch(&id, tenant, left, sizeof(*tenant), compare_id);
 	if (tenant)
-		unpacker->next_tenant = tenant - unpacker->tenants + 1;
+		decoder->next_tenant = tenant - decoder->tenants + 1;
 	return tenant;
 }
 
-static const char *take_sample(struct unpacker *unpacker, const int64_t *row)
+static const char *take_sample(struct decoder *decoder, const int64_t *row)
 {
-	const struct tenant *const tenant = find_tenant(unpacker, (uint32_t)row[SAMPLE_KEY]);
+	const struct tenant *const tenant = find_tenant(decoder, (uint32_t)row[SAMPLE_KEY]);
 	const int64_t missed = row[SAMPLE_MISSED];
 	struct sample *sample;
 
 	if (!tenant)
 		return "a sample has no tenant";
-	sample = &unpacker->interval.samples[unpacker->interval.sample_count++];
+	sample = &decoder->interval.samples[decoder->interval.sample_count++];
 	sample->tenant = tenant;
 	for (size_t i = 0; i < COUNT_EVENT; i++)
 		sample->counts[i] = count_of(row[SAMPLE_COUNTS + i]);
@@ -103,26 +103,26 @@ static const char *take_sample(struct unpacker *unpacker, const int64_t *row)
 	return NULL;
 }
 
-static const char *take_event(struct unpacker *unpacker, const int64_t *row)
+static const char *take_event(struct decoder *decoder, const int64_t *row)
 {
-	struct sample *const sample = interval_sample(&unpacker->interval, (uint32_t)row[0]);
+	struct sample *const sample = interval_sample(&decoder->interval, (uint32_t)row[0]);
 
-	if (!sample || (uint64_t)row[1] >= unpacker->event_count)
+	if (!sample || (uint64_t)row[1] >= decoder->event_count)
 		return "an event's count has no sample";
 	sample->counts[COUNT_EVENT + row[1]] = count_of(row[2]);
 	return NULL;
 }
 
-static const char *take_vcpu(struct unpacker *unpacker, const int64_t *row)
+static const char *take_vcpu(struct decoder *decoder, const int64_t *row)
 {
-	struct sample *const sample = interval_sample(&unpacker->interval, (uint32_t)row[0]);
+	struct sample *const sample = interval_sample(&decoder->interval, (uint32_t)row[0]);
 
 	if (!sample)
 		return "a vCPU has no sample";
 	if ((uint64_t)row[1] > UINT32_MAX)
 		return "a vCPU has no number";
 	sample->vcpu_count++;
-	*APPEND(unpacker->vcpus, unpacker->vcpu_count) =
+	*APPEND(decoder->vcpus, decoder->vcpu_count) =
 		(struct vcpu){ row[1], count_of(row[2]), count_of(row[3]), count_of(row[4]),
 			       count_of(row[5]) };
 	return NULL;
@@ -130,7 +130,7 @@ static const char *take_vcpu(struct unpacker *unpacker, const int64_t *row)
 
 static void on_row(sqlite3_context *context, int width, sqlite3_value **values)
 {
-	struct unpacker *const unpacker = sqlite3_user_data(context);
+	struct decoder *const decoder = sqlite3_user_data(context);
 	int64_t row[SAMPLE_WIDTH];
 	uint64_t checksum = 0;
 
@@ -138,9 +138,9 @@ static void on_row(sqlite3_context *context, int width, sqlite3_value **values)
 		row[i] = integer_of(values[i]);
 		checksum = checksum_step(checksum, row[i]);
 	}
-	unpacker->checksum += checksum;
-	if (!unpacker->damage)
-		unpacker->damage = unpacker->take(unpacker, row);
+	decoder->checksum += checksum;
+	if (!decoder->damage)
+		decoder->damage = decoder->take(decoder, row);
 }
 
 static void on_end(sqlite3_context *context)
@@ -148,55 +148,55 @@ static void on_end(sqlite3_context *context)
 	sqlite3_result_null(context);
 }
 
-int unpacker_open(sqlite3 *db, const struct tenant *tenants, size_t tenant_count,
-		  size_t event_count, struct unpacker **out, struct error *error)
+int decoder_open(sqlite3 *db, const struct tenant *tenants, size_t tenant_count, size_t event_count,
+		 struct decoder **out, struct error *error)
 {
-	struct unpacker *const unpacker = xcalloc(1, sizeof(*unpacker));
+	struct decoder *const decoder = xcalloc(1, sizeof(*decoder));
 	int err = 0;
 
-	*unpacker = (struct unpacker){
+	*decoder = (struct decoder){
 		.tenants = tenants,
 		.tenant_count = tenant_count,
 		.event_count = event_count,
 		.interval.samples = xcalloc(tenant_count, sizeof(struct sample)),
 	};
-	*out = unpacker;
-	if (sqlite3_create_function(db, "take", -1, SQLITE_UTF8 | SQLITE_DIRECTONLY, unpacker, NULL,
+	*out = decoder;
+	if (sqlite3_create_function(db, "take", -1, SQLITE_UTF8 | SQLITE_DIRECTONLY, decoder, NULL,
 				    on_row, on_end))
 		return database_fail(db, error);
 	for (size_t i = 0; !err && i < COUNT_OF(tables); i++)
-		err = database_prepare(db, tables[i].sql, &unpacker->queries[i], error);
+		err = database_prepare(db, tables[i].sql, &decoder->queries[i], error);
 	return err;
 }
 
-void unpacker_close(struct unpacker *unpacker)
+void decoder_close(struct decoder *decoder)
 {
-	if (!unpacker)
+	if (!decoder)
 		return;
 	for (size_t i = 0; i < COUNT_OF(tables); i++)
-		sqlite3_finalize(unpacker->queries[i]);
-	free(unpacker->interval.samples);
-	free(unpacker->vcpus);
-	free(unpacker);
+		sqlite3_finalize(decoder->queries[i]);
+	free(decoder->interval.samples);
+	free(decoder->vcpus);
+	free(decoder);
 }
 
-static int take_samples(struct unpacker *unpacker, int64_t interval_id, struct error *error)
+static int take_samples(struct decoder *decoder, int64_t interval_id, struct error *error)
 {
-	struct sample *sample = unpacker->interval.samples;
+	struct sample *sample = decoder->interval.samples;
 
-	unpacker->interval.sample_count = unpacker->vcpu_count = unpacker->next_tenant = 0;
+	decoder->interval.sample_count = decoder->vcpu_count = decoder->next_tenant = 0;
 	for (size_t i = 0; i < COUNT_OF(tables); i++) {
 		int result;
 
-		unpacker->take = tables[i].take;
-		sqlite3_bind_int64(unpacker->queries[i], 1, sample_key(interval_id, 0));
-		result = database_step(unpacker->queries[i], error);
-		sqlite3_reset(unpacker->queries[i]);
+		decoder->take = tables[i].take;
+		sqlite3_bind_int64(decoder->queries[i], 1, sample_key(interval_id, 0));
+		result = database_step(decoder->queries[i], error);
+		sqlite3_reset(decoder->queries[i]);
 		if (result < 0)
 			return result;
 	}
-	for (size_t used = 0; used < unpacker->vcpu_count; used += sample++->vcpu_count)
-		sample->vcpus = &unpacker->vcpus[used];
+	for (size_t used = 0; used < decoder->vcpu_count; used += sample++->vcpu_count)
+		sample->vcpus = &decoder->vcpus[used];
 	return 0;
 }
 
@@ -210,10 +210,10 @@ static int damaged(sqlite3_stmt *row, const char *sign, struct error *error)
 	return err;
 }
 
-int unpack(struct unpacker *unpacker, sqlite3_stmt *row, const struct interval **out,
-	   struct error *error)
+int decoder_read(struct decoder *decoder, sqlite3_stmt *row, const struct interval **out,
+		 struct error *error)
 {
-	struct interval *const interval = &unpacker->interval;
+	struct interval *const interval = &decoder->interval;
 	int err;
 
 	interval->start_ns = integer_of(sqlite3_column_value(row, INTERVAL_START));
@@ -223,15 +223,15 @@ int unpack(struct unpacker *unpacker, sqlite3_stmt *row, const struct interval *
 	if (interval->start_ns < 0 || interval->duration_ns < 0 ||
 	    interval->duration_ns > INT64_MAX - interval->start_ns)
 		return damaged(row, "no time", error);
-	unpacker->checksum = interval_checksum(interval);
-	unpacker->damage = NULL;
+	decoder->checksum = interval_checksum(interval);
+	decoder->damage = NULL;
 	interval->lost_ns = count_of(interval->lost_ns);
-	err = take_samples(unpacker, sqlite3_column_int64(row, INTERVAL_ID), error);
+	err = take_samples(decoder, sqlite3_column_int64(row, INTERVAL_ID), error);
 	if (err)
 		return err;
-	if (unpacker->damage)
-		return damaged(row, unpacker->damage, error);
-	if ((uint64_t)sqlite3_column_int64(row, INTERVAL_CHECKSUM) != unpacker->checksum)
+	if (decoder->damage)
+		return damaged(row, decoder->damage, error);
+	if ((uint64_t)sqlite3_column_int64(row, INTERVAL_CHECKSUM) != decoder->checksum)
 		return damaged(row, "a wrong checksum", error);
 	*out = interval;
 	return 0;

@@ -7,8 +7,8 @@
 
 #include "user/base/error.h"
 #include "user/base/memory.h"
-#include "user/trace/schema.h"
 #include "user/trace/decoder.h"
+#include "user/trace/schema.h"
 #include "user/trace/wal.h"
 
 struct property {
@@ -18,7 +18,7 @@ struct property {
 struct trace_reader {
 	sqlite3 *db;
 	sqlite3_stmt *intervals, *marked;
-	struct unpacker *unpacker;
+	struct decoder *decoder;
 	struct trace_header header;
 	struct property *properties;
 	size_t property_count;
@@ -147,8 +147,8 @@ static int prepare(struct trace_reader *reader, struct error *error)
 		err = database_prepare(reader->db, "SELECT * FROM interval WHERE id = ?",
 				       &reader->marked, error);
 	if (!err)
-		err = unpacker_open(reader->db, reader->tenants, reader->tenant_count,
-				    reader->header.event_count, &reader->unpacker, error);
+		err = decoder_open(reader->db, reader->tenants, reader->tenant_count,
+				   reader->header.event_count, &reader->decoder, error);
 	return err;
 }
 
@@ -177,7 +177,7 @@ void trace_close(struct trace_reader *reader)
 		return;
 	sqlite3_finalize(reader->intervals);
 	sqlite3_finalize(reader->marked);
-	unpacker_close(reader->unpacker);
+	decoder_close(reader->decoder);
 	sqlite3_close(reader->db);
 	for (size_t i = 0; i < reader->property_count; i++) {
 		free(reader->properties[i].key);
@@ -237,7 +237,7 @@ static int read_interval(struct trace_reader *reader, sqlite3_stmt *row,
 
 	if (result != 1)
 		return result;
-	result = unpack(reader->unpacker, row, out, error);
+	result = decoder_read(reader->decoder, row, out, error);
 	return result ? result : 1;
 }
 

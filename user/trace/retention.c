@@ -14,12 +14,13 @@
 #define DEFAULT_KEEP_NS (48 * 3600 * NS_PER_S)
 /* After a long pause or a shorter --keep, the backlog goes bit by bit, and stalls no interval. */
 #define DROPS_MAX 32
-/* A lease runs this many intervals ahead, so that it is seldom written. */
-#define LEASE_INTERVALS 64
+/* A reservation runs this many intervals ahead, so that it is seldom written. */
+#define RESERVATION_INTERVALS 64
 
-/* A lease holds a tenant's id until an interval, past which it has no samples. monitor_id is what
- * the running monitor calls it. Only rolling traces have this table. */
-#define LEASES                                                                                     \
+/* A reservation, a row of the table "lease", holds a tenant's id until an interval, past which it
+ * has no samples. monitor_id is what the running monitor calls it. Only rolling traces have this
+ * table. */
+#define RESERVATIONS                                                                               \
 	"CREATE TABLE IF NOT EXISTS lease (id INTEGER PRIMARY KEY AUTOINCREMENT,"                  \
 	" monitor_id INTEGER UNIQUE, identity TEXT NOT NULL, until INTEGER NOT NULL);"             \
 	"CREATE INDEX IF NOT EXISTS lease_identity ON lease (identity, monitor_id);"               \
@@ -27,25 +28,26 @@
 	"UPDATE lease SET monitor_id = NULL;"
 
 enum statement {
-	FIND_LEASE,
-	TAKE_LEASE,
+	FIND_RESERVATION,
+	TAKE_RESERVATION,
 	FIND_STALE,
 	DROP_SAMPLES,
 	DROP_EVENTS,
 	DROP_VCPUS,
 	DROP_INTERVAL,
 	DROP_TENANTS,
-	DROP_LEASES,
+	DROP_RESERVATIONS,
 	STATEMENTS
 };
 
 static const char *const statement_sql[STATEMENTS] = {
-	[FIND_LEASE] = "SELECT id FROM lease WHERE monitor_id = ?1 AND identity = ?2"
-		       " AND until >= ?3",
-	[TAKE_LEASE] = "REPLACE INTO lease VALUES (ifnull("
-		       "(SELECT id FROM lease WHERE monitor_id = ?1),"
-		       " (SELECT max(id) FROM lease WHERE identity = ?2 AND monitor_id IS NULL)),"
-		       " ?1, ?2, ?3)",
+	[FIND_RESERVATION] = "SELECT id FROM lease WHERE monitor_id = ?1 AND identity = ?2"
+			     " AND until >= ?3",
+	[TAKE_RESERVATION] =
+		"REPLACE INTO lease VALUES (ifnull("
+		"(SELECT id FROM lease WHERE monitor_id = ?1),"
+		" (SELECT max(id) FROM lease WHERE identity = ?2 AND monitor_id IS NULL)),"
+		" ?1, ?2, ?3)",
 	/* The distance, as an interval from a clock that ran ahead would hold up all after it. */
 	[FIND_STALE] = "SELECT id FROM interval WHERE id = (SELECT min(id) FROM interval)"
 		       " AND abs(?1 - start_ns) >= ?2",
@@ -54,7 +56,7 @@ static const char *const statement_sql[STATEMENTS] = {
 	[DROP_VCPUS] = "DELETE FROM vcpu_sample" OF_ONE_INTERVAL,
 	[DROP_INTERVAL] = "DELETE FROM interval WHERE id = ?1",
 	[DROP_TENANTS] = "DELETE FROM tenant WHERE id IN (SELECT id FROM lease WHERE until <= ?1)",
-	[DROP_LEASES] = "DELETE FROM lease WHERE until <= ?1",
+	[DROP_RESERVATIONS] = "DELETE FROM lease WHERE until <= ?1",
 };
 
 struct retention {
@@ -130,7 +132,7 @@ int retention_check(sqlite3 *db, const char *path, const struct trace_header *he
 int retention_open(sqlite3 *db, int64_t keep_ns, struct retention **out, struct error *error)
 {
 	struct retention *const retention = xcalloc(1, sizeof(*retention));
-	int err = database_run(db, LEASES, error);
+	int err = database_run(db, RESERVATIONS, error);
 
 	retention->keep_ns = keep_ns;
 	for (size_t i = 0; !err && i < STATEMENTS; i++)
@@ -170,8 +172,8 @@ static char *identity_of(const struct tenant *tenant)
 	return xasprintf("%s %s", tenant->kind, mark ? mark : tenant->name);
 }
 
-static void bind_lease(sqlite3_stmt *statement, uint32_t monitor_id, const char *identity,
-		       int64_t until)
+static void bind_reservation(sqlite3_stmt *statement, uint32_t monitor_id, const char *identity,
+			     int64_t until)
 {
 	sqlite3_bind_int64(statement, 1, monitor_id);
 	sqlite3_bind_text(statement, 2, identity, -1, SQLITE_STATIC);
@@ -181,16 +183,16 @@ static void bind_lease(sqlite3_stmt *statement, uint32_t monitor_id, const char 
 static int renumber(struct retention *retention, int64_t interval_id, struct tenant *tenant,
 		    struct error *error)
 {
-	sqlite3_stmt *const find = retention->statements[FIND_LEASE];
-	sqlite3_stmt *const take = retention->statements[TAKE_LEASE];
+	sqlite3_stmt *const find = retention->statements[FIND_RESERVATION];
+	sqlite3_stmt *const take = retention->statements[TAKE_RESERVATION];
 	char *const identity = identity_of(tenant);
 	int64_t id = 0;
 	int result;
 
-	bind_lease(find, tenant->id, identity, interval_id);
+	bind_reservation(find, tenant->id, identity, interval_id);
 	result = select_id(find, &id, error);
 	if (!result) {
-		bind_lease(take, tenant->id, identity, interval_id + LEASE_INTERVALS);
+		bind_reservation(take, tenant->id, identity, interval_id + RESERVATION_INTERVALS);
 		result = database_step(take, error);
 		id = sqlite3_last_insert_rowid(sqlite3_db_handle(take));
 	}

@@ -16,8 +16,8 @@ int trace_create(const char *path, const struct trace_header *header, bool repla
  * ones come, so that the file stops growing. A keep_ns of 0 leaves the trace's own. A tenant that
  * it had keeps its id in the file. Refuses a trace that trace_create() made, one with another
  * header, and a second writer. */
-int trace_roll(const char *path, const struct trace_header *header, int64_t keep_ns,
-	       struct trace_writer **out, struct error *error);
+int trace_continue(const char *path, const struct trace_header *header, int64_t keep_ns,
+		   struct trace_writer **out, struct error *error);
 
 /* Records a fact about the whole trace, beyond its header's "metric", "modes" and "host_type". */
 int trace_set(struct trace_writer *writer, const char *key, const char *value, struct error *error);

@@ -137,8 +137,8 @@ int trace_create(const char *path, const struct trace_header *header, bool repla
 	return err;
 }
 
-int trace_roll(const char *path, const struct trace_header *header, int64_t keep_ns,
-	       struct trace_writer **out, struct error *error)
+int trace_continue(const char *path, const struct trace_header *header, int64_t keep_ns,
+		   struct trace_writer **out, struct error *error)
 {
 	struct trace_writer *const writer = writer_new(header);
 	char keep_text[NUMBER_TEXT_SIZE];

@@ -12,7 +12,7 @@
 
 #define NO_PID 5000000 /* Above any pid_max. */
 
-static struct ledger ledger;
+static struct aggregator aggregator;
 
 static uint64_t make(const char *cgroup)
 {
@@ -25,20 +25,21 @@ static uint64_t make(const char *cgroup)
 
 static void start(bool leaves)
 {
-	ledger_init(&ledger, scratch_path(""), &(struct monitor_options){ .leaves = leaves });
-	registry_scan(ledger.registry);
+	aggregator_init(&aggregator, scratch_path(""),
+			&(struct monitor_options){ .leaves = leaves });
+	cgroups_scan(aggregator.cgroups);
 }
 
 static void stop(void)
 {
-	ledger_release(&ledger);
+	aggregator_release(&aggregator);
 }
 
-TestSuite(ledger, .fini = stop);
+TestSuite(aggregator, .fini = stop);
 
 static void charge(struct owner owner, int64_t cpu_ns, int place)
 {
-	ledger_charge(&ledger, &(struct slot){ .owner = owner, .cpu_ns = cpu_ns }, place);
+	aggregator_charge(&aggregator, &(struct slot){ .owner = owner, .cpu_ns = cpu_ns }, place);
 }
 
 static void run(uint64_t cgroup_id, int64_t cpu_ns)
@@ -56,7 +57,7 @@ static void make_vm(uint64_t ids[2])
 	ids[1] = make(VM "/vcpu1");
 }
 
-Test(ledger, a_vm_sums_its_cgroups_and_keeps_its_vcpus_apart)
+Test(aggregator, a_vm_sums_its_cgroups_and_keeps_its_vcpus_apart)
 {
 	uint64_t ids[2];
 	struct interval interval;
@@ -67,7 +68,7 @@ Test(ledger, a_vm_sums_its_cgroups_and_keeps_its_vcpus_apart)
 	charge((struct owner){ ids[0], 1, NO_PID, 1 }, 10, 0);
 	charge((struct owner){ ids[1], 1, NO_PID, 2 }, 4, 0);
 	charge((struct owner){ ids[0], 1, NO_PID, 0 }, 100, 0);
-	interval = ledger_settle(&ledger);
+	interval = aggregator_end_interval(&aggregator);
 	cr_assert_eq(interval.sample_count, 1);
 	cr_expect_str_eq(interval.samples[0].tenant->cgroup, "/" VM);
 	cr_expect_eq(interval.samples[0].counts[COUNT_CPU_NS], 144);
@@ -75,10 +76,10 @@ Test(ledger, a_vm_sums_its_cgroups_and_keeps_its_vcpus_apart)
 	cr_assert_eq(interval.samples[0].vcpu_count, 2);
 	cr_expect(interval.samples[0].vcpus[1].number == 1 &&
 		  interval.samples[0].vcpus[1].cpu_ns == 34);
-	cr_expect_eq(ledger_settle(&ledger).sample_count, 0);
+	cr_expect_eq(aggregator_end_interval(&aggregator).sample_count, 0);
 }
 
-Test(ledger, leaves_stay_apart_under_their_paths)
+Test(aggregator, leaves_stay_apart_under_their_paths)
 {
 	uint64_t ids[2];
 	struct interval interval;
@@ -87,12 +88,12 @@ Test(ledger, leaves_stay_apart_under_their_paths)
 	start(true);
 	run(ids[0], 1);
 	run(ids[1], 2);
-	interval = ledger_settle(&ledger);
+	interval = aggregator_end_interval(&aggregator);
 	cr_assert_eq(interval.sample_count, 2);
 	cr_expect_str_eq(interval.samples[1].tenant->name, "/" VM "/vcpu1");
 }
 
-Test(ledger, a_reused_pid_is_a_new_vm)
+Test(aggregator, a_reused_pid_is_a_new_vm)
 {
 	const uint64_t root = make("");
 	struct interval interval;
@@ -100,48 +101,48 @@ Test(ledger, a_reused_pid_is_a_new_vm)
 	start(false);
 	charge((struct owner){ root, 100, NO_PID, 1 }, 7, 0);
 	charge((struct owner){ root, 200, NO_PID, 1 }, 9, 0);
-	interval = ledger_settle(&ledger);
+	interval = aggregator_end_interval(&aggregator);
 	cr_assert_eq(interval.sample_count, 2);
 	cr_expect_str_eq(interval.samples[1].tenant->kind, "vm");
 	cr_expect_neq(interval.samples[0].tenant->id, interval.samples[1].tenant->id);
 	cr_expect_eq(interval.samples[1].counts[COUNT_CPU_NS], 9);
 }
 
-Test(ledger, a_process_cannot_leave_its_container_by_calling_itself_qemu)
+Test(aggregator, a_process_cannot_leave_its_container_by_calling_itself_qemu)
 {
 	const uint64_t container = make("lxc.payload.shop");
 	struct interval interval;
 
 	start(false);
 	charge((struct owner){ container, 100, NO_PID, 0 }, 7, 0);
-	interval = ledger_settle(&ledger);
+	interval = aggregator_end_interval(&aggregator);
 	cr_assert_eq(interval.sample_count, 1);
 	cr_expect_str_eq(interval.samples[0].tenant->name, "shop");
 }
 
-Test(ledger, time_of_an_unknown_cgroup_is_lost_and_not_dropped)
+Test(aggregator, time_of_an_unknown_cgroup_is_lost_and_not_dropped)
 {
 	start(false);
 	run(UINT64_MAX, 42);
-	cr_expect_eq(ledger_settle(&ledger).lost_ns, 42);
+	cr_expect_eq(aggregator_end_interval(&aggregator).lost_ns, 42);
 }
 
-Test(ledger, time_outside_a_cgroup_namespace_is_no_loss_to_those_watched_inside)
+Test(aggregator, time_outside_a_cgroup_namespace_is_no_loss_to_those_watched_inside)
 {
 	const struct monitor_options options = { .watched_only = true };
 
-	ledger_init(&ledger, scratch_path(""), &options);
+	aggregator_init(&aggregator, scratch_path(""), &options);
 	run(UINT64_MAX, 42);
-	cr_expect_eq(ledger_settle(&ledger).lost_ns, 42);
-	ledger_release(&ledger);
+	cr_expect_eq(aggregator_end_interval(&aggregator).lost_ns, 42);
+	aggregator_release(&aggregator);
 
 	make("cgroup.events");
-	ledger_init(&ledger, scratch_path(""), &options);
+	aggregator_init(&aggregator, scratch_path(""), &options);
 	run(UINT64_MAX, 42);
-	cr_expect_eq(ledger_settle(&ledger).lost_ns, 0);
+	cr_expect_eq(aggregator_end_interval(&aggregator).lost_ns, 0);
 }
 
-Test(ledger, stalls_are_the_growth_since_the_start_and_never_a_partial_sum)
+Test(aggregator, stalls_are_the_growth_since_the_start_and_never_a_partial_sum)
 {
 	uint64_t ids[2];
 	const int64_t *counts;
@@ -156,14 +157,14 @@ Test(ledger, stalls_are_the_growth_since_the_start_and_never_a_partial_sum)
 	scratch_file(VM "/io.pressure", "some avg10=0.00 total=520\nfull avg10=0.00 total=101\n");
 	run(ids[0], 1);
 	run(ids[1], 1);
-	counts = ledger_settle(&ledger).samples[0].counts;
+	counts = aggregator_end_interval(&aggregator).samples[0].counts;
 	cr_expect_eq(counts[COUNT_THROTTLED_NS], 7000);
 	cr_expect_eq(counts[COUNT_IO_PRESSURE_NS], 20000);
 	cr_expect_eq(counts[COUNT_MEMORY_PRESSURE_NS], UNKNOWN);
 
 	scratch_file(VM "/vcpu0/cpu.stat", "");
 	run(ids[0], 1);
-	counts = ledger_settle(&ledger).samples[0].counts;
+	counts = aggregator_end_interval(&aggregator).samples[0].counts;
 	cr_expect_eq(counts[COUNT_THROTTLED_NS], UNKNOWN);
 	cr_expect_eq(counts[COUNT_IO_PRESSURE_NS], 0);
 }
@@ -171,10 +172,10 @@ Test(ledger, stalls_are_the_growth_since_the_start_and_never_a_partial_sum)
 static int64_t io_pressure_ns(uint64_t cgroup_id)
 {
 	run(cgroup_id, 1);
-	return ledger_settle(&ledger).samples[0].counts[COUNT_IO_PRESSURE_NS];
+	return aggregator_end_interval(&aggregator).samples[0].counts[COUNT_IO_PRESSURE_NS];
 }
 
-Test(ledger, a_stall_is_found_even_if_the_host_has_been_calm_since)
+Test(aggregator, a_stall_is_found_even_if_the_host_has_been_calm_since)
 {
 	const uint64_t id = make("reader"), other = make("other");
 
@@ -191,7 +192,7 @@ Test(ledger, a_stall_is_found_even_if_the_host_has_been_calm_since)
 	cr_expect_eq(io_pressure_ns(id), 0);
 }
 
-Test(ledger, more_cgroups_than_descriptors_are_all_read)
+Test(aggregator, more_cgroups_than_descriptors_are_all_read)
 {
 	const size_t count = 200;
 	uint64_t ids[200];
@@ -209,14 +210,14 @@ Test(ledger, more_cgroups_than_descriptors_are_all_read)
 	start(false);
 	for (size_t i = 0; i < count; i++)
 		run(ids[i], 1);
-	interval = ledger_settle(&ledger);
+	interval = aggregator_end_interval(&aggregator);
 	cr_assert_eq(interval.sample_count, count);
 	for (size_t i = 0; i < count; i++)
 		cr_expect_eq(interval.samples[i].counts[COUNT_THROTTLED_NS], 0);
 	cr_expect_geq(dup(0), 0);
 }
 
-Test(ledger, a_removed_cgroup_takes_late_time_and_is_then_forgotten)
+Test(aggregator, a_removed_cgroup_takes_late_time_and_is_then_forgotten)
 {
 	const struct cgroup_message made = { MESSAGE_CGROUP_MADE, 0, UINT64_MAX, make(""), "job" };
 	struct cgroup_message removed = made;
@@ -224,13 +225,13 @@ Test(ledger, a_removed_cgroup_takes_late_time_and_is_then_forgotten)
 
 	start(false);
 	removed.kind = MESSAGE_CGROUP_REMOVED;
-	registry_note(ledger.registry, &made);
-	registry_note(ledger.registry, &removed);
-	ledger_settle(&ledger);
+	cgroups_note(aggregator.cgroups, &made);
+	cgroups_note(aggregator.cgroups, &removed);
+	aggregator_end_interval(&aggregator);
 	run(made.id, 5);
-	cgroup = registry_find(ledger.registry, made.id);
+	cgroup = cgroups_find(aggregator.cgroups, made.id);
 	cgroup->removed_ns -= 2 * LINGER_NS;
-	cr_expect_str_eq(ledger_settle(&ledger).samples[0].tenant->name, "/job");
-	ledger_settle(&ledger);
-	cr_expect_null(registry_find(ledger.registry, made.id));
+	cr_expect_str_eq(aggregator_end_interval(&aggregator).samples[0].tenant->name, "/job");
+	aggregator_end_interval(&aggregator);
+	cr_expect_null(cgroups_find(aggregator.cgroups, made.id));
 }

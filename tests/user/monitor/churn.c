@@ -19,14 +19,14 @@ static void open_all(void)
 {
 	char *above;
 
-	scene_open(&(struct monitor_options){ 0 });
+	live_tasks_open(&(struct monitor_options){ 0 });
 	cr_assert_eq(sandbox_add(sandbox, "churn", &parent, ERROR), 0);
 	above = folder_of(cell_path(parent));
 	folder = xasprintf("%s/brief", above);
 	free(above);
 }
 
-TestSuite(churn, .init = open_all, .fini = scene_close);
+TestSuite(churn, .init = open_all, .fini = live_tasks_close);
 
 /* Makes the cgroup, runs a process in it for about busy_ns of CPU time, and removes it. */
 static void live_briefly(int64_t busy_ns)

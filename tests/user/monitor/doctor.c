@@ -43,9 +43,9 @@ static void make_good_host(void)
 
 TestSuite(doctor, .init = make_good_host);
 
-static void expect_finding(const char *check, enum verdict verdict, const char *part)
+static void expect_finding(const char *check, enum doctor_status verdict, const char *part)
 {
-	struct finding findings[DOCTOR_CHECKS];
+	struct doctor_finding findings[DOCTOR_CHECKS];
 	const bool can_watch = doctor_examine(scratch_path(""), &probes, findings);
 	size_t i = 0;
 
@@ -53,42 +53,42 @@ static void expect_finding(const char *check, enum verdict verdict, const char *
 		cr_assert_lt(++i, DOCTOR_CHECKS);
 	cr_expect_eq(findings[i].verdict, verdict, "%s: %s", check, findings[i].detail);
 	cr_expect(strstr(findings[i].detail, part), "%s: %s", check, findings[i].detail);
-	if (verdict != VERDICT_UNKNOWN) {
-		cr_expect_eq(can_watch, verdict != VERDICT_FAILED, "%s", check);
-		cr_expect_eq(!findings[i].remedy, verdict == VERDICT_OK, "%s", check);
+	if (verdict != DOCTOR_UNKNOWN) {
+		cr_expect_eq(can_watch, verdict != DOCTOR_FAILED, "%s", check);
+		cr_expect_eq(!findings[i].remedy, verdict == DOCTOR_OK, "%s", check);
 	}
 }
 
 Test(doctor, a_good_host_has_nothing_to_fix)
 {
-	struct finding findings[DOCTOR_CHECKS];
+	struct doctor_finding findings[DOCTOR_CHECKS];
 
 	cr_expect(doctor_examine(scratch_path(""), &probes, findings));
 	for (size_t i = 0; i < DOCTOR_CHECKS; i++)
-		cr_expect_eq(findings[i].verdict, VERDICT_OK, "%s", findings[i].check);
+		cr_expect_eq(findings[i].verdict, DOCTOR_OK, "%s", findings[i].check);
 }
 
 Test(doctor, each_fault_in_a_file_is_found)
 {
 	static const struct {
 		const char *path, *text, *check;
-		enum verdict verdict;
+		enum doctor_status verdict;
 		const char *part;
 	} faults[] = {
-		{ "proc/self/status", "CapEff:\t0000008000000000\n", "privileges", VERDICT_FAILED,
+		{ "proc/self/status", "CapEff:\t0000008000000000\n", "privileges", DOCTOR_FAILED,
 		  "lacks CAP_PERFMON" },
-		{ "proc/self/status", "CapEff:\t0000000000200000\n", "privileges", VERDICT_OK,
+		{ "proc/self/status", "CapEff:\t0000000000200000\n", "privileges", DOCTOR_OK,
 		  "has" },
 		{ "proc/self/mountinfo", "30 24 0:26 / /cg rw - cgroup cgroup rw,cpu\n",
-		  "cgroup-v2", VERDICT_FAILED, "not mounted" },
-		{ "proc/self/limits", "Max open files  20  20\n", "descriptors", VERDICT_FAILED,
+		  "cgroup-v2", DOCTOR_FAILED, "not mounted" },
+		{ "proc/self/limits", "Max open files  20  20\n", "descriptors", DOCTOR_FAILED,
 		  "is 20" },
-		{ "proc/self/schedstat", "0 0 0\n", "wait", VERDICT_WARNING, "does not" },
-		{ "cg/cgroup.controllers", "cpuset io\n", "throttling", VERDICT_WARNING, "no cpu" },
+		{ "proc/self/schedstat", "0 0 0\n", "wait", DOCTOR_WARNING, "does not" },
+		{ "cg/cgroup.controllers", "cpuset io\n", "throttling", DOCTOR_WARNING, "no cpu" },
 		{ "proc/self/mountinfo", "30 24 0:26 / /bare rw - cgroup2 none rw\n", "pressure",
-		  VERDICT_WARNING, "no pressure" },
-		{ "proc/sys/kernel/nmi_watchdog", "1\n", "nmi-watchdog", VERDICT_WARNING, "on" },
-		{ MEDIATED, "Y\n", "mediated-vpmu", VERDICT_WARNING, "stop VMs" },
+		  DOCTOR_WARNING, "no pressure" },
+		{ "proc/sys/kernel/nmi_watchdog", "1\n", "nmi-watchdog", DOCTOR_WARNING, "on" },
+		{ MEDIATED, "Y\n", "mediated-vpmu", DOCTOR_WARNING, "stop VMs" },
 	};
 
 	for (size_t i = 0; i < COUNT_OF(faults); i++) {
@@ -101,14 +101,14 @@ Test(doctor, each_fault_in_a_file_is_found)
 Test(doctor, refusals_by_the_kernel_are_traced_to_their_cause)
 {
 	probes.perf_err = -EACCES;
-	expect_finding("perf-events", VERDICT_WARNING, "perf_event_paranoid");
+	expect_finding("perf-events", DOCTOR_WARNING, "perf_event_paranoid");
 	probes.pins_events = true;
-	expect_finding("pinned-events", VERDICT_WARNING, "pin its events");
+	expect_finding("pinned-events", DOCTOR_WARNING, "pin its events");
 	probes.load_err = -EPERM;
-	expect_finding("bpf", VERDICT_FAILED, "not permitted");
+	expect_finding("bpf", DOCTOR_FAILED, "not permitted");
 	remove(scratch_path("sys/kernel/btf/vmlinux"));
-	expect_finding("btf", VERDICT_FAILED, "no /sys");
-	expect_finding("bpf", VERDICT_UNKNOWN, "BTF");
+	expect_finding("btf", DOCTOR_FAILED, "no /sys");
+	expect_finding("bpf", DOCTOR_UNKNOWN, "BTF");
 }
 
 Test(doctor, a_pmu_that_is_absent_or_half_working_is_called_so)
@@ -127,9 +127,9 @@ Test(doctor, a_pmu_that_is_absent_or_half_working_is_called_so)
 
 	for (size_t i = 0; i < COUNT_OF(faults); i++) {
 		probes.trial = faults[i].trial;
-		expect_finding("pmu", VERDICT_WARNING, faults[i].part);
+		expect_finding("pmu", DOCTOR_WARNING, faults[i].part);
 	}
-	expect_finding("pinned-events", VERDICT_WARNING, "too few");
+	expect_finding("pinned-events", DOCTOR_WARNING, "too few");
 }
 
 /* The encodings are those in the comment on PERF_PMU_TYPE_SHIFT in linux/perf_event.h. */
@@ -143,7 +143,7 @@ Test(doctor, each_cpu_of_a_hybrid_host_counts_on_its_own_pmu)
 	cr_expect_eq(pmu_of_cpu(root, 0), 0);
 	put(PMUS "cpu_atom/cpus", "4-5,10-11\n");
 	put(PMUS "cpu_atom/type", "10\n");
-	expect_finding("hybrid-cores", VERDICT_WARNING, "2 kinds");
+	expect_finding("hybrid-cores", DOCTOR_WARNING, "2 kinds");
 	cr_expect_eq(pmu_of_cpu(root, 8), 4);
 	cr_expect_eq(pmu_of_cpu(root, 11), 10);
 	cr_expect_eq(pmu_of_cpu(root, 6), 0);

@@ -11,7 +11,7 @@ struct monitor *monitor;
 static cpu_set_t stage, wings;
 static char *mount;
 
-void scene_open(const struct monitor_options *options)
+void live_tasks_open(const struct monitor_options *options)
 {
 	int last = CPU_SETSIZE - 1;
 
@@ -26,7 +26,7 @@ void scene_open(const struct monitor_options *options)
 	cr_assert_eq(monitor_open(options, &monitor, ERROR), 0, "%s", messages());
 }
 
-void scene_close(void)
+void live_tasks_close(void)
 {
 	monitor_close(monitor);
 	sandbox_close(sandbox);

@@ -9,8 +9,8 @@
 extern struct sandbox *sandbox;
 extern struct monitor *monitor;
 
-void scene_open(const struct monitor_options *options);
-void scene_close(void);
+void live_tasks_open(const struct monitor_options *options);
+void live_tasks_close(void);
 
 struct cell *watched_cell(const char *name, uint32_t *id);
 

@@ -13,10 +13,10 @@
 
 static void open_watching(void)
 {
-	scene_open(&(struct monitor_options){ .watched_only = true });
+	live_tasks_open(&(struct monitor_options){ .watched_only = true });
 }
 
-TestSuite(monitor, .init = open_watching, .fini = scene_close);
+TestSuite(monitor, .init = open_watching, .fini = live_tasks_close);
 
 static int64_t count_of(const struct interval *interval, uint32_t id, enum count kind)
 {

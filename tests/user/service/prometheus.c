@@ -191,7 +191,8 @@ Test(prometheus, a_baseline_is_recalled_from_the_trace_under_another_id)
 	struct trace_writer *writer;
 	struct trace_reader *reader;
 
-	cr_assert_eq(trace_roll(scratch_path("t"), &header, 3600 * NS_PER_S, &writer, ERROR), 0);
+	cr_assert_eq(trace_continue(scratch_path("t"), &header, 3600 * NS_PER_S, &writer, ERROR),
+		     0);
 	for (int i = 0; i < 100; i++) {
 		struct sample sample = busy(&before, 1);
 

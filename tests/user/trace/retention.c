@@ -19,8 +19,8 @@ static struct trace_writer *resume(void)
 {
 	struct trace_writer *writer;
 
-	cr_assert_eq(trace_roll(scratch_path("t"), &header, KEEP_S * NS_PER_S, &writer, ERROR), 0,
-		     "%s", messages());
+	cr_assert_eq(trace_continue(scratch_path("t"), &header, KEEP_S * NS_PER_S, &writer, ERROR),
+		     0, "%s", messages());
 	return writer;
 }
 
@@ -151,10 +151,10 @@ Test(retention, refuses_another_header)
 	append(writer, 0, NULL, 0);
 	cr_assert_eq(trace_finish(writer, ERROR), 0);
 	other.event_names[0] = "b";
-	cr_expect_eq(trace_roll(scratch_path("t"), &other, 1, &writer, ERROR), -EINVAL);
+	cr_expect_eq(trace_continue(scratch_path("t"), &other, 1, &writer, ERROR), -EINVAL);
 	expect_message("other events");
 	other.metric = METRIC_CPI;
-	cr_expect_eq(trace_roll(scratch_path("t"), &other, 1, &writer, ERROR), -EINVAL);
+	cr_expect_eq(trace_continue(scratch_path("t"), &other, 1, &writer, ERROR), -EINVAL);
 	expect_message("another metric");
 	expect_trace("0:;");
 }
@@ -166,7 +166,7 @@ Test(retention, leaves_a_recording_alone)
 	cr_assert_eq(trace_create(scratch_path("t"), &header, false, &writer, ERROR), 0);
 	append(writer, 0, NULL, 0);
 	cr_assert_eq(trace_finish(writer, ERROR), 0);
-	cr_expect_eq(trace_roll(scratch_path("t"), &header, 1, &writer, ERROR), -EEXIST);
+	cr_expect_eq(trace_continue(scratch_path("t"), &header, 1, &writer, ERROR), -EEXIST);
 	expect_message("not a rolling trace");
 	expect_trace("0:;");
 }
@@ -175,7 +175,7 @@ Test(retention, has_one_writer_at_a_time)
 {
 	struct trace_writer *writer = resume(), *second;
 
-	cr_expect_eq(trace_roll(scratch_path("t"), &header, 1, &second, ERROR), -EBUSY);
+	cr_expect_eq(trace_continue(scratch_path("t"), &header, 1, &second, ERROR), -EBUSY);
 	cr_expect_eq(trace_create(scratch_path("t"), &header, true, &second, ERROR), -EBUSY);
 	expect_message("another cotenant is writing");
 	append(writer, 0, NULL, 0);
@@ -189,8 +189,8 @@ static void roll_at_hours(int keep_hours, const int *hours, size_t count)
 {
 	struct trace_writer *writer;
 
-	cr_assert_eq(trace_roll(scratch_path("t"), &header, keep_hours * NS_PER_S * HOUR_S, &writer,
-				ERROR),
+	cr_assert_eq(trace_continue(scratch_path("t"), &header, keep_hours * NS_PER_S * HOUR_S,
+				    &writer, ERROR),
 		     0);
 	for (size_t i = 0; i < count; i++)
 		append(writer, hours[i] * HOUR_S, NULL, 0);

@@ -159,12 +159,12 @@ const struct top_column top_columns[] = {
 
 const size_t top_column_count = COUNT_OF(top_columns);
 
-bool top_column_applies(const struct top_column *column, const struct feed *feed)
+bool top_column_applies(const struct top_column *column, const struct playback *playback)
 {
-	const enum metric metric = feed->header->metric;
+	const enum metric metric = playback->header->metric;
 
 	if (column->need == NEEDS_MODEL)
-		return baselines_predictor(feed->baselines);
+		return baselines_predictor(playback->baselines);
 	if (column->need == NEEDS_METRIC)
 		return metric != METRIC_NONE;
 	return column->need == NEEDS_NOTHING ||

@@ -49,7 +49,7 @@ struct top_column {
 extern const struct top_column top_columns[];
 extern const size_t top_column_count;
 
-bool top_column_applies(const struct top_column *column, const struct feed *feed);
+bool top_column_applies(const struct top_column *column, const struct playback *playback);
 
 /* The sortable column with this key or heading, in any letter case, or NULL. */
 const struct top_column *top_column_named(const char *word);

@@ -20,7 +20,8 @@
 static unsigned longest_name(const struct top_state *state)
 {
 	size_t count, longest = 0;
-	const struct tenant_state *const states = observer_states(state->feed->observer, &count);
+	const struct tenant_state *const states =
+		observer_states(state->playback->observer, &count);
 
 	for (size_t i = 0; i < count; i++) {
 		char *const name = text_printable(states[i].tenant->name);
@@ -40,7 +41,7 @@ static void lay_out(const struct top_state *state, unsigned *widths)
 	int room = COLS + 1;
 
 	for (size_t i = 0; i < top_column_count; i++) {
-		if (top_column_applies(&top_columns[i], state->feed))
+		if (top_column_applies(&top_columns[i], state->playback))
 			widths[i] = top_columns[i].width;
 		room -= widths[i] ? widths[i] + 1 : 0;
 	}
@@ -130,7 +131,7 @@ static void draw_row(const struct top_state *state, size_t position, const unsig
 
 		if (!widths[i])
 			continue;
-		text = cell_text(&top_columns[i], row, state->feed->header->metric, widths[i],
+		text = cell_text(&top_columns[i], row, state->playback->header->metric, widths[i],
 				 &style);
 		terminal_put(y, x, widths[i], at_cursor ? STYLE_CURSOR : style, text);
 		x += widths[i] + 1;
@@ -157,7 +158,7 @@ static void draw_list(struct top_state *state, size_t height)
 		draw_row(state, i, widths);
 	if (!state->row_count)
 		terminal_line(HEADER_LINES + 1, STYLE_FAINT,
-			      xstrdup(state->feed->shown.start_ns == UNKNOWN ? "Measuring…"
+			      xstrdup(state->playback->shown.start_ns == UNKNOWN ? "Measuring…"
 				      : *state->filter || state->view.tenant ? "No tenant matches."
 									     : "No tenant ran."));
 	free(widths);
@@ -166,22 +167,22 @@ static void draw_list(struct top_state *state, size_t height)
 /* Returns whether more lies below. */
 static bool draw_page(struct top_state *state, size_t height)
 {
-	struct top_sheet sheet = state->page == PAGE_HELP
-					 ? top_sheet_of_help(state, COLS)
-					 : top_sheet_of_tenant(state, COLS, height);
-	const size_t scroll_max = excess(sheet.count, height);
+	struct top_page_text page = state->page == PAGE_HELP
+					    ? top_page_of_help(state, COLS)
+					    : top_page_of_tenant(state, COLS, height);
+	const size_t scroll_max = excess(page.count, height);
 
 	state->body_height = height;
 	state->page_scroll = MIN(state->page_scroll, scroll_max);
-	for (size_t i = 0; i < MIN(sheet.count, height); i++) {
-		const struct top_sheet_line *const line = &sheet.lines[state->page_scroll + i];
+	for (size_t i = 0; i < MIN(page.count, height); i++) {
+		const struct top_page_line *const line = &page.lines[state->page_scroll + i];
 
 		terminal_line(HEADER_LINES + i, line->style, xstrdup(line->text));
 		if (line->graph)
 			terminal_put(HEADER_LINES + i, text_width(line->text) + 1,
 				     text_width(line->graph), STYLE_GRAPH, xstrdup(line->graph));
 	}
-	top_sheet_release(&sheet);
+	top_page_release(&page);
 	return state->page_scroll < scroll_max;
 }
 
@@ -214,7 +215,7 @@ static void draw_keys(const struct top_key_help *keys, int limit)
 
 static void draw_footer(const struct top_state *state, bool more)
 {
-	const char *const toggle = state->feed->playing ? "pause" : "play";
+	const char *const toggle = state->playback->playing ? "pause" : "play";
 	const struct top_key_help list_keys[] = {
 		{ "?", "help" },     { "q", "quit" },
 		{ "Enter", "open" }, { "/", "filter" },

@@ -38,21 +38,22 @@ static struct headcount count_heads(const struct observer *observer)
 	return heads;
 }
 
-static char *mode_text(const struct feed *feed)
+static char *mode_text(const struct playback *playback)
 {
-	if (!feed->playing)
-		return xstrdup(feed->trace && feed->position == feed->last ? "END" : "PAUSED");
-	return feed->trace ? xasprintf("PLAYING %ux", feed->speed) : xstrdup("LIVE");
+	if (!playback->playing)
+		return xstrdup(playback->trace && playback->position == playback->last ? "END"
+										       : "PAUSED");
+	return playback->trace ? xasprintf("PLAYING %ux", playback->speed) : xstrdup("LIVE");
 }
 
 static void draw_title(const struct top_state *state)
 {
-	const struct feed *const feed = state->feed;
-	const struct interval *const shown = &feed->shown;
+	const struct playback *const playback = state->playback;
+	const struct interval *const shown = &playback->shown;
 	char *const time = shown->start_ns == UNKNOWN
 				   ? xstrdup("cotenant")
 				   : fit_time(shown->start_ns, shown->duration_ns);
-	char *const mode = mode_text(feed);
+	char *const mode = mode_text(playback);
 	char *const lost = shown->lost_ns > 0 ? xasprintf("%.3g s of CPU time lost  ",
 							  seconds_of(shown->lost_ns))
 					      : xstrdup("");
@@ -66,7 +67,7 @@ static void draw_title(const struct top_state *state)
 	if (room > 0)
 		terminal_put(0, left, room, STYLE_PLAIN, fit_name(title, room));
 	terminal_put(0, lost_x, mode_x - lost_x, STYLE_ALARM, lost);
-	terminal_put(0, mode_x, COLS, feed->playing ? STYLE_STRONG : STYLE_WARNING, mode);
+	terminal_put(0, mode_x, COLS, playback->playing ? STYLE_STRONG : STYLE_WARNING, mode);
 	free(title);
 }
 
@@ -101,23 +102,24 @@ static void draw_cpu_meter(const struct trace_header *header, double cpus)
 	free(used);
 }
 
-static void draw_time_meter(const struct feed *feed)
+static void draw_time_meter(const struct playback *playback)
 {
-	const int64_t first_ns = feed_time(feed, feed->first),
-		      last_ns = feed_time(feed, feed->last);
-	const int64_t now_ns = feed_time(feed, feed->position), steps = feed->last - feed->first;
-	char *const part = fit_duration(feed->trace ? now_ns - first_ns : last_ns - now_ns);
+	const int64_t first_ns = playback_time(playback, playback->first),
+		      last_ns = playback_time(playback, playback->last);
+	const int64_t now_ns = playback_time(playback, playback->position),
+		      steps = playback->last - playback->first;
+	char *const part = fit_duration(playback->trace ? now_ns - first_ns : last_ns - now_ns);
 	char *const whole = fit_duration(last_ns - first_ns);
 	char *figure;
 
-	if (feed->trace)
+	if (playback->trace)
 		figure = xasprintf("%s/%s", part, whole);
-	else if (feed->position < feed->last)
+	else if (playback->position < playback->last)
 		figure = xasprintf("%s ago", part);
 	else
 		figure = xasprintf("now; %s kept", whole);
 	draw_meter(COLS / 2, COLS - COLS / 2, "Time", "━",
-		   steps > 0 ? (double)(feed->position - feed->first) / steps : 1, figure);
+		   steps > 0 ? (double)(playback->position - playback->first) / steps : 1, figure);
 	free(part);
 	free(whole);
 }
@@ -162,12 +164,12 @@ static void draw_summary(const struct headcount *heads, enum metric metric)
 
 void top_header_draw(const struct top_state *state)
 {
-	const struct feed *const feed = state->feed;
-	const struct headcount heads = count_heads(feed->observer);
+	const struct playback *const playback = state->playback;
+	const struct headcount heads = count_heads(playback->observer);
 
 	draw_title(state);
-	draw_cpu_meter(feed->header, heads.cpus);
-	draw_time_meter(feed);
-	if (feed->last >= 0)
-		draw_summary(&heads, feed->header->metric);
+	draw_cpu_meter(playback->header, heads.cpus);
+	draw_time_meter(playback);
+	if (playback->last >= 0)
+		draw_summary(&heads, playback->header->metric);
 }

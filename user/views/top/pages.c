@@ -15,22 +15,22 @@
 #define VCPU_HEADING "VCPU    CPU   WAIT    CPI "
 
 /* Both take the text over. */
-static void add(struct top_sheet *sheet, enum style style, char *text)
+static void add(struct top_page_text *page, enum style style, char *text)
 {
-	struct top_sheet_line *const line = APPEND(sheet->lines, sheet->count);
+	struct top_page_line *const line = APPEND(page->lines, page->count);
 
 	line->style = style;
 	line->text = text;
 }
 
-static void add_wrapped(struct top_sheet *sheet, enum style style, char *text)
+static void add_wrapped(struct top_page_text *page, enum style style, char *text)
 {
 	char *const printable = text_printable(text);
 
 	for (const char *rest = printable; *rest; rest += *rest == ' ') {
-		const size_t bytes = fit_line(rest, sheet->width);
+		const size_t bytes = fit_line(rest, page->width);
 
-		add(sheet, style, xasprintf("%.*s", (int)bytes, rest));
+		add(page, style, xasprintf("%.*s", (int)bytes, rest));
 		rest += bytes;
 	}
 	free(printable);
@@ -38,9 +38,9 @@ static void add_wrapped(struct top_sheet *sheet, enum style style, char *text)
 }
 
 /* Appends a cell to the last line, aligned to the right, and frees it. */
-static void add_cell(struct top_sheet *sheet, int width, char *cell)
+static void add_cell(struct top_page_text *page, int width, char *cell)
 {
-	char **const text = &sheet->lines[sheet->count - 1].text;
+	char **const text = &page->lines[page->count - 1].text;
 	char *const longer = xasprintf("%s %*s", *text, width, cell);
 
 	free(*text);
@@ -48,20 +48,20 @@ static void add_cell(struct top_sheet *sheet, int width, char *cell)
 	*text = longer;
 }
 
-static void add_heading(struct top_sheet *sheet, char *text)
+static void add_heading(struct top_page_text *page, char *text)
 {
-	if (sheet->count && sheet->roomy)
-		add(sheet, STYLE_PLAIN, xstrdup(""));
-	add(sheet, STYLE_HEADING, text);
+	if (page->count && page->roomy)
+		add(page, STYLE_PLAIN, xstrdup(""));
+	add(page, STYLE_HEADING, text);
 }
 
-static void add_fact(struct top_sheet *sheet, const char *label, const char *value)
+static void add_fact(struct top_page_text *page, const char *label, const char *value)
 {
 	if (value)
-		add_wrapped(sheet, STYLE_PLAIN, xasprintf("%s: %s", label, value));
+		add_wrapped(page, STYLE_PLAIN, xasprintf("%s: %s", label, value));
 }
 
-static void add_baseline(struct top_sheet *sheet, struct baseline baseline, enum metric metric)
+static void add_baseline(struct top_page_text *page, struct baseline baseline, enum metric metric)
 {
 	static const char *const sources[] = {
 		[BASELINE_LEARNED] = "learned from its quiet intervals",
@@ -71,15 +71,15 @@ static void add_baseline(struct top_sheet *sheet, struct baseline baseline, enum
 	char *const cost = fit_number(baseline.cost);
 
 	if (baseline.kind != BASELINE_NONE)
-		add_wrapped(sheet, STYLE_PLAIN,
+		add_wrapped(page, STYLE_PLAIN,
 			    xasprintf("Baseline: %s %s, %s", metric_name(metric), cost,
 				      sources[baseline.kind]));
 	else if (metric != METRIC_NONE)
-		add_fact(sheet, "Baseline", "none yet");
+		add_fact(page, "Baseline", "none yet");
 	free(cost);
 }
 
-static void add_status(struct top_sheet *sheet, enum status status)
+static void add_status(struct top_page_text *page, enum status status)
 {
 	static const char *const meanings[] = {
 		[STATUS_OK] = "it behaves as its profile says",
@@ -90,11 +90,11 @@ static void add_status(struct top_sheet *sheet, enum status status)
 	};
 
 	if (status != STATUS_UNKNOWN)
-		add_wrapped(sheet, status >= STATUS_MISPREDICTED ? STYLE_WARNING : STYLE_PLAIN,
+		add_wrapped(page, status >= STATUS_MISPREDICTED ? STYLE_WARNING : STYLE_PLAIN,
 			    xasprintf("Status: %s: %s", status_name(status), meanings[status]));
 }
 
-static void add_identity(struct top_sheet *sheet, struct top_row *row,
+static void add_identity(struct top_page_text *page, struct top_row *row,
 			 const struct trace_header *header)
 {
 	const struct tenant_state *const shown = row->state;
@@ -104,37 +104,38 @@ static void add_identity(struct top_sheet *sheet, struct top_row *row,
 	char *const cpus =
 		shown->sample ? trace_header_cpus_text(header, shown->sample->places) : NULL;
 
-	add_wrapped(sheet, STYLE_HEADING,
+	add_wrapped(page, STYLE_HEADING,
 		    xasprintf("%s (%s)%s%s", tenant->name, tenant->kind, cpus ? " on CPUs " : "",
 			      cpus ? cpus : ""));
-	add_fact(sheet, "Cgroup", tenant->cgroup);
-	add_fact(sheet, "UUID", tenant->uuid);
-	add_fact(sheet, "Namespace", tenant->namespace);
-	add_baseline(sheet, shown->baseline, header->metric);
-	add_status(sheet, shown->status);
-	add_wrapped(sheet, blame->verdict == VERDICT_UNHARMED ? STYLE_PLAIN : STYLE_WARNING,
+	add_fact(page, "Cgroup", tenant->cgroup);
+	add_fact(page, "UUID", tenant->uuid);
+	add_fact(page, "Namespace", tenant->namespace);
+	add_baseline(page, shown->baseline, header->metric);
+	add_status(page, shown->status);
+	add_wrapped(page, blame->verdict == VERDICT_UNHARMED ? STYLE_PLAIN : STYLE_WARNING,
 		    xasprintf("Verdict: %s", verdict));
 	free(verdict);
 	free(cpus);
 }
 
-static void add_history(struct top_sheet *sheet, const struct top_row *row, const struct feed *feed)
+static void add_history(struct top_page_text *page, const struct top_row *row,
+			const struct playback *playback)
 {
-	const size_t room = sheet->width - strlen("HISTORY   NOW  PEAK ");
+	const size_t room = page->width - strlen("HISTORY   NOW  PEAK ");
 	const size_t width = room < OBSERVER_WINDOW ? room : OBSERVER_WINDOW;
 
-	add_heading(sheet, xasprintf("HISTORY   NOW  PEAK the last %zu intervals", width));
+	add_heading(page, xasprintf("HISTORY   NOW  PEAK the last %zu intervals", width));
 	for (const struct top_column *c = top_columns; c < top_columns + top_column_count; c++) {
 		char *sparkline;
 		double peak;
 
-		if (!c->number || !top_column_applies(c, feed))
+		if (!c->number || !top_column_applies(c, playback))
 			continue;
 		sparkline = top_column_history(c, row, width, &peak);
-		add(sheet, isnan(peak) ? STYLE_FAINT : STYLE_PLAIN, fit_text(c->plain.heading, 7));
-		add_cell(sheet, 5, top_column_spell(c, c->number(row)));
-		add_cell(sheet, 5, top_column_spell(c, peak));
-		sheet->lines[sheet->count - 1].graph = sparkline;
+		add(page, isnan(peak) ? STYLE_FAINT : STYLE_PLAIN, fit_text(c->plain.heading, 7));
+		add_cell(page, 5, top_column_spell(c, c->number(row)));
+		add_cell(page, 5, top_column_spell(c, peak));
+		page->lines[page->count - 1].graph = sparkline;
 	}
 }
 
@@ -166,24 +167,24 @@ static int compare_neighbours(const void *left, const void *right)
 	return x != y ? COMPARE(y, x) : (int)(a->state - b->state);
 }
 
-static void add_neighbour(struct top_sheet *sheet, const struct neighbour *neighbour)
+static void add_neighbour(struct top_page_text *page, const struct neighbour *neighbour)
 {
 	static const char *const shares[] = {
 		[CLOSENESS_NONE] = "-", [CLOSENESS_CACHE] = "cache", [CLOSENESS_CPU] = "CPU"
 	};
 	const struct suspect *const suspect = neighbour->suspect;
 
-	add(sheet, STYLE_PLAIN, fit_name(neighbour->state->tenant->name, NAME_WIDTH));
-	add_cell(sheet, 6, xstrdup(shares[neighbour->closeness]));
-	add_cell(sheet, 6, fit_percent(neighbour->state->now.cpus));
+	add(page, STYLE_PLAIN, fit_name(neighbour->state->tenant->name, NAME_WIDTH));
+	add_cell(page, 6, xstrdup(shares[neighbour->closeness]));
+	add_cell(page, 6, fit_percent(neighbour->state->now.cpus));
 	if (!suspect)
 		return;
-	add_cell(sheet, 6, xasprintf("%.2f", suspect->score));
-	add_cell(sheet, 13, fit_percent(suspect->cpus_bad));
-	add_cell(sheet, 10, fit_percent(suspect->cpus_good));
+	add_cell(page, 6, xasprintf("%.2f", suspect->score));
+	add_cell(page, 13, fit_percent(suspect->cpus_bad));
+	add_cell(page, 10, fit_percent(suspect->cpus_good));
 }
 
-static void add_neighbours(struct top_sheet *sheet, struct top_row *row)
+static void add_neighbours(struct top_page_text *page, struct top_row *row)
 {
 	size_t total, count = 0;
 	const struct tenant_state *const states = observer_states(row->observer, &total);
@@ -198,14 +199,14 @@ static void add_neighbours(struct top_sheet *sheet, struct top_row *row)
 			neighbours[count++] = neighbour;
 	}
 	qsort(neighbours, count, sizeof(*neighbours), compare_neighbours);
-	add_heading(sheet, xasprintf("%-*s SHARES    CPU  SCORE  CPU WHEN BAD  OTHERWISE",
-				     NAME_WIDTH, "NEIGHBOUR"));
+	add_heading(page, xasprintf("%-*s SHARES    CPU  SCORE  CPU WHEN BAD  OTHERWISE",
+				    NAME_WIDTH, "NEIGHBOUR"));
 	for (size_t i = 0; i < count && i < NEIGHBOURS_MAX; i++)
-		add_neighbour(sheet, &neighbours[i]);
+		add_neighbour(page, &neighbours[i]);
 	if (count > NEIGHBOURS_MAX)
-		add(sheet, STYLE_FAINT, xasprintf("and %zu more", count - NEIGHBOURS_MAX));
+		add(page, STYLE_FAINT, xasprintf("and %zu more", count - NEIGHBOURS_MAX));
 	else if (!count)
-		add(sheet, STYLE_FAINT, xstrdup("None is known to share a CPU or a cache."));
+		add(page, STYLE_FAINT, xstrdup("None is known to share a CPU or a cache."));
 	free(neighbours);
 }
 
@@ -215,80 +216,80 @@ static double share(int64_t part, int64_t whole)
 }
 
 /* Several to a line, for a VM may have a hundred. */
-static void add_vcpus(struct top_sheet *sheet, const struct sample *sample, int64_t duration_ns)
+static void add_vcpus(struct top_page_text *page, const struct sample *sample, int64_t duration_ns)
 {
-	const size_t fitting = sheet->width / (strlen(VCPU_HEADING) + 1);
+	const size_t fitting = page->width / (strlen(VCPU_HEADING) + 1);
 	const size_t across = fitting ? fitting : 1;
 
 	if (!sample || !sample->vcpu_count)
 		return;
-	add_heading(sheet, xstrdup(VCPU_HEADING));
+	add_heading(page, xstrdup(VCPU_HEADING));
 	for (size_t i = 1; i < across && i < sample->vcpu_count; i++)
-		add_cell(sheet, 0, xstrdup(VCPU_HEADING));
+		add_cell(page, 0, xstrdup(VCPU_HEADING));
 	for (size_t i = 0; i < sample->vcpu_count; i++) {
 		const struct vcpu *const vcpu = &sample->vcpus[i];
 
 		if (i % across)
-			add_cell(sheet, 5, xasprintf("%u", vcpu->number));
+			add_cell(page, 5, xasprintf("%u", vcpu->number));
 		else
-			add(sheet, STYLE_PLAIN, xasprintf("%4u", vcpu->number));
-		add_cell(sheet, 6, fit_percent(share(vcpu->cpu_ns, duration_ns)));
-		add_cell(sheet, 6, fit_percent(share(vcpu->wait_ns, vcpu->cpu_ns)));
-		add_cell(sheet, 6, fit_number(vcpu_cpi(vcpu)));
+			add(page, STYLE_PLAIN, xasprintf("%4u", vcpu->number));
+		add_cell(page, 6, fit_percent(share(vcpu->cpu_ns, duration_ns)));
+		add_cell(page, 6, fit_percent(share(vcpu->wait_ns, vcpu->cpu_ns)));
+		add_cell(page, 6, fit_number(vcpu_cpi(vcpu)));
 	}
 }
 
-struct top_sheet top_sheet_of_tenant(const struct top_state *state, size_t width, size_t height)
+struct top_page_text top_page_of_tenant(const struct top_state *state, size_t width, size_t height)
 {
-	const struct feed *const feed = state->feed;
+	const struct playback *const playback = state->playback;
 	const struct tenant_state *const shown = top_state_opened(state);
-	struct top_sheet sheet = { .width = width, .roomy = height >= ROOMY_HEIGHT };
+	struct top_page_text page = { .width = width, .roomy = height >= ROOMY_HEIGHT };
 	struct top_row row;
 
 	if (!shown) {
-		add_wrapped(&sheet, STYLE_FAINT,
+		add_wrapped(&page, STYLE_FAINT,
 			    xstrdup("This tenant did not run around this time."));
-		return sheet;
+		return page;
 	}
-	row = top_row_of(feed->observer, shown);
-	add_identity(&sheet, &row, feed->header);
-	add_history(&sheet, &row, feed);
-	add_vcpus(&sheet, shown->sample, feed->shown.duration_ns);
-	add_neighbours(&sheet, &row);
-	return sheet;
+	row = top_row_of(playback->observer, shown);
+	add_identity(&page, &row, playback->header);
+	add_history(&page, &row, playback);
+	add_vcpus(&page, shown->sample, playback->shown.duration_ns);
+	add_neighbours(&page, &row);
+	return page;
 }
 
-static void add_term(struct top_sheet *sheet, const char *term, const char *meaning)
+static void add_term(struct top_page_text *page, const char *term, const char *meaning)
 {
-	add(sheet, STYLE_PLAIN, fit_text(term, 8));
-	add_cell(sheet, 0, xstrdup(meaning));
+	add(page, STYLE_PLAIN, fit_text(term, 8));
+	add_cell(page, 0, xstrdup(meaning));
 }
 
-struct top_sheet top_sheet_of_help(const struct top_state *state, size_t width)
+struct top_page_text top_page_of_help(const struct top_state *state, size_t width)
 {
-	struct top_sheet sheet = { .width = width, .roomy = true };
+	struct top_page_text page = { .width = width, .roomy = true };
 
-	add_heading(&sheet, xstrdup("KEYS"));
+	add_heading(&page, xstrdup("KEYS"));
 	for (const struct top_key_help *help = top_key_help; help->keys; help++)
-		add_term(&sheet, help->keys, help->action);
-	add_heading(&sheet, xstrdup("COLUMNS"));
+		add_term(&page, help->keys, help->action);
+	add_heading(&page, xstrdup("COLUMNS"));
 	for (const struct top_column *c = top_columns; c < top_columns + top_column_count; c++)
-		if (c->width && top_column_applies(c, state->feed))
-			add_term(&sheet, c->plain.heading, c->help);
-	add(&sheet, STYLE_PLAIN, xstrdup(""));
+		if (c->width && top_column_applies(c, state->playback))
+			add_term(&page, c->plain.heading, c->help);
+	add(&page, STYLE_PLAIN, xstrdup(""));
 	add_wrapped(
-		&sheet, STYLE_FAINT,
+		&page, STYLE_FAINT,
 		xstrdup("A tenant counts as degraded or waiting from 10%, unless it hardly ran. "
 			"A dash is unknown; `cotenant doctor` says what this host can measure. "
 			"Contention for disks and networks is not attributed."));
-	return sheet;
+	return page;
 }
 
-void top_sheet_release(struct top_sheet *sheet)
+void top_page_release(struct top_page_text *page)
 {
-	for (size_t i = 0; i < sheet->count; i++) {
-		free(sheet->lines[i].text);
-		free(sheet->lines[i].graph);
+	for (size_t i = 0; i < page->count; i++) {
+		free(page->lines[i].text);
+		free(page->lines[i].graph);
 	}
-	free(sheet->lines);
+	free(page->lines);
 }

@@ -4,19 +4,19 @@
 #include "user/views/top/state.h"
 #include "user/views/top/terminal.h"
 
-struct top_sheet_line {
+struct top_page_line {
 	enum style style;
 	char *text;
 	char *graph; /* It follows the text; or NULL. */
 };
 
-struct top_sheet {
-	struct top_sheet_line *lines;
+struct top_page_text {
+	struct top_page_line *lines;
 	size_t count, width;
 	bool roomy; /* Blank lines part its sections. */
 };
 
 /* The opened tenant: its verdict, history, vCPUs and neighbours. */
-struct top_sheet top_sheet_of_tenant(const struct top_state *state, size_t width, size_t height);
-struct top_sheet top_sheet_of_help(const struct top_state *state, size_t width);
-void top_sheet_release(struct top_sheet *sheet);
+struct top_page_text top_page_of_tenant(const struct top_state *state, size_t width, size_t height);
+struct top_page_text top_page_of_help(const struct top_state *state, size_t width);
+void top_page_release(struct top_page_text *page);

@@ -14,17 +14,17 @@ static int take_keys(struct top_state *state, struct error *error)
 	return result;
 }
 
-int top_screen(struct feed *feed, const struct top_view *view, struct error *error)
+int top_screen(struct playback *playback, const struct top_view *view, struct error *error)
 {
-	struct top_state state = { .feed = feed, .view = *view };
+	struct top_state state = { .playback = playback, .view = *view };
 	int err = terminal_open(error);
 
-	while (!err && !state.done && !feed->ended) {
+	while (!err && !state.done && !playback->ended) {
 		err = top_state_update(&state, error);
 		if (err)
 			break;
 		top_draw(&state);
-		err = feed_wait(feed, terminal_fd(), error);
+		err = playback_wait(playback, terminal_fd(), error);
 		if (!err)
 			err = take_keys(&state, error);
 	}

@@ -43,8 +43,8 @@ static bool is_listed(const struct top_state *state, const struct tenant *tenant
 
 int top_state_update(struct top_state *state, struct error *error)
 {
-	const int err = feed_settle(state->feed, error);
-	const struct observer *const observer = state->feed->observer;
+	const int err = playback_settle(state->playback, error);
+	const struct observer *const observer = state->playback->observer;
 	const struct tenant_state *states;
 	size_t count;
 
@@ -73,7 +73,8 @@ void top_state_release(struct top_state *state)
 const struct tenant_state *top_state_opened(const struct top_state *state)
 {
 	size_t count;
-	const struct tenant_state *const states = observer_states(state->feed->observer, &count);
+	const struct tenant_state *const states =
+		observer_states(state->playback->observer, &count);
 
 	for (size_t i = 0; i < count; i++)
 		if (states[i].tenant->id == state->opened_id)
@@ -128,20 +129,22 @@ static void sort_by_next(struct top_state *state, size_t step)
 
 	do
 		column = &top_columns[(column - top_columns + step) % top_column_count];
-	while (!column->sortable || !top_column_applies(column, state->feed));
+	while (!column->sortable || !top_column_applies(column, state->playback));
 	sort_by(state, (struct top_order){ column, false });
 }
 
 static void go_to_time(struct top_state *state)
 {
-	struct feed *const feed = state->feed;
-	const struct span live = { feed_time(feed, feed->first), feed_time(feed, feed->last) };
+	struct playback *const playback = state->playback;
+	const struct span live = { playback_time(playback, playback->first),
+				   playback_time(playback, playback->last) };
 	int64_t time_ns;
 
-	if (state->view.read_time(state->time, feed->trace ? trace_span(feed->trace) : live,
+	if (state->view.read_time(state->time, playback->trace ? trace_span(playback->trace) : live,
 				  &time_ns))
-		feed_go(feed,
-			feed_find(feed, time_ns + (time_ns < INT64_MAX - SLACK_NS) * SLACK_NS));
+		playback_go(playback,
+			    playback_find(playback,
+					  time_ns + (time_ns < INT64_MAX - SLACK_NS) * SLACK_NS));
 	else
 		state->notice = "That is no time; try 5m, -30s or 2025-03-01 14:30";
 }
@@ -180,46 +183,48 @@ static void press_in_prompt(struct top_state *state, int key)
 }
 
 /* It moves by at least one interval, even over a gap in the trace. */
-static void jump(struct feed *feed, int64_t by_ns)
+static void jump(struct playback *playback, int64_t by_ns)
 {
-	const int64_t found = feed_find(feed, feed_time(feed, feed->position) + by_ns + SLACK_NS);
+	const int64_t found = playback_find(playback, playback_time(playback, playback->position) +
+							      by_ns + SLACK_NS);
 
-	feed_go(feed, found == feed->position ? found + (by_ns > 0 ? 1 : -1) : found);
+	playback_go(playback, found == playback->position ? found + (by_ns > 0 ? 1 : -1) : found);
 }
 
-static void press_for_time(struct feed *feed, int key)
+static void press_for_time(struct playback *playback, int key)
 {
 	if (key >= '0' && key <= '9')
-		feed_go(feed, feed->first + (feed->last + 1 - feed->first) * (key - '0') / 10);
+		playback_go(playback, playback->first + (playback->last + 1 - playback->first) *
+								(key - '0') / 10);
 	switch (key) {
 	case ' ':
 	case 'p':
-		feed_play(feed, !feed->playing);
+		playback_play(playback, !playback->playing);
 		break;
 	case '+':
 	case '=':
 	case '-':
-		feed_change_speed(feed, key != '-');
+		playback_change_speed(playback, key != '-');
 		break;
 	case -KEY_LEFT:
 	case 'h':
-		feed_go(feed, feed->position - 1);
+		playback_go(playback, playback->position - 1);
 		break;
 	case -KEY_RIGHT:
 	case 'l':
-		feed_go(feed, feed->position + 1);
+		playback_go(playback, playback->position + 1);
 		break;
 	case '[':
 	case ']':
-		jump(feed, key == '[' ? -MINUTE_NS : MINUTE_NS);
+		jump(playback, key == '[' ? -MINUTE_NS : MINUTE_NS);
 		break;
 	case '{':
 	case '}':
-		jump(feed, key == '{' ? -60 * MINUTE_NS : 60 * MINUTE_NS);
+		jump(playback, key == '{' ? -60 * MINUTE_NS : 60 * MINUTE_NS);
 		break;
 	case '$':
-		feed_go(feed, feed->last);
-		feed_play(feed, !feed->trace);
+		playback_go(playback, playback->last);
+		playback_play(playback, !playback->trace);
 		break;
 	default:
 		break;
@@ -287,7 +292,7 @@ static void press_command(struct top_state *state, int key)
 		state->done = true;
 		break;
 	default:
-		press_for_time(state->feed, key);
+		press_for_time(state->playback, key);
 	}
 }
 

@@ -19,7 +19,7 @@ enum top_prompt {
 };
 
 struct top_state {
-	struct feed *feed;
+	struct playback *playback;
 	struct top_view view;
 	enum top_page page;
 	enum top_prompt prompt;
@@ -35,7 +35,7 @@ struct top_state {
 	size_t list_scroll, page_scroll, body_height;
 };
 
-/* Settles the feed, and lists its tenants anew. Call it before drawing. */
+/* Settles the playback, and lists its tenants anew. Call it before drawing. */
 int top_state_update(struct top_state *state, struct error *error);
 void top_state_release(struct top_state *state);
 

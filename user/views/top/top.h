@@ -1,4 +1,4 @@
-/* top's two faces: a screen, and plain lines. Each runs until the feed or the user ends it. */
+/* top's two faces: a screen, and plain lines. Each runs until the playback or the user ends it. */
 #pragma once
 
 #include "user/base/error.h"
@@ -12,6 +12,6 @@ struct top_view {
 	bool (*read_time)(const char *text, struct span whole, int64_t *out_ns);
 };
 
-int top_screen(struct feed *feed, const struct top_view *view, struct error *error);
-int top_plain(struct feed *feed, const struct top_view *view, enum format format,
+int top_screen(struct playback *playback, const struct top_view *view, struct error *error);
+int top_plain(struct playback *playback, const struct top_view *view, enum format format,
 	      struct error *error);

@@ -21,7 +21,7 @@ static void start_tenant(void)
 	const struct monitor_options options = { .counters.no_counters = true };
 	struct cell *cell;
 
-	scene_open(&options);
+	live_tasks_open(&options);
 	cr_assert_eq(sandbox_add(sandbox, "running", &cell, ERROR), 0);
 	spinner = run_in(cell, spin, NULL);
 	running.folder = folder_of(cell_path(cell));
@@ -31,7 +31,7 @@ static void start_tenant(void)
 static void stop_tenant(void)
 {
 	child_stop(spinner, ERROR);
-	scene_close();
+	live_tasks_close();
 }
 
 TestSuite(pause, .init = start_tenant, .fini = stop_tenant, .timeout = 60);

@@ -10,7 +10,7 @@
 #define SECONDS 400
 
 static struct trace_reader *reader;
-static struct feed feed;
+static struct playback playback;
 static struct top_state state;
 
 /* Three tenants share a CPU. In the second half of every 40 s, batch is busy and web's CPI rises
@@ -55,14 +55,15 @@ static void open_scene(int64_t clock_step_s)
 		       (1000 + second + (second >= SECONDS / 2) * clock_step_s) * NS_PER_S);
 	cr_assert_eq(trace_finish(writer, ERROR), 0);
 	cr_assert_eq(trace_open(scratch_path("trace"), &reader, ERROR), 0);
-	cr_assert_eq(feed_replay(&feed, reader, trace_span(reader), NULL, ERROR), 0);
-	state = (struct top_state){ &feed, .view.order.column = top_column_of_harm(METRIC_CPI) };
+	cr_assert_eq(playback_replay(&playback, reader, trace_span(reader), NULL, ERROR), 0);
+	state = (struct top_state){ &playback,
+				    .view.order.column = top_column_of_harm(METRIC_CPI) };
 }
 
 static void close_scene(void)
 {
 	top_state_release(&state);
-	feed_release(&feed);
+	playback_release(&playback);
 	trace_close(reader);
 }
 
@@ -80,10 +81,10 @@ static const char *at_cursor(void)
 	return state.rows[state.cursor].state->tenant->name;
 }
 
-static void expect_line(const struct top_sheet *sheet, const char *part)
+static void expect_line(const struct top_page *page, const char *part)
 {
-	for (size_t i = 0; i < sheet->count; i++)
-		if (strstr(sheet->lines[i].text, part))
+	for (size_t i = 0; i < page->count; i++)
+		if (strstr(page->lines[i].text, part))
 			return;
 	cr_expect_fail("no line holds '%s'", part);
 }
@@ -102,16 +103,16 @@ Test(top, the_victim_comes_first_with_its_culprit)
 
 Test(top, a_tenants_page_has_its_baseline_history_vcpus_and_neighbours)
 {
-	struct top_sheet sheet;
+	struct top_page page;
 
 	open_scene(0);
 	press("$\n");
-	sheet = top_sheet_of_tenant(&state, 80, 20);
-	expect_line(&sheet, "1.00, learned");
-	expect_line(&sheet, "DEGR    50.0% 50.0%");
-	expect_line(&sheet, "   7  30.0%  10.0%   1.25");
-	expect_line(&sheet, "CPU  60.0%");
-	top_sheet_release(&sheet);
+	page = top_page_of_tenant(&state, 80, 20);
+	expect_line(&page, "1.00, learned");
+	expect_line(&page, "DEGR    50.0% 50.0%");
+	expect_line(&page, "   7  30.0%  10.0%   1.25");
+	expect_line(&page, "CPU  60.0%");
+	top_page_release(&page);
 }
 
 Test(top, a_tenant_that_hardly_ran_does_not_lead_by_its_wait)
@@ -156,8 +157,8 @@ Test(top, keys_move_in_time_and_stop_at_the_ends)
 	open_scene(0);
 	for (size_t i = 0; i < COUNT_OF(moves); i++) {
 		press(moves[i].keys);
-		cr_expect_eq(feed.shown.start_ns, (1000 + moves[i].second) * NS_PER_S, "after '%s'",
-			     moves[i].keys);
+		cr_expect_eq(playback.shown.start_ns, (1000 + moves[i].second) * NS_PER_S,
+			     "after '%s'", moves[i].keys);
 	}
 }
 
@@ -165,11 +166,11 @@ Test(top, steps_reach_every_interval_though_the_clock_was_set_back)
 {
 	open_scene(-100);
 	press("5h");
-	cr_expect_eq(feed.shown.start_ns, 1199 * NS_PER_S);
+	cr_expect_eq(playback.shown.start_ns, 1199 * NS_PER_S);
 	press("l");
-	cr_expect_eq(feed.shown.start_ns, 1100 * NS_PER_S);
+	cr_expect_eq(playback.shown.start_ns, 1100 * NS_PER_S);
 	press("$");
-	cr_expect_eq(feed.position, SECONDS - 1);
+	cr_expect_eq(playback.position, SECONDS - 1);
 }
 
 Test(top, whatever_keys_led_there_the_rows_are_those_of_the_interval)
@@ -183,7 +184,7 @@ Test(top, whatever_keys_led_there_the_rows_are_those_of_the_interval)
 
 		press((char[]){ keys[draw(&seed, strlen(keys))], '\0' });
 		cr_assert(state.row_count == 3 && state.cursor < 3);
-		cr_assert_float_eq(observer_states(feed.observer, &count)[1].now.cost,
-				   feed.position % 40 >= 20 ? 1.5 : 1, 1e-6);
+		cr_assert_float_eq(observer_states(playback.observer, &count)[1].now.cost,
+				   playback.position % 40 >= 20 ? 1.5 : 1, 1e-6);
 	}
 }
