@@ -46,8 +46,9 @@ static int finish(void *context, const struct participant *participants, size_t 
 	struct measurement pd[2];
 	int result = command_phases_finish(context, participants, count);
 
-	if (!result && count == 2)
-		result = experiment_load_pair(base, participants, pd);
+	if (result || count != 2)
+		return result;
+	result = experiment_load_pair(base, participants, pd);
 	if (result <= 0)
 		return result;
 	note(base->error, "pair %zu of %zu: %s %+.1f%%, %s %+.1f%%", base->pairs_done,

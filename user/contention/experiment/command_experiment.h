@@ -5,7 +5,7 @@
 #include "user/contention/experiment/experiment.h"
 
 /* A command, or all stressors, as a tenant. */
-struct member {
+struct owned_tenant {
 	struct tenant tenant;
 	struct cell *cell;
 	char *const *command; /* NULL for the stressors. */
@@ -22,7 +22,7 @@ struct command_experiment {
 	struct fingerprint fingerprint; /* Of the command that is profiled. */
 	bool saves_in_steps;            /* What is finished outlasts an interruption. */
 
-	struct member **members; /* By rising id, as the samples of an interval are. */
+	struct owned_tenant **members; /* By rising id, as the samples of an interval are. */
 	size_t member_count;
 	struct interval interval; /* Has room for a sample of each. */
 

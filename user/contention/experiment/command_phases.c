@@ -13,7 +13,7 @@
 static int add_member(struct command_experiment *experiment, const char *name,
 		      struct participant *out)
 {
-	struct member *member = xcalloc(1, sizeof(*member));
+	struct owned_tenant *member = xcalloc(1, sizeof(*member));
 	int err =
 		sandbox_add(experiment->base.sandbox, name, &member->cell, experiment->base.error);
 
@@ -34,7 +34,7 @@ static int add_member(struct command_experiment *experiment, const char *name,
 static int start_run(const struct command_experiment *experiment,
 		     const struct participant *participant, struct child **run)
 {
-	const struct member *member = participant->member;
+	const struct owned_tenant *member = participant->member;
 	const cpu_set_t cpus = cpu_set_of(participant->cpu);
 	const struct child_spec spec = {
 		.name = member->tenant.name,
@@ -82,14 +82,14 @@ int command_phases_add_stressors(struct command_experiment *experiment, struct p
 					   &experiment->stressor_process, experiment->base.error);
 }
 
-static bool is_stressor(const struct member *member)
+static bool is_stressor(const struct owned_tenant *member)
 {
 	return !member->command;
 }
 
 /* A run can be seen to end in an interval after the last in which it used the CPU. The monitor then
  * has no sample to carry the work, so the experiment keeps its own. */
-static void add_sample(struct command_experiment *experiment, struct member *member,
+static void add_sample(struct command_experiment *experiment, struct owned_tenant *member,
 		       const struct interval *counted)
 {
 	const struct sample *seen = interval_sample(counted, member->tenant.id);

@@ -9,7 +9,7 @@ struct participant {
 	const char *name;       /* In the results. */
 	enum stressor stressor; /* STRESSOR_IDLE unless it is one. */
 	uint32_t tenant_id;
-	struct member *member;                /* In an experiment on commands. */
+	struct owned_tenant *member;          /* In an experiment on commands. */
 	int cpu;                              /* A command keeps it through all phases. */
 	const struct running_tenant *running; /* Of a running tenant. */
 };

@@ -110,7 +110,7 @@ static uint64_t lines_mapped(const struct stressor_group *group)
 	return group->cache_lines > group->memory_lines ? group->cache_lines : group->memory_lines;
 }
 
-static void stress(struct worker *worker, enum stressor stressor, struct walk *walk)
+static void stress(struct worker *worker, enum stressor stressor, struct stressor_walk *walk)
 {
 	const struct stressor_group *group = worker->group;
 	uint64_t operations = worker->operations;
@@ -129,13 +129,13 @@ static void *work(void *argument)
 	struct stressor_group *group = worker->group;
 	/* Each resumes where it stopped: if short phases began afresh, those of a memory stressor
 	 * would cover the same few lines, which the cache would keep. */
-	struct walk walks[STRESSOR_COUNT];
+	struct stressor_walk walks[STRESSOR_COUNT];
 
 	for (enum stressor each = 0; each < STRESSOR_COUNT; each++)
-		walks[each] = (struct walk){ .lines = worker->lines,
-					     .line_count = lines_walked(group, each),
-					     .random = kinds[each].random,
-					     .writes = kinds[each].writes };
+		walks[each] = (struct stressor_walk){ .lines = worker->lines,
+						      .line_count = lines_walked(group, each),
+						      .random = kinds[each].random,
+						      .writes = kinds[each].writes };
 	lines_fill(worker->lines, lines_mapped(group));
 	for (unsigned order; (order = group->order) != ORDER_QUIT;) {
 		announce(&worker->obeying, order);

@@ -1,4 +1,5 @@
-/* The groups at the sites around a running tenant. In a trace they are all one tenant. */
+/* The groups of stressor threads at the sites around a running tenant. In a trace they are all one
+ * tenant. */
 #pragma once
 
 #include "user/base/error.h"

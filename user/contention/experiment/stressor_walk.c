@@ -11,7 +11,7 @@
 #define HUGE_PAGE_BYTES (UINT64_C(2) << 20)
 #define MAX_NODES 1024 /* The kernel's own limit. */
 
-static void walk_sequentially(struct walk *walk, uint64_t visits)
+static void walk_sequentially(struct stressor_walk *walk, uint64_t visits)
 {
 	volatile struct line *const lines = walk->lines;
 	const uint64_t count = walk->line_count;
@@ -33,7 +33,7 @@ static void walk_sequentially(struct walk *walk, uint64_t visits)
  * is odd and its multiplier is 1 modulo 4 (Hull and Dobell). Scaled down to the number of lines,
  * it so reaches each of them, in an order without a stride. Each address also depends on the last
  * load, which keeps the core from running ahead as a prefetcher would. */
-static void walk_randomly(struct walk *walk, uint64_t visits)
+static void walk_randomly(struct stressor_walk *walk, uint64_t visits)
 {
 	volatile struct line *const lines = walk->lines;
 	const uint64_t count = walk->line_count;
@@ -54,7 +54,7 @@ static void walk_randomly(struct walk *walk, uint64_t visits)
 	walk->position = state;
 }
 
-void walk_on(struct walk *walk, uint64_t visits)
+void walk_on(struct stressor_walk *walk, uint64_t visits)
 {
 	if (walk->random)
 		walk_randomly(walk, visits);

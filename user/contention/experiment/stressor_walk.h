@@ -13,7 +13,7 @@ struct line {
 	uint64_t padding[6];
 };
 
-struct walk {
+struct stressor_walk {
 	volatile struct line *lines; /* Volatile, so the compiler must make every access. */
 	uint64_t line_count;         /* From 1 to WALK_MAX_BYTES' worth. */
 	bool random, writes;
@@ -23,7 +23,7 @@ struct walk {
 #define WALK_MAX_BYTES (sizeof(struct line) << 32)
 
 /* Goes on from where it stopped, and visits that many lines. */
-void walk_on(struct walk *walk, uint64_t visits);
+void walk_on(struct stressor_walk *walk, uint64_t visits);
 
 /* Maps lines that are bound to a NUMA node, unless it is -1. They need lines_fill() before use. */
 int lines_map(uint64_t count, int node, struct line **out, struct error *error);

@@ -40,15 +40,14 @@ struct tenant_experiment {
 	unsigned barren_phases[TENANT_TARGETS_MAX];
 	struct stressor_groups *groups;
 	struct bystanders *bystanders;
-	bool real_time; /* This process is, until the end. */
+	bool real_time; /* This process has taken real-time priority. */
 };
 
 /* Finds the tenants, and disturbs nobody. Call tenant_experiment_close() even if it fails. */
 int tenant_experiment_open(const struct tenant_experiment_options *options,
 			   struct tenant_experiment *experiment, struct error *error);
 
-/* Before tenant_experiment_plan(), adds a tenant of the survey as running_tenant_find() chooses it.
- */
+/* Before the plan, adds a tenant of the survey as running_tenant_find() chooses it. */
 int tenant_experiment_add(struct tenant_experiment *experiment, const char *glob, uint32_t id);
 
 /* Returns err, or else an error in finishing the trace. */

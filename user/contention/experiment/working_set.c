@@ -55,8 +55,8 @@ uint64_t working_set_for_cache(const struct topology_cpu *cpu, uint64_t memory_b
 static double measure_latency_ns(void *lines, uint64_t bytes)
 {
 	const uint64_t count = bytes / sizeof(struct line);
-	struct walk sweep = { .lines = lines, .line_count = count };
-	struct walk chase = { .lines = lines, .line_count = count, .random = true };
+	struct stressor_walk sweep = { .lines = lines, .line_count = count };
+	struct stressor_walk chase = { .lines = lines, .line_count = count, .random = true };
 	double least_ns = INFINITY;
 
 	walk_on(&sweep, count);

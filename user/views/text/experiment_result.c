@@ -133,3 +133,35 @@ void print_disturbance(const void *context, const struct disturbance *disturbanc
 	fflush(stdout); /* Before any refusal. */
 	free(cpus);
 }
+
+void print_stress(const struct stress_result *result, const char *host_type, enum format format)
+{
+	static const struct column columns[] = {
+		{ "stressor", "STRESSOR", COLUMN_TEXT, 0 },
+		{ "cpus", "CPUS", COLUMN_TEXT, 0 },
+		{ "threads", NULL, COLUMN_NUMBER, 0 },
+		{ "working_set_bytes", "SIZE (KiB)", COLUMN_NUMBER, 0 },
+		{ "seconds", "TIME (s)", COLUMN_NUMBER, 2 },
+		{ "cpu_seconds", NULL, COLUMN_NUMBER, 2 },
+		{ "operations", NULL, COLUMN_NUMBER, 0 },
+		{ "operations_per_second", "LINES/s", COLUMN_NUMBER, 0 },
+		{ "cpu_ns_per_operation", "CPU/LINE (ns)", COLUMN_NUMBER, 2 },
+		{ "host_type", NULL, COLUMN_TEXT, 0 },
+	};
+	const struct rows_layout layout = { columns, COUNT_OF(columns), "results", NULL };
+	struct rows *rows = rows_begin(stdout, format, &layout);
+	char *cpus = cpu_list_text(&result->cpus);
+
+	rows_text(rows, stressor_name(result->stressor));
+	rows_text(rows, cpus);
+	rows_integer(rows, CPU_COUNT(&result->cpus));
+	rows_integer(rows, (int64_t)result->working_set_bytes / (format == FORMAT_TEXT ? 1024 : 1));
+	rows_real(rows, seconds_of(result->elapsed_ns));
+	rows_real(rows, seconds_of(result->cpu_ns));
+	rows_integer(rows, (int64_t)result->operations);
+	rows_real(rows, (double)result->operations / seconds_of(result->elapsed_ns));
+	rows_real(rows, (double)result->cpu_ns / (double)result->operations);
+	rows_text(rows, host_type);
+	rows_end(rows);
+	free(cpus);
+}

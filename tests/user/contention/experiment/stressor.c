@@ -15,9 +15,9 @@ Test(stressor, writers_dirty_every_line_and_readers_none)
 
 	for (int round = 0; round < 80; round++) {
 		const uint64_t count = 1 + draw(&seed, round < 16 ? 3 : 5000);
-		struct walk walk = { .line_count = count,
-				     .random = round & 1,
-				     .writes = round & 2 };
+		struct stressor_walk walk = { .line_count = count,
+					      .random = round & 1,
+					      .writes = round & 2 };
 		uint64_t dirty = 0, writes = 0;
 		struct line *lines;
 

@@ -76,7 +76,7 @@ Test(tenant_layout, with_no_place_apart_the_tenant_must_be_paused)
 	cr_expect_neq(choose(SHARING_CPU, tenant("0-3", 0, 4), false), 0);
 	cr_assert_eq(choose(SHARING_CPU, tenant("0-3", 0, 3), false), 0);
 	expect_sites("0-3", "1");
-	cr_expect_eq(layout.count, 4, "the crew apart is one of the near ones");
+	cr_expect_eq(layout.count, 4, "the group apart is one of the near ones");
 }
 
 Test(tenant_layout, a_pair_must_be_able_to_share)
