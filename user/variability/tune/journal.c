@@ -12,7 +12,7 @@
 #include "user/base/output.h"
 #include "user/base/text.h"
 #include "user/formats/csv_cell.h"
-#include "user/formats/sheet.h"
+#include "user/formats/row_cursor.h"
 
 #define OUTCOME_COLUMN "tune_outcome"
 #define SETUP_COLUMN JOURNAL_MARK
@@ -39,7 +39,7 @@ static void remember(struct journal *journal, const bool *selected, enum run_out
 }
 
 struct journal_reader {
-	struct sheet sheet;
+	struct row_cursor cursor;
 	ssize_t outcome, setup, target;
 	ssize_t *columns; /* For each feature. */
 	double *cells;
@@ -50,7 +50,7 @@ struct journal_reader {
 static int find_columns(const struct journal *journal, struct journal_reader *reader,
 			struct error *error)
 {
-	const struct table_file *const file = reader->sheet.file;
+	const struct table_file *const file = reader->cursor.file;
 	const struct feature_model *const model = journal->model;
 	size_t expected = 3;
 	bool all_found = true;
@@ -73,7 +73,7 @@ static int find_columns(const struct journal *journal, struct journal_reader *re
 		all_found &= reader->columns[i] >= 0;
 		expected++;
 	}
-	if (!all_found || expected != ct_table_columns(reader->sheet.table))
+	if (!all_found || expected != ct_table_columns(reader->cursor.table))
 		return fail(error, -EINVAL, "the columns of %s are not the features of %s; " REMEDY,
 			    journal->path, model->name, JOURNAL_SETTING);
 	return 0;
@@ -99,10 +99,10 @@ static int find_edit(struct journal *journal, const bool *selected, const char *
 static int read_run(struct journal *journal, struct journal_reader *reader, struct error *error)
 {
 	const struct feature_model *const model = journal->model;
-	struct sheet *const sheet = &reader->sheet;
-	const char *const ending = sheet_text(sheet, reader->outcome);
-	const char *const setup = sheet_text(sheet, reader->setup);
-	const double value = sheet_number(sheet, reader->target);
+	struct row_cursor *const cursor = &reader->cursor;
+	const char *const ending = row_cursor_text(cursor, reader->outcome);
+	const char *const setup = row_cursor_text(cursor, reader->setup);
+	const double value = row_cursor_number(cursor, reader->target);
 	enum run_outcome outcome = OUTCOME_OK;
 	const struct constraint *broken;
 	const char *fingerprint, *edited;
@@ -111,32 +111,35 @@ static int read_run(struct journal *journal, struct journal_reader *reader, stru
 
 	for (size_t i = 0; i < model->feature_count; i++) {
 		if (reader->columns[i] >= 0)
-			sheet_require_cell(sheet, reader->columns[i]);
-		reader->cells[i] = sheet_number(sheet, reader->columns[i]);
+			row_cursor_require_cell(cursor, reader->columns[i]);
+		reader->cells[i] = row_cursor_number(cursor, reader->columns[i]);
 	}
-	if (sheet->err)
-		return sheet->err;
+	if (cursor->err)
+		return cursor->err;
 	if (!setup || !text_starts_any_case(setup, journal->setup))
-		return isnan(value) ? 0 /* With the command mended, it deserves another try. */
-				    : sheet_fail(sheet,
+		return isnan(value)
+			       ? 0 /* With the command mended, it deserves another try. */
+			       : row_cursor_fail(cursor,
 						 "this run had another command, template, "
 						 "environment or measure; restore that, or " REMEDY,
 						 JOURNAL_SETTING);
 	odd = configuration_from_cells(model, reader->cells, reader->selected);
 	if (odd != NO_FEATURE)
-		return sheet_fail(sheet, "%s cannot be %g; remove the row, or " REMEDY,
-				  model->features[odd].name, reader->cells[odd], JOURNAL_SETTING);
+		return row_cursor_fail(cursor, "%s cannot be %g; remove the row, or " REMEDY,
+				       model->features[odd].name, reader->cells[odd],
+				       JOURNAL_SETTING);
 	broken = configuration_broken(model, reader->selected);
 	if (broken)
-		return sheet_fail(sheet, "this run breaks '%s'; remove the row, or " REMEDY,
-				  broken->text, JOURNAL_SETTING);
+		return row_cursor_fail(cursor, "this run breaks '%s'; remove the row, or " REMEDY,
+				       broken->text, JOURNAL_SETTING);
 	fingerprint = setup + strlen(journal->setup);
 	err = find_edit(journal, reader->selected, fingerprint, &edited, error);
 	if (err || (edited && isnan(value)))
 		return err;
 	if (edited)
-		return sheet_fail(sheet, "'%s' has changed since this run; restore it, or " REMEDY,
-				  edited, JOURNAL_SETTING);
+		return row_cursor_fail(cursor,
+				       "'%s' has changed since this run; restore it, or " REMEDY,
+				       edited, JOURNAL_SETTING);
 	if (isnan(value))
 		outcome = ending && !strcasecmp(ending, outcome_name(OUTCOME_HUNG))
 				  ? OUTCOME_HUNG
@@ -152,21 +155,21 @@ static int read_runs(struct journal *journal, struct error *error)
 	struct journal_reader reader = { .columns = xcalloc(features, sizeof(ssize_t)),
 					 .cells = xcalloc(features, sizeof(double)),
 					 .selected = xcalloc(features, sizeof(bool)) };
-	int err = sheet_open(journal->path, text_columns, &reader.sheet, error);
+	int err = row_cursor_open(journal->path, text_columns, &reader.cursor, error);
 
 	if (!err)
 		err = find_columns(journal, &reader, error);
-	if (!err && ct_table_rows(reader.sheet.table) > SEARCH_RUNS_MAX)
+	if (!err && ct_table_rows(reader.cursor.table) > SEARCH_RUNS_MAX)
 		err = fail(error, -E2BIG, "%s has more than %d runs; " REMEDY, journal->path,
 			   SEARCH_RUNS_MAX, JOURNAL_SETTING);
-	for (; !err && reader.sheet.row < ct_table_rows(reader.sheet.table); reader.sheet.row++)
+	for (; !err && reader.cursor.row < ct_table_rows(reader.cursor.table); reader.cursor.row++)
 		err = read_run(journal, &reader, error);
 	if (!err && journal->count && memchr(journal->unchecked, true, journal->count))
 		note(error,
 		     "%s has runs without a fingerprint, so an edit of the program since then goes "
 		     "unnoticed",
 		     journal->path);
-	table_file_free(reader.sheet.file);
+	table_file_free(reader.cursor.file);
 	free(reader.columns);
 	free(reader.cells);
 	free(reader.selected);
