@@ -76,7 +76,7 @@ enum perf_line perf_row_parse(char *line, const char *separator, struct perf_row
 		.run_ns = fields.run.text ? (run_ns < INT64_MAX ? (int64_t)run_ns : 0) : UNKNOWN,
 		.share = fields.share.text ? (double)value_of(fields.share) / 100 : 1,
 		.cpus = (double)value_of(fields.metric),
-		.place = cut_out(line, fields.place) ?: "",
+		.place = fields.place.text ? cut_out(line, fields.place) : "",
 		.event = cut_out(line, fields.event),
 		.cgroup = cut_out(line, fields.cgroup),
 	};
