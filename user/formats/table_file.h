@@ -1,5 +1,5 @@
 /* Tables to and from files. Every way in which users save a table is handled here, and what is
- * ambiguous is an error that names its line; docs/reference/formats.md has the rules. */
+ * ambiguous is an error that names its line; docs/reference/tables.md has the rules. */
 #pragma once
 
 #include <stddef.h>

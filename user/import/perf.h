@@ -1,4 +1,4 @@
-/* A trace from the output of perf stat. docs/reference/formats.md says how its rows are read. */
+/* A trace from the output of perf stat. docs/reference/perf.md says how its rows are read. */
 #pragma once
 
 #include <stdbool.h>

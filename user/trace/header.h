@@ -15,7 +15,7 @@ struct cpu_place {
 };
 
 /* The modes of the CPU in which cycles and instructions count.
- * docs/reference/formats.md lists the others. */
+ * docs/reference/traces.md lists the others. */
 #define MODES_ALL "all"
 #define MODES_GUEST "guest"
 #define MODES_SIZE 96

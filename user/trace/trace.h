@@ -1,4 +1,4 @@
-/* The trace file: intervals in SQLite. docs/reference/formats.md describes its public views. */
+/* The trace file: intervals in SQLite. docs/reference/traces.md describes its public views. */
 #pragma once
 
 #include "user/base/error.h"

@@ -1,5 +1,5 @@
 /* The label that an experiment gives to its intervals. It is stored in traces, and
- * docs/reference/formats.md describes it. */
+ * docs/reference/traces.md describes it. */
 #pragma once
 
 #include <stdbool.h>

@@ -1,4 +1,4 @@
-/* Profiles and pairs as tables to learn from. docs/reference/formats.md describes the tables. */
+/* Profiles and pairs as tables to learn from. docs/reference/tables.md describes the tables. */
 #pragma once
 
 #include "user/base/error.h"
