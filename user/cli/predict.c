@@ -93,7 +93,7 @@ static int predict_selection(const struct predict_request *request, const struct
 	return err;
 }
 
-static int answer(const struct predict_request *request, struct error *error)
+static int predict_rows(const struct predict_request *request, struct error *error)
 {
 	struct feature_model *features = NULL;
 	struct ct_model *model = NULL;
@@ -190,7 +190,7 @@ int cmd_predict(int argc, char **argv, struct error *error)
 	request.rules.mix_host_types = source.mix_host_types;
 	if (!request.data != !request.select && !mix.victim && !aggressors.count &&
 	    !source.profiles && !source.store && isnan(mix.limit))
-		return answer(&request, error);
+		return predict_rows(&request, error);
 	if (request.data || request.select || request.feature_model || !mix.victim ||
 	    !aggressors.count)
 		return fail(error, -EINVAL,

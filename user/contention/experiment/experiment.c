@@ -13,7 +13,7 @@ static int open_store(const char *path, bool dry_run, struct store **out, struct
 {
 	if (!dry_run)
 		return store_open(path, DATABASE_WRITE, out, error);
-	if (path ? access(path, F_OK) : !store_default_exists(error))
+	if (path ? access(path, F_OK) : !store_default_exists())
 		return store_open_memory(out, error);
 	return store_open(path, DATABASE_READ, out, error);
 }

@@ -149,8 +149,8 @@ static void put_pair(struct table_builder *builder, const struct features_row *r
 	put_number(builder, "pd", row->pair->pd.value);
 }
 
-static int build(const struct features_row *rows, size_t count, enum features_table table,
-		 struct ct_table **out, struct error *error)
+int features_tabulate(struct profile_set *set, const struct features_options *options,
+		      struct ct_table **out, struct error *error)
 {
 	static void (*const put_row[])(struct table_builder * builder,
 				       const struct features_row *row) = {
@@ -159,36 +159,27 @@ static int build(const struct features_row *rows, size_t count, enum features_ta
 		[TABLE_PAIRS] = put_pair,
 	};
 	struct table_builder builder = { .table = ct_table_new() };
+	struct features_row *rows = NULL;
+	size_t count = 0;
+	int err = builder.table ? features_rows(set, options, &rows, &count, error)
+				: fail(error, -ENOMEM, "out of memory");
 
-	if (!builder.table)
-		return fail(error, -ENOMEM, "out of memory");
-	if (table == TABLE_FEATURES)
+	if (!err && options->table == TABLE_FEATURES)
 		declare_features(&builder, rows, count);
-	for (size_t i = 0; i < count && !builder.err; i++) {
+	for (size_t i = 0; !err && i < count && !builder.err; i++) {
 		clear_row(&builder);
-		put_row[table](&builder, &rows[i]);
+		put_row[options->table](&builder, &rows[i]);
 		if (!builder.err)
 			builder.err =
 				ct_table_add_row(builder.table, builder.cells, &builder.error);
 	}
-	free(builder.cells);
-	if (builder.err) {
+	if (builder.err)
+		err = fail(error, builder.err, "%s", builder.error.message);
+	if (err)
 		ct_table_free(builder.table);
-		return fail(error, builder.err, "%s", builder.error.message);
-	}
-	*out = builder.table;
-	return 0;
-}
-
-int features_tabulate(struct profile_set *set, const struct features_options *options,
-		      struct ct_table **out, struct error *error)
-{
-	struct features_row *rows = NULL;
-	size_t count = 0;
-	int err = features_rows(set, options, &rows, &count, error);
-
-	if (!err)
-		err = build(rows, count, options->table, out, error);
+	else
+		*out = builder.table;
+	free(builder.cells);
 	features_rows_free(rows, count);
 	return err;
 }

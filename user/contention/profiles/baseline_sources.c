@@ -95,7 +95,7 @@ int baseline_sources_load(const struct baseline_sources *sources, const struct t
 		err = load_trace(sources, header, *out, error);
 	if (!err && sources->trace && subject)
 		err = require_namesake(sources->trace, *out, subject, error);
-	if (!err && header->metric && (sources->store || store_default_exists(error)))
+	if (!err && header->metric && (sources->store || store_default_exists()))
 		err = load_store(sources->store, header, *out, error);
 	return err;
 }

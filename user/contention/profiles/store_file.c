@@ -107,15 +107,12 @@ int store_file_path(const char *given, enum database_access access, char **out, 
 	return 0;
 }
 
-bool store_default_exists(struct error *error)
+bool store_default_exists(void)
 {
-	const char *const variable = getenv("COTENANT_STORE");
 	char *path = NULL;
-	bool exists;
+	const bool exists = !store_file_path(NULL, DATABASE_READ, &path, &(struct error){ 0 }) &&
+			    !access(path, R_OK);
 
-	if ((!variable || !*variable) && !getpwuid(invoker().uid))
-		return false;
-	exists = !store_file_path(NULL, DATABASE_READ, &path, error) && !access(path, R_OK);
 	free(path);
 	return exists;
 }

@@ -20,7 +20,7 @@ int store_file_path(const char *given, enum database_access access, char **out,
 		    struct error *error);
 
 /* Whether a reader that names no store would find one.  */
-bool store_default_exists(struct error *error);
+bool store_default_exists(void);
 
 /* A NULL path, for writing, is a store in memory. */
 int store_file_open(const char *path, enum database_access access, sqlite3 **out,

@@ -84,16 +84,9 @@ static void print_fact(const char *label, const char *text)
 	free(printable);
 }
 
-static void print_command(char *const *command)
-{
-	char *const text = words_line(command);
-
-	print_fact("Command", text);
-	free(text);
-}
-
 static void print_facts(const struct profile_set *set, const struct profile *profile)
 {
+	char *const command = profile->command ? words_line(profile->command) : NULL;
 	char date[DATE_SIZE];
 	size_t pairs = 0;
 
@@ -101,8 +94,7 @@ static void print_facts(const struct profile_set *set, const struct profile *pro
 	print_fact("Metric", profile->conditions.metric);
 	print_fact("Host type", profile->conditions.host_type);
 	print_fact("Sharing", profile->conditions.sharing);
-	if (profile->command)
-		print_command(profile->command);
+	print_fact("Command", command);
 	print_fact("Directory", profile->directory);
 	print_fact("Saved", date_text(profile->saved_at, date));
 	if (!isnan(profile->cost_alone))
@@ -113,6 +105,7 @@ static void print_facts(const struct profile_set *set, const struct profile *pro
 	for (size_t i = 0; i < set->pair_count; i++)
 		pairs += measured_pair_involves(&set->pairs[i], profile);
 	printf("%-12s%zu\n\n", "Pairs", pairs);
+	free(command);
 }
 
 static void print_probes(struct profile *const *profiles, size_t count, enum format format)
