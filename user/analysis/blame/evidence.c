@@ -5,7 +5,7 @@
 
 #include "user/analysis/blame/cpu_load.h"
 
-/* What makes an interval bad. docs/reference/analysis.md explains these and the next. */
+/* What makes an interval bad; docs/reference/analysis.md has the rules. */
 #define BAD_DEGRADATION 0.1
 #define BAD_SLOWDOWN 0.2
 #define BAD_WAITING 0.02 /* Of wall time, as are the next two. */
