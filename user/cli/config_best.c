@@ -7,7 +7,7 @@
 
 int config_best(int argc, char **argv, struct error *error)
 {
-	struct best best = { .count = 10, .seed = 1 };
+	struct best best = { .count = 10, .seed = 1, .error = error };
 	enum format format = FORMAT_TEXT;
 	struct feature_options features = { 0 };
 	const struct option_spec options[] = {
@@ -37,7 +37,7 @@ int config_best(int argc, char **argv, struct error *error)
 	if (!err)
 		err = model_file_read(paths[1], &best.model, error);
 	if (!err)
-		err = best_find(&best, error);
+		err = best_find(&best);
 	if (!err)
 		best_print(&best, format);
 	if (!err && !best.ranking.proven)

@@ -25,7 +25,7 @@ struct candidate {
 };
 
 /* Replaces *best if the host has a better position within all constraints. If it has none at all,
- * says why. Of its positions with at least min_width caches, only the narrowest with room are
+ * returns why. Of its positions with at least min_width caches, only the narrowest with room are
  * tried. */
 enum obstacle candidate_try_host(const struct placement_search_goal *goal, struct draft *draft,
 				 uint32_t workload, uint32_t host, unsigned min_width,

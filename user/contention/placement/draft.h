@@ -42,14 +42,13 @@ enum obstacle {
 void draft_init(struct draft *draft, const struct fleet *fleet, struct host_models *models);
 void draft_release(struct draft *draft);
 
-/* These check nothing. NO_POSITION does nothing, and so does removing a workload without a
- * position. */
+/* These check nothing. NO_POSITION does nothing, nor does removing an unplaced workload. */
 void draft_add(struct draft *draft, uint32_t workload, struct position position);
 void draft_remove(struct draft *draft, uint32_t workload);
 void draft_clear(struct draft *draft);
 
-/* Whether a host as a whole could take the workload of that index: the obstacles up to the group.
- */
+/* Whether a host as a whole could take the workload of that index: the obstacles up to the
+ * group. */
 enum obstacle draft_admits(struct draft *draft, uint32_t index, uint32_t host);
 
 /* Whether the caches and nodes of a position have the vCPUs and the memory. */
@@ -58,12 +57,10 @@ enum obstacle draft_has_room(const struct draft *draft, uint32_t index, struct p
 /* The narrowest width, of at least that many caches, at which the host has room; or 0. */
 unsigned draft_narrowest(struct draft *draft, uint32_t workload, uint32_t host, unsigned at_least);
 
-/* The positions of one width start at cache 0. This steps to the next, and is false after the last.
- */
+/* The positions of one width start at cache 0. This steps on, and is false after the last. */
 bool position_advance(const struct host *host, struct position *position);
 
-/* Lists in draft->neighbours the workloads that share a cache with the position, and counts them.
- */
+/* Lists in draft->neighbours the workloads that share a cache with it, and counts them. */
 size_t draft_find_neighbours(struct draft *draft, uint32_t workload, struct position position);
 
 /* The same, with their pressures. */

@@ -143,11 +143,11 @@ static int choose_model(struct host_models *models, size_t index, bool mix_host_
 			    models->fleet->host_source, host->line, host->type, host->name,
 			    best->path, best->type ? best->type : best->conditions.host_type);
 	if (tied)
-		return fail(
-			error, -EINVAL,
-			"%s:%zu: both %s and %s suit '%s'; give each host a type, and each type "
-			"one model as TYPE=MODEL",
-			models->fleet->host_source, host->line, best->path, tied->path, host->name);
+		return fail(error, -EINVAL,
+			    "%s:%zu: both %s and %s suit '%s'; give each host a type, and each "
+			    "type one model as TYPE=MODEL",
+			    models->fleet->host_source, host->line, best->path, tied->path,
+			    host->name);
 	best->used = true;
 	models->of_host[index] = best;
 	return 0;

@@ -20,7 +20,7 @@ static int compare_cpus(const void *left, const void *right)
 	return a->core != b->core ? a->core - b->core : a->id - b->id;
 }
 
-/* A CPU's position among the sorted ones. */
+/* A CPU's rank among the sorted ones. */
 struct rank {
 	unsigned in_cache, cache_in_node;
 	bool ends_cache, ends_node;

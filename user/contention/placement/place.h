@@ -99,8 +99,7 @@ struct assignment {
 };
 
 struct plan {
-	struct assignment
-		*assignments; /* One a workload; NULL if some workload found no position. */
+	struct assignment *assignments; /* One a workload; NULL unless all were placed. */
 	double worst, mean;
 	size_t hosts, moves, over_limit;
 };

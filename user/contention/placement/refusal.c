@@ -88,17 +88,15 @@ static int check_totals(const struct fleet *fleet, struct error *error)
 		memory_offered_gib += fleet->hosts[i].memory_gib;
 	}
 	if (exceeds(vcpus, vcpus_offered))
-		return fail(
-			error, -ENOSPC,
-			"the workloads need %g vcpus, but the hosts' capacity is %g; add CPUs, or "
-			"raise the overcommit",
-			vcpus, vcpus_offered);
+		return fail(error, -ENOSPC,
+			    "the workloads need %g vcpus, but the hosts' capacity is %g; add "
+			    "CPUs, or raise the overcommit",
+			    vcpus, vcpus_offered);
 	if (exceeds(memory_gib, memory_offered_gib))
-		return fail(
-			error, -ENOSPC,
-			"the workloads need %g GiB of memory, but the hosts' capacity is %g; add "
-			"a host",
-			memory_gib, memory_offered_gib);
+		return fail(error, -ENOSPC,
+			    "the workloads need %g GiB of memory, but the hosts' capacity is %g; "
+			    "add a host",
+			    memory_gib, memory_offered_gib);
 	return 0;
 }
 

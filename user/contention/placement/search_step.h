@@ -7,8 +7,7 @@
 #define HOSTS_MAX 6     /* That one step picks. */
 #define REMOVED_MAX 64  /* Likewise. */
 #define REMOVED_USUAL 8 /* Unless it empties a host. */
-#define DISPLACED_MAX                                                                              \
-	2 /* Of those removed: the ones without a position, and again the moved ones. */
+#define DISPLACED_MAX 2 /* Of those removed: the unplaced ones, and again the moved ones. */
 
 /* Smaller is better, and an earlier member counts before any later one. */
 struct score {

@@ -35,11 +35,10 @@ static int find_columns(struct audit_pass *pass, struct error *error)
 		if (feature == NO_FEATURE)
 			continue;
 		if (ct_table_kind(table, i) != CT_KIND_NUMERIC)
-			return fail(
-				error, -EINVAL,
-				"%s: the column of the feature '%s' holds text; write Y and N, 1 "
-				"and 0, true and false, or an option's numbers",
-				name, column);
+			return fail(error, -EINVAL,
+				    "%s: the column of the feature '%s' holds text; write Y and "
+				    "N, 1 and 0, true and false, or an option's numbers",
+				    name, column);
 		if (pass->columns[feature])
 			return fail(error, -EINVAL,
 				    "%s: '%s' is a second column for '%s'; remove one", name,
@@ -55,7 +54,7 @@ static int find_columns(struct audit_pass *pass, struct error *error)
 }
 
 /* Leaves the row's configuration in pass->selected. */
-static void judge(struct audit_pass *pass, size_t row)
+static void check_row(struct audit_pass *pass, size_t row)
 {
 	const struct feature_model *const model = pass->model;
 	const struct constraint *broken;
@@ -79,7 +78,7 @@ static void judge(struct audit_pass *pass, size_t row)
 	pass->broken++;
 }
 
-static void report(const struct audit_pass *pass, size_t rows, struct error *error)
+static void note_broken(const struct audit_pass *pass, size_t rows, struct error *error)
 {
 	const struct feature_model *const model = pass->model;
 	const size_t constraints = model->constraint_count;
@@ -125,13 +124,13 @@ int audit_take(const struct feature_model *model, const struct table_file *file,
 	for (size_t row = 0; !err && row < ct_table_rows(table); row++) {
 		if (target != CT_NOT_FOUND && isnan(ct_table_cells(table, target)[row]))
 			continue;
-		judge(&pass, row);
+		check_row(&pass, row);
 		audit->rows++;
 		for (size_t i = 0; i < count; i++)
 			audit->selecting[i] += pass.selected[i];
 	}
 	if (pass.broken)
-		report(&pass, audit->rows, error);
+		note_broken(&pass, audit->rows, error);
 	free(pass.causes);
 	free(pass.selected);
 	free(pass.cells);

@@ -21,11 +21,10 @@ int builder_add_feature(struct builder *builder, const char *name, size_t parent
 			       "more than the limit of %d features; leave some out", MAX_FEATURES);
 	if (!length || length > MAX_NAME_BYTES || strpbrk(name, "\t\r\n") || strstr(name, ",,") ||
 	    strchr(" ,", *name) || strchr(" ,", name[length - 1]))
-		return fail_at(
-			&builder->lines, line,
-			"'%.80s' cannot name a feature; use 1 to %d bytes, without tabs, two "
-			"commas in a row, or a blank or comma at either end",
-			name, MAX_NAME_BYTES);
+		return fail_at(&builder->lines, line,
+			       "'%.80s' cannot name a feature; use 1 to %d bytes, without tabs, "
+			       "two commas in a row, or a blank or comma at either end",
+			       name, MAX_NAME_BYTES);
 	twin = feature_model_index(model, name, model->feature_count);
 	if (twin != NO_FEATURE)
 		return fail_at(&builder->lines, line,

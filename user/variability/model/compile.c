@@ -145,20 +145,20 @@ static BDD conjoin_by_level(const struct rule *rules, size_t count)
  * and repeat, until they are false alone: then none of them can be spared. */
 static void find_conflict(const struct rule *rules, size_t count, struct answer *answer)
 {
-	BDD culprits = bddtrue;
+	BDD conflicting = bddtrue;
 	size_t found = 0;
 
-	while (culprits != bddfalse && found < CONFLICT_MAX) {
-		BDD all = bdd_addref(culprits);
+	while (conflicting != bddfalse && found < CONFLICT_MAX) {
+		BDD all = bdd_addref(conflicting);
 
 		count = conjoin(rules, count, &all) - 1;
 		answer->conflict[found++] = rules[count].source;
-		culprits = combine(culprits, bdd_addref(rules[count].bdd), bddop_and);
+		conflicting = combine(conflicting, bdd_addref(rules[count].bdd), bddop_and);
 	}
-	answer->conflict_count = culprits == bddfalse ? found : 0;
+	answer->conflict_count = conflicting == bddfalse ? found : 0;
 }
 
-/* Writes a diagram as diagram.h lays it out, and returns its size. */
+/* Writes a diagram as compile.h lays it out, and returns its size. */
 static uint32_t flatten(BDD root, struct node *nodes)
 {
 	const uint32_t depth = bdd_varnum();

@@ -1,12 +1,30 @@
 /* From a feature model to decision diagrams, within limits. */
 #pragma once
 
-#include "user/variability/model/diagram.h"
 #include "user/variability/model/space.h"
 
 #define COMPILE_FEATURES_MAX 16000 /* So that a count fits a long double. */
 #define COMPILE_SECONDS_MAX 20     /* Of CPU time. */
 #define COMPILE_NODES_MAX 12000000 /* With BuDDy's caches, under 1 GB. */
+
+/* A binary decision diagram (Bryant 1986) as a plain array. Each level decides one feature, and
+ * each path from the root to NODE_TRUE is valid however the levels that it skips are decided. */
+enum {
+	NODE_FALSE,
+	NODE_TRUE,
+	NODE_FIRST, /* The first that decides something. */
+};
+
+struct node {
+	uint32_t level;   /* That of the two ends is the number of features. */
+	uint32_t next[2]; /* With the feature off, and on. */
+};
+
+/* Deeper levels come first, so a node follows its children and the last one is the root. */
+struct diagram {
+	struct node *nodes;
+	uint32_t count;
+};
 
 struct compiled {
 	uint32_t *order; /* The feature of each level. */

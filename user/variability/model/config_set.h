@@ -18,8 +18,8 @@ struct config_set {
 
 void config_set_release(struct config_set *set);
 
-/* Neither looks at abstract features. config_set_add() copies, and says whether it was new. What is
- * added need not be in the space. */
+/* Neither looks at abstract features. config_set_add() copies, and returns whether it was new. What
+ * is added need not be in the space. */
 bool config_set_has(const struct config_set *set, const bool *selected);
 bool config_set_add(struct config_set *set, const bool *selected);
 

@@ -73,9 +73,10 @@ int conqueror_read_plm(struct conqueror *reader, const struct xml *root)
 					 xml_child(element, "generationParameter")->text))
 			return -EBADMSG;
 		if (!*id || feature_model_index(reader->ids, id, reader->count - 1) != NO_FEATURE)
-			return fail_at(
-				&reader->builder->lines, element->line,
-				"the id '%.40s' is empty or taken; give each element its own", id);
+			return fail_at(&reader->builder->lines, element->line,
+				       "the id '%.40s' is empty or taken; give each element its "
+				       "own",
+				       id);
 	}
 	for (size_t i = 0; !err && i < reader->count; i++)
 		err = link_plm_element(reader, i);

@@ -42,10 +42,9 @@ static int read_values(struct builder *builder, const struct xml *element, size_
 	    read_number(builder, xml_child(element, "maxValue")->text, element->line, &most))
 		return -EBADMSG;
 	if (least > most || !*step->text)
-		return fail_at(
-			&builder->lines, element->line,
-			"the option has no values; give it a <stepFunction>, and a <minValue> "
-			"up to its <maxValue>");
+		return fail_at(&builder->lines, element->line,
+			       "the option has no values; give it a <stepFunction>, and a "
+			       "<minValue> up to its <maxValue>");
 	tokens = conqueror_start_formula(builder, step->text, step->line);
 	expression_add_values(&tokens, option, least, most);
 	return conqueror_end_formula(&tokens);
@@ -91,10 +90,10 @@ static int read_vm_list(struct conqueror *reader, size_t feature, const struct x
 	while (!err && (name = spelling_next_item(&rest, "|"))) {
 		err = builder_find(reader->builder, name, list->line, &other);
 		if (!err && reader->listed++ == MAX_LISTED)
-			err = fail_at(
-				&reader->builder->lines, list->line,
-				"more than the limit of %d implied and excluded options; use fewer",
-				MAX_LISTED);
+			err = fail_at(&reader->builder->lines, list->line,
+				      "more than the limit of %d implied and excluded options; "
+				      "use fewer",
+				      MAX_LISTED);
 		if (excludes)
 			conqueror_relate(reader, feature, EXCLUDES, other);
 		else

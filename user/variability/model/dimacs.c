@@ -52,10 +52,10 @@ static int read_comment(struct dimacs *dimacs, char *text, size_t line)
 	if (!name)
 		return 0;
 	if (dimacs->labels[variable].name)
-		return fail_at(
-			&dimacs->builder->lines, line,
-			"line %zu has named variable %zu already; remove or reword one comment",
-			dimacs->labels[variable].line, variable);
+		return fail_at(&dimacs->builder->lines, line,
+			       "line %zu has named variable %zu already; remove or reword one "
+			       "comment",
+			       dimacs->labels[variable].line, variable);
 	dimacs->labels[variable] = (struct label){ name, line };
 	return 0;
 }
@@ -97,10 +97,10 @@ static int read_literals(struct dimacs *dimacs, char *rest, size_t line)
 		const long literal = strtol(word, &end, 10), most = (long)dimacs->variables;
 
 		if (*end || literal > most || literal < -most)
-			return fail_at(
-				lines, line,
-				"'%.40s' is not a variable; use 1 to %ld, or their negatives", word,
-				most);
+			return fail_at(lines, line,
+				       "'%.40s' is not a variable; use 1 to %ld, or their "
+				       "negatives",
+				       word, most);
 		if (dimacs->literals++ == MAX_LITERALS)
 			return fail_at(lines, line,
 				       "more than the limit of %d literals; simplify it",

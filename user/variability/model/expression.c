@@ -51,11 +51,11 @@ static const struct infix {
 	{ "-", SUBTRACT, 7 }, { "*", MULTIPLY, 8 }, { "/", DIVIDE, 8 },
 };
 
-struct expression_term {
+struct syntax {
 	enum operation operation;
 	double number;
 	size_t feature, height, count;
-	struct expression_term *operands;
+	struct syntax *operands;
 };
 
 /* The features in a piece of arithmetic, and the numbers that they stand for just now. */
@@ -64,7 +64,7 @@ struct variables {
 	double values[MAX_COMPARED];
 };
 
-static void term_clear(struct expression_term *term)
+static void term_clear(struct syntax *term)
 {
 	while (term->count)
 		term_clear(&term->operands[--term->count]);
@@ -86,8 +86,7 @@ static void spend_step(struct tokens *tokens)
 			    MAX_STEPS);
 }
 
-static void add_operand(struct tokens *tokens, struct expression_term *term,
-			struct expression_term operand)
+static void add_operand(struct tokens *tokens, struct syntax *term, struct syntax operand)
 {
 	*APPEND(term->operands, term->count) = operand;
 	if (term->height <= operand.height)
@@ -95,17 +94,16 @@ static void add_operand(struct tokens *tokens, struct expression_term *term,
 	check_height(tokens, term->height);
 }
 
-static struct expression_term apply(struct tokens *tokens, enum operation operation,
-				    struct expression_term operand)
+static struct syntax apply(struct tokens *tokens, enum operation operation, struct syntax operand)
 {
-	struct expression_term term = { .operation = operation };
+	struct syntax term = { .operation = operation };
 
 	add_operand(tokens, &term, operand);
 	return term;
 }
 
-/* Whether the name at hand is no feature's, but that of an attribute: cache.cost or "cache".cost.
- */
+/* Whether the name at hand is no feature's, but that of an attribute: cache.cost or
+ * "cache".cost. */
 static bool is_attribute(const struct tokens *tokens, const char *name)
 {
 	const struct feature_model *const model = tokens->builder->model;
@@ -118,9 +116,9 @@ static bool is_attribute(const struct tokens *tokens, const char *name)
 	       (*tokens->end == '.' || (owned && tokens->kind == TOKEN_WORD));
 }
 
-static struct expression_term parse_leaf(struct tokens *tokens)
+static struct syntax parse_leaf(struct tokens *tokens)
 {
-	struct expression_term term = { .operation = FEATURE };
+	struct syntax term = { .operation = FEATURE };
 	char *const text = tokens_text(tokens);
 
 	if (tokens->kind == TOKEN_NUMBER) {
@@ -136,11 +134,10 @@ static struct expression_term parse_leaf(struct tokens *tokens)
 	} else if (*tokens->end == '(') {
 		tokens_fail(tokens, "the function %.40s is not read; write the formula out", text);
 	} else if (is_attribute(tokens, text)) {
-		tokens_fail(
-			tokens,
-			"attributes in constraints are not read; at %.40s, write the attribute's "
-			"number times its feature, as in 3 * cache",
-			text);
+		tokens_fail(tokens,
+			    "attributes in constraints are not read; at %.40s, write the "
+			    "attribute's number times its feature, as in 3 * cache",
+			    text);
 	} else if (tokens->stepped != NO_FEATURE && !strcmp(text, "n")) {
 		term.feature = tokens->stepped;
 	} else if (builder_find(tokens->builder, text, tokens->line, &term.feature)) {
@@ -160,10 +157,10 @@ static const struct infix *infix_at(const struct tokens *tokens)
 }
 
 /* Reads up to the first sign that binds no tighter than outer. */
-static struct expression_term parse(struct tokens *tokens, int outer, size_t depth)
+static struct syntax parse(struct tokens *tokens, int outer, size_t depth)
 {
 	const struct infix *infix;
-	struct expression_term term;
+	struct syntax term;
 
 	check_height(tokens, depth);
 	spend_step(tokens);
@@ -198,8 +195,7 @@ static size_t variable_of(const struct variables *variables, size_t feature)
 }
 
 /* Also checks that the term is arithmetic. */
-static void collect(struct tokens *tokens, const struct expression_term *term,
-		    struct variables *variables)
+static void collect(struct tokens *tokens, const struct syntax *term, struct variables *variables)
 {
 	if (term->operation < ADD)
 		tokens_fail(tokens, "a condition stands where a number belongs; join conditions "
@@ -221,7 +217,7 @@ static bool equal(double a, double b)
 	return fabs(a - b) <= 1e-14 * fmin(fabs(a), fabs(b));
 }
 
-static double evaluate(struct tokens *tokens, const struct expression_term *term,
+static double evaluate(struct tokens *tokens, const struct syntax *term,
 		       const struct variables *variables)
 {
 	const double a = term->count > 0 ? evaluate(tokens, &term->operands[0], variables) : 0;
@@ -260,7 +256,7 @@ static double evaluate(struct tokens *tokens, const struct expression_term *term
 
 /* The choices for the variables from first on under which the comparison holds. A feature that is
  * off counts as 0, and a switch that is on as 1. */
-static struct formula expand(struct tokens *tokens, const struct expression_term *comparison,
+static struct formula expand(struct tokens *tokens, const struct syntax *comparison,
 			     struct variables *variables, size_t first)
 {
 	const struct feature *const features = tokens->builder->model->features;
@@ -291,7 +287,7 @@ static struct formula expand(struct tokens *tokens, const struct expression_term
 	return any;
 }
 
-static struct formula compare(struct tokens *tokens, const struct expression_term *comparison)
+static struct formula compare(struct tokens *tokens, const struct syntax *comparison)
 {
 	const struct feature *const features = tokens->builder->model->features;
 	struct variables variables = { 0 };
@@ -302,15 +298,15 @@ static struct formula compare(struct tokens *tokens, const struct expression_ter
 	for (size_t i = 0; i < variables.count; i++)
 		combinations *= fmax((double)features[variables.features[i]].value_count + 1, 2);
 	if (combinations > MAX_COMBINATIONS)
-		tokens_fail(
-			tokens,
-			"a comparison has more than the limit of %d combinations; use fewer values",
-			MAX_COMBINATIONS);
+		tokens_fail(tokens,
+			    "a comparison has more than the limit of %d combinations; use fewer "
+			    "values",
+			    MAX_COMBINATIONS);
 	return tokens->err ? (struct formula){ .kind = FORMULA_OR }
 			   : expand(tokens, comparison, &variables, 0);
 }
 
-static struct formula to_formula(struct tokens *tokens, const struct expression_term *term)
+static struct formula to_formula(struct tokens *tokens, const struct syntax *term)
 {
 	struct formula formula = { .kind = FORMULA_OR };
 
@@ -358,7 +354,7 @@ static char *on_one_line(const char *start, const char *end)
 	return text;
 }
 
-static void add_named(struct formula *all, const struct expression_term *term)
+static void add_named(struct formula *all, const struct syntax *term)
 {
 	if (term->operation == FEATURE)
 		formula_add(all, formula_feature(term->feature));
@@ -369,7 +365,7 @@ static void add_named(struct formula *all, const struct expression_term *term)
 void expression_add_constraint(struct tokens *tokens, unsigned qualifiers)
 {
 	const struct tokens first = *tokens;
-	struct expression_term term = parse(tokens, 0, 0);
+	struct syntax term = parse(tokens, 0, 0);
 	struct formula formula, all_on = { .kind = FORMULA_AND };
 	char *text;
 
@@ -396,7 +392,7 @@ void expression_add_values(struct tokens *tokens, size_t option, double least, d
 {
 	struct variables variables = { .features = { option }, .values = { least }, .count = 1 };
 	double *const value = &variables.values[0];
-	struct expression_term step;
+	struct syntax step;
 
 	tokens->stepped = option;
 	step = parse(tokens, 0, 0);

@@ -11,10 +11,9 @@ struct formula formula_feature(size_t feature)
 
 struct formula formula_not(struct formula operand)
 {
-	struct formula formula = { .kind = FORMULA_NOT, .count = 1 };
+	struct formula formula = { .kind = FORMULA_NOT };
 
-	formula.operands = xcalloc(1, sizeof(operand));
-	formula.operands[0] = operand;
+	formula_add(&formula, operand);
 	return formula;
 }
 

@@ -1,6 +1,6 @@
 /* A level must remember about one bit for each constraint that spans it, so its width grows
- * exponentially with their number. Whatever hangs on the rest by one constraint is set aside, and
- * the remaining knot is laid out by annealing, to make the sum of those widths small. */
+ * exponentially with their number. Whatever hangs on the others by one constraint is set aside, and
+ * the rest is laid out by annealing, to make the sum of those widths small. */
 #include "user/variability/model/order.h"
 
 #include <stdlib.h>
@@ -11,7 +11,7 @@
 
 #define GROWTH 1.6      /* Of a level's width, for each net that spans it. */
 #define SPANS_MAX 1000  /* Keeps widths finite. */
-#define SWEEPS_MAX 1000 /* A sweep moves each feature of the knot once. */
+#define SWEEPS_MAX 1000 /* A sweep moves each feature of the rest once. */
 #define WORK_MAX 1e8    /* Features and pins looked at, in peeling and again in annealing. */
 #define HEAT 0.5        /* The share by which a move may worsen the order, at first. */
 #define COOLING 4       /* The heat falls by e to this power. */
@@ -22,10 +22,10 @@ struct index_list {
 };
 
 struct vertex {
-	struct index_list edges;   /* The constraints that name the feature. */
-	struct index_list hangers; /* Peeled features, which follow this one. */
-	struct index_list net;     /* The knot's part of all constraints that this feature heads. */
-	uint32_t weight;           /* Itself and all that hangs on it; 0 once it is peeled. */
+	struct index_list edges;      /* The constraints that name the feature. */
+	struct index_list dependents; /* Peeled features, which follow this one. */
+	struct index_list net; /* The rest's part of all constraints that this feature heads. */
+	uint32_t weight;       /* Itself and all that hangs on it; 0 once it is peeled. */
 	uint32_t place;
 	size_t mark;
 };
@@ -33,7 +33,7 @@ struct vertex {
 struct graph {
 	struct vertex *vertices;
 	struct index_list *edges; /* The features of each constraint. */
-	struct index_list knot;
+	struct index_list rest;
 	size_t stamp, work;
 	double widths[SPANS_MAX + 1];
 };
@@ -58,8 +58,8 @@ static void collect(struct graph *graph, const struct formula *formula, uint32_t
 }
 
 /* Of an edge's features that are not peeled: how many there are, and the first in the file. */
-static size_t survey(struct graph *graph, const struct index_list *edge, uint32_t but,
-		     uint32_t *first)
+static size_t count_unpeeled(struct graph *graph, const struct index_list *edge, uint32_t but,
+			     uint32_t *first)
 {
 	size_t count = 0;
 
@@ -84,7 +84,7 @@ static bool peel(struct graph *graph, uint32_t feature)
 	vertex->mark = ++graph->stamp;
 	for (size_t i = 0; vertex->weight && i < vertex->edges.count; i++) {
 		const struct index_list *const edge = &graph->edges[vertex->edges.items[i]];
-		const size_t count = survey(graph, edge, feature, &first);
+		const size_t count = count_unpeeled(graph, edge, feature, &first);
 
 		if (count > most) {
 			most = count;
@@ -99,14 +99,14 @@ static bool peel(struct graph *graph, uint32_t feature)
 	}
 	if (!most || neighbours > most)
 		return false;
-	add(&graph->vertices[anchor].hangers, feature);
+	add(&graph->vertices[anchor].dependents, feature);
 	graph->vertices[anchor].weight += vertex->weight;
 	vertex->weight = 0;
 	return true;
 }
 
 /* From the end of the file, since children come after their parents. */
-static void find_knot(struct graph *graph, uint32_t feature_count)
+static void find_rest(struct graph *graph, uint32_t feature_count)
 {
 	for (bool peeled = true; peeled;) {
 		peeled = false;
@@ -115,7 +115,7 @@ static void find_knot(struct graph *graph, uint32_t feature_count)
 	}
 	for (uint32_t i = 0; i < feature_count; i++)
 		if (graph->vertices[i].weight)
-			add(&graph->knot, i);
+			add(&graph->rest, i);
 }
 
 /* Constraints with one head, such as a parent's with each child, share the bit that is its value.
@@ -124,16 +124,16 @@ static size_t find_nets(struct graph *graph)
 {
 	size_t pins = 0;
 
-	for (size_t k = 0; k < graph->knot.count; k++) {
-		struct vertex *const vertex = &graph->vertices[graph->knot.items[k]];
+	for (size_t k = 0; k < graph->rest.count; k++) {
+		struct vertex *const vertex = &graph->vertices[graph->rest.items[k]];
 
 		graph->stamp++;
 		for (size_t i = 0; i < vertex->edges.count; i++) {
 			const struct index_list *const edge = &graph->edges[vertex->edges.items[i]];
 			uint32_t head;
 
-			if (survey(graph, edge, UINT32_MAX, &head) < 2 ||
-			    head != graph->knot.items[k])
+			if (count_unpeeled(graph, edge, UINT32_MAX, &head) < 2 ||
+			    head != graph->rest.items[k])
 				continue;
 			for (size_t j = 0; j < edge->count; j++) {
 				struct vertex *const other = &graph->vertices[edge->items[j]];
@@ -148,19 +148,19 @@ static size_t find_nets(struct graph *graph)
 	return pins;
 }
 
-/* A gap between the features of the knot, while one of them is lifted out. */
+/* A gap between the features of the rest, while one of them is taken out. */
 struct gap {
-	int before, after; /* Nets that span it if the lifted one goes before it, and after it. */
-	double cost;       /* Of the whole order, with the lifted one here. */
+	int before, after; /* Nets that span it if the moved one goes before it, and after it. */
+	double cost;       /* Of the whole order, with the moved one here. */
 };
 
-static void count_spans(const struct graph *graph, uint32_t lifted, struct gap *gaps)
+static void count_spans(const struct graph *graph, uint32_t moved, struct gap *gaps)
 {
-	const size_t count = graph->knot.count;
+	const size_t count = graph->rest.count;
 
 	memset(gaps, 0, count * sizeof(*gaps));
 	for (size_t k = 0; k < count; k++) {
-		const struct index_list *const net = &graph->vertices[graph->knot.items[k]].net;
+		const struct index_list *const net = &graph->vertices[graph->rest.items[k]].net;
 		uint32_t low = UINT32_MAX, high = 0;
 		bool holds = false;
 
@@ -169,7 +169,7 @@ static void count_spans(const struct graph *graph, uint32_t lifted, struct gap *
 		for (size_t i = 0; i < net->count; i++) {
 			const uint32_t place = graph->vertices[net->items[i]].place;
 
-			if (net->items[i] == lifted) {
+			if (net->items[i] == moved) {
 				holds = true;
 			} else {
 				low = place < low ? place : low;
@@ -197,37 +197,37 @@ static double size_of(const struct graph *graph, uint32_t feature, int spans)
 static void move(struct graph *graph, size_t from, double slack, struct ct_random *random,
 		 struct gap *gaps)
 {
-	uint32_t *const knot = graph->knot.items;
-	const size_t last = graph->knot.count - 1;
-	const uint32_t lifted = knot[from];
+	uint32_t *const rest = graph->rest.items;
+	const size_t last = graph->rest.count - 1;
+	const uint32_t moved = rest[from];
 	size_t to = from, choices = 0;
 	double sum = 0;
 
-	memmove(&knot[from], &knot[from + 1], (last - from) * sizeof(*knot));
-	knot[last] = lifted;
+	memmove(&rest[from], &rest[from + 1], (last - from) * sizeof(*rest));
+	rest[last] = moved;
 	for (size_t i = 0; i < last; i++)
-		graph->vertices[knot[i]].place = i;
-	count_spans(graph, lifted, gaps);
+		graph->vertices[rest[i]].place = i;
+	count_spans(graph, moved, gaps);
 	for (size_t i = 0; i <= last; i++) {
-		sum += i ? size_of(graph, knot[i - 1], gaps[i].after) : 0;
-		gaps[i].cost = sum + size_of(graph, lifted, gaps[i].before);
+		sum += i ? size_of(graph, rest[i - 1], gaps[i].after) : 0;
+		gaps[i].cost = sum + size_of(graph, moved, gaps[i].before);
 	}
 	sum = 0;
 	for (size_t i = last; i--;) {
-		sum += size_of(graph, knot[i], gaps[i + 1].before);
+		sum += size_of(graph, rest[i], gaps[i + 1].before);
 		gaps[i].cost += sum;
 	}
 	for (size_t i = 0; i <= last; i++)
 		if (gaps[i].cost <= gaps[from].cost * slack && !ct_random_below(random, ++choices))
 			to = i;
-	memmove(&knot[to + 1], &knot[to], (last - to) * sizeof(*knot));
-	knot[to] = lifted;
+	memmove(&rest[to + 1], &rest[to], (last - to) * sizeof(*rest));
+	rest[to] = moved;
 }
 
-/* A knot too large for many sweeps gets less heat, so that it keeps the file's order. */
+/* A remainder too large for many sweeps gets less heat, so that it keeps the file's order. */
 static void anneal(struct graph *graph)
 {
-	const size_t count = graph->knot.count, pins = find_nets(graph);
+	const size_t count = graph->rest.count, pins = find_nets(graph);
 	const double affordable = WORK_MAX / (double)(count * (count + pins));
 	const double sweeps = affordable < SWEEPS_MAX ? affordable : SWEEPS_MAX;
 	const size_t moves = pins ? (size_t)(sweeps * (double)count) : 0;
@@ -249,11 +249,11 @@ static void anneal(struct graph *graph)
 /* Returns the end of what it wrote. */
 static uint32_t *unfold(const struct graph *graph, uint32_t feature, uint32_t *order)
 {
-	const struct index_list *const hangers = &graph->vertices[feature].hangers;
+	const struct index_list *const dependents = &graph->vertices[feature].dependents;
 
 	*order++ = feature;
-	for (size_t i = hangers->count; i--;)
-		order = unfold(graph, hangers->items[i], order);
+	for (size_t i = dependents->count; i--;)
+		order = unfold(graph, dependents->items[i], order);
 	return order;
 }
 
@@ -276,19 +276,19 @@ void order_features(const struct feature_model *model, uint32_t *order)
 	}
 	for (size_t i = 0; i < model->constraint_count; i++)
 		collect(&graph, &model->constraints[i].formula, i);
-	find_knot(&graph, model->feature_count);
+	find_rest(&graph, model->feature_count);
 	anneal(&graph);
-	for (size_t i = 0; i < graph.knot.count; i++)
-		order = unfold(&graph, graph.knot.items[i], order);
+	for (size_t i = 0; i < graph.rest.count; i++)
+		order = unfold(&graph, graph.rest.items[i], order);
 
 	for (size_t i = 0; i < model->feature_count; i++) {
 		free(graph.vertices[i].edges.items);
-		free(graph.vertices[i].hangers.items);
+		free(graph.vertices[i].dependents.items);
 		free(graph.vertices[i].net.items);
 	}
 	for (size_t i = 0; i < model->constraint_count; i++)
 		free(graph.edges[i].items);
-	free(graph.knot.items);
+	free(graph.rest.items);
 	free(graph.edges);
 	free(graph.vertices);
 }

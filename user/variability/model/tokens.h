@@ -40,14 +40,14 @@ bool tokens_take(struct tokens *tokens, const char *text);
 /* The token without its quotes. The caller frees it. */
 char *tokens_text(const struct tokens *tokens);
 
-/* Ends the text with an error that has been reported. */
+/* Ends the text with an error whose message has been added. */
 void tokens_stop(struct tokens *tokens, int err);
 
-/* Reports the first error only. */
+/* Keeps the first error only. */
 #define tokens_fail(tokens, ...)                                                                   \
 	tokens_stop(tokens, (tokens)->err ? (tokens)->err                                          \
 					  : fail_at(&(tokens)->builder->lines, (tokens)->line,     \
 						    __VA_ARGS__))
 
-/* Reports that something else belongs in the token's place. */
+/* Fails, since something else belongs in the token's place. */
 void tokens_expected(struct tokens *tokens, const char *what);

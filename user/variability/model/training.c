@@ -150,11 +150,11 @@ static int apply_features(struct training *training, size_t target, struct error
 	int err;
 
 	if (feature_model_find(features, training->target) != NO_FEATURE)
-		return fail(
-			error, -EINVAL,
-			"%s: the target '%s' is a feature of %s; name the measured column with %s",
-			training->data.name, training->target, features->name,
-			setting_name(error, SETTING_TARGET));
+		return fail(error, -EINVAL,
+			    "%s: the target '%s' is a feature of %s; name the measured column "
+			    "with %s",
+			    training->data.name, training->target, features->name,
+			    setting_name(error, SETTING_TARGET));
 	err = audit_take(features, training->data.file, target, &training->audit, error);
 	if (!err)
 		err = features_relevant(features, &training->relevant, error);

@@ -3,19 +3,18 @@
 #include "user/variability/model/prediction.h"
 #include "user/variability/model/unvaried.h"
 
-static int score(void *context, const bool *selected, size_t count, double *scores,
-		 struct error *error)
+static int score(void *context, const bool *selected, size_t count, double *scores)
 {
 	const struct best *const best = context;
 	const int err = configurations_predict(space_model(best->space), best->model, selected,
-					       count, scores, error);
+					       count, scores, best->error);
 
 	for (size_t i = 0; !err && !best->maximize && i < count; i++)
 		scores[i] *= -1;
 	return err;
 }
 
-int best_find(struct best *best, struct error *error)
+int best_find(struct best *best)
 {
 	const struct local_search search = { .space = best->space,
 					     .wanted = best->count,
@@ -25,21 +24,21 @@ int best_find(struct best *best, struct error *error)
 					     .seed = best->seed,
 					     .score = score,
 					     .context = best };
-	const int err = local_search_run(&search, &best->ranking, error);
+	const int err = local_search_run(&search, &best->ranking);
 
 	if (err)
 		return err;
 	if (!best->ranking.count)
-		return fail(error, -EDOM, "the model predicts no number; train it again");
+		return fail(best->error, -EDOM, "the model predicts no number; train it again");
 	for (size_t i = 0; !best->maximize && i < best->ranking.count; i++)
 		best->ranking.each[i].score *= -1;
 	best->unvaried = json_array();
 	return unvaried_warn(space_model(best->space), best->model, best->ranking.each[0].selected,
-			     best->unvaried, error);
+			     best->unvaried, best->error);
 }
 
 void best_release(struct best *best)
 {
 	json_decref(best->unvaried);
-	ranking_release(&best->ranking);
+	top_list_release(&best->ranking);
 }

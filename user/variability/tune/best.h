@@ -14,10 +14,11 @@ struct best {
 	struct ct_model *model;
 	uint64_t count, seed;
 	bool maximize;
+	struct error *error;
 
-	struct ranking ranking; /* The best first, with the predictions as scores. */
-	json_t *unvaried;       /* Of the first, as unvaried_warn() gives them. */
+	struct top_list ranking; /* The best first, with the predictions as scores. */
+	json_t *unvaried;        /* Of the first, as unvaried_warn() gives them. */
 };
 
-int best_find(struct best *best, struct error *error); /* Release it even after an error. */
+int best_find(struct best *best); /* Release it even after an error. */
 void best_release(struct best *best);

@@ -13,8 +13,7 @@ struct invocation_options {
 	const char *template, *rendered; /* Paths: both or neither. */
 };
 
-/* An invocation, or one that is filled in. It owns its members, and those not asked for are NULL.
- */
+/* As given, or filled in. It owns its members, and those not asked for are NULL. */
 struct invocation {
 	const struct invocation_options *options;
 	char **before, **command, **after, **variables;

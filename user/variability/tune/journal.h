@@ -1,6 +1,6 @@
 /* The runs of a tuning session, as a CSV file that `train` reads: a column for each feature, how
- * the run ended, a digest of what was run, and last the value. The file is whole at every moment.
- */
+ * the run ended, a digest of what was run, and last the value. The file is whole at every
+ * moment. */
 #pragma once
 
 #include "user/variability/tune/invocation.h"

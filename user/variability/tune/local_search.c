@@ -13,7 +13,7 @@
 struct search_state {
 	const struct local_search *request;
 	const struct feature_model *model;
-	struct ranking *ranking;
+	struct top_list *ranking;
 	size_t width, room, scored;
 	bool *batch; /* Room for BATCH_MIN configurations, or for one a feature. */
 	double *scores;
@@ -32,7 +32,7 @@ static bool *slot(const struct search_state *state, size_t index)
 
 static void rank(const struct search_state *state, const bool *selected, double score)
 {
-	struct ranking *const ranking = state->ranking;
+	struct top_list *const ranking = state->ranking;
 	size_t place = ranking->count;
 
 	while (place && ranking->each[place - 1].score < score)
@@ -50,10 +50,10 @@ static void rank(const struct search_state *state, const bool *selected, double 
 		(struct ranked){ xmemdup(selected, state->width, sizeof(bool)), score, false };
 }
 
-static int score_batch(struct search_state *state, size_t count, struct error *error)
+static int score_batch(struct search_state *state, size_t count)
 {
 	const struct local_search *const request = state->request;
-	const int err = request->score(request->context, state->batch, count, state->scores, error);
+	const int err = request->score(request->context, state->batch, count, state->scores);
 
 	for (size_t i = 0; !err && i < count; i++)
 		rank(state, slot(state, i), state->scores[i]);
@@ -61,7 +61,7 @@ static int score_batch(struct search_state *state, size_t count, struct error *e
 	return err;
 }
 
-static int score_sample(struct search_state *state, struct error *error)
+static int score_sample(struct search_state *state)
 {
 	const struct space *const space = state->request->space;
 	const bool whole = state->ranking->proven;
@@ -75,7 +75,7 @@ static int score_sample(struct search_state *state, struct error *error)
 		else
 			space_draw(space, &random, slot(state, i % BATCH_MIN));
 		if ((i + 1) % BATCH_MIN == 0 || i + 1 == total)
-			err = score_batch(state, i % BATCH_MIN + 1, error);
+			err = score_batch(state, i % BATCH_MIN + 1);
 	}
 	return err;
 }
@@ -99,8 +99,7 @@ static int best_flip_first(const void *left, const void *right)
 
 /* Turns each feature alone. Then it turns those that helped one on top of the other, the best
  * first, which crosses a thousand features in a few calls. */
-static int explore(struct search_state *state, const bool *selected, double score,
-		   struct error *error)
+static int explore(struct search_state *state, const bool *selected, double score)
 {
 	/* A copy, since an entry may be pushed out meanwhile. */
 	bool *const from = xmemdup(selected, state->width, sizeof(bool));
@@ -114,7 +113,7 @@ static int explore(struct search_state *state, const bool *selected, double scor
 		turn(state, from, i, !from[i], slot(state, count));
 		flips[count++].feature = i;
 	}
-	err = score_batch(state, count, error);
+	err = score_batch(state, count);
 	for (size_t i = 0; !err && i < count; i++)
 		if (state->scores[i] > score)
 			flips[helpful++] = (struct flip){ flips[i].feature, state->scores[i] };
@@ -123,13 +122,13 @@ static int explore(struct search_state *state, const bool *selected, double scor
 		turn(state, i ? slot(state, i - 1) : from, flips[i].feature,
 		     !from[flips[i].feature], slot(state, i));
 	if (helpful > 1)
-		err = score_batch(state, helpful, error);
+		err = score_batch(state, helpful);
 	free(flips);
 	free(from);
 	return err;
 }
 
-static struct ranked *highest_unexplored(const struct ranking *ranking)
+static struct ranked *highest_unexplored(const struct top_list *ranking)
 {
 	for (size_t i = 0; i < ranking->count; i++)
 		if (!ranking->each[i].explored)
@@ -137,11 +136,11 @@ static struct ranked *highest_unexplored(const struct ranking *ranking)
 	return NULL;
 }
 
-static int score_neighbours(struct search_state *state, struct error *error)
+static int score_neighbours(struct search_state *state)
 {
 	const struct local_search *const request = state->request;
 	const size_t limit = state->scored + request->neighbours;
-	int err = request->start ? explore(state, request->start, INFINITY, error) : 0;
+	int err = request->start ? explore(state, request->start, INFINITY) : 0;
 
 	while (!err && state->scored < limit) {
 		struct ranked *const entry = highest_unexplored(state->ranking);
@@ -149,12 +148,12 @@ static int score_neighbours(struct search_state *state, struct error *error)
 		if (!entry)
 			break;
 		entry->explored = true;
-		err = explore(state, entry->selected, entry->score, error);
+		err = explore(state, entry->selected, entry->score);
 	}
 	return err;
 }
 
-int local_search_run(const struct local_search *request, struct ranking *out, struct error *error)
+int local_search_run(const struct local_search *request, struct top_list *out)
 {
 	const struct feature_model *const model = space_model(request->space);
 	const size_t width = model->feature_count, slots = width > BATCH_MIN ? width : BATCH_MIN;
@@ -169,11 +168,11 @@ int local_search_run(const struct local_search *request, struct ranking *out, st
 	};
 	int err;
 
-	*out = (struct ranking){ .each = xcalloc(state.room, sizeof(*out->each)),
-				 .proven = space_count(request->space) <= request->whole };
-	err = score_sample(&state, error);
+	*out = (struct top_list){ .each = xcalloc(state.room, sizeof(*out->each)),
+				  .proven = space_count(request->space) <= request->whole };
+	err = score_sample(&state);
 	if (!err && !out->proven)
-		err = score_neighbours(&state, error);
+		err = score_neighbours(&state);
 	while (out->count > request->wanted)
 		free(out->each[--out->count].selected);
 	free(state.batch);
@@ -181,7 +180,7 @@ int local_search_run(const struct local_search *request, struct ranking *out, st
 	return err;
 }
 
-void ranking_release(struct ranking *ranking)
+void top_list_release(struct top_list *ranking)
 {
 	for (size_t i = 0; i < ranking->count; i++)
 		free(ranking->each[i].selected);

@@ -14,8 +14,7 @@ struct local_search {
 	uint64_t seed;
 
 	/* Scores count configurations that follow each other. One that gets NAN is left out. */
-	int (*score)(void *context, const bool *selected, size_t count, double *scores,
-		     struct error *error);
+	int (*score)(void *context, const bool *selected, size_t count, double *scores);
 	void *context;
 };
 
@@ -25,12 +24,12 @@ struct ranked {
 	bool explored; /* Its neighbours have been scored. */
 };
 
-struct ranking {
+struct top_list {
 	struct ranked *each; /* The highest first; among equals, the first found. */
 	size_t count;
 	bool proven; /* The whole space was scored. */
 };
 
 /* Fails only if score does. Release *out either way. */
-int local_search_run(const struct local_search *request, struct ranking *out, struct error *error);
-void ranking_release(struct ranking *ranking);
+int local_search_run(const struct local_search *request, struct top_list *out);
+void top_list_release(struct top_list *ranking);

@@ -69,9 +69,7 @@ static bool is_edited(const struct rendered_file *file, const struct rendered_na
 
 /* A pipe or a device holds nothing to keep, and is not acted on. */
 static int with_names(struct rendered_file *file,
-		      int (*act)(struct rendered_file *file, const struct rendered_names *names,
-				 struct error *error),
-		      struct error *error)
+		      int (*act)(struct rendered_file *file, const struct rendered_names *names))
 {
 	struct rendered_names names;
 	int err = 0;
@@ -80,19 +78,19 @@ static int with_names(struct rendered_file *file,
 		return 0;
 	if (location_find(file->path, 0, &names.at))
 		return path_fail(file->path, "render to a file in a folder that you can write",
-				 error);
+				 file->error);
 	names.original = xasprintf("%s" ORIGINAL_SUFFIX, names.at.name);
 	names.copy = xasprintf("%s" COPY_SUFFIX, names.at.name);
 	if (!names.at.status.st_mode || (S_ISREG(names.at.status.st_mode) && !names.at.in_proc))
-		err = act(file, &names, error);
+		err = act(file, &names);
 	free(names.original);
 	free(names.copy);
 	location_release(&names.at);
 	return err;
 }
 
-/* Makes room for a newer original. An older one that differs from it takes the first free number.
- */
+/* Makes room for a newer original. An older one that differs from it takes the first free
+ * number. */
 static int retire_original(const struct rendered_names *names, struct error *error)
 {
 	const struct location *const at = &names->at;
@@ -119,8 +117,7 @@ static int retire_original(const struct rendered_names *names, struct error *err
 	return 0;
 }
 
-static int set_aside(struct rendered_file *file, const struct rendered_names *names,
-		     struct error *error)
+static int set_aside(struct rendered_file *file, const struct rendered_names *names)
 {
 	const struct location *const at = &names->at;
 	int err = 0;
@@ -128,7 +125,7 @@ static int set_aside(struct rendered_file *file, const struct rendered_names *na
 	if (has_original(names)) {
 		file->text = text_of(names, names->copy);
 		if (!is_edited(file, names)) {
-			note(error,
+			note(file->error,
 			     "%s" ORIGINAL_SUFFIX
 			     " is left from an earlier session, and will be put back at the end",
 			     at->path);
@@ -136,11 +133,11 @@ static int set_aside(struct rendered_file *file, const struct rendered_names *na
 		}
 		free(file->text);
 		file->text = NULL;
-		err = retire_original(names, error);
+		err = retire_original(names, file->error);
 	}
 	if (!err && at->status.st_mode &&
 	    linkat(at->folder, at->name, at->folder, names->original, 0))
-		err = fail(error, last_error(),
+		err = fail(file->error, last_error(),
 			   "cannot keep %s as %s" ORIGINAL_SUFFIX
 			   ": %m; move it away, or render elsewhere",
 			   at->path, at->path);
@@ -149,28 +146,26 @@ static int set_aside(struct rendered_file *file, const struct rendered_names *na
 
 int rendered_file_open(const char *path, struct rendered_file *file, struct error *error)
 {
-	*file = (struct rendered_file){ .path = path };
-	return with_names(file, set_aside, error);
+	*file = (struct rendered_file){ .path = path, .error = error };
+	return with_names(file, set_aside);
 }
 
-static int refuse_edit(struct rendered_file *file, const struct rendered_names *names,
-		       struct error *error)
+static int refuse_edit(struct rendered_file *file, const struct rendered_names *names)
 {
 	if (!is_edited(file, names))
 		return 0;
-	return fail(error, -EBUSY,
+	return fail(file->error, -EBUSY,
 		    "%s was changed during tuning; the same command does the rest. If the program "
 		    "rewrites it, render to another file and copy that in %s",
-		    names->at.path, setting_name(error, SETTING_BEFORE));
+		    names->at.path, setting_name(file->error, SETTING_BEFORE));
 }
 
-int rendered_file_check(struct rendered_file *file, struct error *error)
+int rendered_file_check(struct rendered_file *file)
 {
-	return with_names(file, refuse_edit, error);
+	return with_names(file, refuse_edit);
 }
 
-static int keep_copy(struct rendered_file *file, const struct rendered_names *names,
-		     struct error *error)
+static int keep_copy(struct rendered_file *file, const struct rendered_names *names)
 {
 	const size_t size = strlen(file->text);
 	int fd, err = 0;
@@ -178,52 +173,51 @@ static int keep_copy(struct rendered_file *file, const struct rendered_names *na
 	unlinkat(names->at.folder, names->copy, 0);
 	fd = openat(names->at.folder, names->copy, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0600);
 	if (fd < 0 || dprintf(fd, "%s", file->text) != (ssize_t)size)
-		err = fail(error, last_error(), "%s" COPY_SUFFIX ": %m; render elsewhere",
+		err = fail(file->error, last_error(), "%s" COPY_SUFFIX ": %m; render elsewhere",
 			   names->at.path);
 	if (fd >= 0) {
-		invoker_give(fd, error);
+		invoker_give(fd, file->error);
 		close(fd);
 	}
 	return err;
 }
 
-int rendered_file_write(struct rendered_file *file, const char *text, struct error *error)
+int rendered_file_write(struct rendered_file *file, const char *text)
 {
 	struct output output;
 	int err;
 
 	if (!file->path)
 		return 0;
-	err = output_open(&(struct destination){ .path = file->path }, &output, error);
+	err = output_open(&(struct destination){ .path = file->path }, &output, file->error);
 	if (err)
 		return err;
 	fputs(text, output.stream);
 	/* The slow part comes first, so that the file is replaced just after it was checked. */
 	if (!fflush(output.stream))
 		fsync(fileno(output.stream));
-	err = output_close(&output, rendered_file_check(file, error), error);
+	err = output_close(&output, rendered_file_check(file), file->error);
 	if (err)
 		return err;
 	free(file->text);
 	file->text = xstrdup(text);
-	return with_names(file, keep_copy, error);
+	return with_names(file, keep_copy);
 }
 
-static int put_back(struct rendered_file *file, const struct rendered_names *names,
-		    struct error *error)
+static int put_back(struct rendered_file *file, const struct rendered_names *names)
 {
 	const struct location *const at = &names->at;
 
 	if (is_edited(file, names)) {
 		if (has_original(names))
-			note(error,
+			note(file->error,
 			     "%s stays as it was changed; the original is %s" ORIGINAL_SUFFIX,
 			     at->path, at->path);
 	} else if (!renameat(at->folder, names->original, at->folder, at->name)) {
 		/* Renaming does nothing if the two are still one file. */
 		unlinkat(at->folder, names->original, 0);
 	} else if (errno != ENOENT || (at->status.st_mode && unlinkat(at->folder, at->name, 0))) {
-		return fail(error, last_error(),
+		return fail(file->error, last_error(),
 			    "cannot restore %s: %m; the original, if any, is %s" ORIGINAL_SUFFIX,
 			    at->path, at->path);
 	}
@@ -231,9 +225,9 @@ static int put_back(struct rendered_file *file, const struct rendered_names *nam
 	return 0;
 }
 
-int rendered_file_close(struct rendered_file *file, struct error *error)
+int rendered_file_close(struct rendered_file *file)
 {
-	const int err = with_names(file, put_back, error);
+	const int err = with_names(file, put_back);
 
 	free(file->text);
 	return err;

@@ -68,7 +68,7 @@ static int run_once(const struct runner *runner, const struct invocation *filled
 					   .limit_ns = runner->limit_ns };
 	struct child_spec before = common, command = common, after = common;
 	struct child *children[] = { NULL, NULL, NULL }; /* After, before, and none. */
-	int err = rendered_file_write(runner->rendered, filled->file, error);
+	int err = rendered_file_write(runner->rendered, filled->file);
 
 	if (err)
 		return err;
@@ -89,7 +89,7 @@ static int run_once(const struct runner *runner, const struct invocation *filled
 	child_stop(children[0], error);
 	child_stop(children[1], error);
 	/* With another file than the rendered one, the run says nothing of its configuration. */
-	if ((!err || is_outcome(err)) && rendered_file_check(runner->rendered, error))
+	if ((!err || is_outcome(err)) && rendered_file_check(runner->rendered))
 		return -EBUSY;
 	return err;
 }

@@ -119,7 +119,7 @@ static struct ct_surrogate *learn(const struct guide *guide, bool success, uint6
 
 /* What a run is worth, times its chance of success (Gelbart et al. 2014). One that will probably
  * fail comes after all others, or the doubt that a failure never removes would keep attracting. */
-static double promise_of(const struct guide *guide, const bool *selected)
+static double worth_of(const struct guide *guide, const bool *selected)
 {
 	const enum search_aim aim = guide->search->aim;
 	int32_t point[SEARCH_OPTIONS_MAX];
@@ -139,13 +139,12 @@ static double promise_of(const struct guide *guide, const bool *selected)
 	return chance * ct_surrogate_improvement(guide->value, point, aim == SEARCH_MAXIMUM);
 }
 
-static int score(void *context, const bool *selected, size_t count, double *scores,
-		 struct error *error __attribute__((unused)))
+static int score(void *context, const bool *selected, size_t count, double *scores)
 {
 	const struct guide *const guide = context;
 
 	for (size_t i = 0; i < count; i++)
-		scores[i] = promise_of(guide, &selected[i * guide->search->model->feature_count]);
+		scores[i] = worth_of(guide, &selected[i * guide->search->model->feature_count]);
 	return 0;
 }
 
@@ -164,7 +163,7 @@ static const bool *best_run(const struct guide *guide)
 	return best;
 }
 
-static bool choose(struct guide *guide, struct ct_random *random, bool *next, struct error *error)
+static bool choose(struct guide *guide, struct ct_random *random, bool *next)
 {
 	const struct search *const search = guide->search;
 	/* Without values all are tied, and only a sample breaks ties at random. */
@@ -178,15 +177,15 @@ static bool choose(struct guide *guide, struct ct_random *random, bool *next, st
 					      .seed = ct_random_next(random),
 					      .score = score,
 					      .context = guide };
-	struct ranking ranking = { 0 };
+	struct top_list ranking = { 0 };
 	const bool *chosen;
 
 	if (guide->value || guide->success)
-		local_search_run(&request, &ranking, error);
+		local_search_run(&request, &ranking);
 	chosen = ranking.count ? ranking.each[0].selected : config_set_draw(&guide->tried, random);
 	if (chosen)
 		memcpy(next, chosen, search->model->feature_count * sizeof(*next));
-	ranking_release(&ranking);
+	top_list_release(&ranking);
 	return chosen;
 }
 
@@ -208,7 +207,7 @@ bool search_next(const struct search *search, const struct search_run *runs, siz
 	guide.value = learn(&guide, false, ct_random_next(&random));
 	guide.success = learn(&guide, true, ct_random_next(&random));
 	*estimated_error = guide.value ? ct_surrogate_fault(guide.value) : NAN;
-	found = choose(&guide, &random, next, error);
+	found = choose(&guide, &random, next);
 
 	ct_surrogate_free(guide.value);
 	ct_surrogate_free(guide.success);

@@ -265,7 +265,7 @@ int tuning_run(struct tuning *tuning, struct error *error)
 			  options->journal);
 	if (tuning->journal.fingerprint.narrowed)
 		saved = journal_save(&tuning->journal, error);
-	restored = rendered_file_close(&tuning->rendered, error);
+	restored = rendered_file_close(&tuning->rendered);
 	if (!err)
 		err = saved;
 	return err ? err : restored;

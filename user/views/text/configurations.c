@@ -118,7 +118,7 @@ void sample_print_table(const struct config_set *set, enum format format, FILE *
 
 void best_print(const struct best *best, enum format format)
 {
-	const struct ranking *const ranking = &best->ranking;
+	const struct top_list *const ranking = &best->ranking;
 	const struct column columns[] = {
 		{ "rank", "RANK", COLUMN_NUMBER, 0 },
 		{ "predicted", "PREDICTED", COLUMN_NUMBER, rows_decimals(ranking->each[0].score) },

@@ -9,8 +9,7 @@
 
 /* Features come in pairs that exclude each other. In pair k, from 1, the first is worth k and the
  * second 2k + 0.5. */
-static int worth(void *context, const bool *selected, size_t count, double *scores,
-		 struct error *error __attribute__((unused)))
+static int worth(void *context, const bool *selected, size_t count, double *scores)
 {
 	const size_t *const pairs = context;
 
@@ -36,7 +35,7 @@ static void expect_the_best(size_t pairs, bool proven)
 					.context = &pairs };
 	struct feature_model *model;
 	struct space *space;
-	struct ranking ranking;
+	struct top_list ranking;
 	char *text;
 	size_t size;
 	FILE *const stream = xmemstream(&text, &size);
@@ -48,14 +47,14 @@ static void expect_the_best(size_t pairs, bool proven)
 	cr_assert_eq(feature_model_read(scratch_file("pairs.cnf", text), &model, ERROR), 0);
 	cr_assert_eq(space_compile(model, NULL, &space, ERROR), 0);
 	request.space = space;
-	cr_assert_eq(local_search_run(&request, &ranking, ERROR), 0);
+	cr_assert_eq(local_search_run(&request, &ranking), 0);
 	cr_expect_eq(ranking.proven, proven);
 	cr_assert_eq(ranking.count, WANTED);
 	for (size_t i = 0; i < WANTED; i++) {
 		cr_expect_eq(ranking.each[i].score, top - losses[i]);
 		cr_expect_null(configuration_broken(model, ranking.each[i].selected));
 	}
-	ranking_release(&ranking);
+	top_list_release(&ranking);
 	space_free(space);
 	feature_model_free(model);
 	free(text);
