@@ -90,6 +90,6 @@ teardown() {
 	done
 	cotenant blame -d 1500ms --no-counters --cgroup "$cgroup/web" --cgroup "$cgroup/batch" \
 		--tenant '*/web' --json | tee verdicts
-	jq -e '.metric == null and (.tenants[0] | .harm != null and
-		(.suspects[0].name // "" | endswith("batch")))' verdicts
+	jq -e '.metric == null and (.tenants[0] | .verdict == "neighbour" and
+		.harm == "wait" and (.culprit | endswith("/batch")))' verdicts
 }

@@ -26,7 +26,7 @@ static const struct table {
 	{ "cpu", "?,?,?", UNSEALED },
 	{ "tenant", "?,?,?,?,?,?", UNSEALED },
 	{ "interval", "?,?,?,?,?,0", INTERVALS },
-	{ "sample", "?," COUNT_PARAMETERS ",?,?", SAMPLES },
+	{ "sample", "?,?,?,?,?,?,?,?,?,?,?,?,?", SAMPLES },
 	{ "event_sample", "?,?,?", SAMPLES },
 	{ "vcpu_sample", "?,?,?,?,?,?", SAMPLES },
 };
@@ -37,7 +37,7 @@ static sqlite3_stmt *inserts[COUNT_OF(tables)], *seal;
 /* Without the views, which the reader never uses, a file opens twice as fast. */
 static void open_empty_trace(void)
 {
-	require(!database_open(NULL, &trace_format, DATABASE_WRITE, &db, ERROR));
+	require(!schema_open(NULL, DATABASE_WRITE, &db, ERROR));
 	require(!database_run(db,
 			      "PRAGMA writable_schema = ON;"
 			      "DELETE FROM sqlite_schema WHERE type = 'view'",
@@ -71,7 +71,7 @@ static void insert(const struct table *table, char *cells, uint64_t checksums[SE
 {
 	sqlite3_stmt *const statement = inserts[table - tables];
 	const int width = sqlite3_bind_parameter_count(statement);
-	int64_t row[SAMPLE_WIDTH] = { 0 };
+	int64_t row[ROW_WIDTH_MAX] = { 0 };
 	const char *cell = NULL;
 	uint64_t id;
 

@@ -10,6 +10,7 @@
 #include "user/cli/live_options.h"
 #include "user/cli/progress.h"
 #include "user/cli/trace_options.h"
+#include "user/monitor/sampler.h"
 #include "user/views/text/verdicts.h"
 
 #define INTERVAL_NS (100 * NS_PER_MS) /* Shorter ones see single time slices. */
@@ -53,24 +54,18 @@ static int blame_file(const struct blame_flags *flags, const char *path, struct 
 static int observe(struct monitor *monitor, struct observer *observer, int64_t duration_ns,
 		   struct error *error)
 {
-	const int64_t start_ns = monotonic_ns(), wanted = (duration_ns - 1) / INTERVAL_NS + 1;
+	const int64_t wanted = (duration_ns - 1) / INTERVAL_NS + 1;
 	const int64_t steps = wanted < OBSERVER_WINDOW ? wanted : OBSERVER_WINDOW;
 	const int64_t step_ns = duration_ns / steps;
-	int err = 0;
+	struct sampler sampler = sampler_start(monitor, step_ns, steps * step_ns);
+	struct interval *interval;
+	int result;
 
 	note(error, "Watching for %gs; Ctrl-C judges what was seen so far.",
 	     seconds_of(duration_ns));
-	for (int64_t step = 0; !err && step < steps && !interrupted();
-	     step = (monotonic_ns() - start_ns) / step_ns) {
-		struct interval *interval;
-
-		err = monitor_wait(monitor, start_ns + (step + 1) * step_ns, error);
-		if (!err || err == -EINTR)
-			err = monitor_read(monitor, &interval, error);
-		if (!err)
-			observer_add(observer, interval);
-	}
-	return err;
+	while ((result = sampler_next(&sampler, &interval, error)) == 1)
+		observer_add(observer, interval);
+	return result;
 }
 
 static int judge(const struct blame_flags *flags, const struct observer *observer,

@@ -6,6 +6,7 @@
 #include "user/cli/commands.h"
 #include "user/cli/live_options.h"
 #include "user/monitor/runs.h"
+#include "user/monitor/sampler.h"
 #include "user/trace/trace.h"
 
 struct record_flags {
@@ -35,14 +36,8 @@ static int create_trace(struct recording *recording, struct error *error)
 			    &recording->trace, error);
 }
 
-static int end_interval(struct recording *recording, struct error *error)
+static int append(struct recording *recording, const struct interval *interval, struct error *error)
 {
-	struct interval *interval;
-	int err = recording->runs ? runs_read(recording->runs, &interval, error)
-				  : monitor_read(recording->monitor, &interval, error);
-
-	if (err)
-		return err;
 	recording->lost_ns += interval->lost_ns;
 	return trace_append(recording->trace, interval, error);
 }
@@ -50,25 +45,16 @@ static int end_interval(struct recording *recording, struct error *error)
 static int record_host(struct recording *recording, struct error *error)
 {
 	const struct record_flags *const flags = recording->flags;
-	const int64_t interval_ns = flags->interval_ns ? flags->interval_ns : NS_PER_S;
-	const int64_t duration_ns = flags->duration_ns;
 	int err = create_trace(recording, error);
-	const int64_t start_ns = monotonic_ns();
-	int64_t elapsed_ns = 0;
+	struct sampler sampler = sampler_start(recording->monitor,
+					       flags->interval_ns ? flags->interval_ns : NS_PER_S,
+					       flags->duration_ns);
+	struct interval *interval;
 
-	if (!err && duration_ns == INT64_MAX)
+	if (!err && flags->duration_ns == INT64_MAX)
 		note(error, "Recording to %s; Ctrl-C stops.", flags->path);
-	while (!err && elapsed_ns < duration_ns && !interrupted()) {
-		/* On a grid, so that lateness neither adds up nor causes a burst of intervals. */
-		const int64_t next_ns = (elapsed_ns / interval_ns + 1) * interval_ns;
-
-		err = monitor_wait(recording->monitor,
-				   start_ns + (next_ns < duration_ns ? next_ns : duration_ns),
-				   error);
-		elapsed_ns = monotonic_ns() - start_ns;
-		if (!err || err == -EINTR)
-			err = end_interval(recording, error);
-	}
+	while (!err && (err = sampler_next(&sampler, &interval, error)) == 1)
+		err = append(recording, interval, error);
 	return err;
 }
 
@@ -90,7 +76,11 @@ static int record_runs(struct recording *recording, struct error *error)
 		now_ns = monotonic_ns();
 		last = run >= flags->repeat || now_ns - start_ns >= flags->duration_ns;
 		if (!err && (last || now_ns - opened_ns >= flags->interval_ns)) {
-			err = end_interval(recording, error);
+			struct interval *interval;
+
+			err = runs_read(recording->runs, &interval, error);
+			if (!err)
+				err = append(recording, interval, error);
 			opened_ns = now_ns;
 		}
 	}

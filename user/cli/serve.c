@@ -8,6 +8,7 @@
 #include "user/cli/commands.h"
 #include "user/cli/live_options.h"
 #include "user/cli/model_options.h"
+#include "user/monitor/sampler.h"
 #include "user/service/endpoint.h"
 
 #define DEFAULT_ADDRESS "127.0.0.1:9763"
@@ -90,22 +91,14 @@ static void publish(struct service *service, const struct interval *interval, st
 
 static int serve(struct service *service, int64_t interval_ns, struct error *error)
 {
-	const int64_t start_ns = monotonic_ns();
+	struct sampler sampler = sampler_start(service->monitor, interval_ns, INT64_MAX);
+	struct interval *interval;
+	int result;
 
 	note(error, "Serving %s; Ctrl-C stops.", endpoint_url(service->endpoint));
-	while (!interrupted()) {
-		const int64_t late_ns = (monotonic_ns() - start_ns) % interval_ns;
-		struct interval *interval;
-		int err = monitor_wait(service->monitor, monotonic_ns() - late_ns + interval_ns,
-				       error);
-
-		if (!err || err == -EINTR)
-			err = monitor_read(service->monitor, &interval, error);
-		if (err)
-			return err;
+	while ((result = sampler_next(&sampler, &interval, error)) == 1)
 		publish(service, interval, error);
-	}
-	return service->view.tracing == TRACING_FAILED ? -EIO : 0;
+	return !result && service->view.tracing == TRACING_FAILED ? -EIO : result;
 }
 
 static int stop(struct service *service, int err, struct error *error)

@@ -35,8 +35,8 @@ void aggregator_release(struct aggregator *aggregator)
 {
 	tenant_map_free(aggregator->tenant_map);
 	cgroups_free(aggregator->cgroups);
-	cgroup_statistic_close(&aggregator->host_io);
-	cgroup_statistic_close(&aggregator->host_memory);
+	for (enum count kind = 0; kind < COUNT_EVENT; kind++)
+		cgroup_statistic_close(&aggregator->host[kind]);
 	free(aggregator->active);
 	free(aggregator->uses);
 	free(aggregator->samples);
@@ -65,54 +65,40 @@ void aggregator_charge(struct aggregator *aggregator, const struct slot *slot, i
 	}
 }
 
-/* Pressure covers all below a cgroup, but throttling is its own. The root has neither: its files
- * speak of the whole host. */
-static void add_stalls(const struct aggregator *aggregator, const struct cgroup_use *use,
-		       int64_t counts[COUNT_KINDS], bool *throttling_lost)
+/* The root cgroup is left out: its files speak of the whole host. */
+static void read_cgroup_files(struct aggregator *aggregator, enum count kind,
+			      const struct interval *interval)
 {
+	const struct count_spec *const spec = &count_specs[kind];
 	const char *const mount = cgroups_mount(aggregator->cgroups);
-	struct cgroup *const cgroup = use->cgroup;
-	int64_t *const sum_ns = &counts[COUNT_THROTTLED_NS];
-	int64_t throttled_ns;
+	struct cgroup_statistic *const host = &aggregator->host[kind];
+	bool *const partial = xcalloc(interval->sample_count, sizeof(bool));
 
-	if (!cgroup->parent)
-		return;
-	throttled_ns =
-		cgroup_statistic_read(&cgroup->throttled, COUNT_THROTTLED_NS, mount, cgroup->path);
-	if (throttled_ns != UNKNOWN)
-		*sum_ns = throttled_ns + (*sum_ns == UNKNOWN ? 0 : *sum_ns);
-	else if (cgroup->throttled.total_us) /* The others alone would be a partial sum. */
-		*throttling_lost = true;
-	if (cgroup != use->home)
-		return;
-	counts[COUNT_IO_PRESSURE_NS] =
-		cgroup_statistic_read_pressure(&cgroup->io_pressure, &aggregator->host_io,
-					       COUNT_IO_PRESSURE_NS, mount, cgroup->path);
-	counts[COUNT_MEMORY_PRESSURE_NS] =
-		cgroup_statistic_read_pressure(&cgroup->memory_pressure, &aggregator->host_memory,
-					       COUNT_MEMORY_PRESSURE_NS, mount, cgroup->path);
-}
-
-static void read_stalls(struct aggregator *aggregator, const struct interval *interval)
-{
-	bool *const throttling_lost = xcalloc(interval->sample_count, sizeof(bool));
-	const char *const mount = cgroups_mount(aggregator->cgroups);
-
-	cgroup_statistic_read(&aggregator->host_io, COUNT_IO_PRESSURE_NS, mount, "");
-	cgroup_statistic_read(&aggregator->host_memory, COUNT_MEMORY_PRESSURE_NS, mount, "");
+	if (spec->cgroup.follows_host)
+		cgroup_statistic_read(host, kind, mount, "");
 	for (size_t i = 0; i < aggregator->use_count; i++) {
 		const struct cgroup_use *const use = &aggregator->uses[i];
+		struct cgroup_statistic *const statistic = &use->cgroup->statistics[kind];
 		struct sample *const sample =
 			interval_sample(interval, use->home->accumulator->tenant.id);
+		int64_t *const sum = &sample->counts[kind], count;
 
-		add_stalls(aggregator, use, sample->counts,
-			   &throttling_lost[sample - interval->samples]);
-		use->cgroup->in_use = false;
+		if (!use->cgroup->parent ||
+		    (use->cgroup != use->home && !spec->cgroup.excludes_children))
+			continue;
+		count = spec->cgroup.follows_host
+				? cgroup_statistic_read_below(statistic, host, kind, mount,
+							      use->cgroup->path)
+				: cgroup_statistic_read(statistic, kind, mount, use->cgroup->path);
+		if (count != UNKNOWN)
+			*sum = count + (*sum == UNKNOWN ? 0 : *sum);
+		else if (statistic->total) /* The others alone would be a partial sum. */
+			partial[sample - interval->samples] = true;
 	}
 	for (size_t i = 0; i < interval->sample_count; i++)
-		if (throttling_lost[i])
-			interval->samples[i].counts[COUNT_THROTTLED_NS] = UNKNOWN;
-	free(throttling_lost);
+		if (partial[i])
+			interval->samples[i].counts[kind] = UNKNOWN;
+	free(partial);
 }
 
 static int compare_accumulators(const void *a, const void *b)
@@ -141,7 +127,11 @@ struct interval aggregator_end_interval(struct aggregator *aggregator)
 		interval.samples[i] =
 			accumulator_end_interval(aggregator->active[i], &aggregator->layout);
 	}
-	read_stalls(aggregator, &interval);
+	for (enum count kind = 0; kind < COUNT_EVENT; kind++)
+		if (count_specs[kind].cgroup.file)
+			read_cgroup_files(aggregator, kind, &interval);
+	for (size_t i = 0; i < aggregator->use_count; i++)
+		aggregator->uses[i].cgroup->in_use = false;
 	aggregator->active_count = aggregator->use_count = 0;
 	aggregator->unowned_ns = 0;
 	return interval;

@@ -15,7 +15,7 @@ struct aggregator {
 	size_t use_count;
 	int64_t unowned_ns; /* CPU time of cgroups that could not be found. */
 	bool ignores_unowned;
-	struct cgroup_statistic host_io, host_memory;
+	struct cgroup_statistic host[COUNT_EVENT];
 	struct sample *samples;
 };
 

@@ -35,19 +35,17 @@ static struct cgroup *find(const struct cgroups *cgroups, uint64_t id)
 
 static void close_statistics(struct cgroup *cgroup)
 {
-	cgroup_statistic_close(&cgroup->throttled);
-	cgroup_statistic_close(&cgroup->io_pressure);
-	cgroup_statistic_close(&cgroup->memory_pressure);
+	for (enum count kind = 0; kind < COUNT_EVENT; kind++)
+		cgroup_statistic_close(&cgroup->statistics[kind]);
 }
 
 /* What a cgroup added up before the monitor started belongs to no interval. */
 static void skip_history(const struct cgroups *cgroups, struct cgroup *cgroup)
 {
-	cgroup_statistic_read(&cgroup->throttled, COUNT_THROTTLED_NS, cgroups->mount, cgroup->path);
-	cgroup_statistic_read(&cgroup->io_pressure, COUNT_IO_PRESSURE_NS, cgroups->mount,
-			      cgroup->path);
-	cgroup_statistic_read(&cgroup->memory_pressure, COUNT_MEMORY_PRESSURE_NS, cgroups->mount,
-			      cgroup->path);
+	for (enum count kind = 0; kind < COUNT_EVENT; kind++)
+		if (count_specs[kind].cgroup.file)
+			cgroup_statistic_read(&cgroup->statistics[kind], kind, cgroups->mount,
+					      cgroup->path);
 	close_statistics(cgroup);
 }
 

@@ -13,9 +13,9 @@ struct cgroup {
 	char *path;
 	struct cgroup *parent;
 	size_t children;
-	int64_t removed_ns; /* When it was seen to be gone, or 0. */
-	uint64_t scan;      /* The last scan that it was there for. */
-	struct cgroup_statistic throttled, io_pressure, memory_pressure;
+	int64_t removed_ns;                              /* When it was seen to be gone, or 0. */
+	uint64_t scan;                                   /* The last scan that it was there for. */
+	struct cgroup_statistic statistics[COUNT_EVENT]; /* Of the counts that have a file. */
 
 	/* These are the aggregator's. */
 	bool watched;

@@ -160,7 +160,8 @@ int counters_plan(const struct counter_options *options, const char *root, struc
 	if (options->no_counters && (options->guest_only || options->forced))
 		return fail(error, -EINVAL, "%s contradicts %s; drop one",
 			    setting_name(error, SETTING_NO_COUNTERS),
-			    options->guest_only ? "--guest-only" : "--force-counters");
+			    setting_name(error, options->guest_only ? SETTING_GUEST_ONLY
+								    : SETTING_FORCE_COUNTERS));
 	for (size_t i = 0; !err && i < options->event_count; i++)
 		err = ask_list(out, options->events[i], error);
 	if (err)

@@ -134,7 +134,10 @@ static void count_vcpus(struct exported_tenant *member, const struct sample *sam
 static void count(struct exported_tenant *member, const struct sample *sample, int64_t now_ns)
 {
 	for (size_t i = 0; i < COUNT_KINDS; i++)
-		accumulate(&member->counts[i], sample->counts[i]);
+		if (count_is_level(i))
+			member->counts[i] = sample->counts[i];
+		else
+			accumulate(&member->counts[i], sample->counts[i]);
 	count_vcpus(member, sample);
 	member->present = true;
 	member->last_ns = now_ns;

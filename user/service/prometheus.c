@@ -17,18 +17,6 @@ struct metric_family {
 	const char *name, *help;
 };
 
-static const struct metric_family counters[COUNT_EVENT] = {
-	[COUNT_CPU_NS] = { "cpu_seconds_total", "Time on a CPU." },
-	[COUNT_WAIT_NS] = { "wait_seconds_total", "Time runnable but not running." },
-	[COUNT_SWITCHES] = { "switches_total", "Times that a task left a CPU." },
-	[COUNT_PREEMPTIONS] = { "preemptions_total", "Times that a task left a CPU unwillingly." },
-	[COUNT_THROTTLED_NS] = { "throttled_seconds_total", "Time held back by a CPU quota." },
-	[COUNT_IO_PRESSURE_NS] = { "io_pressure_seconds_total", "Time stalled on I/O." },
-	[COUNT_MEMORY_PRESSURE_NS] = { "memory_pressure_seconds_total", "Time stalled on memory." },
-	[COUNT_CYCLES] = { "cycles_total", "CPU cycles." },
-	[COUNT_INSTRUCTIONS] = { "instructions_total", "Instructions retired." },
-};
-
 static const struct vcpu_counter {
 	struct metric_family family;
 	size_t offset;
@@ -136,8 +124,9 @@ static void print_counter(struct page *page, const struct row *row, const char *
 static void print_counters(struct page *page, const struct trace_header *header)
 {
 	for (size_t kind = 0; kind < COUNT_EVENT; kind++) {
-		begin_family(page, counters[kind]);
-		for (size_t i = 0; counters[kind].name && i < page->row_count; i++)
+		begin_family(page, (struct metric_family){ count_specs[kind].series,
+							   count_specs[kind].help });
+		for (size_t i = 0; count_specs[kind].help && i < page->row_count; i++)
 			print_counter(page, &page->rows[i], NULL, NULL,
 				      page->rows[i].member->counts[kind]);
 	}

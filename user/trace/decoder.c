@@ -25,8 +25,7 @@ static const struct {
 	const char *sql;
 	take_row *take;
 } tables[] = {
-	{ "SELECT take(key, " COUNT_COLUMNS ", missed, places) FROM sample" OF_ONE_INTERVAL,
-	  take_sample },
+	{ NULL, take_sample }, /* Its columns depend on the file. */
 	{ "SELECT take(key, event, count) FROM event_sample" OF_ONE_INTERVAL, take_event },
 	{ "SELECT take(key, vcpu, cpu_ns, wait_ns, cycles, instructions)"
 	  " FROM vcpu_sample" OF_ONE_INTERVAL,
@@ -36,7 +35,7 @@ static const struct {
 struct decoder {
 	sqlite3_stmt *queries[COUNT_OF(tables)];
 	const struct tenant *tenants;
-	size_t tenant_count, event_count;
+	size_t tenant_count, counts, event_count;
 
 	take_row *take; /* For the query that runs. */
 	const char *damage;
@@ -84,20 +83,18 @@ static const struct tenant *find_tenant(struct decoder *decoder, uint32_t id)
 
 static const char *take_sample(struct decoder *decoder, const int64_t *row)
 {
-	const struct tenant *const tenant = find_tenant(decoder, (uint32_t)row[SAMPLE_KEY]);
-	const int64_t missed = row[SAMPLE_MISSED];
+	const struct tenant *const tenant = find_tenant(decoder, (uint32_t)row[0]);
+	const int64_t missed = row[decoder->counts + 1];
 	struct sample *sample;
 
 	if (!tenant)
 		return "a sample has no tenant";
 	sample = &decoder->interval.samples[decoder->interval.sample_count++];
 	sample->tenant = tenant;
-	for (size_t i = 0; i < COUNT_EVENT; i++)
-		sample->counts[i] = count_of(row[SAMPLE_COUNTS + i]);
-	for (size_t i = COUNT_EVENT; i < COUNT_KINDS; i++)
-		sample->counts[i] = UNKNOWN;
+	for (size_t i = 0; i < COUNT_KINDS; i++)
+		sample->counts[i] = i < decoder->counts ? count_of(row[1 + i]) : UNKNOWN;
 	sample->counted = missed < 0 || missed > 1000 ? 0 : (1000 - missed) / 1000.0;
-	sample->places = row[SAMPLE_PLACES];
+	sample->places = row[decoder->counts + 2];
 	sample->vcpus = NULL;
 	sample->vcpu_count = 0;
 	return NULL;
@@ -131,7 +128,7 @@ static const char *take_vcpu(struct decoder *decoder, const int64_t *row)
 static void on_row(sqlite3_context *context, int width, sqlite3_value **values)
 {
 	struct decoder *const decoder = sqlite3_user_data(context);
-	int64_t row[SAMPLE_WIDTH];
+	int64_t row[ROW_WIDTH_MAX];
 	uint64_t checksum = 0;
 
 	for (int i = 0; i < width; i++) {
@@ -152,11 +149,13 @@ int decoder_open(sqlite3 *db, const struct tenant *tenants, size_t tenant_count,
 		 struct decoder **out, struct error *error)
 {
 	struct decoder *const decoder = xcalloc(1, sizeof(*decoder));
+	char *columns, *samples;
 	int err = 0;
 
 	*decoder = (struct decoder){
 		.tenants = tenants,
 		.tenant_count = tenant_count,
+		.counts = schema_counts(db),
 		.event_count = event_count,
 		.interval.samples = xcalloc(tenant_count, sizeof(struct sample)),
 	};
@@ -164,8 +163,14 @@ int decoder_open(sqlite3 *db, const struct tenant *tenants, size_t tenant_count,
 	if (sqlite3_create_function(db, "take", -1, SQLITE_UTF8 | SQLITE_DIRECTONLY, decoder, NULL,
 				    on_row, on_end))
 		return database_fail(db, error);
+	columns = schema_columns(decoder->counts);
+	samples = xasprintf("SELECT take(key, %smissed, places) FROM sample" OF_ONE_INTERVAL,
+			    columns);
 	for (size_t i = 0; !err && i < COUNT_OF(tables); i++)
-		err = database_prepare(db, tables[i].sql, &decoder->queries[i], error);
+		err = database_prepare(db, tables[i].sql ? tables[i].sql : samples,
+				       &decoder->queries[i], error);
+	free(samples);
+	free(columns);
 	return err;
 }
 

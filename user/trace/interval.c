@@ -66,7 +66,10 @@ void tenant_release(struct tenant *tenant)
 void sample_add(struct sample *total, const struct sample *sample)
 {
 	for (size_t i = 0; i < COUNT_KINDS; i++)
-		total->counts[i] = count_sum(total->counts[i], sample->counts[i]);
+		if (!count_is_level(i))
+			total->counts[i] = count_sum(total->counts[i], sample->counts[i]);
+		else if (sample->counts[i] > total->counts[i])
+			total->counts[i] = sample->counts[i];
 	if (sample->counted && (!total->counted || sample->counted < total->counted))
 		total->counted = sample->counted;
 	total->places |= sample->places;

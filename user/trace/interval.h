@@ -5,6 +5,8 @@
 #include <stddef.h>
 #include <stdint.h>
 
+#include "user/trace/counts.h"
+
 /* A count that was not measured. It is never a zero, and it spreads through sums. */
 #define UNKNOWN INT64_C(-1)
 
@@ -25,23 +27,6 @@ struct tenant {
 	char *name;
 	char *kind;
 	char *cgroup, *uuid, *namespace; /* Each may be NULL. */
-};
-
-#define EXTRA_EVENTS_MAX 6
-
-enum count {
-	COUNT_CPU_NS,
-	COUNT_WAIT_NS, /* Runnable but not running; this includes being throttled. */
-	COUNT_SWITCHES,
-	COUNT_PREEMPTIONS,
-	COUNT_THROTTLED_NS,
-	COUNT_IO_PRESSURE_NS,
-	COUNT_MEMORY_PRESSURE_NS,
-	COUNT_WORK, /* Units of work done; only an experiment knows them. */
-	COUNT_CYCLES,
-	COUNT_INSTRUCTIONS,
-	COUNT_EVENT, /* The first of the header's further events. */
-	COUNT_KINDS = COUNT_EVENT + EXTRA_EVENTS_MAX,
 };
 
 /* One vCPU's part of its VM's sample. */

@@ -155,7 +155,7 @@ static int prepare(struct trace_reader *reader, struct error *error)
 int trace_open(const char *path, struct trace_reader **out, struct error *error)
 {
 	struct trace_reader *const reader = xcalloc(1, sizeof(*reader));
-	int err = database_open(path, &trace_format, DATABASE_READ, &reader->db, error);
+	int err = schema_open(path, DATABASE_READ, &reader->db, error);
 
 	if (!err) {
 		/* A view in a table's place could run for ever. */

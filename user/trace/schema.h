@@ -5,26 +5,20 @@
 #include "user/base/database.h"
 #include "user/trace/interval.h"
 
-/* In the order of enum count, up to the further events, which most traces lack. */
-#define COUNT_COLUMNS                                                                              \
-	"cpu_ns, wait_ns, switches, preemptions, throttled_ns, io_pressure_ns, "                   \
-	"memory_pressure_ns,"                                                                      \
-	" work, cycles, instructions"
-#define COUNT_PARAMETERS "?, ?, ?, ?, ?, ?, ?, ?, ?, ?"
-
 /* Rows of counts are read and written as arrays of integers, in which UNKNOWN stands for NULL. */
-enum {
-	SAMPLE_KEY,
-	SAMPLE_COUNTS,
-	SAMPLE_MISSED = SAMPLE_COUNTS + COUNT_EVENT,
-	SAMPLE_PLACES,
-	SAMPLE_WIDTH, /* No row is wider. */
-};
+#define ROW_WIDTH_MAX (COUNT_EVENT + 3) /* A sample: its key, its counts, missed and places. */
 
 /* The rows whose keys start at parameter 1, which is sample_key(interval_id, 0). */
 #define OF_ONE_INTERVAL " WHERE key BETWEEN ?1 AND ?1 + 0xffffffff"
 
-extern const struct database_format trace_format;
+/* database_open() for a trace. */
+int schema_open(const char *path, enum database_access access, sqlite3 **out, struct error *error);
+
+/* How many of enum count the file has columns for. It lacks those that are newer than it. */
+size_t schema_counts(sqlite3 *db);
+
+/* The columns of so many counts, each followed by a comma. The caller frees it. */
+char *schema_columns(size_t counts);
 
 /* One rising integer, as SQLite fills its pages to the brim only when appending by rowid. */
 static inline int64_t sample_key(int64_t interval_id, uint32_t tenant_id)

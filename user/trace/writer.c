@@ -30,7 +30,7 @@ struct trace_writer {
 	struct retention *retention; /* NULL unless the trace rolls. */
 	sqlite3_stmt *add_tenant, *add_interval, *add_sample, *add_event, *add_vcpu, *seal;
 	uint64_t checksum; /* Of the interval that is being added. */
-	size_t event_count;
+	size_t counts, event_count;
 	struct stored_tenant *recent; /* The last interval's: those need not be stored again. */
 	size_t recent_count;
 };
@@ -53,16 +53,31 @@ static int claim_file(struct trace_writer *writer, const char *path, int flags, 
 	return claim_take(writer->claim, CLAIM_SOLE) ? made < 0 : claim_fail(path, error);
 }
 
+static char *sample_insert(size_t counts)
+{
+	char *text;
+	size_t size;
+	FILE *const stream = xmemstream(&text, &size);
+
+	fputs("INSERT INTO sample VALUES (?, ", stream);
+	for (size_t i = 0; i < counts; i++)
+		fputs("?, ", stream);
+	fputs("?, ?)", stream);
+	fclose(stream);
+	return text;
+}
+
 static int prepare(struct trace_writer *writer, struct error *error)
 {
+	const size_t counts = schema_counts(writer->db);
+	char *const sample_sql = sample_insert(counts);
 	const struct {
 		const char *sql;
 		sqlite3_stmt **statement;
 	} inserts[] = {
 		{ "REPLACE INTO tenant VALUES (?, ?, ?, ?, ?, ?)", &writer->add_tenant },
 		{ "INSERT INTO interval VALUES (NULL, ?, ?, ?, ?, NULL)", &writer->add_interval },
-		{ "INSERT INTO sample VALUES (?, " COUNT_PARAMETERS ", ?, ?)",
-		  &writer->add_sample },
+		{ sample_sql, &writer->add_sample },
 		{ "INSERT INTO event_sample VALUES (?, ?, ?)", &writer->add_event },
 		{ "INSERT INTO vcpu_sample VALUES (?, ?, ?, ?, ?, ?)", &writer->add_vcpu },
 		{ "UPDATE interval SET checksum = ? WHERE id = ?", &writer->seal },
@@ -71,6 +86,8 @@ static int prepare(struct trace_writer *writer, struct error *error)
 
 	for (size_t i = 0; !err && i < COUNT_OF(inserts); i++)
 		err = database_prepare(writer->db, inserts[i].sql, inserts[i].statement, error);
+	writer->counts = counts;
+	free(sample_sql);
 	return err;
 }
 
@@ -124,8 +141,7 @@ int trace_create(const char *path, const struct trace_header *header, bool repla
 	if (err == 1)
 		writer->replaced = xstrdup(path);
 	if (err >= 0)
-		err = database_open(writer->made, &trace_format, DATABASE_WRITE, &writer->db,
-				    error);
+		err = schema_open(writer->made, DATABASE_WRITE, &writer->db, error);
 	if (!err)
 		err = prepare(writer, error);
 	if (!err)
@@ -145,7 +161,7 @@ int trace_continue(const char *path, const struct trace_header *header, int64_t 
 	int err = claim_file(writer, path, 0, error);
 
 	if (err >= 0)
-		err = database_open(path, &trace_format, DATABASE_WRITE, &writer->db, error);
+		err = schema_open(path, DATABASE_WRITE, &writer->db, error);
 	if (!err)
 		err = retention_check(writer->db, path, header, &keep_ns, error);
 	if (err == 1)
@@ -233,8 +249,8 @@ static int add_row(struct trace_writer *writer, sqlite3_stmt *insert, const int6
 static int add_vcpu(struct trace_writer *writer, int64_t key, const struct vcpu *vcpu,
 		    struct error *error)
 {
-	const int64_t row[SAMPLE_WIDTH] = { key,           vcpu->number, vcpu->cpu_ns,
-					    vcpu->wait_ns, vcpu->cycles, vcpu->instructions };
+	const int64_t row[ROW_WIDTH_MAX] = { key,           vcpu->number, vcpu->cpu_ns,
+					     vcpu->wait_ns, vcpu->cycles, vcpu->instructions };
 
 	return add_row(writer, writer->add_vcpu, row, error);
 }
@@ -243,17 +259,16 @@ static int add_sample(struct trace_writer *writer, int64_t interval_id, const st
 		      struct error *error)
 {
 	const int64_t key = sample_key(interval_id, sample->tenant->id);
-	int64_t row[SAMPLE_WIDTH] = {
-		[SAMPLE_KEY] = key, [SAMPLE_PLACES] = (int64_t)sample->places
-	};
+	int64_t row[ROW_WIDTH_MAX] = { key };
 	int err;
 
-	memcpy(&row[SAMPLE_COUNTS], sample->counts, COUNT_EVENT * sizeof(*row));
-	row[SAMPLE_MISSED] =
+	memcpy(&row[1], sample->counts, writer->counts * sizeof(*row));
+	row[writer->counts + 1] =
 		sample->counted ? lround(fmin(999, 1000 * (1 - sample->counted))) : UNKNOWN;
+	row[writer->counts + 2] = (int64_t)sample->places;
 	err = add_row(writer, writer->add_sample, row, error);
 	for (int i = 0; !err && i < (int)writer->event_count; i++) {
-		const int64_t event[SAMPLE_WIDTH] = { key, i, sample->counts[COUNT_EVENT + i] };
+		const int64_t event[ROW_WIDTH_MAX] = { key, i, sample->counts[COUNT_EVENT + i] };
 
 		err = add_row(writer, writer->add_event, event, error);
 	}
@@ -324,7 +339,7 @@ static int replace_file(struct trace_writer *writer, struct error *error)
 		return err;
 	close_database(writer, error);
 	writer->replaced = NULL;
-	err = database_open(path, &trace_format, DATABASE_WRITE, &writer->db, error);
+	err = schema_open(path, DATABASE_WRITE, &writer->db, error);
 	free(path);
 	return err ? err : prepare(writer, error);
 }

@@ -9,11 +9,11 @@
 
 /* One tenant in one interval. All are fractions, and what is unknown is NAN. */
 struct reading {
-	double cpus;          /* CPU time over wall time. */
-	double wait_slowdown; /* Waiting for a CPU, less its own throttling, over CPU time. */
-	double throttled, io_pressure, memory_pressure; /* Of wall time. */
-	double cost;                                    /* In the header's metric. */
-	double degradation;                             /* Eq. 2 against the baseline. */
+	double cpus;                /* CPU time over wall time. */
+	double wait_slowdown;       /* Waiting for a CPU, less its own throttling, over CPU time. */
+	double shares[COUNT_EVENT]; /* Each count over the nanoseconds of wall time. */
+	double cost;                /* In the header's metric. */
+	double degradation;         /* Eq. 2 against the baseline. */
 	double predicted; /* The degradation that the model expects beside its neighbours. */
 	double error; /* Its cost over the predicted, less 1, while that lasts; 0 if it does not. */
 	double drift; /* As drift_change() gave it then. */

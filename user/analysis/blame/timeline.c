@@ -14,8 +14,6 @@
 const struct point point_idle = {
 	.waiting = NAN,
 	.throttled = NAN,
-	.io_pressure = NAN,
-	.memory_pressure = NAN,
 	.predicted = NAN,
 	.error = NAN,
 	.drift = NAN,
@@ -79,13 +77,13 @@ static struct point point_of(const struct sample *sample, int64_t duration_ns, e
 		.cpus = share(sample, COUNT_CPU_NS, duration_ns),
 		.waiting = share(sample, COUNT_WAIT_NS, duration_ns),
 		.throttled = share(sample, COUNT_THROTTLED_NS, duration_ns),
-		.io_pressure = share(sample, COUNT_IO_PRESSURE_NS, duration_ns),
-		.memory_pressure = share(sample, COUNT_MEMORY_PRESSURE_NS, duration_ns),
 		.predicted = NAN,
 		.error = NAN,
 		.cost = metric ? sample_cost(sample, metric) : NAN,
 	};
 
+	for (enum count kind = 0; kind < COUNT_EVENT; kind++)
+		point.shares[kind] = share(sample, kind, duration_ns);
 	if (point.throttled > 0 && !isnan(point.waiting))
 		point.waiting = fmaxf(point.waiting - point.throttled, 0);
 	point.activity = sample_activity(sample, duration_ns);
@@ -199,16 +197,17 @@ double timeline_scale(const struct timeline *timeline)
 
 struct reading point_reading(const struct point *point, double scale)
 {
-	return (struct reading){
+	struct reading reading = {
 		.cpus = point->cpus,
 		.wait_slowdown = point->cpus > 0 ? point->waiting / point->cpus : NAN,
-		.throttled = point->throttled,
-		.io_pressure = point->io_pressure,
-		.memory_pressure = point->memory_pressure,
 		.cost = point->cost,
 		.degradation = point->cost / (point->phase * scale) - 1,
 		.predicted = point->predicted,
 		.error = point->error,
 		.drift = point->drift,
 	};
+
+	for (enum count kind = 0; kind < COUNT_EVENT; kind++)
+		reading.shares[kind] = point->near[NEAR_CPU] ? point->shares[kind] : NAN;
+	return reading;
 }

@@ -17,7 +17,8 @@ struct point {
 	uint64_t near[NEAR_KINDS]; /* Where it ran, and under which caches; 0 if it did not run. */
 	float others[NEAR_KINDS];  /* The activity of all others there. */
 	float activity;            /* Its CPUs, or else a guess from its cycles; never NAN. */
-	float cpus, waiting, throttled, io_pressure, memory_pressure;
+	float cpus, waiting, throttled;
+	float shares[COUNT_EVENT]; /* As in struct reading, if it ran. */
 	float predicted, error, drift;
 	double cost;
 	double phase; /* Times timeline_scale(), its baseline. */

@@ -83,7 +83,7 @@ static void follow_tenant(const struct trace_pass *pass, size_t index,
 	const struct weighted items[TRACK_KINDS] = {
 		[TRACK_DEGRADATION] = { now->degradation, spent / (1 + now->degradation) },
 		[TRACK_WAIT_SLOWDOWN] = { now->wait_slowdown, now->cpus * seconds },
-		[TRACK_THROTTLED] = { now->throttled, seconds },
+		[TRACK_THROTTLED] = { now->shares[COUNT_THROTTLED_NS], seconds },
 		[TRACK_COST] = { now->cost / metric_unit(pass->metric), spent / now->cost },
 		[TRACK_CPUS] = { now->cpus, seconds },
 	};

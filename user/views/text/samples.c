@@ -29,19 +29,6 @@ static const struct column who_columns[] = {
 	{ "uuid", NULL, COLUMN_TEXT, 0 },   { "namespace", NULL, COLUMN_TEXT, 0 },
 };
 
-static const struct column count_columns[COUNT_EVENT] = {
-	[COUNT_CPU_NS] = { "cpu_seconds", "CPU (s)", COLUMN_NUMBER, 3 },
-	[COUNT_WAIT_NS] = { "wait_seconds", "WAIT (s)", COLUMN_NUMBER, 3 },
-	[COUNT_SWITCHES] = { "switches", "SWITCHES", COLUMN_NUMBER, 0 },
-	[COUNT_PREEMPTIONS] = { "preemptions", NULL, COLUMN_NUMBER, 0 },
-	[COUNT_THROTTLED_NS] = { "throttled_seconds", "THROTTLED (s)", COLUMN_NUMBER, 3 },
-	[COUNT_IO_PRESSURE_NS] = { "io_pressure_seconds", NULL, COLUMN_NUMBER, 3 },
-	[COUNT_MEMORY_PRESSURE_NS] = { "memory_pressure_seconds", NULL, COLUMN_NUMBER, 3 },
-	[COUNT_WORK] = { "work", NULL, COLUMN_NUMBER, 0 },
-	[COUNT_CYCLES] = { "cycles", NULL, COLUMN_NUMBER, 0 },
-	[COUNT_INSTRUCTIONS] = { "instructions", NULL, COLUMN_NUMBER, 0 },
-};
-
 static const struct column detail_columns[] = {
 	{ "cpi", "CPI", COLUMN_NUMBER, 2 },     { "vcpus", NULL, COLUMN_NUMBER, 0 },
 	{ "vcpu_cpi", NULL, COLUMN_NUMBER, 2 }, { "counted", NULL, COLUMN_PERCENT, 0 },
@@ -54,12 +41,19 @@ static void add_columns(struct samples_printer *printer, const struct column *co
 		*APPEND(printer->columns, printer->column_count) = columns[i];
 }
 
+static struct column count_column(enum count kind)
+{
+	const struct count_spec *const spec = &count_specs[kind];
+
+	return (struct column){ spec->key, spec->heading, COLUMN_NUMBER, spec->is_time ? 3 : 0 };
+}
+
 static void add_vcpu_columns(struct samples_printer *printer)
 {
 	const struct column columns[] = {
-		{ "vcpu", "VCPU", COLUMN_NUMBER, 0 }, count_columns[COUNT_CPU_NS],
-		count_columns[COUNT_WAIT_NS],         count_columns[COUNT_CYCLES],
-		count_columns[COUNT_INSTRUCTIONS],    detail_columns[0],
+		{ "vcpu", "VCPU", COLUMN_NUMBER, 0 }, count_column(COUNT_CPU_NS),
+		count_column(COUNT_WAIT_NS),          count_column(COUNT_CYCLES),
+		count_column(COUNT_INSTRUCTIONS),     detail_columns[0],
 	};
 
 	add_columns(printer, columns, COUNT_OF(columns));
@@ -67,7 +61,8 @@ static void add_vcpu_columns(struct samples_printer *printer)
 
 static void add_tenant_columns(struct samples_printer *printer)
 {
-	add_columns(printer, count_columns, COUNT_OF(count_columns));
+	for (enum count kind = 0; kind < COUNT_EVENT; kind++)
+		*APPEND(printer->columns, printer->column_count) = count_column(kind);
 	add_columns(printer, detail_columns, COUNT_OF(detail_columns));
 	for (size_t i = 0; i < printer->header->event_count; i++) {
 		const char *const name = printer->header->event_names[i];
@@ -139,14 +134,13 @@ static void print_seconds(const struct samples_printer *printer, int64_t ns)
 	rows_verbatim(printer->rows, cell);
 }
 
-/* The counts that have decimals on screen are the times. */
 static void print_count(const struct samples_printer *printer, enum count kind, int64_t count)
 {
 	struct rows *const rows = printer->rows;
 
 	if (count == UNKNOWN)
 		rows_unknown(rows);
-	else if (kind < COUNT_EVENT && count_columns[kind].decimals)
+	else if (kind < COUNT_EVENT && count_specs[kind].is_time)
 		print_seconds(printer, count);
 	else
 		rows_integer(rows, count);

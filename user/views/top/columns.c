@@ -34,21 +34,24 @@ const struct blame *top_row_blame(struct top_row *row)
 }
 
 #define READ(field)                                                                                \
-	static double field(const struct top_row *row)                                             \
+	static double field(const struct top_column *column, const struct top_row *row)            \
 	{                                                                                          \
+		(void)column;                                                                      \
 		return row->reading->field;                                                        \
 	}
 
 READ(cpus)
 READ(wait_slowdown)
-READ(throttled)
-READ(io_pressure)
-READ(memory_pressure)
 READ(cost)
 READ(degradation)
 READ(predicted)
 READ(error)
 READ(drift)
+
+static double share(const struct top_column *column, const struct top_row *row)
+{
+	return row->reading->shares[column->count];
+}
 
 static const char *name(struct top_row *row)
 {
@@ -108,7 +111,7 @@ static const char *culprit_or_verdict(struct top_row *row)
 }
 
 /* clang-format off */
-const struct top_column top_columns[] = {
+static const struct top_column before_counts[] = {
 	{ { "name", "TENANT", COLUMN_TEXT, 0 }, "A VM, container, pod, service or cgroup",
 	  .text = name, .width = 13, .width_max = 60, .importance = 10, .sortable = true,
 	  .names = true },
@@ -119,13 +122,9 @@ const struct top_column top_columns[] = {
 	{ { "wait_slowdown", "WAIT", COLUMN_PERCENT, 1 }, "Waiting for a CPU, less THROT, over its CPU time",
 	  .number = wait_slowdown, .width = 5, .importance = 9, .warning = 0.1, .sortable = true,
 	  .per_work = true },
-	{ { "throttled", "THROT", COLUMN_PERCENT, 1 }, "Time held back by its own CPU limit",
-	  .number = throttled, .width = 5, .importance = 4, .warning = 0.05, .sortable = true },
-	{ { "io_pressure", "IO", COLUMN_PERCENT, 1 }, "Time with a task stalled on I/O",
-	  .number = io_pressure, .width = 5, .importance = 2, .warning = 0.1, .sortable = true },
-	{ { "memory_pressure", "MEM", COLUMN_PERCENT, 1 }, "Time with a task stalled on memory",
-	  .number = memory_pressure, .width = 5, .importance = 2, .warning = 0.05,
-	  .sortable = true },
+};
+
+static const struct top_column after_counts[] = {
 	{ { "cpi", "CPI", COLUMN_NUMBER, 2 }, "Cycles per instruction", NEEDS_CPI,
 	  .number = cost, .width = 4, .importance = 3, .sortable = true },
 	{ { "cpu_ns_per_work", "COST", COLUMN_NUMBER, 0 }, "CPU nanoseconds per unit of work",
@@ -157,7 +156,31 @@ const struct top_column top_columns[] = {
 };
 /* clang-format on */
 
-const size_t top_column_count = COUNT_OF(top_columns);
+struct top_column top_columns[COUNT_OF(before_counts) + COUNT_EVENT + COUNT_OF(after_counts)];
+size_t top_column_count;
+
+__attribute__((constructor)) static void list_columns(void)
+{
+	for (size_t i = 0; i < COUNT_OF(before_counts); i++)
+		top_columns[top_column_count++] = before_counts[i];
+	for (enum count kind = 0; kind < COUNT_EVENT; kind++) {
+		const struct count_spec *const spec = &count_specs[kind];
+
+		if (spec->top.heading)
+			top_columns[top_column_count++] =
+				(struct top_column){ { spec->name, spec->top.heading,
+						       COLUMN_PERCENT, 1 },
+						     spec->top.help,
+						     .count = kind,
+						     .number = share,
+						     .width = 5,
+						     .importance = spec->top.importance,
+						     .warning = spec->top.warning,
+						     .sortable = true };
+	}
+	for (size_t i = 0; i < COUNT_OF(after_counts); i++)
+		top_columns[top_column_count++] = after_counts[i];
+}
 
 bool top_column_applies(const struct top_column *column, const struct playback *playback)
 {
@@ -200,7 +223,7 @@ char *top_column_history(const struct top_column *column, const struct top_row *
 
 	for (size_t i = 0; i < count; i++) {
 		then.reading = &history[i];
-		values[i] = column->number(&then);
+		values[i] = column->number(column, &then);
 		if (count - i <= width)
 			greatest = fmax(greatest, values[i]);
 	}
@@ -224,10 +247,10 @@ static int compare_rows(const void *left, const void *right, void *context)
 	const struct top_column *const column = order->column;
 	struct top_row *const a = (struct top_row *)left, *const b = (struct top_row *)right;
 	const struct reading *const x = a->reading, *const y = b->reading;
-	int result =
-		column->number
-			? compare_numbers(column->number(a), column->number(b), order->reversed)
-			: strverscmp(column->text(a), column->text(b)) * (order->reversed ? -1 : 1);
+	int result = column->number ? compare_numbers(column->number(column, a),
+						      column->number(column, b), order->reversed)
+				    : strverscmp(column->text(a), column->text(b)) *
+					      (order->reversed ? -1 : 1);
 
 	if (column->per_work && top_is_slight(x) != top_is_slight(y))
 		return top_is_slight(x) ? 1 : -1;

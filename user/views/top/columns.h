@@ -32,9 +32,10 @@ struct top_column {
 	struct column plain; /* Without a key, it is only for the screen. */
 	const char *help;
 	enum top_need need;
+	enum count count; /* For a column that count_specs describes. */
 
 	/* Exactly one of these is set, but for the trend, which has neither. */
-	double (*number)(const struct top_row *row);
+	double (*number)(const struct top_column *column, const struct top_row *row);
 	const char *(*text)(struct top_row *row); /* NULL is unknown. */
 
 	unsigned width;      /* On screen, at least; 0 keeps it off the screen. */
@@ -46,8 +47,9 @@ struct top_column {
 	bool names;    /* It holds tenants' names, and needs no more room than the longest. */
 };
 
-extern const struct top_column top_columns[];
-extern const size_t top_column_count;
+/* Filled before main(), and not changed after. */
+extern struct top_column top_columns[];
+extern size_t top_column_count;
 
 bool top_column_applies(const struct top_column *column, const struct playback *playback);
 

@@ -107,7 +107,7 @@ static char *cell_text(const struct top_column *column, struct top_row *row, enu
 		*style = top_is_slight(row->reading) ? STYLE_FAINT : STYLE_GRAPH;
 		return top_column_history(top_column_of_harm(metric), row, width, NULL);
 	}
-	value = column->number(row);
+	value = column->number(column, row);
 	if (!(fabs(value) >= ROUNDS_TO_ZERO) || (column->per_work && top_is_slight(row->reading)))
 		*style = STYLE_FAINT;
 	else if (column->warning && value >= column->warning)

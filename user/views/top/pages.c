@@ -133,7 +133,7 @@ static void add_history(struct top_page_text *page, const struct top_row *row,
 			continue;
 		sparkline = top_column_history(c, row, width, &peak);
 		add(page, isnan(peak) ? STYLE_FAINT : STYLE_PLAIN, fit_text(c->plain.heading, 7));
-		add_cell(page, 5, top_column_spell(c, c->number(row)));
+		add_cell(page, 5, top_column_spell(c, c->number(c, row)));
 		add_cell(page, 5, top_column_spell(c, peak));
 		page->lines[page->count - 1].graph = sparkline;
 	}

@@ -44,7 +44,7 @@ static void print_row(struct rows *rows, const struct playback *playback, struct
 		if (!is_printed(c, playback))
 			continue;
 		if (c->number)
-			rows_real(rows, significant(c->number(row)));
+			rows_real(rows, significant(c->number(c, row)));
 		else
 			rows_text(rows, c->text(row));
 	}
@@ -85,7 +85,7 @@ static int print_live(struct rows *rows, struct top_state *state, enum format fo
 	int err = 0;
 
 	interrupt_catch();
-	while (!err && !state->playback->ended && !ferror(stdout)) {
+	while (!err && !state->playback->sampler.ended && !ferror(stdout)) {
 		err = playback_wait(state->playback, -1, error);
 		if (!err)
 			err = print_interval(rows, state, format, error);

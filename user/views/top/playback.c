@@ -55,26 +55,13 @@ int playback_replay(struct playback *playback, struct trace_reader *trace, struc
 	return err;
 }
 
-/* On a grid, so that lateness neither adds up nor causes a burst of intervals. */
-static void schedule_reading(struct playback *playback)
-{
-	const int64_t elapsed_ns = monotonic_ns() - playback->began_ns;
-	const int64_t next_ns = (elapsed_ns / playback->interval_ns + 1) * playback->interval_ns;
-
-	playback->due_ns = playback->began_ns + clamp(next_ns, 0, playback->duration_ns);
-}
-
 void playback_live(struct playback *playback, struct monitor *monitor, int64_t interval_ns,
 		   int64_t duration_ns, const struct baselines *baselines)
 {
 	begin(playback, monitor_header(monitor), baselines);
 	playback->present.observer = observer_new(playback->header, baselines);
-	playback->monitor = monitor;
+	playback->sampler = sampler_start(monitor, interval_ns, duration_ns);
 	playback->recent = recent_new(RECENT_BYTES);
-	playback->began_ns = monotonic_ns();
-	playback->interval_ns = interval_ns;
-	playback->duration_ns = duration_ns;
-	schedule_reading(playback);
 }
 
 void playback_release(struct playback *playback)
@@ -89,21 +76,16 @@ void playback_release(struct playback *playback)
 static int wait_live(struct playback *playback, int fd, struct error *error)
 {
 	struct interval *interval;
-	int err = monitor_wait_for(playback->monitor, fd, playback->due_ns, error);
+	const int result = sampler_poll(&playback->sampler, fd, &interval, error);
 
-	if (err || monotonic_ns() < playback->due_ns)
-		return err;
-	err = monitor_read(playback->monitor, &interval, error);
-	if (err)
-		return err;
+	if (result != 1)
+		return result;
 	recent_add(playback->recent, interval);
 	playback->last++;
 	playback->first = playback->last + 1 - (int64_t)recent_count(playback->recent);
 	playback->position = playback->playing
 				     ? playback->last
 				     : clamp(playback->position, playback->first, playback->last);
-	playback->ended = playback->due_ns - playback->began_ns == playback->duration_ns;
-	schedule_reading(playback);
 	return 0;
 }
 
@@ -230,7 +212,7 @@ int playback_settle(struct playback *playback, struct error *error)
 	const struct interval *interval;
 	int err = 0;
 
-	if (playback->monitor) {
+	if (playback->sampler.monitor) {
 		playback->observer = playback->present.observer;
 		err = advance(playback, &playback->present, playback->last, error);
 	}
@@ -239,7 +221,7 @@ int playback_settle(struct playback *playback, struct error *error)
 	if (err || playback->last < 0)
 		return err;
 	remember(playback, interval);
-	return playback->monitor && playback->position == playback->last
+	return playback->sampler.monitor && playback->position == playback->last
 		       ? 0
 		       : look_back(playback, error);
 }

@@ -5,7 +5,7 @@
 
 #include "user/analysis/blame/observer.h"
 #include "user/base/error.h"
-#include "user/monitor/monitor.h"
+#include "user/monitor/sampler.h"
 #include "user/views/top/recent.h"
 
 /* An observer, and the position of the interval that it takes next. */
@@ -22,9 +22,8 @@ struct playback {
 	int64_t first, last; /* The positions that can be shown; last is -1 while there is none. */
 	int64_t position;
 	bool playing;
-	bool ended;     /* The monitor has run for as long as it should. */
 	unsigned speed; /* Of a replay, in multiples of real time. */
-	int64_t due_ns; /* Monotonic: when the next interval is. */
+	int64_t due_ns; /* Monotonic: when a replay moves on. */
 
 	/* As of playback_settle(). */
 	const struct observer *observer;
@@ -36,9 +35,8 @@ struct playback {
 	struct trace_reader *trace; /* Either these two, or all below. */
 	struct trace_mark *marks;
 
-	struct monitor *monitor;
+	struct sampler sampler;
 	struct recent *recent;
-	int64_t began_ns, interval_ns, duration_ns;
 };
 
 /* Both start playing, and borrow their arguments. Release the playback even after an error. */
@@ -49,7 +47,7 @@ void playback_live(struct playback *playback, struct monitor *monitor, int64_t i
 void playback_release(struct playback *playback);
 
 /* Sleeps until an interval is due, and takes it in, or until fd is readable; fd may be -1. Returns
- * 0, an error, or silently -EINTR after an interrupt. */
+ * 0, an error, or -EINTR after an interrupt. */
 int playback_wait(struct playback *playback, int fd, struct error *error);
 
 /* When the interval at a position from first to last starts; 0 while there is none. */

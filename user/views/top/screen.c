@@ -19,7 +19,7 @@ int top_screen(struct playback *playback, const struct top_view *view, struct er
 	struct top_state state = { .playback = playback, .view = *view };
 	int err = terminal_open(error);
 
-	while (!err && !state.done && !playback->ended) {
+	while (!err && !state.done && !playback->sampler.ended) {
 		err = top_state_update(&state, error);
 		if (err)
 			break;

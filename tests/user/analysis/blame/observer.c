@@ -33,8 +33,8 @@ Test(observer, reads_an_interval_against_the_first_baseline_given)
 	cr_expect_eq(victim->baseline.kind, BASELINE_TRACE);
 	cr_expect_float_eq(victim->now.degradation, 0.5, 1e-9);
 	cr_expect_float_eq(victim->now.wait_slowdown, (0.5 - 0.3) / 0.4, 1e-6);
-	cr_expect_float_eq(victim->now.throttled, 0.3, 1e-6);
-	cr_expect(isnan(victim->now.io_pressure));
+	cr_expect_float_eq(victim->now.shares[COUNT_THROTTLED_NS], 0.3, 1e-6);
+	cr_expect(isnan(victim->now.shares[COUNT_IO_PRESSURE_NS]));
 	observer_free(observer);
 	baselines_free(baselines);
 }
