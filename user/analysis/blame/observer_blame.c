@@ -32,9 +32,9 @@ static int compare_rank(const void *left, const void *right)
 }
 
 /* What comes and goes explains more than what is always there. */
-static const struct ranking *ranking_of(const struct observer *observer)
+static const struct tenant_ranking *ranking_of(const struct observer *observer)
 {
-	struct ranking *const ranking = observer->ranking;
+	struct tenant_ranking *const ranking = observer->ranking;
 	const size_t ticks = observer->ticks - window_start(observer);
 
 	if (ranking->count)
@@ -77,7 +77,7 @@ static size_t gather(const struct observer *observer, const struct timeline *vic
 		     const struct losses *injuries, uint64_t places,
 		     struct suspect_evidence *evidence)
 {
-	const struct ranking *const ranking = ranking_of(observer);
+	const struct tenant_ranking *const ranking = ranking_of(observer);
 	const size_t start = window_start(observer);
 	const struct timeline *const accused = timeline_of(observer, victim->past_culprit.culprit);
 	const struct timeline *suspects[CANDIDATES_MAX];

@@ -18,7 +18,7 @@ struct ranked_tenant {
 };
 
 /* Made when it is first needed after an interval. */
-struct ranking {
+struct tenant_ranking {
 	struct ranked_tenant *tenants;
 	size_t count;
 };
@@ -33,7 +33,7 @@ struct observer {
 	struct tenant_state *states;
 	size_t count;
 	struct vcpu *vcpus; /* Those of all the tenants' samples. */
-	struct ranking *ranking;
+	struct tenant_ranking *ranking;
 };
 
 static inline size_t window_start(const struct observer *observer)
