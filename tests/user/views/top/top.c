@@ -81,7 +81,7 @@ static const char *at_cursor(void)
 	return state.rows[state.cursor].state->tenant->name;
 }
 
-static void expect_line(const struct top_page *page, const char *part)
+static void expect_line(const struct top_page_text *page, const char *part)
 {
 	for (size_t i = 0; i < page->count; i++)
 		if (strstr(page->lines[i].text, part))
@@ -103,7 +103,7 @@ Test(top, the_victim_comes_first_with_its_culprit)
 
 Test(top, a_tenants_page_has_its_baseline_history_vcpus_and_neighbours)
 {
-	struct top_page page;
+	struct top_page_text page;
 
 	open_scene(0);
 	press("$\n");
