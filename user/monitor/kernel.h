@@ -31,7 +31,7 @@ size_t kernel_cpu_count(const struct kernel *kernel);
 /* Whether the scheduler keeps run-queue wait. Known once an interval has ended. */
 bool kernel_has_wait(const struct kernel *kernel);
 
-/* Silently loads and unloads the programs, and opens no event. */
+/* Loads and unloads the programs, and opens no event. */
 int kernel_probe(bool *pins_events);
 
 /* Hands the listener what has been sent so far. */

@@ -33,7 +33,7 @@ int monitor_watch(struct monitor *monitor, const char *path, const char *name, u
 int monitor_vm_pid(const struct tenant *tenant);
 
 /* Sleeps until a monotonic deadline, taking in what the kernel sends meanwhile. Intervals longer
- * than a moment need it on a busy host. Returns 0, or silently -EINTR after an interrupt. */
+ * than a moment need it on a busy host. Returns 0, or -EINTR after an interrupt. */
 int monitor_wait(struct monitor *monitor, int64_t deadline_ns, struct error *error);
 
 /* The same, but it also returns when fd is readable. */

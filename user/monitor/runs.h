@@ -14,7 +14,7 @@ void runs_close(struct runs *runs); /* Accepts NULL. */
 /* Before the first run. */
 int runs_watch(struct runs *runs, struct monitor *monitor, struct error *error);
 
-/* One whole run. A command that fails is an error. -EINTR, silently: interrupted(). */
+/* One whole run. A command that fails is an error. -EINTR: interrupted(). */
 int runs_once(struct runs *runs, struct error *error);
 
 /* monitor_read(), with the runs since the last read as the tenant's work. */

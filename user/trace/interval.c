@@ -66,7 +66,8 @@ void tenant_release(struct tenant *tenant)
 void sample_add(struct sample *total, const struct sample *sample)
 {
 	for (size_t i = 0; i < COUNT_KINDS; i++)
-		if (!count_is_level(i))
+		if (!count_is_level(i) || total->counts[i] == UNKNOWN ||
+		    sample->counts[i] == UNKNOWN)
 			total->counts[i] = count_sum(total->counts[i], sample->counts[i]);
 		else if (sample->counts[i] > total->counts[i])
 			total->counts[i] = sample->counts[i];
