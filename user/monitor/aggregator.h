@@ -5,7 +5,7 @@
 
 struct aggregator {
 	struct cgroups *cgroups;
-	struct tenant_map *tenant_map;
+	struct tenant_mapper *tenant_map;
 	struct slot_layout layout;
 
 	/* The rest is private. */

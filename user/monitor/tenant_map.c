@@ -20,23 +20,23 @@ struct stray_vm {
 	struct accumulator *accumulator;
 };
 
-struct tenant_map {
+struct tenant_mapper {
 	bool leaves, watched_only;
 	uint32_t last_id;
 	struct stray_vm *vms; /* A host has hundreds at most. */
 	size_t vm_count;
 };
 
-struct tenant_map *tenant_map_new(const struct monitor_options *options)
+struct tenant_mapper *tenant_map_new(const struct monitor_options *options)
 {
-	struct tenant_map *const tenant_map = xcalloc(1, sizeof(*tenant_map));
+	struct tenant_mapper *const tenant_map = xcalloc(1, sizeof(*tenant_map));
 
 	tenant_map->leaves = options->leaves;
 	tenant_map->watched_only = options->watched_only;
 	return tenant_map;
 }
 
-void tenant_map_free(struct tenant_map *tenant_map)
+void tenant_map_free(struct tenant_mapper *tenant_map)
 {
 	if (!tenant_map)
 		return;
@@ -87,7 +87,7 @@ static void keep_name(struct accumulator *accumulator, const char *name)
 	accumulator->ask_ns = 0;
 }
 
-static struct accumulator *new_accumulator(struct tenant_map *tenant_map,
+static struct accumulator *new_accumulator(struct tenant_mapper *tenant_map,
 					   const struct cgroup *cgroup)
 {
 	struct accumulator *const accumulator = xcalloc(1, sizeof(*accumulator));
@@ -97,7 +97,7 @@ static struct accumulator *new_accumulator(struct tenant_map *tenant_map,
 	return accumulator;
 }
 
-static void open_home(struct tenant_map *tenant_map, struct cgroup *home, const char *leaf_path)
+static void open_home(struct tenant_mapper *tenant_map, struct cgroup *home, const char *leaf_path)
 {
 	home->accumulator = new_accumulator(tenant_map, home);
 	home->accumulator->leaf_path = xstrdup(leaf_path);
@@ -108,7 +108,7 @@ static void open_home(struct tenant_map *tenant_map, struct cgroup *home, const 
 			  home->path); /* It is not the whole of what the name means. */
 }
 
-const struct tenant *tenant_map_watch(struct tenant_map *tenant_map, struct cgroup *cgroup,
+const struct tenant *tenant_map_watch(struct tenant_mapper *tenant_map, struct cgroup *cgroup,
 				      const char *name)
 {
 	if (!cgroup->accumulator)
@@ -140,7 +140,7 @@ static void refine(struct accumulator *accumulator, const char *leaf_path)
 	set_identity(accumulator, identity);
 }
 
-static struct cgroup *home_of(struct tenant_map *tenant_map, struct cgroup *leaf)
+static struct cgroup *home_of(struct tenant_mapper *tenant_map, struct cgroup *leaf)
 {
 	struct cgroup *home = leaf;
 	size_t length;
@@ -157,7 +157,7 @@ static struct cgroup *home_of(struct tenant_map *tenant_map, struct cgroup *leaf
 	return leaf->home = home;
 }
 
-static struct accumulator *stray_vm_accumulator(struct tenant_map *tenant_map,
+static struct accumulator *stray_vm_accumulator(struct tenant_mapper *tenant_map,
 						const struct cgroup *cgroup,
 						const struct owner *owner)
 {
@@ -185,7 +185,7 @@ static bool may_hold_vm_processes(const struct accumulator *accumulator)
 	       is_kind(accumulator, "user");
 }
 
-struct accumulator *tenant_map_accumulator(struct tenant_map *tenant_map, struct cgroup *cgroup,
+struct accumulator *tenant_map_accumulator(struct tenant_mapper *tenant_map, struct cgroup *cgroup,
 					   const struct owner *owner, struct cgroup **home)
 {
 	*home = cgroup;
@@ -202,7 +202,7 @@ struct accumulator *tenant_map_accumulator(struct tenant_map *tenant_map, struct
 	return stray_vm_accumulator(tenant_map, cgroup, owner);
 }
 
-void tenant_map_sweep(struct tenant_map *tenant_map)
+void tenant_map_sweep(struct tenant_mapper *tenant_map)
 {
 	const int64_t now_ns = monotonic_ns();
 	size_t kept = 0;
