@@ -22,6 +22,7 @@ const char *const setting_flags[SETTING_COUNT] = {
 	[SETTING_HOST_TYPE] = "--host-type",
 	[SETTING_IGNORE] = "--ignore",
 	[SETTING_JOURNAL] = "-o",
+	[SETTING_LISTEN] = "--listen",
 	[SETTING_MAX_LOST] = "--max-lost",
 	[SETTING_MAX_MOVES] = "--max-moves",
 	[SETTING_MAX_WAIT] = "--max-wait",

@@ -74,8 +74,8 @@ int endpoint_open(const char *address, struct endpoint **out, struct error *erro
 	fd = socket(found->ai_family, SOCK_STREAM | SOCK_CLOEXEC | SOCK_NONBLOCK, 0);
 	if (fd < 0 || setsockopt(fd, SOL_SOCKET, SO_REUSEADDR, &(int){ 1 }, sizeof(int)) ||
 	    bind(fd, found->ai_addr, found->ai_addrlen) || listen(fd, SOMAXCONN))
-		err = fail(error, last_error(),
-			   "cannot listen on %s: %m; choose another with --listen", address);
+		err = fail(error, last_error(), "cannot listen on %s: %m; choose another with %s",
+			   address, setting_name(error, SETTING_LISTEN));
 	freeaddrinfo(found);
 	if (err) {
 		if (fd >= 0)
