@@ -2,6 +2,7 @@
 #pragma once
 
 enum setting {
+	SETTING_NONE, /* Its name is empty. */
 	SETTING_AFTER,
 	SETTING_AGGRESSOR,
 	SETTING_ALLOW_PAUSE,

@@ -2,7 +2,6 @@
 
 #include "user/analysis/blame/observer.h"
 #include "user/base/clock.h"
-#include "user/base/error.h"
 #include "user/base/interrupt.h"
 #include "user/base/memory.h"
 #include "user/cli/baseline_options.h"

@@ -1,6 +1,5 @@
 #include <math.h>
 
-#include "user/base/error.h"
 #include "user/cli/commands.h"
 #include "user/cli/progress.h"
 #include "user/cli/trace_options.h"

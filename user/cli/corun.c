@@ -1,6 +1,5 @@
 #include <stdlib.h>
 
-#include "user/base/error.h"
 #include "user/base/memory.h"
 #include "user/cli/commands.h"
 #include "user/cli/experiment_options.h"

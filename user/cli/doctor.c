@@ -2,6 +2,7 @@
 #include "user/base/memory.h"
 #include "user/base/text.h"
 #include "user/cli/commands.h"
+#include "user/cli/messages.h"
 #include "user/cli/options.h"
 
 #include <stdlib.h>
@@ -12,21 +13,21 @@ static const char *const verdicts[] = { [DOCTOR_OK] = "ok",
 					[DOCTOR_UNKNOWN] = "unknown" };
 
 /* A remedy gets a line of its own, where a fourth column would run off the screen. */
-static void print_text(const struct doctor_finding *set, bool can_watch)
+static void print_text(const struct doctor_finding *findings, bool can_watch)
 {
-	for (const struct doctor_finding *it = set; it < set + DOCTOR_CHECKS; it++) {
+	for (const struct doctor_finding *it = findings; it < findings + DOCTOR_CHECKS; it++) {
 		char *const detail = text_printable(it->detail);
 
 		printf("%-7s  %-13s  %s\n", verdicts[it->verdict], it->check, detail);
 		if (it->remedy)
-			printf("%24sfix: %s\n", "", it->remedy);
+			printf("%24sfix: %s%s\n", "", it->remedy, setting_flags[it->setting]);
 		free(detail);
 	}
 	puts(can_watch ? "\ncotenant can watch this host."
 		       : "\ncotenant cannot watch this host until what failed is fixed.");
 }
 
-static void print_json(const struct doctor_finding *set, bool can_watch)
+static void print_json(const struct doctor_finding *findings, bool can_watch)
 {
 	static const struct column columns[] = {
 		{ .key = "check" }, { .key = "status" }, { .key = "detail" }, { .key = "remedy" }
@@ -35,11 +36,16 @@ static void print_json(const struct doctor_finding *set, bool can_watch)
 					    json_pack("{sb}", "can_watch", can_watch) };
 	struct rows *const rows = rows_begin(stdout, FORMAT_JSON, &layout);
 
-	for (const struct doctor_finding *it = set; it < set + DOCTOR_CHECKS; it++) {
+	for (const struct doctor_finding *it = findings; it < findings + DOCTOR_CHECKS; it++) {
+		char *const remedy =
+			it->remedy ? xasprintf("%s%s", it->remedy, setting_flags[it->setting])
+				   : NULL;
+
 		rows_text(rows, it->check);
 		rows_text(rows, verdicts[it->verdict]);
 		rows_text(rows, it->detail);
-		rows_text(rows, it->remedy);
+		rows_text(rows, remedy);
+		free(remedy);
 	}
 	rows_end(rows);
 }
@@ -61,7 +67,7 @@ int cmd_doctor(int argc, char **argv, struct error *error)
 		.example = "sudo cotenant doctor",
 		.options = options,
 	};
-	struct doctor_finding set[DOCTOR_CHECKS];
+	struct doctor_finding findings[DOCTOR_CHECKS];
 	struct probes probes;
 	bool can_watch;
 	int err;
@@ -71,7 +77,7 @@ int cmd_doctor(int argc, char **argv, struct error *error)
 	if (err)
 		return err;
 	probes = doctor_probe();
-	can_watch = doctor_examine("", &probes, set);
-	(format == FORMAT_JSON ? print_json : print_text)(set, can_watch);
+	can_watch = doctor_examine("", &probes, findings);
+	(format == FORMAT_JSON ? print_json : print_text)(findings, can_watch);
 	return !can_watch;
 }

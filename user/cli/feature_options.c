@@ -3,8 +3,6 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "user/base/memory.h"
-
 static int force(const struct feature_model *model, const char *name, enum feature_state state,
 		 enum feature_state *forced, struct error *error)
 {

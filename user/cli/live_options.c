@@ -1,7 +1,5 @@
 #include "user/cli/live_options.h"
 
-#include "user/base/error.h"
-
 int live_options_check(const struct live_options *flags, const struct trace_options *selection,
 		       bool live, struct error *error)
 {

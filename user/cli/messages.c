@@ -3,6 +3,7 @@
 #include <stdio.h>
 
 const char *const setting_flags[SETTING_COUNT] = {
+	[SETTING_NONE] = "",
 	[SETTING_AFTER] = "--after",
 	[SETTING_AGGRESSOR] = "--aggressor",
 	[SETTING_ALLOW_PAUSE] = "--allow-pause",

@@ -1,4 +1,3 @@
-#include "user/base/error.h"
 #include "user/cli/commands.h"
 #include "user/cli/experiment_options.h"
 #include "user/cli/tenant_options.h"

@@ -1,7 +1,6 @@
 #include <string.h>
 
 #include "user/base/clock.h"
-#include "user/base/error.h"
 #include "user/base/interrupt.h"
 #include "user/cli/commands.h"
 #include "user/cli/live_options.h"

@@ -1,7 +1,6 @@
 #include <fnmatch.h>
 #include <string.h>
 
-#include "user/base/error.h"
 #include "user/base/output.h"
 #include "user/cli/baseline_options.h"
 #include "user/cli/commands.h"

@@ -3,7 +3,6 @@
 #include <sys/param.h>
 
 #include "user/base/clock.h"
-#include "user/base/error.h"
 #include "user/base/interrupt.h"
 #include "user/cli/commands.h"
 #include "user/cli/live_options.h"

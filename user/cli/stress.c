@@ -3,7 +3,6 @@
 #include <string.h>
 #include <strings.h>
 
-#include "user/base/error.h"
 #include "user/cli/commands.h"
 #include "user/cli/options.h"
 #include "user/contention/experiment/stress.h"

@@ -3,7 +3,6 @@
 #include <string.h>
 #include <sys/param.h>
 
-#include "user/base/error.h"
 #include "user/views/text/experiment_result.h"
 
 int tenant_options_check(const struct tenant_flags *flags, size_t tenant_count, struct error *error)

@@ -4,7 +4,6 @@
 #include <unistd.h>
 
 #include "user/base/clock.h"
-#include "user/base/error.h"
 #include "user/cli/commands.h"
 #include "user/cli/live_options.h"
 #include "user/cli/model_options.h"

@@ -5,7 +5,6 @@
 #include <string.h>
 
 #include "user/base/clock.h"
-#include "user/base/error.h"
 
 #define DIGITS "0123456789"
 #define SECONDS_MAX 9e9 /* More would not fit in nanoseconds. */

@@ -1,7 +1,6 @@
 #include "user/formats/model_file.h"
 
 #include <stdlib.h>
-#include <sys/stat.h>
 
 #include "user/base/memory.h"
 #include "user/base/text.h"

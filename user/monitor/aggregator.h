@@ -1,7 +1,7 @@
 /* Turns the kernel's slots into an interval's samples. It loads nothing, so tests can feed it. */
 #pragma once
 
-#include "user/monitor/tenant_map.h"
+#include "user/monitor/tenant_mapper.h"
 
 struct aggregator {
 	struct cgroups *cgroups;

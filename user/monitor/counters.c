@@ -6,7 +6,6 @@
 #include <unistd.h>
 
 #include "user/base/clock.h"
-#include "user/base/error.h"
 #include "user/base/memory.h"
 
 #define TIMER_PERIOD_NS (100 * NS_PER_MS)
@@ -110,14 +109,16 @@ static struct pmu_problem find_problem(const struct counters *counters, const ch
 	if (!counters->options.forced && pmu_is_mediated(root))
 		return (struct pmu_problem){
 			"with KVM's mediated vPMU, counting stops VMs from starting",
-			"if none will start meanwhile, watch with --force-counters"
+			"if none will start meanwhile, watch with ", SETTING_FORCE_COUNTERS
 		};
 	trial = pmu_try();
 	if (pmu_judge(&trial) != PMU_WORKS)
 		return pmu_problem(pmu_judge(&trial));
 	if (try_event(counters, &event_cycles))
-		return (struct pmu_problem){ "the PMU will not count guest mode",
-					     "stop the VMs that have a mediated vPMU, if any" };
+		return (struct pmu_problem){
+			"the PMU will not count guest mode",
+			.remedy = "stop the VMs that have a mediated vPMU, if any"
+		};
 	return (struct pmu_problem){ 0 };
 }
 
@@ -192,8 +193,9 @@ void counters_explain(const struct counters *counters, struct error *error)
 				     event->name, strerror(-counters->asked_errs[i]));
 	}
 	if (problem->cause)
-		note_warning(error, "no cycles, instructions or CPI%s: %s; %s", further,
-			     problem->cause, problem->remedy);
+		note_warning(error, "no cycles, instructions or CPI%s: %s; %s%s", further,
+			     problem->cause, problem->remedy,
+			     setting_name(error, problem->setting));
 	else if (counters->pinned && counters_have_cpi(counters))
 		note_warning(error,
 			     "this kernel hides running times from BPF, so events are pinned, and "

@@ -9,7 +9,6 @@
 #include <string.h>
 #include <unistd.h>
 
-#include "user/base/error.h"
 #include "user/base/file.h"
 #include "user/base/memory.h"
 #include "user/host/cgroup.h"
@@ -175,8 +174,12 @@ static struct doctor_finding check_pinned(const struct examined_host *host)
 		return found(DOCTOR_WARNING, pmu_problem(state).remedy,
 			     "they leave too few counters, for guests too");
 	if (host->probes->pins_events)
-		return found(DOCTOR_WARNING, "update the kernel, or watch with --no-counters",
-			     "this kernel makes cotenant pin its events, ahead of guests' own");
+		return (struct doctor_finding){
+			.verdict = DOCTOR_WARNING,
+			.remedy = "update the kernel, or watch with ",
+			SETTING_NO_COUNTERS,
+			.detail = "this kernel makes cotenant pin its events, ahead of guests' own"
+		};
 	if (state != PMU_WORKS)
 		return found(DOCTOR_UNKNOWN, NULL, "needs a working PMU");
 	return found(DOCTOR_OK, NULL, "others leave room for cycles and instructions");
@@ -186,9 +189,12 @@ static struct doctor_finding check_mediated(const struct examined_host *host)
 {
 	if (!pmu_is_mediated(host->root))
 		return found(DOCTOR_OK, NULL, "off");
-	return found(DOCTOR_WARNING,
-		     "load KVM with enable_mediated_pmu=0, or accept that with --force-counters",
-		     "on: counting would stop VMs from starting, so it is left off");
+	return (struct doctor_finding){
+		.verdict = DOCTOR_WARNING,
+		.remedy = "load KVM with enable_mediated_pmu=0, or accept that with ",
+		SETTING_FORCE_COUNTERS,
+		.detail = "on: counting would stop VMs from starting, so it is left off"
+	};
 }
 
 /* Where the kernel keeps no such times, the file is missing or all zeros. */
@@ -247,7 +253,7 @@ static struct doctor_finding check_leftovers(const struct examined_host *host)
 	return found(DOCTOR_OK, NULL, "no experiment has left anything behind");
 }
 
-static const struct check {
+static const struct doctor_check {
 	const char *name;
 	struct doctor_finding (*run)(const struct examined_host *host);
 } checks[] = {

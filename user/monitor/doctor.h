@@ -26,7 +26,8 @@ struct doctor_finding {
 	const char *check;
 	enum doctor_status verdict;
 	char detail[160];
-	const char *remedy; /* NULL if there is nothing to do. */
+	const char *remedy;   /* NULL if there is nothing to do. */
+	enum setting setting; /* Its name ends the remedy. */
 };
 
 struct probes doctor_probe(void);

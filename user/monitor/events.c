@@ -7,7 +7,6 @@
 #include <string.h>
 
 #include "user/base/clock.h"
-#include "user/base/error.h"
 #include "user/base/memory.h"
 #include "user/trace/interval.h"
 

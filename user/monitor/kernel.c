@@ -13,7 +13,6 @@ void bpf_object__destroy_skeleton(struct bpf_object_skeleton *s); /* NOLINT(*-re
 #include <bpf/monitor.skel.h>
 
 #include "user/base/clock.h"
-#include "user/base/error.h"
 #include "user/base/file.h"
 #include "user/base/memory.h"
 

@@ -4,12 +4,10 @@
 #include <stdlib.h>
 
 #include "user/base/clock.h"
-#include "user/base/error.h"
 #include "user/base/interrupt.h"
 #include "user/base/memory.h"
 #include "user/host/cgroup.h"
 #include "user/monitor/aggregator.h"
-#include "user/monitor/counters.h"
 #include "user/monitor/kernel.h"
 
 struct monitor {

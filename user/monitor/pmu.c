@@ -10,7 +10,6 @@
 #include <sys/syscall.h>
 #include <unistd.h>
 
-#include "user/base/error.h"
 #include "user/base/file.h"
 #include "user/base/memory.h"
 #include "user/host/cpu_set.h"

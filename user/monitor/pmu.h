@@ -38,6 +38,7 @@ enum pmu_state {
 
 struct pmu_problem {
 	const char *cause, *remedy;
+	enum setting setting; /* Its name ends the remedy. */
 };
 
 /* Counts only this thread, in user mode: it needs no capability and cannot disturb a VM. */

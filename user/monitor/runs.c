@@ -11,7 +11,7 @@
 struct runs {
 	struct child_spec spec;
 	struct sandbox *sandbox;
-	struct cell *cell;
+	struct subgroup *subgroup;
 	struct monitor *monitor;
 	uint32_t tenant_id;
 	int64_t work;
@@ -24,7 +24,7 @@ int runs_open(const char *name, char *const *command, struct runs **out, struct 
 
 	runs->spec = (struct child_spec){ .name = name, .command = command };
 	*out = runs;
-	return err ? err : sandbox_add(runs->sandbox, name, &runs->cell, error);
+	return err ? err : sandbox_add(runs->sandbox, name, &runs->subgroup, error);
 }
 
 void runs_close(struct runs *runs)
@@ -38,14 +38,14 @@ void runs_close(struct runs *runs)
 int runs_watch(struct runs *runs, struct monitor *monitor, struct error *error)
 {
 	runs->monitor = monitor;
-	return monitor_watch(monitor, cell_path(runs->cell), runs->spec.name, &runs->tenant_id,
-			     error);
+	return monitor_watch(monitor, subgroup_path(runs->subgroup), runs->spec.name,
+			     &runs->tenant_id, error);
 }
 
 int runs_once(struct runs *runs, struct error *error)
 {
 	struct child *run = NULL;
-	int result = child_start(runs->cell, &runs->spec, &run, error);
+	int result = child_start(runs->subgroup, &runs->spec, &run, error);
 
 	while (!result) {
 		result = child_wait(&run, 1, monotonic_ns() + DRAIN_EVERY_NS, error);

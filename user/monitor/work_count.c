@@ -12,7 +12,6 @@
 #include <unistd.h>
 
 #include "user/base/clock.h"
-#include "user/base/error.h"
 #include "user/base/interrupt.h"
 #include "user/base/memory.h"
 #include "user/base/path.h"
@@ -101,7 +100,7 @@ static int run_command(const struct work_count *count, int output, struct error 
 		.limit_ns = MIN(count->source.limit_ns, COMMAND_MAX_NS),
 	};
 	struct child *child = NULL;
-	int err = child_start(count->source.cell, &spec, &child, error);
+	int err = child_start(count->source.subgroup, &spec, &child, error);
 
 	if (!err)
 		err = child_wait(&child, 1, INT64_MAX, error);

@@ -12,8 +12,8 @@
  * line of shell, and gets the name as $1. */
 struct work_source {
 	const char *file, *command;
-	struct cell *cell; /* Where the command runs. */
-	int64_t limit_ns;  /* For one run of it. */
+	struct subgroup *subgroup; /* Where the command runs. */
+	int64_t limit_ns;          /* For one run of it. */
 };
 
 struct work_count;

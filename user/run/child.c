@@ -16,7 +16,7 @@
 #define PIPE_SIZE 65536
 
 struct child {
-	struct cell *cell;
+	struct subgroup *subgroup;
 	char *name;
 	struct process process;
 	bool lingers;
@@ -25,17 +25,17 @@ struct child {
 	size_t tail_length;
 };
 
-int child_start(struct cell *cell, const struct child_spec *spec, struct child **out,
+int child_start(struct subgroup *subgroup, const struct child_spec *spec, struct child **out,
 		struct error *error)
 {
 	struct child *const child = xcalloc(1, sizeof(*child));
 	int err;
 
-	*child = (struct child){ .cell = cell,
+	*child = (struct child){ .subgroup = subgroup,
 				 .name = xstrdup(spec->name),
 				 .lingers = spec->lingers,
 				 .limit_ns = spec->limit_ns };
-	err = process_launch(cell, spec, &child->process, error);
+	err = process_launch(subgroup, spec, &child->process, error);
 	if (err) {
 		child_stop(child, error);
 		return err;
@@ -55,9 +55,9 @@ int child_stop(struct child *child, struct error *error)
 	if (!child)
 		return 0;
 	if (child->process.pid > 0)
-		kill(child->process.pid, SIGKILL); /* It may have left the cell. */
-	if (child->cell)
-		err = cell_kill(child->cell, error);
+		kill(child->process.pid, SIGKILL); /* It may have left the subgroup. */
+	if (child->subgroup)
+		err = subgroup_kill(child->subgroup, error);
 	else if (child->process.pid > 0)
 		kill(-child->process.pid, SIGKILL);
 	if (child->process.pid > 0)

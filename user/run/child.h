@@ -1,9 +1,9 @@
-/* A command or a function, run as a process in a cell: one at a time in each. It has a session of
- * its own, so Ctrl-C does not reach it. Its stdin and stdout are /dev/null, and the end of its
+/* A command or a function, run as a process in a subgroup: one at a time in each. It has a session
+ * of its own, so Ctrl-C does not reach it. Its stdin and stdout are /dev/null, and the end of its
  * stderr is kept to explain a failure.
  *
- * Without a cell it needs no privilege, and its process group stands in for the cell. What leaves
- * that group, as a daemon does, is then out of reach. */
+ * Without a subgroup it needs no privilege, and its process group stands in for the subgroup. What
+ * leaves that group, as a daemon does, is then out of reach. */
 #pragma once
 
 #include <sched.h>
@@ -36,9 +36,9 @@ struct child_spec {
 	bool lingers; /* After its success, what it has started runs on until child_stop(). */
 };
 
-/* Thaws the cell, which may be NULL, and returns once the command or function has begun. A command
- * that cannot be found or executed fails here. */
-int child_start(struct cell *cell, const struct child_spec *spec, struct child **out,
+/* Thaws the subgroup, which may be NULL, and returns once the command or function has begun. A
+ * command that cannot be found or executed fails here. */
+int child_start(struct subgroup *subgroup, const struct child_spec *spec, struct child **out,
 		struct error *error);
 
 /* Waits until one of the children ends, or until a monotonic deadline (INT64_MAX for none). NULL
@@ -49,5 +49,5 @@ int child_start(struct cell *cell, const struct child_spec *spec, struct child *
  *   -EINTR      interrupted(); nothing is said and no child is stopped */
 int child_wait(struct child **children, size_t count, int64_t deadline_ns, struct error *error);
 
-/* Kills everything in the child's cell, frozen or not, and frees the child. Accepts NULL. */
+/* Kills everything in the child's subgroup, frozen or not, and frees the child. Accepts NULL. */
 int child_stop(struct child *child, struct error *error);

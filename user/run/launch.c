@@ -58,9 +58,9 @@ static void leave_terminal(void)
 	sigprocmask(SIG_SETMASK, &none, NULL);
 }
 
-/* The guardian of a child without a cell is the kernel. It signals the owner of a pipe's reading
- * end when the other end closes, as it does even after kill -9. Here the owner is the process
- * group, the signal is SIGKILL, and the command inherits the reading end. */
+/* The guardian of a child without a subgroup is the kernel. It signals the owner of a pipe's
+ * reading end when the other end closes, as it does even after kill -9. Here the owner is the
+ * process group, the signal is SIGKILL, and the command inherits the reading end. */
 static void hold_lifeline(int lifeline)
 {
 	if (lifeline < 0)
@@ -172,7 +172,7 @@ static char **environment_with(const struct login *login, char *const *variables
 	return all;
 }
 
-/* As cell_fork(), without a cell. */
+/* As subgroup_fork(), without a subgroup. */
 static int plain_fork(int *pidfd, struct error *error)
 {
 	pid_t pid;
@@ -190,7 +190,7 @@ static int plain_fork(int *pidfd, struct error *error)
 	return err;
 }
 
-int process_launch(struct cell *cell, const struct child_spec *spec, struct process *out,
+int process_launch(struct subgroup *subgroup, const struct child_spec *spec, struct process *out,
 		   struct error *error)
 {
 	struct launch launch = { .spec = spec,
@@ -203,11 +203,11 @@ int process_launch(struct cell *cell, const struct child_spec *spec, struct proc
 	out->pidfd = -1;
 	launch.environment = environment_with(launch.login, spec->variables);
 	if (pipe2(launch.stderr_pipe, O_CLOEXEC) || pipe2(launch.failure_pipe, O_CLOEXEC) ||
-	    (!cell && pipe2(launch.lifeline, O_CLOEXEC)) ||
+	    (!subgroup && pipe2(launch.lifeline, O_CLOEXEC)) ||
 	    fcntl(launch.stderr_pipe[0], F_SETFL, O_NONBLOCK))
 		out->pid = fail(error, last_error(), "%s: %m; check `ulimit -n`", spec->name);
-	else if ((out->pid = cell ? cell_fork(cell, &out->pidfd, error)
-				  : plain_fork(&out->pidfd, error)) == 0)
+	else if ((out->pid = subgroup ? subgroup_fork(subgroup, &out->pidfd, error)
+				      : plain_fork(&out->pidfd, error)) == 0)
 		begin(&launch, error);
 	free(launch.environment);
 	out->lifeline = launch.lifeline[1];

@@ -10,11 +10,11 @@
 struct process {
 	pid_t pid; /* Positive once the process exists. */
 	int pidfd, stderr_pipe;
-	int lifeline; /* Only without a cell. Closing it kills the process group. */
+	int lifeline; /* Only without a subgroup. Closing it kills the process group. */
 };
 
 /* Fills *out even when it fails, and the caller then still has to end that process. */
-int process_launch(struct cell *cell, const struct child_spec *spec, struct process *out,
+int process_launch(struct subgroup *subgroup, const struct child_spec *spec, struct process *out,
 		   struct error *error);
 
 /* Sets *fd to -1. */

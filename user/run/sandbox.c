@@ -17,7 +17,7 @@
 #include "user/run/control.h"
 #include "user/run/guardian.h"
 
-struct cell {
+struct subgroup {
 	const struct sandbox *sandbox;
 	char *path; /* Absolute. */
 	int folder;
@@ -26,8 +26,8 @@ struct cell {
 struct sandbox {
 	struct guardian guardian;
 	size_t mount_length;
-	struct cell **cells;
-	size_t cell_count;
+	struct subgroup **subgroups;
+	size_t subgroup_count;
 };
 
 static int make_cgroup(const char *path, struct error *error)
@@ -69,34 +69,36 @@ void sandbox_close(struct sandbox *sandbox)
 	if (!sandbox)
 		return;
 	guardian_finish(&sandbox->guardian);
-	for (size_t i = 0; i < sandbox->cell_count; i++) {
-		close(sandbox->cells[i]->folder);
-		free(sandbox->cells[i]->path);
-		free(sandbox->cells[i]);
+	for (size_t i = 0; i < sandbox->subgroup_count; i++) {
+		close(sandbox->subgroups[i]->folder);
+		free(sandbox->subgroups[i]->path);
+		free(sandbox->subgroups[i]);
 	}
-	free(sandbox->cells);
+	free(sandbox->subgroups);
 	free(sandbox);
 }
 
-int sandbox_add(struct sandbox *sandbox, const char *name, struct cell **out, struct error *error)
+int sandbox_add(struct sandbox *sandbox, const char *name, struct subgroup **out,
+		struct error *error)
 {
 	const char *const root = sandbox->guardian.cgroup;
-	struct cell cell = { sandbox, xasprintf("%s/%zu-%.64s", root, sandbox->cell_count, name),
-			     -1 };
+	struct subgroup subgroup = { sandbox,
+				     xasprintf("%s/%zu-%.64s", root, sandbox->subgroup_count, name),
+				     -1 };
 	int err;
 
-	for (char *c = cell.path + strlen(root) + 1; *c; c++)
+	for (char *c = subgroup.path + strlen(root) + 1; *c; c++)
 		if (!isalnum((unsigned char)*c) && *c != '-')
 			*c = '_';
-	err = make_cgroup(cell.path, error);
-	if (!err && (cell.folder = open(cell.path, O_DIRECTORY | O_CLOEXEC)) < 0)
-		err = fail(error, last_error(), "%s: %m; check `ulimit -n`", cell.path);
+	err = make_cgroup(subgroup.path, error);
+	if (!err && (subgroup.folder = open(subgroup.path, O_DIRECTORY | O_CLOEXEC)) < 0)
+		err = fail(error, last_error(), "%s: %m; check `ulimit -n`", subgroup.path);
 	if (err) {
-		free(cell.path);
+		free(subgroup.path);
 		return err;
 	}
-	*out = *APPEND(sandbox->cells, sandbox->cell_count) = xcalloc(1, sizeof(cell));
-	**out = cell;
+	*out = *APPEND(sandbox->subgroups, sandbox->subgroup_count) = xcalloc(1, sizeof(subgroup));
+	**out = subgroup;
 	return 0;
 }
 
@@ -105,33 +107,34 @@ int sandbox_promise_thaw(const struct sandbox *sandbox, const char *cgroup, stru
 	return guardian_promise_thaw(&sandbox->guardian, cgroup, error);
 }
 
-const char *cell_path(const struct cell *cell)
+const char *subgroup_path(const struct subgroup *subgroup)
 {
-	return cell->path + cell->sandbox->mount_length;
+	return subgroup->path + subgroup->sandbox->mount_length;
 }
 
-static int report(const struct cell *cell, const char *action, int err, struct error *error)
+static int report(const struct subgroup *subgroup, const char *action, int err, struct error *error)
 {
 	if (err == -ETIMEDOUT)
 		return fail(error, err,
 			    "cannot %s %s: a task is stuck in the kernel; look for state D in ps",
-			    action, cell->path);
-	return err ? fail(error, err, "cannot %s %s: %s", action, cell->path, strerror(-err)) : 0;
+			    action, subgroup->path);
+	return err ? fail(error, err, "cannot %s %s: %s", action, subgroup->path, strerror(-err))
+		   : 0;
 }
 
-int cell_kill(struct cell *cell, struct error *error)
+int subgroup_kill(struct subgroup *subgroup, struct error *error)
 {
-	return report(cell, "empty", control_empty(cell->folder), error);
+	return report(subgroup, "empty", control_empty(subgroup->folder), error);
 }
 
-int cell_fork(struct cell *cell, int *pidfd, struct error *error)
+int subgroup_fork(struct subgroup *subgroup, int *pidfd, struct error *error)
 {
 	struct clone_args args = { .flags = CLONE_INTO_CGROUP | CLONE_PIDFD,
 				   .pidfd = (uintptr_t)pidfd,
 				   .exit_signal = SIGCHLD,
-				   .cgroup = cell->folder };
+				   .cgroup = subgroup->folder };
 	/* Born frozen, it would hold the lifeline for ever. */
-	const int err = report(cell, "thaw", control_resume(cell->folder), error);
+	const int err = report(subgroup, "thaw", control_resume(subgroup->folder), error);
 	pid_t *thread_id = NULL;
 	long pid;
 
@@ -149,8 +152,8 @@ int cell_fork(struct cell *cell, int *pidfd, struct error *error)
 		return fail(error, last_error(),
 			    "cannot start a process in %s: %m; check `ulimit -u`, and that a "
 			    "container allows clone3",
-			    cell->path);
+			    subgroup->path);
 	if (pid == 0)
-		guardian_disown(&cell->sandbox->guardian);
+		guardian_disown(&subgroup->sandbox->guardian);
 	return (int)pid;
 }

@@ -8,7 +8,6 @@
 #include <string.h>
 #include <unistd.h>
 
-#include "user/base/error.h"
 #include "user/base/memory.h"
 
 #define CONNECTIONS_MAX 256U

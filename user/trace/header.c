@@ -3,7 +3,6 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "user/base/error.h"
 #include "user/base/memory.h"
 
 #define OFFLINE_PLACE (PLACES_MAX - 1)

@@ -5,7 +5,6 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "user/base/error.h"
 #include "user/base/memory.h"
 #include "user/trace/decoder.h"
 #include "user/trace/schema.h"

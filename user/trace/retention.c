@@ -6,7 +6,6 @@
 #include <sys/param.h>
 
 #include "user/base/clock.h"
-#include "user/base/error.h"
 #include "user/base/memory.h"
 #include "user/trace/schema.h"
 #include "user/trace/trace.h"

@@ -3,8 +3,6 @@
 #include <stddef.h>
 #include <sys/stat.h>
 
-#include "user/base/error.h"
-
 #define CHECKPOINT_PAGES 1000 /* As SQLite has it. */
 #define READERS_WAIT_MS 2000
 

@@ -8,7 +8,6 @@
 
 #include "user/base/claim.h"
 #include "user/base/clock.h"
-#include "user/base/error.h"
 #include "user/base/invoker.h"
 #include "user/base/memory.h"
 #include "user/base/output.h"

@@ -12,7 +12,7 @@
 
 #include "user/base/memory.h"
 
-static struct cell *parent;
+static struct subgroup *parent;
 static char *folder;
 
 static void open_all(void)
@@ -21,7 +21,7 @@ static void open_all(void)
 
 	live_tasks_open(&(struct monitor_options){ 0 });
 	cr_assert_eq(sandbox_add(sandbox, "churn", &parent, ERROR), 0);
-	above = folder_of(cell_path(parent));
+	above = folder_of(subgroup_path(parent));
 	folder = xasprintf("%s/brief", above);
 	free(above);
 }
@@ -49,7 +49,7 @@ static void live_briefly(int64_t busy_ns)
 
 static bool is_brief(const struct sample *sample)
 {
-	return strstr(sample->tenant->cgroup, cell_path(parent)) &&
+	return strstr(sample->tenant->cgroup, subgroup_path(parent)) &&
 	       strstr(sample->tenant->name, "/brief");
 }
 
@@ -73,7 +73,7 @@ Test(churn, each_short_life_is_a_tenant_of_its_own_and_nothing_is_said)
 	}
 	cr_expect_eq(seen, lives);
 	cr_expect_eq(interval->lost_ns, 0);
-	cr_expect_float_eq((double)total_ns / cpu_stat_ns(cell_path(parent)), 1, 0.02);
+	cr_expect_float_eq((double)total_ns / cpu_stat_ns(subgroup_path(parent)), 1, 0.02);
 	cr_expect_str_empty(messages() + said);
 }
 

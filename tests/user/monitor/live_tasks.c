@@ -32,23 +32,24 @@ void live_tasks_close(void)
 	sandbox_close(sandbox);
 }
 
-struct cell *watched_cell(const char *name, uint32_t *id)
+struct subgroup *watched_subgroup(const char *name, uint32_t *id)
 {
-	struct cell *cell;
+	struct subgroup *subgroup;
 
-	cr_assert_eq(sandbox_add(sandbox, name, &cell, ERROR), 0);
-	cr_assert_eq(monitor_watch(monitor, cell_path(cell), name, id, ERROR), 0);
-	return cell;
+	cr_assert_eq(sandbox_add(sandbox, name, &subgroup, ERROR), 0);
+	cr_assert_eq(monitor_watch(monitor, subgroup_path(subgroup), name, id, ERROR), 0);
+	return subgroup;
 }
 
-struct child *run_in(struct cell *cell, int (*function)(void *, struct error *), void *argument)
+struct child *run_in(struct subgroup *subgroup, int (*function)(void *, struct error *),
+		     void *argument)
 {
 	const struct child_spec spec = {
 		.name = "actor", .function = function, .argument = argument, .cpus = &stage
 	};
 	struct child *child;
 
-	cr_assert_eq(child_start(cell, &spec, &child, ERROR), 0);
+	cr_assert_eq(child_start(subgroup, &spec, &child, ERROR), 0);
 	return child;
 }
 

@@ -12,10 +12,11 @@ extern struct monitor *monitor;
 void live_tasks_open(const struct monitor_options *options);
 void live_tasks_close(void);
 
-struct cell *watched_cell(const char *name, uint32_t *id);
+struct subgroup *watched_subgroup(const char *name, uint32_t *id);
 
-/* Runs a function in the cell, on the last CPU that is allowed. */
-struct child *run_in(struct cell *cell, int (*function)(void *, struct error *), void *argument);
+/* Runs a function in the subgroup, on the last CPU that is allowed. */
+struct child *run_in(struct subgroup *subgroup, int (*function)(void *, struct error *),
+		     void *argument);
 void wait_for(struct child *child);
 int spin(void *unused, struct error *error);
 

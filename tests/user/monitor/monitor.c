@@ -25,9 +25,9 @@ static int64_t count_of(const struct interval *interval, uint32_t id, enum count
 	return sample ? sample->counts[kind] : 0;
 }
 
-static void expect_cpu_stat(int64_t measured_ns, const struct cell *cell)
+static void expect_cpu_stat(int64_t measured_ns, const struct subgroup *subgroup)
 {
-	const int64_t kernel_ns = cpu_stat_ns(cell_path(cell));
+	const int64_t kernel_ns = cpu_stat_ns(subgroup_path(subgroup));
 
 	cr_log_info("monitor %ld ns, cpu.stat %ld ns", measured_ns, kernel_ns);
 	cr_expect_gt(kernel_ns, 0);
@@ -38,8 +38,10 @@ static void expect_cpu_stat(int64_t measured_ns, const struct cell *cell)
 Test(monitor, two_cgroups_on_one_cpu_agree_with_cpu_stat)
 {
 	uint32_t ids[2];
-	struct cell *cells[] = { watched_cell("a", &ids[0]), watched_cell("b", &ids[1]) };
-	struct child *children[] = { run_in(cells[0], spin, NULL), run_in(cells[1], spin, NULL) };
+	struct subgroup *subgroups[] = { watched_subgroup("a", &ids[0]),
+					 watched_subgroup("b", &ids[1]) };
+	struct child *children[] = { run_in(subgroups[0], spin, NULL),
+				     run_in(subgroups[1], spin, NULL) };
 	int64_t totals_ns[2] = { 0 };
 
 	for (int round = 0; round < 5; round++) {
@@ -52,8 +54,8 @@ Test(monitor, two_cgroups_on_one_cpu_agree_with_cpu_stat)
 		for (int i = 0; i < 2; i++)
 			totals_ns[i] += count_of(interval, ids[i], COUNT_CPU_NS);
 	}
-	expect_cpu_stat(totals_ns[0], cells[0]);
-	expect_cpu_stat(totals_ns[1], cells[1]);
+	expect_cpu_stat(totals_ns[0], subgroups[0]);
+	expect_cpu_stat(totals_ns[1], subgroups[1]);
 }
 
 /* At a real-time priority no ordinary task displaces it, and it is still running when measured. */
@@ -66,12 +68,12 @@ static int spin_undisturbed(void *unused, struct error *error __attribute__((unu
 Test(monitor, a_task_that_never_leaves_its_cpu_agrees_with_cpu_stat)
 {
 	uint32_t id;
-	struct cell *cell = watched_cell("spinner", &id);
+	struct subgroup *subgroup = watched_subgroup("spinner", &id);
 	struct child *child;
 
 	step_aside();
-	child = run_in(cell, spin_undisturbed, NULL);
-	expect_cpu_stat(count_of(read_after(800 * NS_PER_MS), id, COUNT_CPU_NS), cell);
+	child = run_in(subgroup, spin_undisturbed, NULL);
+	expect_cpu_stat(count_of(read_after(800 * NS_PER_MS), id, COUNT_CPU_NS), subgroup);
 	child_stop(child, ERROR);
 }
 
@@ -86,12 +88,12 @@ static int nap_200_times(void *unused, struct error *error __attribute__((unused
 Test(monitor, a_sleeper_is_charged_its_switches_and_no_idle_time)
 {
 	uint32_t id;
-	struct cell *cell = watched_cell("sleeper", &id);
+	struct subgroup *subgroup = watched_subgroup("sleeper", &id);
 	const struct interval *interval;
 
-	wait_for(run_in(cell, nap_200_times, NULL));
+	wait_for(run_in(subgroup, nap_200_times, NULL));
 	interval = read_after(20 * NS_PER_MS);
-	expect_cpu_stat(count_of(interval, id, COUNT_CPU_NS), cell);
+	expect_cpu_stat(count_of(interval, id, COUNT_CPU_NS), subgroup);
 	cr_expect_geq(count_of(interval, id, COUNT_SWITCHES), 190);
 	cr_expect_leq(count_of(interval, id, COUNT_SWITCHES), 300);
 }
@@ -99,7 +101,7 @@ Test(monitor, a_sleeper_is_charged_its_switches_and_no_idle_time)
 Test(monitor, cycles_are_counted_or_absent_with_a_reason)
 {
 	uint32_t id;
-	struct child *child = run_in(watched_cell("spinner", &id), spin, NULL);
+	struct child *child = run_in(watched_subgroup("spinner", &id), spin, NULL);
 	const int64_t cycles = count_of(read_after(50 * NS_PER_MS), id, COUNT_CYCLES);
 
 	child_stop(child, ERROR);
@@ -141,13 +143,13 @@ Test(monitor, wait_agrees_with_schedstat_across_migrations)
 {
 	uint32_t id, rival_id;
 	volatile int64_t *wait_ns = shared_number();
-	struct child *rival = run_in(watched_cell("rival", &rival_id), spin, NULL);
+	struct child *rival = run_in(watched_subgroup("rival", &rival_id), spin, NULL);
 	struct child *child;
 	const struct interval *interval;
 	int64_t slept;
 
 	read_after(0); /* The rival may have been born on another CPU than its own. */
-	child = run_in(watched_cell("hopper", &id), hop_and_report_wait, (void *)wait_ns);
+	child = run_in(watched_subgroup("hopper", &id), hop_and_report_wait, (void *)wait_ns);
 	while (!*wait_ns)
 		usleep(10000);
 	interval = read_after(20 * NS_PER_MS);
@@ -191,8 +193,8 @@ Test(monitor, wait_before_a_task_is_moved_is_counted)
 	uint32_t id, rival_id;
 	volatile int64_t *pid = shared_number();
 	struct child *child =
-		run_in(watched_cell("moved", &id), report_pid_and_compete, (void *)pid);
-	struct child *rival = run_in(watched_cell("rival", &rival_id), spin, NULL);
+		run_in(watched_subgroup("moved", &id), report_pid_and_compete, (void *)pid);
+	struct child *rival = run_in(watched_subgroup("rival", &rival_id), spin, NULL);
 	cpu_set_t places[2];
 	int64_t wait_ns, counted_ns;
 
@@ -225,8 +227,9 @@ Test(monitor, a_running_task_that_is_moved_follows_its_new_cgroup)
 {
 	uint32_t old_id, new_id;
 	volatile int64_t *pid = shared_number();
-	struct cell *old = watched_cell("old", &old_id), *new = watched_cell("new", &new_id);
-	char *folder = folder_of(cell_path(new)), *procs = xasprintf("%s/cgroup.procs", folder);
+	struct subgroup *old = watched_subgroup("old", &old_id),
+			*new = watched_subgroup("new", &new_id);
+	char *folder = folder_of(subgroup_path(new)), *procs = xasprintf("%s/cgroup.procs", folder);
 	struct child *child;
 	FILE *file;
 
@@ -239,8 +242,8 @@ Test(monitor, a_running_task_that_is_moved_follows_its_new_cgroup)
 	cr_assert_eq(fclose(file), 0);
 	/* The timer's period is 100 ms. */
 	cr_expect_float_eq(count_of(read_after(400 * NS_PER_MS), new_id, COUNT_CPU_NS),
-			   cpu_stat_ns(cell_path(new)), 150 * NS_PER_MS);
-	cell_kill(new, ERROR);
+			   cpu_stat_ns(subgroup_path(new)), 150 * NS_PER_MS);
+	subgroup_kill(new, ERROR);
 	child_stop(child, ERROR);
 	free(procs);
 	free(folder);

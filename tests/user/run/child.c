@@ -22,21 +22,21 @@
 #define SHELL(script) ((char *const[]){ "sh", "-c", script, NULL })
 
 static struct sandbox *sandbox;
-static struct cell *cell;
+static struct subgroup *subgroup;
 
-static void open_cell(void)
+static void open_subgroup(void)
 {
 	needs_root();
 	cr_assert_eq(sandbox_open(&sandbox, ERROR), 0);
-	cr_assert_eq(sandbox_add(sandbox, "../a name", &cell, ERROR), 0);
+	cr_assert_eq(sandbox_add(sandbox, "../a name", &subgroup, ERROR), 0);
 }
 
-static void close_cell(void)
+static void close_subgroup(void)
 {
 	sandbox_close(sandbox);
 }
 
-TestSuite(child, .fini = close_cell);
+TestSuite(child, .fini = close_subgroup);
 
 static int run(struct child_spec spec)
 {
@@ -44,28 +44,28 @@ static int run(struct child_spec spec)
 	int err;
 
 	spec.name = "job";
-	err = child_start(cell, &spec, &child, ERROR);
+	err = child_start(subgroup, &spec, &child, ERROR);
 	return err ? err : child_wait(&child, 1, INT64_MAX, ERROR);
 }
 
-static void expect_empty_cell(void)
+static void expect_empty_subgroup(void)
 {
 	char *mount = NULL, *members;
 
 	cr_assert_eq(cgroup_mount(&mount, ERROR), 0);
-	members = file_text("%s%s/cgroup.procs", mount, cell_path(cell));
+	members = file_text("%s%s/cgroup.procs", mount, subgroup_path(subgroup));
 	cr_expect_str_eq(members, "");
 	free(members);
 	free(mount);
 }
 
-Test(child, runs_in_its_cell_and_folder_on_its_cpu)
+Test(child, runs_in_its_subgroup_and_folder_on_its_cpu)
 {
 	const int cpu = sched_getcpu();
 	char *expected, *seen;
 	cpu_set_t cpus;
 
-	open_cell();
+	open_subgroup();
 	CPU_ZERO(&cpus);
 	CPU_SET(cpu, &cpus);
 	unsetenv("SUDO_UID");
@@ -76,7 +76,7 @@ Test(child, runs_in_its_cell_and_folder_on_its_cpu)
 			.directory = scratch_path(""),
 			.cpus = &cpus }),
 		1);
-	expected = xasprintf("%s\nCpus_allowed_list:\t%d\n", cell_path(cell), cpu);
+	expected = xasprintf("%s\nCpus_allowed_list:\t%d\n", subgroup_path(subgroup), cpu);
 	seen = file_text("%s", scratch_path("seen"));
 	cr_expect(strstr(seen, expected), "%s", seen);
 	free(expected);
@@ -85,7 +85,7 @@ Test(child, runs_in_its_cell_and_folder_on_its_cpu)
 
 Test(child, each_failure_names_its_cause)
 {
-	open_cell();
+	open_subgroup();
 	cr_expect_eq(run((struct child_spec){
 			     .command = SHELL(
 				     "seq 100000 >&2; printf 'no \\033disk\\n\\n' >&2; exit 3") }),
@@ -104,17 +104,17 @@ Test(child, each_failure_names_its_cause)
 	cr_expect_eq(run((struct child_spec){ .command = SHELL(""), .directory = "/no/such" }),
 		     -ENOENT);
 	expect_message("working directory /no/such");
-	expect_empty_cell();
+	expect_empty_subgroup();
 }
 
-Test(child, leftovers_die_and_the_cell_serves_again)
+Test(child, leftovers_die_and_the_subgroup_serves_again)
 {
-	open_cell();
+	open_subgroup();
 	for (int i = 0; i < 5; i++) {
 		cr_assert_eq(run((struct child_spec){
 				     .command = SHELL("setsid sleep 60 & sleep 60 &") }),
 			     1, "%s", messages());
-		expect_empty_cell();
+		expect_empty_subgroup();
 	}
 }
 
@@ -123,7 +123,7 @@ Test(child, under_sudo_a_command_is_the_invokers)
 	const struct passwd *const user = getpwnam("daemon");
 	char uid[16], gid[16], *script;
 
-	open_cell();
+	open_subgroup();
 	cr_assert(user);
 	snprintf(uid, sizeof(uid), "%u", user->pw_uid);
 	snprintf(gid, sizeof(gid), "%u", user->pw_gid);
@@ -139,11 +139,11 @@ Test(child, the_first_of_two_to_end_is_reported)
 	const struct child_spec slow = { .name = "slow", .command = SHELL("sleep 60") };
 	const struct child_spec fast = { .name = "fast", .command = SHELL("cat") };
 	struct child *children[2];
-	struct cell *other;
+	struct subgroup *other;
 
-	open_cell();
+	open_subgroup();
 	cr_assert_eq(sandbox_add(sandbox, "../a name", &other, ERROR), 0);
-	cr_assert_eq(child_start(cell, &slow, &children[0], ERROR), 0);
+	cr_assert_eq(child_start(subgroup, &slow, &children[0], ERROR), 0);
 	cr_assert_eq(child_start(other, &fast, &children[1], ERROR), 0);
 	cr_expect_eq(child_wait(children, 2, INT64_MAX, ERROR), 1);
 	cr_expect(children[0] && !children[1]);
@@ -172,11 +172,11 @@ Test(child, ctrl_c_is_not_a_failure)
 	const struct child_spec spec = { .name = "job", .command = SHELL("sleep 60") };
 	struct child *child;
 
-	open_cell();
+	open_subgroup();
 	setpgid(0, 0);
 	cr_assert_eq(getpgrp(), getpid());
 	interrupt_catch();
-	cr_assert_eq(child_start(cell, &spec, &child, ERROR), 0);
+	cr_assert_eq(child_start(subgroup, &spec, &child, ERROR), 0);
 	kill(0, SIGINT);
 	cr_expect_eq(child_wait(&child, 1, INT64_MAX, ERROR), -EINTR);
 	cr_expect_eq(child_stop(child, ERROR), 0);
@@ -207,17 +207,17 @@ Test(child, a_frozen_function_stands_still)
 	struct child *child;
 	long seen = 0;
 
-	open_cell();
-	cr_assert_eq(child_start(cell, &spec, &child, ERROR), 0);
+	open_subgroup();
+	cr_assert_eq(child_start(subgroup, &spec, &child, ERROR), 0);
 	for (int i = 0; i < 3; i++) {
-		cr_assert_eq(set_frozen(cell, false), 0);
+		cr_assert_eq(set_frozen(subgroup, false), 0);
 		while (*counter == seen)
 			cr_assert_eq(child_wait(&child, 1, monotonic_ns() + NS_PER_MS, ERROR), 0);
-		cr_assert_eq(set_frozen(cell, true), 0);
+		cr_assert_eq(set_frozen(subgroup, true), 0);
 		seen = *counter;
 		usleep(10000);
 		cr_expect_eq(*counter, seen);
 	}
 	cr_expect_eq(child_stop(child, ERROR), 0);
-	expect_empty_cell();
+	expect_empty_subgroup();
 }

@@ -1,4 +1,4 @@
-/* Freezes and thaws a cell from outside, as its owner never does. */
+/* Freezes and thaws a subgroup from outside, as its owner never does. */
 #pragma once
 
 #include <fcntl.h>
@@ -11,14 +11,14 @@
 #include "user/run/control.h"
 #include "user/run/sandbox.h"
 
-static inline int set_frozen(const struct cell *cell, bool frozen)
+static inline int set_frozen(const struct subgroup *subgroup, bool frozen)
 {
 	char *mount, *path;
 	int folder, err = cgroup_mount(&mount, ERROR);
 
 	if (err)
 		return err;
-	path = xasprintf("%s%s", mount, cell_path(cell));
+	path = xasprintf("%s%s", mount, subgroup_path(subgroup));
 	folder = open(path, O_DIRECTORY | O_CLOEXEC);
 	err = frozen ? control_pause(folder, INT64_MAX) : control_resume(folder);
 	close(folder);

@@ -28,17 +28,17 @@ static _Noreturn void experiment(bool stand_still)
 	};
 	struct child *children[2] = { 0 };
 	struct sandbox *sandbox;
-	struct cell *cells[2];
+	struct subgroup *subgroups[2];
 
-	while (!sandbox_open(&sandbox, ERROR) && !sandbox_add(sandbox, "a", &cells[0], ERROR) &&
-	       !sandbox_add(sandbox, "b", &cells[1], ERROR) &&
-	       !child_start(cells[0], &function, &children[0], ERROR) &&
-	       !set_frozen(cells[0], true) &&
-	       !child_start(cells[1], &command, &children[1], ERROR)) {
+	while (!sandbox_open(&sandbox, ERROR) && !sandbox_add(sandbox, "a", &subgroups[0], ERROR) &&
+	       !sandbox_add(sandbox, "b", &subgroups[1], ERROR) &&
+	       !child_start(subgroups[0], &function, &children[0], ERROR) &&
+	       !set_frozen(subgroups[0], true) &&
+	       !child_start(subgroups[1], &command, &children[1], ERROR)) {
 		siginfo_t end;
 
 		if (stand_still && !waitid(P_ALL, 0, &end, WEXITED | WNOWAIT) &&
-		    !set_frozen(cells[1], true))
+		    !set_frozen(subgroups[1], true))
 			kill(getpid(), SIGSTOP);
 		if (child_wait(children, 2, INT64_MAX, ERROR) != 1 ||
 		    child_stop(children[0], ERROR))

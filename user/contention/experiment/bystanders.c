@@ -6,7 +6,6 @@
 
 #include "user/base/clock.h"
 #include "user/base/compare.h"
-#include "user/base/error.h"
 #include "user/base/memory.h"
 
 /* A verdict needs this much time of each kind, and the experiment stops at the second in a row:

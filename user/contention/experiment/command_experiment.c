@@ -2,7 +2,6 @@
 
 #include <stdlib.h>
 
-#include "user/base/error.h"
 #include "user/base/interrupt.h"
 #include "user/contention/experiment/command_phases.h"
 

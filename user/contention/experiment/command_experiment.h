@@ -7,7 +7,7 @@
 /* A command, or all stressors, as a tenant. */
 struct owned_tenant {
 	struct tenant tenant;
-	struct cell *cell;
+	struct subgroup *subgroup;
 	char *const *command; /* NULL for the stressors. */
 	const char *directory;
 	int64_t work; /* Done since the last interval. */

@@ -3,8 +3,6 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "user/base/clock.h"
-#include "user/base/error.h"
 #include "user/base/memory.h"
 #include "user/contention/experiment/command_phases.h"
 #include "user/contention/profiles/mix.h"

@@ -2,10 +2,8 @@
 
 #include <stdlib.h>
 
-#include "user/base/clock.h"
 #include "user/base/interrupt.h"
 #include "user/base/memory.h"
-#include "user/run/child.h"
 
 /* On a crowded CPU, a phase goes on for up to so long until its stressor has had a turn. */
 #define PATIENCE_NS NS_PER_S
@@ -14,8 +12,8 @@ static int add_member(struct command_experiment *experiment, const char *name,
 		      struct participant *out)
 {
 	struct owned_tenant *member = xcalloc(1, sizeof(*member));
-	int err =
-		sandbox_add(experiment->base.sandbox, name, &member->cell, experiment->base.error);
+	int err = sandbox_add(experiment->base.sandbox, name, &member->subgroup,
+			      experiment->base.error);
 
 	*APPEND(experiment->members, experiment->member_count) = member;
 	if (err)
@@ -24,7 +22,7 @@ static int add_member(struct command_experiment *experiment, const char *name,
 		experiment->interval.samples, experiment->member_count, sizeof(struct sample));
 	member->tenant.name = xstrdup(name);
 	member->tenant.kind = "other";
-	member->tenant.cgroup = xstrdup(cell_path(member->cell));
+	member->tenant.cgroup = xstrdup(subgroup_path(member->subgroup));
 	err = monitor_watch(experiment->base.monitor, member->tenant.cgroup, name,
 			    &member->tenant.id, experiment->base.error);
 	*out = (struct participant){ name, STRESSOR_IDLE, member->tenant.id, .member = member };
@@ -44,7 +42,7 @@ static int start_run(const struct command_experiment *experiment,
 		.limit_ns = experiment->base.options.limit_ns,
 	};
 
-	return child_start(member->cell, &spec, run, experiment->base.error);
+	return child_start(member->subgroup, &spec, run, experiment->base.error);
 }
 
 int command_phases_add(struct command_experiment *experiment, const char *name,
@@ -78,7 +76,7 @@ int command_phases_add_stressors(struct command_experiment *experiment, struct p
 	if (!err)
 		err = add_member(experiment, STRESSORS_NAME, out);
 	return err ? err
-		   : stressor_group_launch(&plan, out->member->cell, &experiment->group,
+		   : stressor_group_launch(&plan, out->member->subgroup, &experiment->group,
 					   &experiment->stressor_process, experiment->base.error);
 }
 

@@ -4,8 +4,6 @@
 #include <string.h>
 #include <unistd.h>
 
-#include "user/base/clock.h"
-#include "user/base/error.h"
 #include "user/base/memory.h"
 #include "user/contention/experiment/command_phases.h"
 

@@ -1,7 +1,5 @@
 #include "user/contention/experiment/cpu_layout.h"
 
-#include "user/base/error.h"
-
 /* With fewer cores under a cache, the neighbour is hardly felt. A hypervisor may also move a small
  * guest's vCPUs between caches; a large guest fills enough of one for that to matter less. */
 #define ENOUGH_CORES 4

@@ -3,7 +3,6 @@
 #include <math.h>
 #include <stdlib.h>
 
-#include "user/base/error.h"
 #include "user/base/memory.h"
 #include "user/stats/trials.h"
 

@@ -5,7 +5,6 @@
 #include <sys/time.h>
 
 #include "user/base/clock.h"
-#include "user/base/error.h"
 #include "user/contention/experiment/stressor.h"
 #include "user/run/control.h"
 

@@ -4,7 +4,6 @@
 #include <stdlib.h>
 
 #include "user/base/clock.h"
-#include "user/base/error.h"
 #include "user/base/memory.h"
 #include "user/host/cpu_set.h"
 #include "user/host/free_memory.h"

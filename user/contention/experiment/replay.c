@@ -2,7 +2,6 @@
 
 #include <stdlib.h>
 
-#include "user/base/error.h"
 #include "user/base/text.h"
 
 int replay_prepare(struct trace_writer *writer, const struct trial_results_setup *setup,

@@ -8,7 +8,6 @@
 #include <unistd.h>
 
 #include "user/base/clock.h"
-#include "user/base/error.h"
 #include "user/base/file.h"
 #include "user/base/memory.h"
 #include "user/host/cgroup.h"

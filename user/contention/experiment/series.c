@@ -1,6 +1,5 @@
 #include "user/contention/experiment/series.h"
 
-#include "user/base/clock.h"
 #include "user/contention/experiment/schedule.h"
 
 #define PROGRESS_EVERY_NS (3 * NS_PER_S)

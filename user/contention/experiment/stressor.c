@@ -13,8 +13,6 @@
 #include <sys/syscall.h>
 #include <unistd.h>
 
-#include "user/base/clock.h"
-#include "user/base/error.h"
 #include "user/base/interrupt.h"
 #include "user/contention/experiment/stressor_walk.h"
 #include "user/host/free_memory.h"
@@ -271,7 +269,7 @@ static int serve(void *group, struct error *error)
 	return stressor_group_serve(group, error) ? 2 : 0;
 }
 
-int stressor_group_launch(const struct stressor_group_plan *plan, struct cell *cell,
+int stressor_group_launch(const struct stressor_group_plan *plan, struct subgroup *subgroup,
 			  struct stressor_group **group, struct child **process,
 			  struct error *error)
 {
@@ -281,7 +279,7 @@ int stressor_group_launch(const struct stressor_group_plan *plan, struct cell *c
 	if (err)
 		return err;
 	spec.argument = *group;
-	err = child_start(cell, &spec, process, error);
+	err = child_start(subgroup, &spec, process, error);
 	return err ? err : stressor_group_switch(*group, STRESSOR_IDLE, error);
 }
 

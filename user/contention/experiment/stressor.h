@@ -59,9 +59,9 @@ int stressor_group_start(struct stressor_group *group, struct error *error);
 
 #define STRESSORS_NAME "stressors" /* As a tenant. */
 
-/* Creates a group, and has a child in the cell serve it, idle. Stop the one and free the other even
- * after an error. */
-int stressor_group_launch(const struct stressor_group_plan *plan, struct cell *cell,
+/* Creates a group, and has a child in the subgroup serve it, idle. Stop the one and free the other
+ * even after an error. */
+int stressor_group_launch(const struct stressor_group_plan *plan, struct subgroup *subgroup,
 			  struct stressor_group **group, struct child **process,
 			  struct error *error);
 

@@ -3,7 +3,6 @@
 #include <stdlib.h>
 
 #include "user/base/memory.h"
-#include "user/run/child.h"
 
 struct placed_group {
 	struct stressor_group *group;
@@ -37,14 +36,14 @@ int stressor_groups_open(const struct tenant_layout *layout, struct working_sets
 	for (size_t i = 0; !err && i < layout->count; i++) {
 		const struct stressor_site *site = &layout->sites[i];
 		const struct stressor_group_plan plan = { site->cpus, site->node, sets };
-		struct cell *cell;
+		struct subgroup *subgroup;
 
-		err = sandbox_add(sandbox, groups->tenant.name, &cell, error);
+		err = sandbox_add(sandbox, groups->tenant.name, &subgroup, error);
 		if (!err)
-			err = monitor_watch(monitor, cell_path(cell), groups->tenant.name,
+			err = monitor_watch(monitor, subgroup_path(subgroup), groups->tenant.name,
 					    &groups->all[i].tenant_id, error);
 		if (!err)
-			err = stressor_group_launch(&plan, cell, &groups->all[i].group,
+			err = stressor_group_launch(&plan, subgroup, &groups->all[i].group,
 						    &groups->all[i].process, error);
 	}
 	groups->tenant.id = groups->all[0].tenant_id;

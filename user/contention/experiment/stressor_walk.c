@@ -6,8 +6,6 @@
 #include <sys/syscall.h>
 #include <unistd.h>
 
-#include "user/base/error.h"
-
 #define HUGE_PAGE_BYTES (UINT64_C(2) << 20)
 #define MAX_NODES 1024 /* The kernel's own limit. */
 

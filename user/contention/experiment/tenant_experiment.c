@@ -4,8 +4,6 @@
 #include <string.h>
 #include <sys/param.h>
 
-#include "user/base/clock.h"
-#include "user/base/error.h"
 #include "user/base/interrupt.h"
 #include "user/contention/experiment/pause.h"
 #include "user/contention/experiment/tenant_phases.h"
@@ -91,13 +89,13 @@ static int open_work_count(struct tenant_experiment *experiment, const struct te
 		return 0;
 	}
 	if (source.command)
-		err = sandbox_add(experiment->base.sandbox, "work-count", &source.cell,
+		err = sandbox_add(experiment->base.sandbox, "work-count", &source.subgroup,
 				  experiment->base.error);
 	if (!err && source.command) {
 		uint32_t id = 0;
 
-		err = monitor_watch(experiment->base.monitor, cell_path(source.cell), NULL, &id,
-				    experiment->base.error);
+		err = monitor_watch(experiment->base.monitor, subgroup_path(source.subgroup), NULL,
+				    &id, experiment->base.error);
 		bystanders_exempt(experiment->bystanders, id);
 	}
 	return err ? err

@@ -3,8 +3,6 @@
 #include <math.h>
 #include <stdlib.h>
 
-#include "user/base/error.h"
-
 #define DEMAND_SLACK 0.25 /* Of a CPU: what helper threads add to whole busy ones. */
 
 static int busy_cpus(double demand)

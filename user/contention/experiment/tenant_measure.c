@@ -3,7 +3,6 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "user/base/error.h"
 #include "user/base/memory.h"
 
 /* A name that would be taken for a pattern is left to the user. */

@@ -3,8 +3,6 @@
 #include <stdlib.h>
 #include <sys/param.h>
 
-#include "user/base/clock.h"
-#include "user/base/error.h"
 #include "user/contention/experiment/pause.h"
 
 /* A phase waits this long, and so many of its usual periods, for a count of work to rise. */

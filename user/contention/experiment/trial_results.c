@@ -4,7 +4,6 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "user/base/error.h"
 #include "user/base/memory.h"
 #include "user/contention/experiment/phase.h"
 #include "user/contention/experiment/stressor.h"

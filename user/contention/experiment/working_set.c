@@ -4,7 +4,6 @@
 #include <sys/param.h>
 
 #include "user/base/clock.h"
-#include "user/base/error.h"
 #include "user/contention/experiment/stressor_walk.h"
 #include "user/host/free_memory.h"
 

@@ -1,6 +1,5 @@
 #include "user/contention/predict/mixing.h"
 
-#include <errno.h>
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>

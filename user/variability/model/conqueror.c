@@ -6,7 +6,6 @@
 
 #include "user/base/memory.h"
 #include "user/formats/spelling.h"
-#include "user/formats/xml.h"
 #include "user/variability/model/expression.h"
 #include "user/variability/model/formula.h"
 

@@ -21,7 +21,7 @@ struct measurer {
 	regex_t compiled, *pattern;
 	struct monitor *monitor;
 	struct sandbox *sandbox;
-	struct cell *cell; /* Only if the monitor counts the command itself. */
+	struct subgroup *subgroup; /* Only if the monitor counts the command itself. */
 };
 
 const char *measure_column(enum measure measure)
@@ -48,9 +48,10 @@ static int open_monitor(struct measurer *measurer, struct error *error)
 			   setting_name(error, SETTING_MEASURE));
 	if (err || !measurer->sandbox)
 		return err;
-	err = sandbox_add(measurer->sandbox, "tune", &measurer->cell, error);
+	err = sandbox_add(measurer->sandbox, "tune", &measurer->subgroup, error);
 	return err ? err
-		   : monitor_watch(measurer->monitor, cell_path(measurer->cell), NULL, NULL, error);
+		   : monitor_watch(measurer->monitor, subgroup_path(measurer->subgroup), NULL, NULL,
+				   error);
 }
 
 static int compile_pattern(struct measurer *measurer, struct error *error)
@@ -174,7 +175,7 @@ static int run(const struct measurer *measurer, const struct child_spec *spec,
 {
 	const bool ticks = measurer->options.measure != MEASURE_WALL;
 	struct child *children[] = { NULL, lingering };
-	int result = child_start(measurer->cell, spec, &children[0], error);
+	int result = child_start(measurer->subgroup, spec, &children[0], error);
 
 	while (!result) {
 		result = child_wait(children, COUNT_OF(children),

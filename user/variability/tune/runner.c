@@ -1,6 +1,5 @@
 #include "user/variability/tune/runner.h"
 
-#include <errno.h>
 #include <inttypes.h>
 #include <math.h>
 #include <stdlib.h>

@@ -9,7 +9,6 @@
 #include <sys/signalfd.h>
 #include <unistd.h>
 
-#include "user/base/error.h"
 #include "user/base/memory.h"
 #include "user/views/top/text.h"
 

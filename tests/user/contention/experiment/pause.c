@@ -19,12 +19,12 @@ static struct child *spinner;
 static void start_tenant(void)
 {
 	const struct monitor_options options = { .counters.no_counters = true };
-	struct cell *cell;
+	struct subgroup *subgroup;
 
 	live_tasks_open(&options);
-	cr_assert_eq(sandbox_add(sandbox, "running", &cell, ERROR), 0);
-	spinner = run_in(cell, spin, NULL);
-	running.folder = folder_of(cell_path(cell));
+	cr_assert_eq(sandbox_add(sandbox, "running", &subgroup, ERROR), 0);
+	spinner = run_in(subgroup, spin, NULL);
+	running.folder = folder_of(subgroup_path(subgroup));
 	running.control = open(running.folder, O_DIRECTORY | O_CLOEXEC);
 }
 

@@ -1,6 +1,5 @@
-#include "user/monitor/tenant_map.h"
+#include "user/monitor/tenant_mapper.h"
 
-#include <errno.h>
 #include <signal.h>
 #include <stdlib.h>
 #include <string.h>
