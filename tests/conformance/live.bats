@@ -1,10 +1,10 @@
 #!/usr/bin/env bats
 # Whole experiments on running services and QEMU guests. No test depends on how large a degradation
 # is, except that of a bystander whose CPU is taken.
-# shellcheck disable=SC2154 # From residents.bash.
+# shellcheck disable=SC2154 # From running_tenants.bash.
 
 load ../e2e/common
-load ../e2e/residents
+load ../e2e/running_tenants
 
 QUICK=(--sharing cpu -d 1ms --allow-stress)
 HEEDLESS=("${QUICK[@]}" --bystander-limit 100000%) # Other tests may be running.

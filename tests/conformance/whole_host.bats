@@ -1,9 +1,9 @@
 #!/usr/bin/env bats
 # profile --whole-host on running services. No test depends on how large a degradation is.
-# shellcheck disable=SC2154 # From residents.bash.
+# shellcheck disable=SC2154 # From running_tenants.bash.
 
 load ../e2e/common
-load ../e2e/residents
+load ../e2e/running_tenants
 
 two_services() {
 	make_top

@@ -1,9 +1,9 @@
 #!/usr/bin/env bats
 # What watching must not do to the host.
-# shellcheck disable=SC2154 # residents.bash sets top and cpu.
+# shellcheck disable=SC2154 # running_tenants.bash sets top and cpu.
 
 load common
-load residents
+load running_tenants
 
 host_type() {
 	"$@" record --force -o typed.trace -d 10ms >/dev/null 2>&1

@@ -1,9 +1,9 @@
 #!/usr/bin/env bats
 # What protects running tenants. Whole experiments on them are in tests/conformance/live.bats.
-# shellcheck disable=SC2154 # From residents.bash.
+# shellcheck disable=SC2154 # From running_tenants.bash.
 
 load common
-load residents
+load running_tenants
 
 frozen() {
 	[[ $(<"$top/web-$$.service/cgroup.freeze") == 1 ]]

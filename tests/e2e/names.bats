@@ -3,10 +3,10 @@
 # through every command and format. Other programs judge the output: grep, jq, xmllint, sqlite3,
 # promtool and the shell.
 # shellcheck disable=SC2016 # The $ are part of the name.
-# shellcheck disable=SC2034,SC2154 # $top and $pid are those of residents.bash.
+# shellcheck disable=SC2034,SC2154 # $top and $pid are those of running_tenants.bash.
 
 load common
-load residents
+load running_tenants
 
 # A formula, ESC and BEL, CSI of C1, a right-to-left override, DEL, markup and shell code.
 LINE=$'=\e[2J\a\xc2\x9b\xe2\x80\xae\x7f<i>&\'$(>pwned)\\MARK'

@@ -4,7 +4,7 @@
 # shellcheck disable=SC2016 # The $ are for the commands under test.
 
 load common
-load residents
+load running_tenants
 
 model() {
 	cat >m.uvl <<-'EOF'

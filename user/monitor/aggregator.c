@@ -26,14 +26,14 @@ void aggregator_init(struct aggregator *aggregator, const char *mount,
 		     const struct monitor_options *options)
 {
 	*aggregator = (struct aggregator){ .cgroups = cgroups_new(mount),
-					   .tenant_map = tenant_map_new(options) };
+					   .mapper = tenant_mapper_new(options) };
 	/* What runs outside a container cannot be found, and is no loss to those watched inside. */
 	aggregator->ignores_unowned = options->watched_only && is_namespaced(mount);
 }
 
 void aggregator_release(struct aggregator *aggregator)
 {
-	tenant_map_free(aggregator->tenant_map);
+	tenant_mapper_free(aggregator->mapper);
 	cgroups_free(aggregator->cgroups);
 	for (enum count kind = 0; kind < COUNT_EVENT; kind++)
 		cgroup_statistic_close(&aggregator->host[kind]);
@@ -52,7 +52,7 @@ void aggregator_charge(struct aggregator *aggregator, const struct slot *slot, i
 			aggregator->unowned_ns += slot->cpu_ns;
 		return;
 	}
-	accumulator = tenant_map_accumulator(aggregator->tenant_map, cgroup, &slot->owner, &home);
+	accumulator = tenant_mapper_accumulator(aggregator->mapper, cgroup, &slot->owner, &home);
 	if (!accumulator)
 		return;
 	if (!accumulator->active)
@@ -115,7 +115,7 @@ struct interval aggregator_end_interval(struct aggregator *aggregator)
 				     .sample_count = aggregator->active_count };
 
 	cgroups_sweep(aggregator->cgroups);
-	tenant_map_sweep(aggregator->tenant_map);
+	tenant_mapper_sweep(aggregator->mapper);
 	aggregator->samples =
 		xreallocarray(aggregator->samples, aggregator->active_count, sizeof(struct sample));
 	interval.samples = aggregator->samples;
@@ -123,7 +123,7 @@ struct interval aggregator_end_interval(struct aggregator *aggregator)
 		qsort(aggregator->active, aggregator->active_count, sizeof(*aggregator->active),
 		      compare_accumulators);
 	for (size_t i = 0; i < aggregator->active_count; i++) {
-		tenant_map_revise(aggregator->active[i]);
+		tenant_mapper_revise(aggregator->active[i]);
 		interval.samples[i] =
 			accumulator_end_interval(aggregator->active[i], &aggregator->layout);
 	}

@@ -5,7 +5,7 @@
 
 struct aggregator {
 	struct cgroups *cgroups;
-	struct tenant_mapper *tenant_map;
+	struct tenant_mapper *mapper;
 	struct slot_layout layout;
 
 	/* The rest is private. */

@@ -140,7 +140,7 @@ int monitor_watch(struct monitor *monitor, const char *path, const char *name, u
 	if (!cgroup)
 		return fail(error, -ENOENT, "no cgroup %s; give the path of a folder under %s",
 			    path, cgroups_mount(monitor->aggregator.cgroups));
-	tenant = tenant_map_watch(monitor->aggregator.tenant_map, cgroup, name);
+	tenant = tenant_mapper_watch(monitor->aggregator.mapper, cgroup, name);
 	if (tenant_id)
 		*tenant_id = tenant->id;
 	return 0;
@@ -148,7 +148,7 @@ int monitor_watch(struct monitor *monitor, const char *path, const char *name, u
 
 int monitor_vm_pid(const struct tenant *tenant)
 {
-	_Static_assert(offsetof(struct accumulator, tenant) == 0, "a tenant leads to its account");
+	_Static_assert(offsetof(struct accumulator, tenant) == 0, "a tenant leads to its sums");
 	return ((const struct accumulator *)tenant)->vm_pid;
 }
 

@@ -26,23 +26,23 @@ struct tenant_mapper {
 	size_t vm_count;
 };
 
-struct tenant_mapper *tenant_map_new(const struct monitor_options *options)
+struct tenant_mapper *tenant_mapper_new(const struct monitor_options *options)
 {
-	struct tenant_mapper *const tenant_map = xcalloc(1, sizeof(*tenant_map));
+	struct tenant_mapper *const mapper = xcalloc(1, sizeof(*mapper));
 
-	tenant_map->leaves = options->leaves;
-	tenant_map->watched_only = options->watched_only;
-	return tenant_map;
+	mapper->leaves = options->leaves;
+	mapper->watched_only = options->watched_only;
+	return mapper;
 }
 
-void tenant_map_free(struct tenant_mapper *tenant_map)
+void tenant_mapper_free(struct tenant_mapper *mapper)
 {
-	if (!tenant_map)
+	if (!mapper)
 		return;
-	for (size_t i = 0; i < tenant_map->vm_count; i++)
-		accumulator_free(tenant_map->vms[i].accumulator);
-	free(tenant_map->vms);
-	free(tenant_map);
+	for (size_t i = 0; i < mapper->vm_count; i++)
+		accumulator_free(mapper->vms[i].accumulator);
+	free(mapper->vms);
+	free(mapper);
 }
 
 static void replace(char **text, const char *with)
@@ -74,7 +74,7 @@ static void ask(struct accumulator *accumulator)
 					  : identity_of_vm_process("", accumulator->vm_pid));
 }
 
-void tenant_map_revise(struct accumulator *accumulator)
+void tenant_mapper_revise(struct accumulator *accumulator)
 {
 	if (accumulator->ask_ns && monotonic_ns() >= accumulator->ask_ns)
 		ask(accumulator);
@@ -86,32 +86,31 @@ static void keep_name(struct accumulator *accumulator, const char *name)
 	accumulator->ask_ns = 0;
 }
 
-static struct accumulator *new_accumulator(struct tenant_mapper *tenant_map,
+static struct accumulator *new_accumulator(struct tenant_mapper *mapper,
 					   const struct cgroup *cgroup)
 {
 	struct accumulator *const accumulator = xcalloc(1, sizeof(*accumulator));
 
-	accumulator->tenant.id = ++tenant_map->last_id;
+	accumulator->tenant.id = ++mapper->last_id;
 	accumulator->tenant.cgroup = xstrdup(cgroup->path);
 	return accumulator;
 }
 
-static void open_home(struct tenant_mapper *tenant_map, struct cgroup *home, const char *leaf_path)
+static void open_home(struct tenant_mapper *mapper, struct cgroup *home, const char *leaf_path)
 {
-	home->accumulator = new_accumulator(tenant_map, home);
+	home->accumulator = new_accumulator(mapper, home);
 	home->accumulator->leaf_path = xstrdup(leaf_path);
 	ask(home->accumulator);
-	if (home->parent &&
-	    (tenant_map->leaves || tenant_path_length(leaf_path) != strlen(home->path)))
+	if (home->parent && (mapper->leaves || tenant_path_length(leaf_path) != strlen(home->path)))
 		keep_name(home->accumulator,
 			  home->path); /* It is not the whole of what the name means. */
 }
 
-const struct tenant *tenant_map_watch(struct tenant_mapper *tenant_map, struct cgroup *cgroup,
-				      const char *name)
+const struct tenant *tenant_mapper_watch(struct tenant_mapper *mapper, struct cgroup *cgroup,
+					 const char *name)
 {
 	if (!cgroup->accumulator)
-		open_home(tenant_map, cgroup, cgroup->path);
+		open_home(mapper, cgroup, cgroup->path);
 	if (name || !cgroup->parent)
 		keep_name(cgroup->accumulator, name ? name : "host");
 	cgroup->watched = true;
@@ -139,39 +138,39 @@ static void refine(struct accumulator *accumulator, const char *leaf_path)
 	set_identity(accumulator, identity);
 }
 
-static struct cgroup *home_of(struct tenant_mapper *tenant_map, struct cgroup *leaf)
+static struct cgroup *home_of(struct tenant_mapper *mapper, struct cgroup *leaf)
 {
 	struct cgroup *home = leaf;
 	size_t length;
 
 	if (leaf->home)
 		return leaf->home;
-	length = tenant_map->leaves ? SIZE_MAX : tenant_path_length(leaf->path);
+	length = mapper->leaves ? SIZE_MAX : tenant_path_length(leaf->path);
 	while (home->parent && strlen(home->path) > length)
 		home = home->parent;
 	if (home->accumulator)
 		refine(home->accumulator, leaf->path);
 	else
-		open_home(tenant_map, home, leaf->path);
+		open_home(mapper, home, leaf->path);
 	return leaf->home = home;
 }
 
-static struct accumulator *stray_vm_accumulator(struct tenant_mapper *tenant_map,
+static struct accumulator *stray_vm_accumulator(struct tenant_mapper *mapper,
 						const struct cgroup *cgroup,
 						const struct owner *owner)
 {
 	struct stray_vm *vm;
 
-	for (size_t i = 0; i < tenant_map->vm_count; i++) {
-		vm = &tenant_map->vms[i];
+	for (size_t i = 0; i < mapper->vm_count; i++) {
+		vm = &mapper->vms[i];
 		if (vm->pid == owner->vm_pid && vm->start_ns == owner->vm_start_ns)
 			return vm->accumulator;
 		vm->replaced |= vm->pid == owner->vm_pid && vm->start_ns < owner->vm_start_ns;
 	}
-	vm = APPEND(tenant_map->vms, tenant_map->vm_count);
+	vm = APPEND(mapper->vms, mapper->vm_count);
 	*vm = (struct stray_vm){ .pid = owner->vm_pid,
 				 .start_ns = owner->vm_start_ns,
-				 .accumulator = new_accumulator(tenant_map, cgroup) };
+				 .accumulator = new_accumulator(mapper, cgroup) };
 	vm->accumulator->vm_pid = (int)vm->pid;
 	ask(vm->accumulator);
 	return vm->accumulator;
@@ -184,30 +183,30 @@ static bool may_hold_vm_processes(const struct accumulator *accumulator)
 	       is_kind(accumulator, "user");
 }
 
-struct accumulator *tenant_map_accumulator(struct tenant_mapper *tenant_map, struct cgroup *cgroup,
-					   const struct owner *owner, struct cgroup **home)
+struct accumulator *tenant_mapper_accumulator(struct tenant_mapper *mapper, struct cgroup *cgroup,
+					      const struct owner *owner, struct cgroup **home)
 {
 	*home = cgroup;
 	while (!(*home)->watched && (*home)->parent)
 		*home = (*home)->parent;
-	if ((*home)->watched && !tenant_map->leaves)
+	if ((*home)->watched && !mapper->leaves)
 		return (*home)->accumulator;
-	if (!(*home)->watched && tenant_map->watched_only)
+	if (!(*home)->watched && mapper->watched_only)
 		return NULL;
-	*home = home_of(tenant_map, cgroup);
-	if (!owner->vm_pid || tenant_map->leaves || !may_hold_vm_processes((*home)->accumulator))
+	*home = home_of(mapper, cgroup);
+	if (!owner->vm_pid || mapper->leaves || !may_hold_vm_processes((*home)->accumulator))
 		return (*home)->accumulator;
 	*home = NULL;
-	return stray_vm_accumulator(tenant_map, cgroup, owner);
+	return stray_vm_accumulator(mapper, cgroup, owner);
 }
 
-void tenant_map_sweep(struct tenant_mapper *tenant_map)
+void tenant_mapper_sweep(struct tenant_mapper *mapper)
 {
 	const int64_t now_ns = monotonic_ns();
 	size_t kept = 0;
 
-	for (size_t i = 0; i < tenant_map->vm_count; i++) {
-		struct stray_vm *const vm = &tenant_map->vms[i];
+	for (size_t i = 0; i < mapper->vm_count; i++) {
+		struct stray_vm *const vm = &mapper->vms[i];
 
 		if (vm->accumulator->active ||
 		    (!vm->replaced && (!kill((pid_t)vm->pid, 0) || errno != ESRCH)))
@@ -215,7 +214,7 @@ void tenant_map_sweep(struct tenant_mapper *tenant_map)
 		if (now_ns - vm->seen_ns > LINGER_NS)
 			accumulator_free(vm->accumulator);
 		else
-			tenant_map->vms[kept++] = *vm;
+			mapper->vms[kept++] = *vm;
 	}
-	tenant_map->vm_count = kept;
+	mapper->vm_count = kept;
 }
