@@ -4,7 +4,7 @@
 #include "user/base/clock.h"
 #include "user/base/error.h"
 #include "user/cli/options.h"
-#include "user/contention/experiment/command_measure.h"
+#include "user/contention/experiment/command_experiment.h"
 
 struct experiment_flags {
 	struct experiment_options common;

@@ -1,7 +1,7 @@
 #include "user/cli/commands.h"
 #include "user/cli/experiment_options.h"
 #include "user/cli/tenant_options.h"
-#include "user/contention/experiment/whole_host.h"
+#include "user/contention/experiment/tenant_measure.h"
 #include "user/views/text/experiment_result.h"
 
 static int profile_command(const struct experiment_flags *flags, const struct arguments *arguments,

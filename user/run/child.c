@@ -4,6 +4,7 @@
 #include <signal.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/param.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -191,15 +192,12 @@ int child_wait(struct child **children, size_t count, int64_t deadline_ns, struc
 		size_t first;
 
 		for (size_t i = 0; i < count; i++) {
-			const struct child *const child = children[i];
-
-			events[2 * i] =
-				(struct pollfd){ child ? child->process.pidfd : -1, POLLIN, 0 };
-			events[2 * i + 1] =
-				(struct pollfd){ child ? child->process.stderr_pipe : -1, POLLIN,
-						 0 };
-			if (child && child->deadline_ns < wake_ns)
-				wake_ns = child->deadline_ns;
+			events[2 * i] = events[2 * i + 1] = (struct pollfd){ -1, POLLIN, 0 };
+			if (!children[i])
+				continue;
+			events[2 * i].fd = children[i]->process.pidfd;
+			events[2 * i + 1].fd = children[i]->process.stderr_pipe;
+			wake_ns = MIN(wake_ns, children[i]->deadline_ns);
 		}
 		/* Read first: a child is late only if it was seen running past its limit. */
 		polled_ns = monotonic_ns();

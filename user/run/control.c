@@ -95,18 +95,6 @@ int control_resume(int folder)
 	return set(folder, "cgroup.freeze", false);
 }
 
-int control_thaw(const char *path)
-{
-	const int folder = open(path, O_DIRECTORY | O_CLOEXEC);
-	int err;
-
-	if (folder < 0)
-		return errno == ENOENT ? 0 : last_error();
-	err = control_resume(folder);
-	close(folder);
-	return err;
-}
-
 /* Visits the cgroups below one, deepest first. */
 static void walk(int folder, void (*visit)(int parent, const char *name))
 {

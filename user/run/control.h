@@ -8,9 +8,6 @@
 int control_pause(int folder, int64_t deadline_ns);
 int control_resume(int folder); /* Safe in a signal handler, but for errno. */
 
-/* Thaws the cgroup at this path. A missing one is no error. */
-int control_thaw(const char *path);
-
 /* Kills all that is in the cgroup or below it, and returns once it is gone. The cgroup can be used
  * again, but may be left frozen. -ETIMEDOUT, here and below: a task is stuck in the kernel. */
 int control_empty(int folder);

@@ -86,7 +86,7 @@ static char *expanded(const char *name)
 		return xasprintf(".%s", rest);
 	prefix = *name == '~' ? xstrdup("HOME=")
 			      : xasprintf("%.*s=", (int)strcspn(start, "}/"), start);
-	for (char *const *at = login_environment(login_of_invoker()); *at && !path; at++)
+	for (char *const *at = login_environment(); *at && !path; at++)
 		if (text_starts(*at, prefix))
 			path = xasprintf("%s%s", *at + strlen(prefix), rest);
 	free(prefix);

@@ -41,8 +41,13 @@ static int each_duty(const char *duties, const char *word, int (*act)(const char
 
 static int thaw(const char *cgroup, void *error)
 {
-	const int err = control_thaw(cgroup);
+	const int folder = open(cgroup, O_DIRECTORY | O_CLOEXEC);
+	const int err = folder < 0 ? last_error() : control_resume(folder);
 
+	if (folder < 0 && err == -ENOENT)
+		return 0;
+	if (folder >= 0)
+		close(folder);
 	return err ? fail(error, err, "cannot thaw %s: %s; write 0 to its cgroup.freeze", cgroup,
 			  strerror(-err))
 		   : 0;
@@ -160,20 +165,6 @@ int leftovers_undo(struct error *error)
 		   : 0;
 }
 
-static int write_record(const char *mount, struct guardian *guardian)
-{
-	guardian->record = xstrdup(RECORDS "/" RECORD_PREFIX "XXXXXX");
-	guardian->lock = mkostemp(guardian->record, O_CLOEXEC);
-	if (guardian->lock < 0)
-		return last_error();
-	guardian->cgroup =
-		xasprintf("%s/cotenant-%d-%s", mount, getpid(), strrchr(guardian->record, '-') + 1);
-	if (flock(guardian->lock, LOCK_EX) ||
-	    dprintf(guardian->lock, DESTROY "%s\n", guardian->cgroup) < 0)
-		return last_error();
-	return 0;
-}
-
 static int record_duty(const char *mount, struct guardian *guardian)
 {
 	DIR *records;
@@ -182,7 +173,14 @@ static int record_duty(const char *mount, struct guardian *guardian)
 	if (err)
 		return err;
 	each_orphan(records, undo, guardian->error);
-	err = write_record(mount, guardian);
+	guardian->record = xstrdup(RECORDS "/" RECORD_PREFIX "XXXXXX");
+	guardian->lock = mkostemp(guardian->record, O_CLOEXEC);
+	if (guardian->lock >= 0)
+		guardian->cgroup = xasprintf("%s/cotenant-%d-%s", mount, getpid(),
+					     strrchr(guardian->record, '-') + 1);
+	if (guardian->lock < 0 || flock(guardian->lock, LOCK_EX) ||
+	    dprintf(guardian->lock, DESTROY "%s\n", guardian->cgroup) < 0)
+		err = last_error();
 	closedir(records);
 	return err;
 }

@@ -31,7 +31,6 @@ struct failure {
 /* What the new process needs, made ready before the fork. */
 struct launch {
 	const struct child_spec *spec;
-	const struct login *login;
 	char **environment;
 	int stderr_pipe[2], failure_pipe[2], lifeline[2];
 };
@@ -83,7 +82,7 @@ static _Noreturn void begin(const struct launch *launch, struct error *error)
 		give_up(launch, STEP_STREAMS);
 	if (spec->cpus && sched_setaffinity(0, sizeof(*spec->cpus), spec->cpus))
 		give_up(launch, STEP_PIN);
-	if (spec->command && login_enter(launch->login))
+	if (spec->command && login_enter())
 		give_up(launch, STEP_LOGIN);
 	prctl(PR_SET_PDEATHSIG, SIGKILL); /* Should the guardian die too. setuid() clears this. */
 	if (!spec->command) {
@@ -158,12 +157,12 @@ static bool sets(char *const *variables, const char *variable)
 }
 
 /* Borrows the strings. */
-static char **environment_with(const struct login *login, char *const *variables)
+static char **environment_with(char *const *variables)
 {
 	char **all = NULL;
 	size_t count = 0;
 
-	for (char *const *usual = login_environment(login); *usual; usual++)
+	for (char *const *usual = login_environment(); *usual; usual++)
 		if (!sets(variables, *usual))
 			*APPEND(all, count) = *usual;
 	for (; variables && *variables; variables++)
@@ -194,14 +193,13 @@ int process_launch(struct subgroup *subgroup, const struct child_spec *spec, str
 		   struct error *error)
 {
 	struct launch launch = { .spec = spec,
-				 .login = login_of_invoker(),
 				 .stderr_pipe = { -1, -1 },
 				 .failure_pipe = { -1, -1 },
 				 .lifeline = { -1, -1 } };
 	int err;
 
 	out->pidfd = -1;
-	launch.environment = environment_with(launch.login, spec->variables);
+	launch.environment = environment_with(spec->variables);
 	if (pipe2(launch.stderr_pipe, O_CLOEXEC) || pipe2(launch.failure_pipe, O_CLOEXEC) ||
 	    (!subgroup && pipe2(launch.lifeline, O_CLOEXEC)) ||
 	    fcntl(launch.stderr_pipe[0], F_SETFL, O_NONBLOCK))

@@ -10,12 +10,12 @@
 #include "user/base/memory.h"
 #include "user/base/text.h"
 
-struct login {
+static struct {
 	struct invoker person;
 	gid_t *groups;
 	int group_count;
 	char **environment; /* NULL: the account is already ours. */
-};
+} login;
 
 /* The SUDO_ variables go too: a command that saw them would take itself for root's. */
 static bool describes_root(const char *variable)
@@ -28,45 +28,38 @@ static bool describes_root(const char *variable)
 	return false;
 }
 
-static void look_up(struct login *login)
+static void look_up(void)
 {
-	const struct passwd *const entry = getpwuid(login->person.uid);
+	const struct passwd *const entry = getpwuid(login.person.uid);
 	size_t count = 0;
 
 	for (char **variable = environ; *variable; variable++)
 		if (!describes_root(*variable))
-			*APPEND(login->environment, count) = xstrdup(*variable);
+			*APPEND(login.environment, count) = xstrdup(*variable);
 	if (entry) {
-		*APPEND(login->environment, count) = xasprintf("HOME=%s", entry->pw_dir);
-		*APPEND(login->environment, count) = xasprintf("USER=%s", entry->pw_name);
-		*APPEND(login->environment, count) = xasprintf("LOGNAME=%s", entry->pw_name);
-		login->group_count = NGROUPS_MAX;
-		login->groups = xcalloc(NGROUPS_MAX, sizeof(gid_t));
-		getgrouplist(entry->pw_name, login->person.gid, login->groups, &login->group_count);
+		*APPEND(login.environment, count) = xasprintf("HOME=%s", entry->pw_dir);
+		*APPEND(login.environment, count) = xasprintf("USER=%s", entry->pw_name);
+		*APPEND(login.environment, count) = xasprintf("LOGNAME=%s", entry->pw_name);
+		login.group_count = NGROUPS_MAX;
+		login.groups = xcalloc(NGROUPS_MAX, sizeof(gid_t));
+		getgrouplist(entry->pw_name, login.person.gid, login.groups, &login.group_count);
 	}
-	*APPEND(login->environment, count) = NULL;
+	*APPEND(login.environment, count) = NULL;
 }
 
-const struct login *login_of_invoker(void)
+char *const *login_environment(void)
 {
-	static struct login login;
-
 	login.person = invoker();
 	if (login.person.uid != getuid() && !login.environment)
-		look_up(&login);
-	return &login;
+		look_up();
+	return login.environment ? login.environment : environ;
 }
 
-char *const *login_environment(const struct login *login)
+int login_enter(void)
 {
-	return login->environment ? login->environment : environ;
-}
-
-int login_enter(const struct login *login)
-{
-	if (!login->environment)
+	if (!login.environment)
 		return 0;
-	if (setgroups(login->group_count, login->groups) || setgid(login->person.gid))
+	if (setgroups(login.group_count, login.groups) || setgid(login.person.gid))
 		return -1;
-	return setuid(login->person.uid);
+	return setuid(login.person.uid);
 }

@@ -40,27 +40,23 @@ static int make_cgroup(const char *path, struct error *error)
 
 int sandbox_open(struct sandbox **out, struct error *error)
 {
-	struct sandbox *sandbox;
-	struct guardian guardian;
+	struct sandbox sandbox = { 0 };
 	char *mount = NULL;
 	int err = cgroup_mount(&mount, error);
 
 	if (err)
 		return err;
 	signal(SIGCHLD, SIG_DFL); /* If it was inherited as ignored, exit statuses would be lost. */
-	err = guardian_start(mount, &guardian, error);
-	if (err)
-		goto out;
-	err = make_cgroup(guardian.cgroup, error);
-	if (err) {
-		guardian_finish(&guardian);
-		goto out;
-	}
-	sandbox = xcalloc(1, sizeof(*sandbox));
-	*sandbox = (struct sandbox){ .guardian = guardian, .mount_length = strlen(mount) };
-	*out = sandbox;
-out:
+	sandbox.mount_length = strlen(mount);
+	err = guardian_start(mount, &sandbox.guardian, error);
 	free(mount);
+	if (err)
+		return err;
+	err = make_cgroup(sandbox.guardian.cgroup, error);
+	if (err)
+		guardian_finish(&sandbox.guardian);
+	else
+		*out = xmemdup(&sandbox, 1, sizeof(sandbox));
 	return err;
 }
 
@@ -82,23 +78,22 @@ int sandbox_add(struct sandbox *sandbox, const char *name, struct subgroup **out
 		struct error *error)
 {
 	const char *const root = sandbox->guardian.cgroup;
-	struct subgroup subgroup = { sandbox,
-				     xasprintf("%s/%zu-%.64s", root, sandbox->subgroup_count, name),
-				     -1 };
+	char *const path = xasprintf("%s/%zu-%.64s", root, sandbox->subgroup_count, name);
+	struct subgroup subgroup = { sandbox, path, -1 };
 	int err;
 
-	for (char *c = subgroup.path + strlen(root) + 1; *c; c++)
+	for (char *c = path + strlen(root) + 1; *c; c++)
 		if (!isalnum((unsigned char)*c) && *c != '-')
 			*c = '_';
-	err = make_cgroup(subgroup.path, error);
-	if (!err && (subgroup.folder = open(subgroup.path, O_DIRECTORY | O_CLOEXEC)) < 0)
-		err = fail(error, last_error(), "%s: %m; check `ulimit -n`", subgroup.path);
+	err = make_cgroup(path, error);
+	if (!err && (subgroup.folder = open(path, O_DIRECTORY | O_CLOEXEC)) < 0)
+		err = fail(error, last_error(), "%s: %m; check `ulimit -n`", path);
 	if (err) {
-		free(subgroup.path);
+		free(path);
 		return err;
 	}
-	*out = *APPEND(sandbox->subgroups, sandbox->subgroup_count) = xcalloc(1, sizeof(subgroup));
-	**out = subgroup;
+	*out = xmemdup(&subgroup, 1, sizeof(subgroup));
+	*APPEND(sandbox->subgroups, sandbox->subgroup_count) = *out;
 	return 0;
 }
 

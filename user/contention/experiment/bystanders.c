@@ -22,29 +22,11 @@ struct bystander {
 	struct sample sums[2]; /* In this window: calm, and stressed. */
 };
 
-struct bystanders {
-	double limit;
-	int64_t spent_ns[2];
-	struct bystander *all; /* By rising id. */
-	size_t count;
-};
-
-struct bystanders *bystanders_new(double limit)
+void bystanders_release(struct bystanders *bystanders)
 {
-	struct bystanders *bystanders = xcalloc(1, sizeof(*bystanders));
-
-	bystanders->limit = limit;
-	return bystanders;
-}
-
-void bystanders_free(struct bystanders *bystanders)
-{
-	if (!bystanders)
-		return;
 	for (size_t i = 0; i < bystanders->count; i++)
 		free(bystanders->all[i].name);
 	free(bystanders->all);
-	free(bystanders);
 }
 
 static int compare_id(const void *id, const void *bystander)

@@ -4,10 +4,15 @@
 #include "user/base/error.h"
 #include "user/trace/interval.h"
 
-struct bystanders;
+/* Starts zeroed but for the limit. */
+struct bystanders {
+	double limit; /* A degradation. */
+	int64_t spent_ns[2];
+	struct bystander *all; /* By rising id. */
+	size_t count;
+};
 
-struct bystanders *bystanders_new(double limit);     /* A degradation. */
-void bystanders_free(struct bystanders *bystanders); /* Accepts NULL. */
+void bystanders_release(struct bystanders *bystanders);
 
 /* The tenant is part of the experiment, and so no bystander. */
 void bystanders_exempt(struct bystanders *bystanders, uint32_t tenant_id);

@@ -5,25 +5,7 @@
 #include "user/base/interrupt.h"
 #include "user/contention/experiment/command_phases.h"
 
-static void note_layout(const struct cpu_layout *layout, struct error *error)
-{
-	char *cpus = cpu_list_text(&layout->neighbour_cpus);
-
-	note(error, "sharing: %s (the workload on CPU %d, its neighbour on CPU %s)%s%s",
-	     sharing_name(layout->sharing), layout->victim_cpu, cpus,
-	     layout->reason ? ", the default because " : "", layout->reason ? layout->reason : "");
-	free(cpus);
-}
-
 /* Keeps this process's own work out of the caches under test, if it is allowed any other CPU. */
-static void avoid_layout(const struct cpu_layout *layout)
-{
-	cpu_set_t taken = layout->neighbour_cpus;
-
-	CPU_SET(layout->victim_cpu, &taken);
-	cpu_set_avoid(&taken);
-}
-
 static int run_phase(void *context, const struct participant pair[2], enum sides sides)
 {
 	return command_phases_run(context, &pair[sides == SIDES_NEIGHBOUR],
@@ -62,6 +44,8 @@ int command_experiment_open(const struct experiment_options *options,
 	static const struct experiment_kind kind = {
 		.run_phase = run_phase, .end_trial = end_trial, .finish = finish, .pairs_at_once = 3
 	};
+	const struct cpu_layout *const layout = &experiment->layout;
+	char *cpus;
 	int err;
 
 	*experiment = (struct command_experiment){
@@ -77,30 +61,32 @@ int command_experiment_open(const struct experiment_options *options,
 	if (err)
 		return err;
 	experiment->base.conditions.sharing = sharing_name(experiment->layout.sharing);
-	note_layout(&experiment->layout, error);
+	cpus = cpu_list_text(&layout->neighbour_cpus);
+	note(error, "sharing: %s (the workload on CPU %d, its neighbour on CPU %s)%s%s",
+	     sharing_name(layout->sharing), layout->victim_cpu, cpus,
+	     layout->reason ? ", the default because " : "", layout->reason ? layout->reason : "");
+	free(cpus);
 	return 0;
 }
 
 /* A profile's stressors take turns until its end, so none of them is finished before it is. */
-static int fail_interrupted(const struct command_experiment *experiment)
+static int fail_interrupted(const struct experiment *base, bool saves_in_steps)
 {
 	const char *rest = "the same command does the rest";
 
-	if (!experiment->saves_in_steps)
-		return fail(experiment->base.error, -EINTR,
+	if (!saves_in_steps)
+		return fail(base->error, -EINTR,
 			    "interrupted; this measurement is saved only whole, so the next "
 			    "one starts from the beginning");
-	if (experiment->base.options.force)
-		return fail(experiment->base.error, -EINTR,
+	if (base->options.force)
+		return fail(base->error, -EINTR,
 			    "interrupted; what was finished is in %s, and the other pairs are as "
 			    "they were; %s would measure them all again",
-			    store_path(experiment->base.store),
-			    setting_name(experiment->base.error, SETTING_FORCE));
-	if (experiment->base.options.trace)
+			    store_path(base->store), setting_name(base->error, SETTING_FORCE));
+	if (base->options.trace)
 		rest = "the same command with another -o does the rest";
-	return fail(experiment->base.error, -EINTR,
-		    "interrupted; what was finished is in %s, and %s",
-		    store_path(experiment->base.store), rest);
+	return fail(base->error, -EINTR, "interrupted; what was finished is in %s, and %s",
+		    store_path(base->store), rest);
 }
 
 int command_experiment_close(struct command_experiment *experiment, int err)
@@ -108,7 +94,7 @@ int command_experiment_close(struct command_experiment *experiment, int err)
 	child_stop(experiment->stressor_process, experiment->base.error);
 	stressor_group_free(experiment->group);
 	if (err == -EINTR && experiment->base.store)
-		err = fail_interrupted(experiment);
+		err = fail_interrupted(&experiment->base, experiment->saves_in_steps);
 	err = experiment_close(&experiment->base, err);
 	for (size_t i = 0; i < experiment->member_count; i++) {
 		free(experiment->members[i]->tenant.name);
@@ -158,7 +144,10 @@ int command_experiment_begin(struct command_experiment *experiment, char *const 
 		.profiles = experiment->profiles,
 		.profile_count = experiment->profile_count,
 	};
+	cpu_set_t taken = experiment->layout.neighbour_cpus;
 
-	avoid_layout(&experiment->layout);
+	/* Keeps this process's own work out of the caches under test, if it has another CPU. */
+	CPU_SET(experiment->layout.victim_cpu, &taken);
+	cpu_set_avoid(&taken);
 	return experiment_begin(&experiment->base, setup);
 }

@@ -1,11 +1,8 @@
-#include "user/contention/experiment/command_measure.h"
-
+/* The measurement of a mix of commands. */
 #include <stdlib.h>
-#include <string.h>
 
 #include "user/base/memory.h"
 #include "user/contention/experiment/command_phases.h"
-#include "user/contention/profiles/mix.h"
 #include "user/stats/trials.h"
 
 struct command_mix {
@@ -17,23 +14,22 @@ struct command_mix {
 static int add_profile(const struct command_experiment *experiment, struct command_mix *mix,
 		       const char *name)
 {
+	const struct experiment *const base = &experiment->base;
 	struct profile *profile;
 	int err;
 
 	if (mix->count == PARTICIPANTS_MAX)
-		return fail(experiment->base.error, -EINVAL,
-			    "a measured mix has at most %d aggressors", PARTICIPANTS_MAX - 1);
-	err = store_profile(experiment->base.store, &experiment->base.conditions, name, &profile,
-			    experiment->base.error);
+		return fail(base->error, -EINVAL, "a measured mix has at most %d aggressors",
+			    PARTICIPANTS_MAX - 1);
+	err = store_profile(base->store, &base->conditions, name, &profile, base->error);
 	if (err)
 		return err;
 	mix->profiles[mix->count++] = profile;
 	if (!profile || !profile->command)
-		return fail(experiment->base.error, -ENOENT,
+		return fail(base->error, -ENOENT,
 			    "%s has no profile of a command '%s' for this host with sharing %s; "
 			    "make one with cotenant profile",
-			    store_path(experiment->base.store), name,
-			    experiment->base.conditions.sharing);
+			    store_path(base->store), name, base->conditions.sharing);
 	return command_experiment_check_program(experiment, profile);
 }
 
@@ -83,6 +79,8 @@ static int measure(struct command_experiment *experiment, struct command_mix *mi
 int command_measure_mix(struct command_experiment *experiment, const char *victim,
 			const char *aggressors, struct measurement *pd)
 {
+	struct experiment *const base = &experiment->base;
+	struct error *const error = base->error;
 	char *names = xstrdup(aggressors), *rest = names;
 	struct command_mix mix = { 0 };
 	int found = 0, err = add_profile(experiment, &mix, victim);
@@ -90,26 +88,23 @@ int command_measure_mix(struct command_experiment *experiment, const char *victi
 	while (!err && rest)
 		err = add_profile(experiment, &mix, mix_next_name(&rest));
 	if (!err && mix.count < 3)
-		err = fail(experiment->base.error, -EINVAL,
+		err = fail(error, -EINVAL,
 			   "a mix has two aggressors or more; for a pair, use `corun %s %s`",
 			   victim, aggressors);
-	if (!err && !experiment->base.options.force)
-		found = store_pair(experiment->base.store, &experiment->base.conditions, victim,
-				   aggressors, pd, experiment->base.error);
-	if (found > 0 && experiment->base.options.trace)
+	if (!err && !base->options.force)
+		found = store_pair(base->store, &base->conditions, victim, aggressors, pd, error);
+	if (found > 0 && base->options.trace)
 		err = fail(
-			experiment->base.error, -EEXIST,
+			error, -EEXIST,
 			"%s has this mix, and a trace takes a new measurement; replace it with %s",
-			store_path(experiment->base.store),
-			setting_name(experiment->base.error, SETTING_FORCE));
+			store_path(base->store), setting_name(error, SETTING_FORCE));
 	else if (found > 0)
-		note(experiment->base.error, "using the saved mix; %s measures it again",
-		     setting_name(experiment->base.error, SETTING_FORCE));
+		note(error, "using the saved mix; %s measures it again",
+		     setting_name(error, SETTING_FORCE));
 	if (!err && !found)
 		err = measure(experiment, &mix);
 	if (!err && !found)
-		found = store_pair(experiment->base.store, &experiment->base.conditions, victim,
-				   aggressors, pd, experiment->base.error);
+		found = store_pair(base->store, &base->conditions, victim, aggressors, pd, error);
 	for (size_t i = 0; i < mix.count; i++)
 		profile_free(mix.profiles[i]);
 	free(names);

@@ -1,5 +1,4 @@
-#include "user/contention/experiment/command_measure.h"
-
+/* The measurement of pairs of commands. */
 #include <stdlib.h>
 #include <string.h>
 
@@ -65,10 +64,10 @@ static int add_command(struct command_experiment *experiment, struct participant
 {
 	const struct profile *const profile = find_profile(experiment, command->name);
 
-	return command->member ? 0
-			       : command_phases_add(experiment, profile->name, profile->command,
-						    profile->directory,
-						    experiment->layout.victim_cpu, command);
+	if (command->member)
+		return 0;
+	return command_phases_add(experiment, profile->name, profile->command, profile->directory,
+				  experiment->layout.victim_cpu, command);
 }
 
 static int add_pair(struct command_experiment *experiment, struct participant *a,

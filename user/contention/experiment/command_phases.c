@@ -130,13 +130,6 @@ static int record(struct command_experiment *experiment, const char *label)
 	return experiment_record(&experiment->base, &experiment->interval);
 }
 
-static int record_interval(struct command_experiment *experiment, const char *label)
-{
-	const int err = end_interval(experiment);
-
-	return err ? err : record(experiment, label);
-}
-
 /* A phase under way. */
 struct command_phase {
 	const struct participant *participants;
@@ -265,15 +258,19 @@ int command_phases_run(struct command_experiment *experiment,
 
 int command_phases_end(struct command_experiment *experiment)
 {
-	return record_interval(experiment, NULL);
+	const int err = end_interval(experiment);
+
+	return err ? err : record(experiment, NULL);
 }
 
 int command_phases_finish(struct command_experiment *experiment,
 			  const struct participant *participants, size_t count)
 {
 	char *label = experiment_next_label(&experiment->base, participants, count, true);
-	const int err = record_interval(experiment, label);
+	int err = end_interval(experiment);
 
+	if (!err)
+		err = record(experiment, label);
 	free(label);
 	return err;
 }

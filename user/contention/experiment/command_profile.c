@@ -1,5 +1,4 @@
-#include "user/contention/experiment/command_measure.h"
-
+/* The measurement of a command's profile. */
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
@@ -60,31 +59,30 @@ static int check_reusable(const struct command_experiment *experiment, const str
 int command_measure_profile(struct command_experiment *experiment, const char *name,
 			    char *const *command, struct profile **out)
 {
+	struct experiment *const base = &experiment->base;
 	char *directory = get_current_dir_name();
 	struct profile *saved = NULL;
 	int err = 0;
 
 	if (!directory)
-		return fail(experiment->base.error, last_error(),
+		return fail(base->error, last_error(),
 			    "the current directory: %s; change to another", strerror(errno));
-	if (!experiment->base.options.force)
-		err = store_profile(experiment->base.store, &experiment->base.conditions, name,
-				    &saved, experiment->base.error);
+	if (!base->options.force)
+		err = store_profile(base->store, &base->conditions, name, &saved, base->error);
 	if (saved)
 		err = check_reusable(experiment, saved, command, directory);
 	if (saved && !err) {
-		note(experiment->base.error, "using the saved profile of %s; %s measures it again",
-		     name, setting_name(experiment->base.error, SETTING_FORCE));
+		note(base->error, "using the saved profile of %s; %s measures it again", name,
+		     setting_name(base->error, SETTING_FORCE));
 		*out = saved;
 	} else {
 		profile_free(saved);
-		if (!err)
+		if (!err) {
 			fingerprint_add(&experiment->fingerprint, command);
-		if (!err)
 			err = measure(experiment, name, command, directory);
+		}
 		if (!err)
-			err = store_profile(experiment->base.store, &experiment->base.conditions,
-					    name, out, experiment->base.error);
+			err = store_profile(base->store, &base->conditions, name, out, base->error);
 	}
 	free(directory);
 	return err;

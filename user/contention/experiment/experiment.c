@@ -45,7 +45,6 @@ int experiment_close(struct experiment *experiment, int err)
 	sandbox_close(experiment->sandbox);
 	monitor_close(experiment->monitor);
 	finished = trace_finish(experiment->trace, experiment->error);
-	trial_results_free(experiment->results);
 	store_close(experiment->store);
 	topology_free(&experiment->topology);
 	free(experiment->pairs);
@@ -69,10 +68,11 @@ int experiment_begin(struct experiment *experiment, struct trial_results_setup s
 	int err;
 
 	setup.source = "the experiment";
+	setup.error = experiment->error;
 	setup.store = experiment->store;
 	setup.conditions = experiment->conditions;
 	setup.force = experiment->options.force;
-	experiment->results = trial_results_new(&setup);
+	experiment->results = (struct trial_results){ setup, .metric = experiment->header.metric };
 	if (!experiment->options.trace)
 		return 0;
 	err = trace_create(experiment->options.trace, &experiment->header, setup.force,
@@ -96,11 +96,11 @@ char *experiment_next_label(struct experiment *experiment, const struct particip
 
 int experiment_record(struct experiment *experiment, const struct interval *interval)
 {
-	const int err = trial_results_add(experiment->results, interval, experiment->error);
+	const int err = trial_results_add(&experiment->results, interval);
 
-	return err || !experiment->trace
-		       ? err
-		       : trace_append(experiment->trace, interval, experiment->error);
+	if (err || !experiment->trace)
+		return err;
+	return trace_append(experiment->trace, interval, experiment->error);
 }
 
 static int end_trial(void *context, const struct participant pair[2], bool last, double *spread)
@@ -108,7 +108,7 @@ static int end_trial(void *context, const struct participant pair[2], bool last,
 	struct experiment *const experiment = context;
 	const int err = experiment->kind->end_trial ? experiment->kind->end_trial(context) : 0;
 
-	*spread = trial_results_spread(experiment->results, pair[0].name, pair[1].name);
+	*spread = trial_results_spread(&experiment->results, pair[0].name, pair[1].name);
 	if (err || !last || pair[1].stressor != STRESSOR_IDLE)
 		return err;
 	experiment->pairs_done++;

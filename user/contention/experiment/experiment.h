@@ -40,8 +40,8 @@ struct experiment {
 	struct monitor *monitor;
 	struct trace_header header; /* The monitor's, but never without a metric. */
 	struct store *store;
-	struct conditions conditions;  /* The kind sets the sharing. */
-	struct trial_results *results; /* From experiment_begin() on. */
+	struct conditions conditions; /* The kind sets the sharing. */
+	struct trial_results results; /* From experiment_begin() on. */
 	struct trace_writer *trace;
 	int phase_count;
 	struct participant (*pairs)[2]; /* To be measured. */

@@ -1,32 +1,6 @@
 #include "user/contention/experiment/host_trial_results.h"
 
 #include <math.h>
-#include <stdlib.h>
-
-#include "user/base/memory.h"
-#include "user/stats/trials.h"
-
-struct host_trial_results {
-	enum metric metric;
-	size_t member_count;
-	struct trials (*slowdowns)[STRESSOR_COUNT]; /* Of each member, and then of the stressors. */
-};
-
-struct host_trial_results *host_trial_results_new(size_t member_count, enum metric metric)
-{
-	struct host_trial_results *const results = xcalloc(1, sizeof(*results));
-
-	results->metric = metric;
-	results->member_count = member_count;
-	results->slowdowns = xcalloc(member_count + 1, sizeof(*results->slowdowns));
-	return results;
-}
-
-void host_trial_results_free(struct host_trial_results *results)
-{
-	free(results->slowdowns);
-	free(results);
-}
 
 void host_trial_results_add(struct host_trial_results *results, enum stressor stressor,
 			    const struct sample *alone, const struct sample *together)

@@ -5,12 +5,15 @@
 #include "user/base/error.h"
 #include "user/contention/experiment/stressor.h"
 #include "user/contention/profiles/profile.h"
+#include "user/stats/trials.h"
 #include "user/trace/interval.h"
 
-struct host_trial_results;
-
-struct host_trial_results *host_trial_results_new(size_t member_count, enum metric metric);
-void host_trial_results_free(struct host_trial_results *results);
+/* The caller provides the slowdowns, zeroed. */
+struct host_trial_results {
+	enum metric metric;
+	size_t member_count;
+	struct trials (*slowdowns)[STRESSOR_COUNT]; /* Of each member, and then of the stressors. */
+};
 
 /* Each array has a sample for each member, and then one for the stressor. Whoever has no cost in
  * either is left out of this trial. */

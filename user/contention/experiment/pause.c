@@ -9,9 +9,8 @@
 #include "user/run/control.h"
 
 #define PHASES_MAX 3 /* A count of work rises unevenly. */
-#define THROTTLED_NS                                                                               \
-	(100 * NS_PER_MS)          /* A task stops only when it runs: cpu.max's usual period.      \
-				    */
+/* A task stops only when it runs: cpu.max's usual period. */
+#define THROTTLED_NS (100 * NS_PER_MS)
 #define TENANT_NS (5 * NS_PER_MS)  /* To stop each. */
 #define RESUME_NS (20 * NS_PER_MS) /* The timer rings this early. */
 

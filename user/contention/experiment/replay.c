@@ -22,8 +22,7 @@ bool replay_is_experiment(const struct trace_reader *reader)
 	return trace_get(reader, "width");
 }
 
-static int read_setup(const struct trace_reader *reader, struct trial_results_setup *setup,
-		      struct error *error)
+static int read_setup(const struct trace_reader *reader, struct trial_results_setup *setup)
 {
 	const char *width = trace_get(reader, "width");
 
@@ -33,7 +32,7 @@ static int read_setup(const struct trace_reader *reader, struct trial_results_se
 		.sharing = trace_get(reader, "sharing"),
 	};
 	if (!width || !setup->conditions.metric || !setup->conditions.sharing)
-		return fail(error, -EINVAL,
+		return fail(setup->error, -EINVAL,
 			    "%s: this trace holds no experiment; record one with profile -o or "
 			    "corun -o",
 			    setup->source);
@@ -43,24 +42,19 @@ static int read_setup(const struct trace_reader *reader, struct trial_results_se
 
 int replay_trace(const char *path, struct store *store, struct error *error)
 {
-	struct trial_results_setup setup = { .source = path, .store = store, .force = true };
+	struct trial_results results = { .setup = { path, error, store, .force = true } };
 	const struct interval *interval;
-	struct trace_reader *reader;
-	struct trial_results *results;
+	struct trace_reader *reader = NULL;
 	int err = trace_open(path, &reader, error);
 
-	if (err)
-		return err;
-	err = read_setup(reader, &setup, error);
-	if (err)
-		goto out;
-	results = trial_results_new(&setup);
+	if (!err)
+		err = read_setup(reader, &results.setup);
+	if (!err)
+		results.metric = trace_header(reader)->metric;
 	while (!err && (err = trace_next(reader, &interval, error)) > 0)
-		err = trial_results_add(results, interval, error);
-	if (!err && !trial_results_saved(results))
+		err = trial_results_add(&results, interval);
+	if (!err && !results.saved)
 		note(error, "%s: the experiment stopped before its first result", path);
-	trial_results_free(results);
-out:
 	trace_close(reader);
 	return err;
 }

@@ -1,40 +1,8 @@
 #include "user/contention/experiment/schedule.h"
 
 #include <math.h>
-#include <stdlib.h>
 
-#include "user/base/memory.h"
 #include "user/stats/trials.h"
-
-struct neighbour_account {
-	size_t done;
-	size_t quota; /* 0 until the rest of the time is dealt out. */
-	int64_t spent_ns;
-	double spread;
-};
-
-struct schedule {
-	int64_t budget_ns, spent_ns;
-	size_t done;
-	struct trial latest;
-	size_t count;
-	struct neighbour_account accounts[];
-};
-
-struct schedule *schedule_new(size_t neighbour_count, int64_t budget_ns)
-{
-	struct schedule *schedule =
-		xcalloc(1, sizeof(*schedule) + neighbour_count * sizeof(struct neighbour_account));
-
-	schedule->count = neighbour_count;
-	schedule->budget_ns = budget_ns;
-	return schedule;
-}
-
-void schedule_free(struct schedule *schedule)
-{
-	free(schedule);
-}
 
 static bool is_time_to_deal(const struct schedule *schedule)
 {

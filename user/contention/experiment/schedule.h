@@ -9,9 +9,7 @@
  * whose intervals are widest: repeating until an interval looks narrow would stop at lucky ones. */
 #pragma once
 
-#include <stdbool.h>
-#include <stddef.h>
-#include <stdint.h>
+#include "user/contention/experiment/stressor.h"
 
 struct trial {
 	size_t neighbour;
@@ -20,11 +18,22 @@ struct trial {
 	bool last;         /* Of this neighbour. */
 };
 
-struct schedule;
+struct neighbour_account {
+	size_t done;
+	size_t quota; /* 0 until the rest of the time is dealt out. */
+	int64_t spent_ns;
+	double spread;
+};
 
-/* Each neighbour gets from TRIALS_MIN to TRIALS_MAX trials, whatever the budget for them all. */
-struct schedule *schedule_new(size_t neighbour_count, int64_t budget_ns);
-void schedule_free(struct schedule *schedule);
+/* Starts zeroed but for the first two. Each neighbour gets from TRIALS_MIN to TRIALS_MAX trials,
+ * whatever the budget for them all. */
+struct schedule {
+	size_t count; /* Of neighbours. */
+	int64_t budget_ns, spent_ns;
+	size_t done;
+	struct trial latest;
+	struct neighbour_account accounts[STRESSOR_COUNT];
+};
 
 /* False once all are done. Report each trial before asking for the next. */
 bool schedule_next(struct schedule *schedule, struct trial *trial);

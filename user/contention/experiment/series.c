@@ -29,23 +29,23 @@ static int run_trial(const struct series *series, const struct trial *trial, dou
 
 int series_run(const struct series *series, struct error *error)
 {
-	struct schedule *schedule = schedule_new(series->neighbour_count, series->budget_ns);
+	struct schedule schedule = { .count = series->neighbour_count,
+				     .budget_ns = series->budget_ns };
 	int64_t noted_ns = monotonic_ns();
 	struct trial trial;
 	int err = 0;
 
-	while (!err && schedule_next(schedule, &trial)) {
+	while (!err && schedule_next(&schedule, &trial)) {
 		const int64_t start_ns = monotonic_ns();
 		double spread = 0;
 
 		if (start_ns - noted_ns >= PROGRESS_EVERY_NS) {
 			note(error, "  %s: %.0f%% done", series->subject.name,
-			     100 * schedule_progress(schedule));
+			     100 * schedule_progress(&schedule));
 			noted_ns = start_ns;
 		}
 		err = run_trial(series, &trial, &spread);
-		schedule_report(schedule, monotonic_ns() - start_ns, spread);
+		schedule_report(&schedule, monotonic_ns() - start_ns, spread);
 	}
-	schedule_free(schedule);
 	return err;
 }

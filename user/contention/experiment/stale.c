@@ -62,18 +62,16 @@ static int add_profiles(struct stale_list *list, struct store *store, const stru
 int stale_find(struct stale_list *list, struct store *store, struct error *error)
 {
 	struct tenant_map map = { 0 };
-	struct conditions *all = NULL;
+	struct profile **all = NULL;
 	size_t count = 0;
 	int err = store_tenant_map(store, &map, error);
 
 	if (!err)
-		err = store_conditions(store, &all, &count, error);
-	for (size_t i = 0; i < count; i++) {
-		if (!err)
-			err = add_profiles(list, store, &map, &all[i], error);
-		conditions_release(&all[i]);
-	}
-	free(all);
+		err = store_profiles(store, NULL, &all, &count, error);
+	for (size_t i = 0; !err && i < count; i++)
+		if (!i || conditions_compare(&all[i - 1]->conditions, &all[i]->conditions))
+			err = add_profiles(list, store, &map, &all[i]->conditions, error);
+	profiles_free(all, count);
 	tenant_map_release(&map);
 	return err;
 }

@@ -1,47 +1,25 @@
 #include "user/contention/experiment/stressor_groups.h"
 
-#include <stdlib.h>
-
-#include "user/base/memory.h"
-
-struct placed_group {
-	struct stressor_group *group;
-	struct child *process;
-	uint32_t tenant_id;
-	uint64_t operations; /* At the last count. */
-	struct sample sum;
-};
-
-struct stressor_groups {
-	const struct tenant_layout *layout;
-	struct placed_group all[SITES_NEAR_MAX + 1];
-	struct tenant tenant;
-	struct sample idle;
-	size_t closest;
-	bool apart;
-};
-
-int stressor_groups_open(const struct tenant_layout *layout, struct working_sets sets,
-			 struct sandbox *sandbox, struct monitor *monitor,
-			 struct stressor_groups **out, struct error *error)
+int stressor_groups_open(struct stressor_groups *groups, const struct experiment *experiment,
+			 const struct tenant_layout *layout, struct working_sets sets)
 {
-	struct stressor_groups *groups = xcalloc(1, sizeof(*groups));
+	struct error *const error = experiment->error;
 	int err = 0;
 
 	groups->layout = layout;
 	groups->tenant = (struct tenant){ .name = STRESSORS_NAME, .kind = "other" };
-	groups->idle = monitor_idle_sample(monitor);
+	groups->idle = monitor_idle_sample(experiment->monitor);
 	groups->idle.tenant = &groups->tenant;
-	*out = groups;
+	groups->error = error;
 	for (size_t i = 0; !err && i < layout->count; i++) {
 		const struct stressor_site *site = &layout->sites[i];
 		const struct stressor_group_plan plan = { site->cpus, site->node, sets };
 		struct subgroup *subgroup;
 
-		err = sandbox_add(sandbox, groups->tenant.name, &subgroup, error);
+		err = sandbox_add(experiment->sandbox, groups->tenant.name, &subgroup, error);
 		if (!err)
-			err = monitor_watch(monitor, subgroup_path(subgroup), groups->tenant.name,
-					    &groups->all[i].tenant_id, error);
+			err = monitor_watch(experiment->monitor, subgroup_path(subgroup),
+					    groups->tenant.name, &groups->all[i].tenant_id, error);
 		if (!err)
 			err = stressor_group_launch(&plan, subgroup, &groups->all[i].group,
 						    &groups->all[i].process, error);
@@ -50,24 +28,15 @@ int stressor_groups_open(const struct tenant_layout *layout, struct working_sets
 	return err;
 }
 
-void stressor_groups_close(struct stressor_groups *groups, struct error *error)
+void stressor_groups_close(struct stressor_groups *groups)
 {
-	if (!groups)
-		return;
-	for (size_t i = 0; i < groups->layout->count; i++) {
-		child_stop(groups->all[i].process, error);
+	for (size_t i = 0; groups->layout && i < groups->layout->count; i++) {
+		child_stop(groups->all[i].process, groups->error);
 		stressor_group_free(groups->all[i].group);
 	}
-	free(groups);
 }
 
-uint32_t stressor_groups_tenant_id(const struct stressor_groups *groups, size_t site)
-{
-	return groups->all[site].tenant_id;
-}
-
-int stressor_groups_start(struct stressor_groups *groups, enum stressor stressor, bool apart,
-			  struct error *error)
+int stressor_groups_start(struct stressor_groups *groups, enum stressor stressor, bool apart)
 {
 	const struct tenant_layout *layout = groups->layout;
 	int err = 0;
@@ -77,17 +46,18 @@ int stressor_groups_start(struct stressor_groups *groups, enum stressor stressor
 		groups->all[i].sum = groups->idle;
 		groups->all[i].sum.counts[COUNT_WORK] = 0;
 		if (apart ? i == layout->apart : i < layout->near_count)
-			err = stressor_group_switch_warm(groups->all[i].group, stressor, error);
+			err = stressor_group_switch_warm(groups->all[i].group, stressor,
+							 groups->error);
 	}
 	return err;
 }
 
-int stressor_groups_stop(struct stressor_groups *groups, struct error *error)
+int stressor_groups_stop(struct stressor_groups *groups)
 {
 	int err = 0;
 
 	for (size_t i = 0; !err && i < groups->layout->count; i++)
-		err = stressor_group_switch(groups->all[i].group, STRESSOR_IDLE, error);
+		err = stressor_group_switch(groups->all[i].group, STRESSOR_IDLE, groups->error);
 	return err;
 }
 

@@ -2,26 +2,36 @@
  * tenant. */
 #pragma once
 
-#include "user/base/error.h"
-#include "user/contention/experiment/stressor.h"
+#include "user/contention/experiment/experiment.h"
 #include "user/contention/experiment/tenant_layout.h"
-#include "user/monitor/monitor.h"
 
-struct stressor_groups;
+struct placed_group {
+	struct stressor_group *group;
+	struct child *process;
+	uint32_t tenant_id;
+	uint64_t operations; /* At the last count. */
+	struct sample sum;
+};
 
-/* Starts them, idle. The layout is borrowed. Close *out even after an error, and before the
- * sandbox. */
-int stressor_groups_open(const struct tenant_layout *layout, struct working_sets sets,
-			 struct sandbox *sandbox, struct monitor *monitor,
-			 struct stressor_groups **out, struct error *error);
-void stressor_groups_close(struct stressor_groups *groups, struct error *error); /* Accepts NULL. */
+struct stressor_groups {
+	const struct tenant_layout *layout; /* NULL until they are opened. */
+	struct error *error;                /* The experiment's. */
+	struct placed_group all[SITES_NEAR_MAX + 1];
+	struct tenant tenant;
+	struct sample idle;
+	size_t closest;
+	bool apart;
+};
 
-uint32_t stressor_groups_tenant_id(const struct stressor_groups *groups, size_t site);
+/* Starts them, idle. The layout is borrowed. Close them even after an error, and before the
+ * experiment. */
+int stressor_groups_open(struct stressor_groups *groups, const struct experiment *experiment,
+			 const struct tenant_layout *layout, struct working_sets sets);
+void stressor_groups_close(struct stressor_groups *groups);
 
 /* Sets either the near groups to work, or the one apart. */
-int stressor_groups_start(struct stressor_groups *groups, enum stressor stressor, bool apart,
-			  struct error *error);
-int stressor_groups_stop(struct stressor_groups *groups, struct error *error);
+int stressor_groups_start(struct stressor_groups *groups, enum stressor stressor, bool apart);
+int stressor_groups_stop(struct stressor_groups *groups);
 
 /* Call it after each read of the monitor, with NULL if the interval is not to be counted. */
 void stressor_groups_count(struct stressor_groups *groups, const struct interval *interval);

@@ -18,63 +18,54 @@ static bool is_path(const char *tenant)
 	return *tenant == '/' && !strpbrk(tenant, "*?[");
 }
 
-static int take_survey(struct tenant_experiment *experiment, uint32_t *ids)
+int tenant_experiment_add(struct tenant_experiment *experiment, const char *glob, uint32_t id)
 {
+	struct error *const error = experiment->base.error;
+	struct running_tenant *running = &experiment->tenants[experiment->tenant_count];
+	int err;
+
+	if (experiment->tenant_count == TENANT_TARGETS_MAX)
+		return fail(error, -E2BIG,
+			    "at most %d tenants are measured at a time; name them with %s",
+			    TENANT_TARGETS_MAX, setting_name(error, SETTING_TENANT));
+	experiment->tenant_count++;
+	err = running_tenant_find(experiment->survey, &experiment->base.header, glob, id, running,
+				  error);
+	if (err)
+		return err;
+	for (const struct running_tenant *other = experiment->tenants; other < running; other++)
+		if (other->tenant.id == running->tenant.id)
+			return fail(error, -EINVAL, "%s is named twice; name each tenant once",
+				    running->tenant.name);
+	if (!experiment->options.allow_pause)
+		return 0;
+	return running_tenant_check_pause(running, experiment->survey, error);
+}
+
+static int find_tenants(struct tenant_experiment *experiment)
+{
+	struct error *const error = experiment->base.error;
 	const struct tenant_experiment_options *options = &experiment->options;
+	uint32_t ids[TENANT_TARGETS_MAX] = { 0 };
 	int err = 0;
 
 	for (size_t i = 0; !err && i < options->target_count; i++)
 		if (is_path(options->targets[i].tenant))
 			err = monitor_watch(experiment->base.monitor, options->targets[i].tenant,
-					    NULL, &ids[i], experiment->base.error);
+					    NULL, &ids[i], error);
 	if (!err)
-		err = monitor_wait(experiment->base.monitor, monotonic_ns() + SURVEY_NS,
-				   experiment->base.error);
-	return err ? err
-		   : monitor_read(experiment->base.monitor, &experiment->survey,
-				  experiment->base.error);
-}
-
-int tenant_experiment_add(struct tenant_experiment *experiment, const char *glob, uint32_t id)
-{
-	struct running_tenant *running = &experiment->tenants[experiment->tenant_count];
-	int err;
-
-	if (experiment->tenant_count == TENANT_TARGETS_MAX)
-		return fail(experiment->base.error, -E2BIG,
-			    "at most %d tenants are measured at a time; name them with %s",
-			    TENANT_TARGETS_MAX,
-			    setting_name(experiment->base.error, SETTING_TENANT));
-	experiment->tenant_count++;
-	err = running_tenant_find(experiment->survey, &experiment->base.header, glob, id, running,
-				  experiment->base.error);
-	if (err)
-		return err;
-	for (const struct running_tenant *other = experiment->tenants; other < running; other++)
-		if (other->tenant.id == running->tenant.id)
-			return fail(experiment->base.error, -EINVAL,
-				    "%s is named twice; name each tenant once",
-				    running->tenant.name);
-	return experiment->options.allow_pause
-		       ? running_tenant_check_pause(running, experiment->survey,
-						    experiment->base.error)
-		       : 0;
-}
-
-static int find_tenants(struct tenant_experiment *experiment)
-{
-	uint32_t ids[TENANT_TARGETS_MAX] = { 0 };
-	int err = take_survey(experiment, ids);
-
-	for (size_t i = 0; !err && i < experiment->options.target_count; i++)
-		err = tenant_experiment_add(experiment, experiment->options.targets[i].tenant,
-					    ids[i]);
+		err = monitor_wait(experiment->base.monitor, monotonic_ns() + SURVEY_NS, error);
+	if (!err)
+		err = monitor_read(experiment->base.monitor, &experiment->survey, error);
+	for (size_t i = 0; !err && i < options->target_count; i++)
+		err = tenant_experiment_add(experiment, options->targets[i].tenant, ids[i]);
 	return err;
 }
 
 static int open_work_count(struct tenant_experiment *experiment, const struct tenant_target *target,
 			   struct running_tenant *running)
 {
+	struct error *const error = experiment->base.error;
 	struct work_source source = { .file = target->work_file,
 				      .command = target->work_command,
 				      .limit_ns = experiment->base.options.limit_ns };
@@ -83,24 +74,20 @@ static int open_work_count(struct tenant_experiment *experiment, const struct te
 	if (!source.file && !source.command)
 		return 0;
 	if (experiment->base.header.metric == METRIC_CPI) {
-		note(experiment->base.error,
-		     "this host counts CPI, so the count of work of %s is not used",
+		note(error, "this host counts CPI, so the count of work of %s is not used",
 		     running->tenant.name);
 		return 0;
 	}
 	if (source.command)
-		err = sandbox_add(experiment->base.sandbox, "work-count", &source.subgroup,
-				  experiment->base.error);
+		err = sandbox_add(experiment->base.sandbox, "work-count", &source.subgroup, error);
 	if (!err && source.command) {
 		uint32_t id = 0;
 
 		err = monitor_watch(experiment->base.monitor, subgroup_path(source.subgroup), NULL,
-				    &id, experiment->base.error);
-		bystanders_exempt(experiment->bystanders, id);
+				    &id, error);
+		bystanders_exempt(&experiment->bystanders, id);
 	}
-	return err ? err
-		   : work_count_open(&source, running->tenant.name, &running->work,
-				     experiment->base.error);
+	return err ? err : work_count_open(&source, running->tenant.name, &running->work, error);
 }
 
 static void begin_pair(void *context, const struct participant pair[2])
@@ -124,7 +111,7 @@ int tenant_experiment_open(const struct tenant_experiment_options *options,
 	*experiment = (struct tenant_experiment){
 		.base = { .kind = &kind, .error = error, .options = options->common },
 		.options = *options,
-		.bystanders = bystanders_new(options->precautions.bystander_limit),
+		.bystanders.limit = options->precautions.bystander_limit,
 	};
 	interrupt_catch();
 	if (!err)
@@ -170,7 +157,7 @@ static void leave_real_time(const struct tenant_experiment *experiment)
 
 int tenant_experiment_close(struct tenant_experiment *experiment, int err)
 {
-	stressor_groups_close(experiment->groups, experiment->base.error);
+	stressor_groups_close(&experiment->groups);
 	if (experiment->real_time)
 		leave_real_time(experiment);
 	if (err == -EINTR)
@@ -179,7 +166,7 @@ int tenant_experiment_close(struct tenant_experiment *experiment, int err)
 	err = experiment_close(&experiment->base, err);
 	for (size_t i = 0; i < experiment->tenant_count; i++)
 		running_tenant_release(&experiment->tenants[i]);
-	bystanders_free(experiment->bystanders);
+	bystanders_release(&experiment->bystanders);
 	return err;
 }
 
@@ -303,23 +290,20 @@ static int start_stressors(struct tenant_experiment *experiment)
 	int err = experiment_working_sets(&experiment->base, first_site_cpu(experiment)->id, &sets);
 
 	if (!err)
-		err = stressor_groups_open(&experiment->layout, sets, experiment->base.sandbox,
-					   experiment->base.monitor, &experiment->groups,
-					   experiment->base.error);
+		err = stressor_groups_open(&experiment->groups, &experiment->base,
+					   &experiment->layout, sets);
 	for (size_t i = 0; !err && i < experiment->layout.count; i++)
-		bystanders_exempt(experiment->bystanders,
-				  stressor_groups_tenant_id(experiment->groups, i));
+		bystanders_exempt(&experiment->bystanders, experiment->groups.all[i].tenant_id);
 	return err;
 }
 
 int tenant_experiment_begin(struct tenant_experiment *experiment)
 {
-	int err = experiment_begin(
-		&experiment->base,
-		(struct trial_results_setup){ .width = MAX(experiment->layout.width, 1) });
+	const struct trial_results_setup setup = { .width = MAX(experiment->layout.width, 1) };
+	int err = experiment_begin(&experiment->base, setup);
 
 	for (size_t i = 0; !err && i < experiment->tenant_count; i++) {
-		bystanders_exempt(experiment->bystanders, experiment->tenants[i].tenant.id);
+		bystanders_exempt(&experiment->bystanders, experiment->tenants[i].tenant.id);
 		if (experiment->options.allow_pause)
 			err = running_tenant_allow_pause(&experiment->tenants[i],
 							 experiment->base.sandbox,

@@ -38,8 +38,8 @@ struct tenant_experiment {
 	int64_t pause_limit_ns;
 	/* By tenant: in how many phases in a row its count of work has stood still. */
 	unsigned barren_phases[TENANT_TARGETS_MAX];
-	struct stressor_groups *groups;
-	struct bystanders *bystanders;
+	struct stressor_groups groups;
+	struct bystanders bystanders;
 	bool real_time; /* This process has taken real-time priority. */
 };
 

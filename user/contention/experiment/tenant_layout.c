@@ -154,8 +154,7 @@ int tenant_layout_choose(const struct topology *topology, const struct cpu_layou
 		return fail(
 			error, -EINVAL, "%s may not use CPU %d, and is never moved; leave out %s",
 			running->tenant.name, around.victim_cpu, setting_name(error, SETTING_CPU));
-	err = cpu_layout_choose(topology, &around, &widest,
-				error); /* It refuses an impossible width. */
+	err = cpu_layout_choose(topology, &around, &widest, error); /* Checks the width. */
 	around.width = 0;
 	if (!err)
 		err = cpu_layout_choose(topology, &around, &widest, error);

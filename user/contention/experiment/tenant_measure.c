@@ -22,16 +22,16 @@ static int let_serve(const struct tenant_experiment *experiment, const char *ten
 int tenant_measure_profile(struct tenant_experiment *experiment, const char *name,
 			   struct profile **out)
 {
+	struct experiment *const base = &experiment->base;
 	const struct participant subject = { name, STRESSOR_IDLE,
 					     .running = &experiment->tenants[0] };
 	const char *tenant = subject.running->tenant.name;
-	int err = phase_check_name(name, experiment->base.error);
+	int err = phase_check_name(name, base->error);
 
 	if (!err)
-		err = tenant_layout_choose(&experiment->base.topology,
-					   &experiment->base.options.layout, subject.running,
+		err = tenant_layout_choose(&base->topology, &base->options.layout, subject.running,
 					   experiment->options.allow_pause, &experiment->layout,
-					   experiment->base.error);
+					   base->error);
 	if (!err)
 		err = tenant_experiment_plan_profile(experiment, name);
 	if (err || experiment->options.precautions.dry_run)
@@ -39,14 +39,12 @@ int tenant_measure_profile(struct tenant_experiment *experiment, const char *nam
 	err = tenant_experiment_begin(experiment);
 	if (err)
 		return err;
-	note(experiment->base.error, "profiling %s as %s beside %d stressors, by %s", tenant, name,
-	     STRESSOR_COUNT, experiment->base.conditions.metric);
-	err = experiment_run_profile(&experiment->base, subject, (struct participant){ 0 });
+	note(base->error, "profiling %s as %s beside %d stressors, by %s", tenant, name,
+	     STRESSOR_COUNT, base->conditions.metric);
+	err = experiment_run_profile(base, subject, (struct participant){ 0 });
 	if (!err)
 		err = let_serve(experiment, tenant, name);
-	return err ? err
-		   : store_profile(experiment->base.store, &experiment->base.conditions, name, out,
-				   experiment->base.error);
+	return err ? err : store_profile(base->store, &base->conditions, name, out, base->error);
 }
 
 struct tenant_pairs {
@@ -57,33 +55,18 @@ struct tenant_pairs {
 	size_t count;
 };
 
-static int choose_sharing(struct tenant_experiment *experiment, enum sharing *sharing)
+static int add_profile(struct tenant_pairs *list, const char *tenant)
 {
-	struct cpu_layout layout = { .sharing = experiment->base.options.layout.sharing };
-	const int err = layout.sharing == SHARING_DEFAULT
-				? cpu_layout_choose(&experiment->base.topology,
-						    &experiment->base.options.layout, &layout,
-						    experiment->base.error)
-				: 0;
-
-	*sharing = layout.sharing;
-	experiment->base.conditions.sharing = sharing_name(layout.sharing);
-	return err;
-}
-
-static int add_profile(struct tenant_pairs *list, const char *tenant, struct error *error)
-{
-	const struct tenant_experiment *experiment = list->experiment;
+	const struct experiment *const base = &list->experiment->base;
 	struct profile **profile = APPEND(list->profiles, list->profile_count);
-	const int err = store_serving_profile(experiment->base.store, &experiment->base.conditions,
-					      tenant, profile, error);
+	const int err =
+		store_serving_profile(base->store, &base->conditions, tenant, profile, base->error);
 
 	if (!err && !*profile)
-		return fail(error, -ENOENT,
+		return fail(base->error, -ENOENT,
 			    "%s has no profile for %s on this host with sharing %s; make one with "
 			    "cotenant profile --tenant",
-			    store_path(experiment->base.store), tenant,
-			    experiment->base.conditions.sharing);
+			    store_path(base->store), tenant, base->conditions.sharing);
 	return err;
 }
 
@@ -138,15 +121,19 @@ static int measure_missing(struct tenant_experiment *experiment)
 int tenant_measure_pairs(struct tenant_experiment *experiment, struct pair **out, size_t *count)
 {
 	struct tenant_pairs list = { .experiment = experiment };
-	enum sharing sharing;
-	int err = choose_sharing(experiment, &sharing);
+	struct cpu_layout layout = { .sharing = experiment->base.options.layout.sharing };
+	int err = 0;
 
+	if (layout.sharing == SHARING_DEFAULT)
+		err = cpu_layout_choose(&experiment->base.topology,
+					&experiment->base.options.layout, &layout,
+					experiment->base.error);
+	experiment->base.conditions.sharing = sharing_name(layout.sharing);
 	for (size_t i = 0; !err && i < experiment->tenant_count; i++)
-		err = add_profile(&list, experiment->tenants[i].tenant.name,
-				  experiment->base.error);
+		err = add_profile(&list, experiment->tenants[i].tenant.name);
 	for (size_t a = 0; a < list.profile_count; a++)
 		for (size_t b = a + 1; !err && b < list.profile_count; b++)
-			err = add_pair(&list, sharing, a, b);
+			err = add_pair(&list, layout.sharing, a, b);
 	if (!err)
 		err = measure_missing(experiment);
 	for (size_t i = 0; !err && !experiment->options.precautions.dry_run && i < list.count;

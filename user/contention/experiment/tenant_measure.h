@@ -11,3 +11,8 @@ int tenant_measure_profile(struct tenant_experiment *experiment, const char *nam
 /* Measures the missing pairs among the experiment's tenants, under the names of the profiles that
  * serve them. *out gets all of their pairs, for pairs_free() even after an error. */
 int tenant_measure_pairs(struct tenant_experiment *experiment, struct pair **out, size_t *count);
+
+/* One profile for all the tenants at once. If the experiment names none, they are every busy VM,
+ * container, pod, job and service. The caller frees *out. */
+int whole_host_measure(struct tenant_experiment *experiment, const char *name,
+		       struct profile **out);

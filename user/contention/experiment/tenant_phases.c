@@ -71,7 +71,7 @@ static int take_counts(struct tenant_experiment *experiment, struct tenant_phase
 	if (err)
 		return err;
 	if (phase->stressor)
-		stressor_groups_count(experiment->groups, interval);
+		stressor_groups_count(&experiment->groups, interval);
 	phase->whole.duration_ns += interval->duration_ns;
 	phase->whole.lost_ns += interval->lost_ns;
 	for (struct phase_part *part = phase->parts; part < phase->parts + phase->count; part++) {
@@ -87,7 +87,7 @@ static int take_counts(struct tenant_experiment *experiment, struct tenant_phase
 	/* A pause relieves the bystanders, and would hide what they suffer in the other phases. */
 	if (phase->paused_count)
 		return 0;
-	return bystanders_check(experiment->bystanders, interval, phase->stressor,
+	return bystanders_check(&experiment->bystanders, interval, phase->stressor,
 				experiment->base.error);
 }
 
@@ -109,7 +109,7 @@ static int begin_phase(struct tenant_experiment *experiment, struct tenant_phase
 	if (err)
 		return err;
 	if (phase->stressor)
-		stressor_groups_count(experiment->groups, NULL);
+		stressor_groups_count(&experiment->groups, NULL);
 	phase->whole.start_ns = before->start_ns + before->duration_ns;
 	phase->earliest_end_ns = monotonic_ns() + experiment->phase_ns;
 	phase->latest_end_ns = phase->earliest_end_ns + PATIENCE_NS + PATIENCE_PERIODS * period_ns;
@@ -157,20 +157,20 @@ static int run_once(struct tenant_experiment *experiment, struct tenant_phase *p
 	    resumed;
 
 	if (!err && phase->stressor)
-		err = stressor_groups_start(experiment->groups, phase->stressor->stressor,
-					    phase->count == 1 && !phase->paused,
-					    experiment->base.error);
+		err = stressor_groups_start(&experiment->groups, phase->stressor->stressor,
+					    phase->count == 1 && !phase->paused);
 	if (!err)
 		err = measure(experiment, phase);
 	resumed = pause_end(experiment->base.error);
 	if (!err && phase->stressor)
-		err = stressor_groups_stop(experiment->groups, experiment->base.error);
+		err = stressor_groups_stop(&experiment->groups);
 	return err ? err : resumed;
 }
 
 /* A phase whose pause expired is void. It is run again, once the tenants have run as long. */
 static int run_until_whole(struct tenant_experiment *experiment, struct tenant_phase *phase)
 {
+	struct error *const error = experiment->base.error;
 	const struct tenant_phase fresh = *phase;
 
 	for (int tries = 1;; tries++) {
@@ -179,19 +179,17 @@ static int run_until_whole(struct tenant_experiment *experiment, struct tenant_p
 		if (err || !pause_has_expired())
 			return err;
 		for (size_t i = 0; !err && i < experiment->tenant_count; i++)
-			err = running_tenant_check_alive(&experiment->tenants[i],
-							 experiment->base.error);
+			err = running_tenant_check_alive(&experiment->tenants[i], error);
 		if (!err && tries == EXPIRED_PAUSES_MAX)
 			err = fail(
-				experiment->base.error, -ETIMEDOUT,
+				error, -ETIMEDOUT,
 				"%d pauses of %s in a row reached their limit before a phase was "
 				"measured; check that the tenants get CPU time, and that each "
 				"count of work keeps rising and is quick to read",
 				tries, phase->paused->tenant.name);
 		if (!err)
 			err = monitor_wait(experiment->base.monitor,
-					   monotonic_ns() + experiment->pause_limit_ns,
-					   experiment->base.error);
+					   monotonic_ns() + experiment->pause_limit_ns, error);
 		if (err)
 			return err;
 		*phase = fresh;
@@ -200,10 +198,10 @@ static int run_until_whole(struct tenant_experiment *experiment, struct tenant_p
 
 static int check_part(struct tenant_experiment *experiment, struct phase_part *part)
 {
+	struct error *const error = experiment->base.error;
 	unsigned *barren =
 		&experiment->barren_phases[part->participant->running - experiment->tenants];
-	const int err =
-		running_tenant_check_alive(part->participant->running, experiment->base.error);
+	const int err = running_tenant_check_alive(part->participant->running, error);
 
 	if (err || !part->work)
 		return err;
@@ -213,8 +211,7 @@ static int check_part(struct tenant_experiment *experiment, struct phase_part *p
 	}
 	part->sum.counts[COUNT_WORK] = 0;
 	if (++*barren == BARREN_PHASES_MAX)
-		return fail(experiment->base.error, -ENODATA,
-			    "the count of work of %s stands still; keep it busy",
+		return fail(error, -ENODATA, "the count of work of %s stands still; keep it busy",
 			    part->participant->running->tenant.name);
 	return 0;
 }
@@ -275,7 +272,7 @@ static int run_and_check(struct tenant_experiment *experiment, struct tenant_pha
 		if (part->participant->running)
 			err = check_part(experiment, part);
 		else
-			part->sum = stressor_groups_sample(experiment->groups, i ? &met : NULL);
+			part->sum = stressor_groups_sample(&experiment->groups, i ? &met : NULL);
 		sample_add(&met, &part->sum);
 	}
 	return err;

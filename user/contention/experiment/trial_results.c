@@ -5,57 +5,13 @@
 #include <string.h>
 
 #include "user/base/memory.h"
-#include "user/contention/experiment/phase.h"
-#include "user/contention/experiment/stressor.h"
-#include "user/stats/trials.h"
 
 enum pair_side {
 	SUBJECT,
 	NEIGHBOUR
 };
 
-struct pairing {
-	struct phase_participant participants[2];
-	struct trials slowdowns[2]; /* Of each side, by the other. */
-};
-
-struct phase_counts {
-	struct phase phase;                    /* Its number is 0 if there is none. */
-	struct sample total[PARTICIPANTS_MAX]; /* By participant. */
-	struct sample whole[PARTICIPANTS_MAX]; /* Up to the last unit of work that it completed. */
-	bool lossy;
-};
-
-struct trial_results {
-	struct trial_results_setup setup;
-	enum metric metric;
-	struct phase_counts first, middle,
-		open;             /* The latest three phases, which may be a trial. */
-	struct pairing *pairings; /* The unfinished ones. */
-	size_t pairing_count;
-	struct sample subject_alone; /* Since the last result. */
-	struct trials mix;           /* Likewise: the subject's, beside several neighbours. */
-	size_t saved;
-};
-
-struct trial_results *trial_results_new(const struct trial_results_setup *setup)
-{
-	struct trial_results *results = xcalloc(1, sizeof(*results));
-
-	results->setup = *setup;
-	results->metric = metric_named(setup->conditions.metric);
-	return results;
-}
-
-void trial_results_free(struct trial_results *results)
-{
-	if (!results)
-		return;
-	free(results->pairings);
-	free(results);
-}
-
-static struct pairing *find_pairing(const struct trial_results *results, const char *subject,
+static struct pairing *find_pairing(struct trial_results *results, const char *subject,
 				    const char *neighbour)
 {
 	for (size_t i = 0; i < results->pairing_count; i++) {
@@ -78,9 +34,10 @@ static bool had_to_itself(const struct phase_counts *counts,
 	       strcmp(phase->participants[0].name, participant->name) == 0;
 }
 
-static int too_many_trials(const struct trial_results *results, struct error *error)
+static int too_many_trials(const struct trial_results *results)
 {
-	return fail(error, -EINVAL, "%s: more trials than an experiment makes; record it again",
+	return fail(results->setup.error, -EINVAL,
+		    "%s: more trials than an experiment makes; record it again",
 		    results->setup.source);
 }
 
@@ -95,7 +52,7 @@ static const struct sample *counts_alone(const struct trial_results *results,
 
 /* A trial counts only if both participants did work in each of their phases, and all of it was
  * seen. */
-static int add_trial(struct trial_results *results, struct error *error)
+static int add_trial(struct trial_results *results)
 {
 	const struct phase_participant *participants = results->middle.phase.participants;
 	struct pairing *pairing;
@@ -114,10 +71,10 @@ static int add_trial(struct trial_results *results, struct error *error)
 	pairing = find_pairing(results, participants[SUBJECT].name, participants[NEIGHBOUR].name);
 	if (pairing ? pairing->slowdowns[SUBJECT].count == TRIALS_MAX
 		    : results->pairing_count == STRESSOR_COUNT)
-		return too_many_trials(results, error);
+		return too_many_trials(results);
 	if (!pairing) {
-		pairing = APPEND(results->pairings, results->pairing_count);
-		memcpy(pairing->participants, participants, sizeof(pairing->participants));
+		pairing = &results->pairings[results->pairing_count++];
+		*pairing = (struct pairing){ .participants = { participants[0], participants[1] } };
 	}
 	for (int side = SUBJECT; side <= NEIGHBOUR; side++) {
 		struct trials *trials = &pairing->slowdowns[side];
@@ -129,7 +86,7 @@ static int add_trial(struct trial_results *results, struct error *error)
 }
 
 /* The subject runs alone both before and after a mix, so that a steady drift cancels. */
-static int add_mix_trial(struct trial_results *results, struct error *error)
+static int add_mix_trial(struct trial_results *results)
 {
 	const struct phase_participant *subject = &results->middle.phase.participants[SUBJECT];
 	const double before = sample_cost(&results->first.whole[SUBJECT], results->metric);
@@ -141,21 +98,21 @@ static int add_mix_trial(struct trial_results *results, struct error *error)
 	    results->middle.lossy || !isfinite(log_ratio))
 		return 0;
 	if (results->mix.count == TRIALS_MAX)
-		return too_many_trials(results, error);
+		return too_many_trials(results);
 	results->mix.log_ratios[results->mix.count++] = log_ratio;
 	return 0;
 }
 
-static int close_phase(struct trial_results *results, struct error *error)
+static int close_phase(struct trial_results *results)
 {
 	int err = 0;
 
 	if (!results->open.phase.number)
 		return 0;
 	if (results->middle.phase.participant_count == 2)
-		err = add_trial(results, error);
+		err = add_trial(results);
 	else if (results->middle.phase.participant_count > 2)
-		err = add_mix_trial(results, error);
+		err = add_mix_trial(results);
 	results->first = results->middle;
 	results->middle = results->open;
 	results->open = (struct phase_counts){ 0 };
@@ -178,29 +135,28 @@ static void add_counts(struct phase_counts *counts, const struct interval *inter
 	}
 }
 
-static int no_trial(const struct trial_results *results, const char *subject, const char *neighbour,
-		    struct error *error)
+static int no_trial(const struct trial_results *results, const char *subject, const char *neighbour)
 {
-	return fail(error, -ENODATA,
+	return fail(results->setup.error, -ENODATA,
 		    "%s: no trial of %s beside %s was counted in full; measure on a quieter CPU",
 		    results->setup.source, subject, neighbour);
 }
 
 /* Estimates both sides, and forgets the pairing. */
 static int conclude(struct trial_results *results, const char *subject, const char *neighbour,
-		    struct measurement slowdowns[2], struct error *error)
+		    struct measurement slowdowns[2])
 {
 	struct pairing *pairing = find_pairing(results, subject, neighbour);
 
 	if (!pairing)
-		return no_trial(results, subject, neighbour, error);
+		return no_trial(results, subject, neighbour);
 	for (int side = SUBJECT; side <= NEIGHBOUR; side++)
 		slowdowns[side] = trials_estimate(&pairing->slowdowns[side]);
 	*pairing = results->pairings[--results->pairing_count];
 	return 0;
 }
 
-static int save_profile(struct trial_results *results, const char *name, struct error *error)
+static int save_profile(struct trial_results *results, const char *name)
 {
 	const struct trial_results_setup *setup = &results->setup;
 	struct measurement slowdowns[STRESSOR_COUNT][2];
@@ -208,7 +164,7 @@ static int save_profile(struct trial_results *results, const char *name, struct 
 	int err = 0;
 
 	for (enum stressor i = 0; !err && i < STRESSOR_COUNT; i++)
-		err = conclude(results, name, stressor_name(i), slowdowns[i], error);
+		err = conclude(results, name, stressor_name(i), slowdowns[i]);
 	if (err)
 		return err;
 	profile = profile_new(name, &setup->conditions);
@@ -225,7 +181,7 @@ static int save_profile(struct trial_results *results, const char *name, struct 
 	for (enum stressor i = 0; i < STRESSOR_COUNT; i++)
 		profile_add_probe(profile, INTENSITY_PREFIX, stressor_name(i),
 				  slowdowns[i][NEIGHBOUR]);
-	err = store_save_profile(setup->store, profile, setup->force, error);
+	err = store_save_profile(setup->store, profile, setup->force, setup->error);
 	profile_free(profile);
 	return err;
 }
@@ -233,27 +189,27 @@ static int save_profile(struct trial_results *results, const char *name, struct 
 /* Another command may have replaced a participant's profile, and dropped its pairs, in the
  * meantime. */
 static int save_if_current(const struct trial_results_setup *setup, const struct phase *mark,
-			   const struct pair *pairs, size_t count, struct error *error)
+			   const struct pair *pairs, size_t count)
 {
-	int err = store_begin(setup->store, DATABASE_WRITE, error);
+	int err = store_begin(setup->store, DATABASE_WRITE, setup->error);
 
 	for (size_t i = 0; i < setup->profile_count; i++)
 		for (size_t j = 0; !err && j < mark->participant_count; j++)
 			if (!strcmp(setup->profiles[i]->name, mark->participants[j].name))
 				err = store_check_unchanged(setup->store, setup->profiles[i],
-							    error);
+							    setup->error);
 	if (!err)
 		err = store_save_pairs(setup->store, &setup->conditions, pairs, count, setup->force,
-				       error);
-	return store_end(setup->store, err, error);
+				       setup->error);
+	return store_end(setup->store, err, setup->error);
 }
 
-static int save_pair(struct trial_results *results, struct phase *mark, struct error *error)
+static int save_pair(struct trial_results *results, struct phase *mark)
 {
 	char *const subject = mark->participants[SUBJECT].name;
 	char *const neighbour = mark->participants[NEIGHBOUR].name;
 	struct measurement slowdowns[2];
-	const int err = conclude(results, subject, neighbour, slowdowns, error);
+	const int err = conclude(results, subject, neighbour, slowdowns);
 
 	if (err)
 		return err;
@@ -261,59 +217,57 @@ static int save_pair(struct trial_results *results, struct phase *mark, struct e
 		{ subject, neighbour, slowdowns[SUBJECT] },
 		{ neighbour, subject, slowdowns[NEIGHBOUR] },
 	};
-	return save_if_current(&results->setup, mark, pairs, COUNT_OF(pairs), error);
+	return save_if_current(&results->setup, mark, pairs, COUNT_OF(pairs));
 }
 
-static int save_mix(struct trial_results *results, struct phase *mark, struct error *error)
+static int save_mix(struct trial_results *results, struct phase *mark)
 {
 	struct pair pair = { mark->participants[SUBJECT].name, phase_neighbours(mark),
 			     trials_estimate(&results->mix) };
-	const int err = results->mix.count ? save_if_current(&results->setup, mark, &pair, 1, error)
-					   : no_trial(results, pair.victim, pair.aggressor, error);
+	const int err = results->mix.count ? save_if_current(&results->setup, mark, &pair, 1)
+					   : no_trial(results, pair.victim, pair.aggressor);
 
 	free(pair.aggressor);
 	results->mix.count = 0;
 	return err;
 }
 
-static int save(struct trial_results *results, struct phase *mark, struct error *error)
+static int save(struct trial_results *results, struct phase *mark)
 {
-	char *subject = mark->participants[SUBJECT].name;
 	int err;
 
 	if (mark->participant_count == 1)
-		err = save_profile(results, subject, error);
+		err = save_profile(results, mark->participants[SUBJECT].name);
 	else if (mark->participant_count == 2)
-		err = save_pair(results, mark, error);
+		err = save_pair(results, mark);
 	else
-		err = save_mix(results, mark, error);
+		err = save_mix(results, mark);
 	results->subject_alone = (struct sample){ 0 };
 	results->saved += !err;
 	return err;
 }
 
-int trial_results_add(struct trial_results *results, const struct interval *interval,
-		      struct error *error)
+int trial_results_add(struct trial_results *results, const struct interval *interval)
 {
 	struct phase phase = { 0 };
 	int err = 0;
 
 	if (interval->phase && !phase_parse(interval->phase, &phase))
-		return fail(error, -EINVAL,
+		return fail(results->setup.error, -EINVAL,
 			    "%s: '%.80s' is not the label of a phase; record it again",
 			    results->setup.source, interval->phase);
 	if (phase.number != results->open.phase.number)
-		err = close_phase(results, error);
+		err = close_phase(results);
 	if (err || !phase.number)
 		return err;
 	if (phase.finished)
-		return save(results, &phase, error);
+		return save(results, &phase);
 	results->open.phase = phase;
 	add_counts(&results->open, interval);
 	return 0;
 }
 
-double trial_results_spread(const struct trial_results *results, const char *subject,
+double trial_results_spread(struct trial_results *results, const char *subject,
 			    const char *neighbour)
 {
 	const struct pairing *pairing = find_pairing(results, subject, neighbour);
@@ -322,9 +276,4 @@ double trial_results_spread(const struct trial_results *results, const char *sub
 		return 0;
 	return hypot(trials_spread(&pairing->slowdowns[SUBJECT]),
 		     trials_spread(&pairing->slowdowns[NEIGHBOUR]));
-}
-
-size_t trial_results_saved(const struct trial_results *results)
-{
-	return results->saved;
 }

@@ -1,4 +1,4 @@
-#include "user/contention/experiment/whole_host.h"
+#include "user/contention/experiment/tenant_measure.h"
 
 #include <math.h>
 #include <stdlib.h>
@@ -62,13 +62,14 @@ static int choose_layout(struct tenant_experiment *experiment)
 
 struct host_run {
 	struct tenant_experiment *experiment;
-	struct host_trial_results *results;
-	struct sample *alone, *together; /* The members', and then the stressor's. */
+	struct host_trial_results results;
+	/* The members', and then the stressor's. */
+	struct sample alone[TENANT_TARGETS_MAX + 1], together[TENANT_TARGETS_MAX + 1];
 };
 
 static int run_phase(void *context, const struct participant pair[2], enum sides sides)
 {
-	const struct host_run *const run = context;
+	struct host_run *const run = context;
 
 	return tenant_phases_run_all(run->experiment, sides, pair[1].stressor,
 				     sides == SIDES_BOTH ? run->together : run->alone);
@@ -78,10 +79,10 @@ static int run_phase(void *context, const struct participant pair[2], enum sides
 static int end_trial(void *context, const struct participant pair[2],
 		     bool last __attribute__((unused)), double *spread)
 {
-	const struct host_run *const run = context;
+	struct host_run *const run = context;
 
-	host_trial_results_add(run->results, pair[1].stressor, run->alone, run->together);
-	*spread = host_trial_results_spread(run->results, pair[1].stressor);
+	host_trial_results_add(&run->results, pair[1].stressor, run->alone, run->together);
+	*spread = host_trial_results_spread(&run->results, pair[1].stressor);
 	return 0;
 }
 
@@ -89,7 +90,7 @@ static void note_members(const struct host_run *run, size_t chosen, struct error
 {
 	for (size_t i = 0; i < run->experiment->tenant_count; i++) {
 		const char *const name = run->experiment->tenants[i].tenant.name;
-		const double sensitivity = host_trial_results_sensitivity(run->results, i);
+		const double sensitivity = host_trial_results_sensitivity(&run->results, i);
 
 		if (isnan(sensitivity))
 			note(error, "  %s: ran too little to tell its sensitivity", name);
@@ -102,10 +103,7 @@ static void note_members(const struct host_run *run, size_t chosen, struct error
 static int measure(struct tenant_experiment *experiment, struct profile *profile)
 {
 	const size_t count = experiment->tenant_count;
-	struct sample *const samples = xcalloc(2 * (count + 1), sizeof(*samples));
-	struct host_run run = { experiment,
-				host_trial_results_new(count, experiment->base.header.metric),
-				samples, samples + count + 1 };
+	struct host_run run = { experiment, .results.member_count = count };
 	size_t chosen = 0;
 	struct series series = { .subject.name = profile->name,
 				 .budget_ns = experiment->base.options.budget_ns,
@@ -114,15 +112,16 @@ static int measure(struct tenant_experiment *experiment, struct profile *profile
 				 .context = &run };
 	int err;
 
+	run.results.metric = experiment->base.header.metric;
+	run.results.slowdowns = xcalloc(count + 1, sizeof(*run.results.slowdowns));
 	series_add_stressors(&series, (struct participant){ 0 });
 	err = series_run(&series, experiment->base.error);
 	if (!err)
-		err = host_trial_results_conclude(run.results, profile, &chosen,
+		err = host_trial_results_conclude(&run.results, profile, &chosen,
 						  experiment->base.error);
 	if (!err)
 		note_members(&run, chosen, experiment->base.error);
-	host_trial_results_free(run.results);
-	free(samples);
+	free(run.results.slowdowns);
 	return err;
 }
 

@@ -69,43 +69,35 @@ static double measure_latency_ns(void *lines, uint64_t bytes)
 	return least_ns;
 }
 
-static int find_here(const struct topology_cpu *cpu, struct working_sets *sets, struct error *error)
-{
-	const uint64_t memory_bytes =
-		working_set_for_memory(cpu->cache_bytes, free_memory_bytes(cpu->node));
-	const uint64_t count = memory_bytes / sizeof(struct line);
-	struct line *lines;
-	const int err = lines_map(count, cpu->node, &lines, error);
-
-	if (err)
-		return err;
-
-	const struct latency_curve curve = { measure_latency_ns, lines };
-
-	lines_fill(lines, count);
-	*sets = (struct working_sets){
-		.cache_bytes = working_set_for_cache(cpu, memory_bytes, &curve),
-		.memory_bytes = memory_bytes,
-		.core_bytes = cpu->core_cache_bytes,
-	};
-	lines_unmap(lines, count);
-	return 0;
-}
-
-int working_sets_find(const struct topology *topology, int cpu, struct working_sets *sets,
+int working_sets_find(const struct topology *topology, int id, struct working_sets *sets,
 		      struct error *error)
 {
+	const struct topology_cpu *cpu;
+	uint64_t memory_bytes, count;
 	cpu_set_t usual, pinned;
-	int err = topology_require_cpu(topology, cpu, error);
+	struct line *lines;
+	int err = topology_require_cpu(topology, id, error);
 
 	if (err)
 		return err;
-	pinned = cpu_set_of(cpu);
+	cpu = topology_allowed_cpu(topology, id);
+	pinned = cpu_set_of(id);
 	if (sched_getaffinity(0, sizeof(usual), &usual) ||
 	    sched_setaffinity(0, sizeof(pinned), &pinned))
 		return fail(error, last_error(), "cannot move to CPU %d to measure its caches: %m",
-			    cpu);
-	err = find_here(topology_allowed_cpu(topology, cpu), sets, error);
+			    id);
+	memory_bytes = working_set_for_memory(cpu->cache_bytes, free_memory_bytes(cpu->node));
+	count = memory_bytes / sizeof(struct line);
+	err = lines_map(count, cpu->node, &lines, error);
+	if (!err) {
+		const struct latency_curve curve = { measure_latency_ns, lines };
+
+		lines_fill(lines, count);
+		sets->cache_bytes = working_set_for_cache(cpu, memory_bytes, &curve);
+		sets->memory_bytes = memory_bytes;
+		sets->core_bytes = cpu->core_cache_bytes;
+		lines_unmap(lines, count);
+	}
 	sched_setaffinity(0, sizeof(usual), &usual);
 	return err;
 }

@@ -8,7 +8,7 @@
 #include "user/host/topology.h"
 
 /* Measures on an allowed CPU, for a fraction of a second. Nothing else should run there. */
-int working_sets_find(const struct topology *topology, int cpu, struct working_sets *sets,
+int working_sets_find(const struct topology *topology, int id, struct working_sets *sets,
 		      struct error *error);
 
 /* The two rules behind it. Each gives a power of two. */

@@ -5,7 +5,7 @@
 #include <string.h>
 
 #include "user/base/memory.h"
-#include "user/contention/profiles/mix.h"
+#include "user/contention/profiles/profile.h"
 
 #define AGGRESSORS_MAX 512 /* Each meets every other, so the work grows with the square. */
 

@@ -3,7 +3,7 @@
 #pragma once
 
 #include "user/contention/predict/dataset.h"
-#include "user/contention/profiles/mix.h"
+#include "user/contention/profiles/profile.h"
 
 #define MIX_EXPONENT_MIN 0.5
 #define MIX_EXPONENT_MAX 8.0

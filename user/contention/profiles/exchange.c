@@ -8,7 +8,6 @@
 
 #include "user/base/memory.h"
 #include "user/base/text.h"
-#include "user/contention/profiles/mix.h"
 #include "user/formats/lines.h"
 #include "user/formats/rows.h"
 
@@ -288,61 +287,48 @@ static int unpack_all(const char *path, json_t *root, struct profile_set *set, s
 	return 0;
 }
 
-static int parse_export(const struct lines *file, struct profile_set *set)
-{
-	const struct line_mark top = lines_mark(file);
-	char start[4];
-	json_error_t cause;
-	json_t *root;
-	int err;
-
-	if (!fgets(start, sizeof(start), file->stream) || !text_bom_length(start))
-		fseeko(file->stream, top.offset, SEEK_SET);
-	root = json_loadf(file->stream, JSON_REJECT_DUPLICATES, &cause);
-	err = root ? unpack_all(file->name, root, set, file->error)
-		   : fail_at(file, cause.line,
-			     "%s; expected a file from `cotenant profiles export`", cause.text);
-	json_decref(root);
-	return err;
-}
-
 static int read_export(const char *path, struct profile_set *set, struct error *error)
 {
 	struct lines file;
 	int err = lines_open(path, EXPORT_MAX_MIB, &file, error);
 
-	if (!err)
-		err = parse_export(&file, set);
+	if (!err) {
+		const struct line_mark top = lines_mark(&file);
+		char start[4];
+		json_error_t cause;
+		json_t *root;
+
+		if (!fgets(start, sizeof(start), file.stream) || !text_bom_length(start))
+			fseeko(file.stream, top.offset, SEEK_SET);
+		root = json_loadf(file.stream, JSON_REJECT_DUPLICATES, &cause);
+		err = root ? unpack_all(file.name, root, set, error)
+			   : fail_at(&file, cause.line,
+				     "%s; expected a file from `cotenant profiles export`",
+				     cause.text);
+		json_decref(root);
+	}
 	lines_close(&file);
 	return err;
 }
 
-static int read_by_content(const char *path, FILE *stream, struct profile_set *set,
-			   struct error *error)
-{
-	char start[64] = "";
-	size_t skip;
-
-	if (fread(start, 1, sizeof(start) - 1, stream) && !strcmp(start, SQLITE_MAGIC))
-		return profile_set_read_store(set, path, error);
-	skip = text_bom_length(start);
-	if (start[skip + strspn(start + skip, " \t\r\n")] != '{')
-		return profile_set_read_table(set, path, error);
-	return read_export(path, set, error);
-}
-
 int exchange_read(const char *path, struct profile_set *set, struct error *error)
 {
+	char start[64] = "";
 	struct stat status;
 	FILE *stream;
-	int err;
+	size_t length;
 
 	if (!strcmp(path, "-") || (!stat(path, &status) && S_ISFIFO(status.st_mode)))
 		return read_export(path, set, error);
 	stream = fopen(path, "re");
 	if (!stream)
 		return fail(error, last_error(), "%s: %m; check the path", path);
-	err = read_by_content(path, stream, set, error);
+	length = fread(start, 1, sizeof(start) - 1, stream);
 	fclose(stream);
-	return err;
+	if (length && !strcmp(start, SQLITE_MAGIC))
+		return profile_set_read_store(set, path, error);
+	length = text_bom_length(start);
+	if (start[length + strspn(start + length, " \t\r\n")] != '{')
+		return profile_set_read_table(set, path, error);
+	return read_export(path, set, error);
 }

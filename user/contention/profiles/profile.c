@@ -5,6 +5,7 @@
 #include <string.h>
 
 #include "user/base/memory.h"
+#include "user/base/text.h"
 #include "user/run/fingerprint.h"
 #include "user/run/words.h"
 
@@ -96,4 +97,22 @@ void pairs_free(struct pair *pairs, size_t count)
 		free(pairs[i].aggressor);
 	}
 	free(pairs);
+}
+
+char *mix_next_name(char **members)
+{
+	return text_trim(strsep(members, ","), " ");
+}
+
+char *mix_spelling(const char *typed)
+{
+	char *const copy = xstrdup(typed), *const mix = xstrdup(typed), *end = mix;
+
+	for (char *rest = copy; rest;) {
+		end = stpcpy(end, mix_next_name(&rest));
+		if (rest)
+			*end++ = ',';
+	}
+	free(copy);
+	return mix;
 }

@@ -61,3 +61,10 @@ bool profile_same_program(const struct profile *profile, const struct profile *l
 void profile_free(struct profile *profile); /* Accepts NULL. */
 void profiles_free(struct profile **profiles, size_t count);
 void pairs_free(struct pair *pairs, size_t count);
+
+/* A mix is written as its members' names between commas: "B,C". This cuts off the first name,
+ * without the spaces around it. *members becomes NULL after the last. */
+char *mix_next_name(char **members);
+
+/* A copy without those spaces, as the store keeps and searches it. The caller frees it. */
+char *mix_spelling(const char *typed);

@@ -4,7 +4,6 @@
 #include <string.h>
 
 #include "user/base/memory.h"
-#include "user/contention/profiles/mix.h"
 #include "user/contention/profiles/profile_set.h"
 
 /* A profile's own name is never taken for a glob. */

@@ -15,7 +15,6 @@ enum fit {
 static enum fit fit_of(const struct conditions *wanted, bool mix_host_types,
 		       const struct conditions *offered)
 {
-
 	if (condition_differs(wanted->metric, offered->metric))
 		return FIT_OTHER_METRIC;
 	if (condition_differs(wanted->sharing, offered->sharing))

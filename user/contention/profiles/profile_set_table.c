@@ -6,7 +6,6 @@
 #include "models/model.h"
 #include "user/base/memory.h"
 #include "user/base/text.h"
-#include "user/contention/profiles/mix.h"
 #include "user/contention/profiles/profile_set.h"
 #include "user/formats/row_cursor.h"
 

@@ -1,5 +1,6 @@
 #include "user/contention/profiles/store.h"
 
+#include <math.h>
 #include <stdlib.h>
 
 #include "user/base/memory.h"
@@ -8,34 +9,18 @@
 
 #define PROFILE_ID "(SELECT id FROM profile WHERE " MATCHES " AND name = ?)"
 
-/* Takes over path. */
-static int open_at(char *path, enum database_access access, struct store **out, struct error *error)
-{
-	sqlite3 *db = NULL;
-	const int err = store_file_open(path, access, &db, error);
-
-	if (err) {
-		free(path);
-		return err;
-	}
-	*out = xcalloc(1, sizeof(**out));
-	**out = (struct store){ .db = db, .path = path };
-	return 0;
-}
-
 int store_open(const char *path, enum database_access access, struct store **out,
 	       struct error *error)
 {
-	struct store *store = NULL;
-	char *chosen = NULL;
-	int err = store_file_path(path, access, &chosen, error);
+	struct store *const store = xcalloc(1, sizeof(*store));
+	int err = store_file_path(path, access, &store->path, error);
 
 	if (!err)
-		err = open_at(chosen, access, &store, error);
-	if (err)
-		return err;
-	err = store_begin(store, DATABASE_READ, error);
-	err = store_end(store, err ? err : store_verify(store, error), error);
+		err = store_file_open(store->path, access, &store->db, error);
+	if (!err) {
+		err = store_begin(store, DATABASE_READ, error);
+		err = store_end(store, err ? err : store_verify(store, error), error);
+	}
 	if (err)
 		store_close(store);
 	else
@@ -45,7 +30,12 @@ int store_open(const char *path, enum database_access access, struct store **out
 
 int store_open_memory(struct store **out, struct error *error)
 {
-	return open_at(NULL, DATABASE_WRITE, out, error);
+	struct store store = { 0 };
+	const int err = store_file_open(NULL, DATABASE_WRITE, &store.db, error);
+
+	if (!err)
+		*out = xmemdup(&store, 1, sizeof(store));
+	return err;
 }
 
 void store_close(struct store *store)
@@ -294,61 +284,24 @@ int store_save_pairs(struct store *store, const struct conditions *conditions,
 	return store_end(store, err, error);
 }
 
-struct pair_lookup {
-	struct measurement *pd;
-	bool found;
-};
-
-static void read_pair(sqlite3_stmt *row, void *target)
+static void read_pair(sqlite3_stmt *row, void *pd)
 {
-	struct pair_lookup *const lookup = target;
-
-	*lookup->pd = row_measurement(row, 0);
-	lookup->found = true;
+	*(struct measurement *)pd = row_measurement(row, 0);
 }
 
 int store_pair(struct store *store, const struct conditions *conditions, const char *victim,
 	       const char *aggressor, struct measurement *pd, struct error *error)
 {
-	struct pair_lookup lookup = { .pd = pd };
-	const int err = store_query(store, error, read_pair, &lookup,
+	struct measurement saved = { .value = NAN };
+	const int err = store_query(store, error, read_pair, &saved,
 				    "SELECT pd, low, high FROM pair WHERE " MATCHES
 				    " AND victim = ? AND aggressor = ?",
 				    "ctt", conditions, victim, aggressor);
 
-	return err ? err : lookup.found;
-}
-
-struct conditions_list {
-	struct conditions *items;
-	size_t count;
-};
-
-static void read_conditions(sqlite3_stmt *row, void *target)
-{
-	struct conditions_list *const list = target;
-	const struct conditions found = row_conditions(row, 0);
-
-	*APPEND(list->items, list->count) = conditions_copy(&found);
-}
-
-int store_conditions(struct store *store, struct conditions **out, size_t *count,
-		     struct error *error)
-{
-	struct conditions_list list = { 0 };
-	const int err = store_query(
-		store, error, read_conditions, &list,
-		"SELECT " KEY " FROM profiles UNION SELECT " KEY " FROM pairs ORDER BY " KEY, "");
-
-	if (err) {
-		while (list.count)
-			conditions_release(&list.items[--list.count]);
-		free(list.items);
+	if (err || isnan(saved.value))
 		return err;
-	}
-	*out = list.items;
-	*count = list.count;
-	return 0;
+	*pd = saved;
+	return 1;
 }
 
 static void read_working_sets(sqlite3_stmt *row, void *target)
@@ -384,4 +337,44 @@ int store_save_working_sets(struct store *store, const char *host_type, struct w
 	if (!result)
 		result = store_working_sets(store, host_type, sets, error);
 	return store_end(store, result < 0 ? result : 0, error);
+}
+static void read_rule(sqlite3_stmt *row, void *map)
+{
+	tenant_map_add(map, database_text(row, 0), database_text(row, 1));
+}
+
+int store_tenant_map(struct store *store, struct tenant_map *out, struct error *error)
+{
+	*out = (struct tenant_map){ 0 };
+	return store_query(
+		store, error, read_rule, out,
+		"SELECT pattern, profile FROM rule ORDER BY"
+		" length(replace(replace(pattern, '*', ''), '?', '')) DESC, length(pattern),"
+		" pattern",
+		"");
+}
+
+int store_map(struct store *store, const char *pattern, const char *profile, struct error *error)
+{
+	int err = store_begin(store, DATABASE_WRITE, error);
+
+	if (!err)
+		err = store_execute(store, error, "REPLACE INTO rule VALUES (?, ?)", "tt", pattern,
+				    profile);
+	return store_end(store, err, error);
+}
+
+int store_serving_profile(struct store *store, const struct conditions *conditions,
+			  const char *tenant, struct profile **out, struct error *error)
+{
+	struct tenant_map map;
+	int err = store_tenant_map(store, &map, error);
+
+	if (!err)
+		err = store_profile(store, conditions, tenant, out, error);
+	if (!err && !*out)
+		err = store_profile(store, conditions, tenant_map_serving(&map, tenant, false), out,
+				    error);
+	tenant_map_release(&map);
+	return err;
 }

@@ -60,10 +60,6 @@ int store_drop_pairs(struct store *store, const struct conditions *conditions, c
 int store_pair(struct store *store, const struct conditions *conditions, const char *victim,
 	       const char *aggressor, struct measurement *pd, struct error *error);
 
-/* Each set of conditions in use. The caller releases each, and frees the array. */
-int store_conditions(struct store *store, struct conditions **out, size_t *count,
-		     struct error *error);
-
 /* The map holds under all conditions. The most specific pattern comes first: the one with most
  * characters that are not wildcards. Release *out even after an error. */
 int store_tenant_map(struct store *store, struct tenant_map *out, struct error *error);

@@ -38,7 +38,6 @@ static char *label(const char *kind, const char *name, const struct conditions *
 /* Whether to save the entry. Takes over what, its name in a message. */
 static bool is_taken(struct merge *merge, struct stored_entry ours, int64_t saved_at, char *what)
 {
-
 	const bool newer = ours.saved_at && saved_at > ours.saved_at;
 	const bool replaces = merge->keep == KEEP_THEIRS || (merge->keep == KEEP_NEWER && newer);
 
@@ -116,16 +115,6 @@ static int drop_pairs(struct store *store, const struct profile *profile, bool f
 	return err;
 }
 
-static int save_profile(struct store *store, const struct profile *profile, struct error *error)
-{
-	const int err = store_save_profile(store, profile, true, error);
-
-	return err ? err
-		   : store_execute(store, error,
-				   "UPDATE profile SET saved_at = ? WHERE " MATCHES " AND name = ?",
-				   "ict", profile->saved_at, &profile->conditions, profile->name);
-}
-
 static int merge_profile(struct merge *merge, const struct profile *offered)
 {
 	struct profile *held = NULL;
@@ -148,7 +137,12 @@ static int merge_profile(struct merge *merge, const struct profile *offered)
 		if (other_program)
 			err = drop_pairs(merge->store, held, merge->force, merge->error);
 		if (!err)
-			err = save_profile(merge->store, offered, merge->error);
+			err = store_save_profile(merge->store, offered, true, merge->error);
+		if (!err)
+			err = store_execute(
+				merge->store, merge->error,
+				"UPDATE profile SET saved_at = ? WHERE " MATCHES " AND name = ?",
+				"ict", offered->saved_at, &offered->conditions, offered->name);
 	} else if (other_program) {
 		*APPEND(merge->other_programs, merge->other_program_count) = offered;
 	}
@@ -207,18 +201,13 @@ static int merge_pair(struct merge *merge, const struct measured_pair *offered)
 	return err;
 }
 
-static void read_stored_rule(sqlite3_stmt *row, void *target)
-{
-	*(struct stored_entry *)target =
-		(struct stored_entry){ .exists = true, .same = sqlite3_column_int(row, 0) };
-}
-
 static int merge_rule(struct merge *merge, const struct tenant_rule *rule)
 {
-	struct stored_entry ours = { 0 };
-	const int err = store_query(merge->store, merge->error, read_stored_rule, &ours,
+	int64_t same = -1; /* If there is no such rule. */
+	const int err = store_query(merge->store, merge->error, read_integer, &same,
 				    "SELECT profile = ? FROM rule WHERE pattern = ?", "tt",
 				    rule->profile, rule->pattern);
+	const struct stored_entry ours = { .exists = same >= 0, .same = same > 0 };
 
 	if (err ||
 	    !is_taken(merge, ours, 0,
@@ -266,27 +255,6 @@ static int merge_set(struct merge *merge, const struct profile_set *set, const c
 	return err;
 }
 
-static int merge_sets(struct merge *merge, const struct profile_set *sets, char *const *paths,
-		      size_t count)
-{
-	const char *const path = store_path(merge->store);
-	int err = store_begin(merge->store, DATABASE_WRITE, merge->error);
-
-	for (size_t i = 0; !err && i < count; i++)
-		err = merge_set(merge, &sets[i], paths[i]);
-	if (!err && merge->undecided)
-		err = fail(merge->error, -EEXIST,
-			   "%s: nothing was merged, since it holds other values for %zu of these; "
-			   "decide with %s " KEEP_CHOICES,
-			   path, merge->undecided, setting_name(merge->error, SETTING_PREFER));
-	err = store_end(merge->store, err, merge->error);
-	if (!err)
-		note(merge->error,
-		     "Merged into %s: %zu added, %zu there already, %zu replaced, %zu skipped",
-		     path, merge->added, merge->same, merge->replaced, merge->skipped);
-	return err;
-}
-
 /* All is read first, so that a slow pipe does not hold the store's lock. */
 int store_merge(struct store *store, char *const *paths, size_t count, enum keep keep, bool force,
 		struct error *error)
@@ -297,8 +265,22 @@ int store_merge(struct store *store, char *const *paths, size_t count, enum keep
 
 	for (size_t i = 0; !err && i < count; i++)
 		err = exchange_read(paths[i], &sets[i], error);
+	if (err)
+		goto out;
+	err = store_begin(store, DATABASE_WRITE, error);
+	for (size_t i = 0; !err && i < count; i++)
+		err = merge_set(&merge, &sets[i], paths[i]);
+	if (!err && merge.undecided)
+		err = fail(error, -EEXIST,
+			   "%s: nothing was merged, since it holds other values for %zu of these; "
+			   "decide with %s " KEEP_CHOICES,
+			   store_path(store), merge.undecided, setting_name(error, SETTING_PREFER));
+	err = store_end(store, err, error);
 	if (!err)
-		err = merge_sets(&merge, sets, paths, count);
+		note(error,
+		     "Merged into %s: %zu added, %zu there already, %zu replaced, %zu skipped",
+		     store_path(store), merge.added, merge.same, merge.replaced, merge.skipped);
+out:
 	for (size_t i = 0; i < count; i++)
 		profile_set_release(&sets[i]);
 	free(sets);

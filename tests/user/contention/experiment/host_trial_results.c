@@ -31,7 +31,9 @@ static void add(struct host_trial_results *results, enum stressor stressor,
  * third would be the worst, but slept through one stressor. */
 Test(host_trial_results, takes_the_most_sensitive_member_whole_and_the_stressors_own_slowdown)
 {
-	struct host_trial_results *const results = host_trial_results_new(MEMBERS, METRIC_CPI);
+	struct trials slowdowns[MEMBERS + 1][STRESSOR_COUNT] = { 0 };
+	struct host_trial_results *const results =
+		&(struct host_trial_results){ METRIC_CPI, MEMBERS, slowdowns };
 	struct profile *const profile = profile_new("host", &(struct conditions){ 0 });
 	size_t member;
 
@@ -45,7 +47,6 @@ Test(host_trial_results, takes_the_most_sensitive_member_whole_and_the_stressors
 	cr_expect_float_eq(profile_probe(profile, "vci_csr")->value, 0.3, 1e-9);
 	cr_expect_float_eq(profile_probe(profile, "vci_mrw")->value, 0.37, 1e-9);
 	profile_free(profile);
-	host_trial_results_free(results);
 }
 
 Test(host_trial_results, gives_no_profile_if_all_members_or_a_stressor_went_uncounted)
@@ -53,8 +54,9 @@ Test(host_trial_results, gives_no_profile_if_all_members_or_a_stressor_went_unco
 	static const int64_t cycles[][MEMBERS + 1] = { { 0, 0, 0, 110 }, { 110, 110, 110, 0 } };
 
 	for (size_t row = 0; row < 2; row++) {
+		struct trials slowdowns[MEMBERS + 1][STRESSOR_COUNT] = { 0 };
 		struct host_trial_results *const results =
-			host_trial_results_new(MEMBERS, METRIC_CPI);
+			&(struct host_trial_results){ METRIC_CPI, MEMBERS, slowdowns };
 		struct profile profile = { 0 };
 		size_t member;
 
@@ -62,7 +64,6 @@ Test(host_trial_results, gives_no_profile_if_all_members_or_a_stressor_went_unco
 			add(results, i, cycles[row]);
 		cr_expect_eq(host_trial_results_conclude(results, &profile, &member, ERROR),
 			     -ENODATA);
-		host_trial_results_free(results);
 	}
 	expect_message("measure while they are busy");
 }

@@ -34,7 +34,7 @@ static int second(struct bystanders *bystanders, struct usage usage, bool stress
 static int stopped_in(struct usage calm, struct usage stressed, int every, uint32_t exempt)
 {
 	const struct precautions defaults = PRECAUTION_DEFAULTS;
-	struct bystanders *bystanders = bystanders_new(defaults.bystander_limit);
+	struct bystanders *bystanders = &(struct bystanders){ .limit = defaults.bystander_limit };
 	int stopped = 0;
 
 	bystanders_exempt(bystanders, exempt);
@@ -43,7 +43,7 @@ static int stopped_in(struct usage calm, struct usage stressed, int every, uint3
 		if (second(bystanders, round % every ? calm : stressed, true) == -ECANCELED)
 			stopped = round;
 	}
-	bystanders_free(bystanders);
+	bystanders_release(bystanders);
 	return stopped;
 }
 

@@ -38,13 +38,13 @@ static double phase(struct host *host, double scale)
 /* The last neighbour makes the subject four times as noisy as the others do. */
 static void simulate(uint64_t seed, int64_t budget_ns, struct trials trials[NEIGHBOURS])
 {
-	struct schedule *schedule = schedule_new(NEIGHBOURS, budget_ns);
+	struct schedule schedule = { .count = NEIGHBOURS, .budget_ns = budget_ns };
 	struct host host = { { seed }, 0.5, 0.01 };
 	double first, together, last = NAN;
 	struct trial trial;
 
 	memset(trials, 0, NEIGHBOURS * sizeof(*trials));
-	while (schedule_next(schedule, &trial)) {
+	while (schedule_next(&schedule, &trial)) {
 		struct trials *own = &trials[trial.neighbour];
 
 		first = trial.shares_first ? last : phase(&host, 0.15);
@@ -52,10 +52,9 @@ static void simulate(uint64_t seed, int64_t budget_ns, struct trials trials[NEIG
 			   log1p(DEGRADATION);
 		last = phase(&host, 0.15);
 		own->log_ratios[own->count++] = together - (trial.subject_first ? first : last);
-		schedule_report(schedule, TRIAL_NS, trials_spread(own));
+		schedule_report(&schedule, TRIAL_NS, trials_spread(own));
 	}
-	cr_assert_eq(schedule_progress(schedule), 1);
-	schedule_free(schedule);
+	cr_assert_eq(schedule_progress(&schedule), 1);
 }
 
 static void expect_honest(int64_t budget_ns)
@@ -111,16 +110,15 @@ Test(schedule, no_budget_breaks_the_limits)
 
 Test(schedule, one_neighbour_alternates_and_shares_no_phase)
 {
-	struct schedule *schedule = schedule_new(1, 1);
+	struct schedule schedule = { .count = 1, .budget_ns = 1 };
 	struct trial trial;
 
 	for (int i = 0; i < TRIALS_MIN; i++) {
-		cr_assert(schedule_next(schedule, &trial));
+		cr_assert(schedule_next(&schedule, &trial));
 		cr_expect_eq(trial.subject_first, i % 2);
 		cr_expect_not(trial.shares_first);
 		cr_expect_eq(trial.last, i == TRIALS_MIN - 1);
-		schedule_report(schedule, TRIAL_NS, 0);
+		schedule_report(&schedule, TRIAL_NS, 0);
 	}
-	cr_expect_not(schedule_next(schedule, &trial));
-	schedule_free(schedule);
+	cr_expect_not(schedule_next(&schedule, &trial));
 }
