@@ -3,15 +3,17 @@
  * In a feature table a term is how sensitive the victim is, times how hard the aggressor pushes.
  * No coefficient is negative there, so a harder push never predicts less. In any other table a
  * term is one input or two, as in the performance-influence models of Siegmund et al. 2015. */
+#include "models/interaction.h"
+
+#include <errno.h>
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
 
 #include "models/c_locale.h"
 #include "models/error.h"
-#include "models/factor.h"
-#include "models/interaction.h"
 #include "models/json.h"
+#include "models/learner.h"
 #include "models/stepwise.h"
 
 #define FACTORS_MAX 128
@@ -20,8 +22,99 @@ enum {
 	TERMS
 };
 
+enum factor_shape {
+	SHAPE_ONE,     /* 1, whatever the row. */
+	SHAPE_SHIFTED, /* The cell less origin. */
+	SHAPE_LEVEL,   /* Whether the cell is the level origin. */
+	SHAPE_CLIPPED, /* The cell, or 0 if it is negative. */
+	SHAPE_ROOT,    /* The square root of that. */
+};
+
+/* A simple function of one input. */
+struct factor {
+	enum factor_shape shape;
+	size_t input;
+	double origin;
+	double missing; /* Its value for a missing cell. */
+};
+
+static double factor_value(const struct factor *factor, const struct ct_data *data, size_t row)
+{
+	double cell;
+
+	if (factor->shape == SHAPE_ONE)
+		return 1;
+	cell = data->inputs[factor->input].cells[row];
+	if (isnan(cell))
+		return factor->missing;
+	if (factor->shape == SHAPE_SHIFTED)
+		return cell - factor->origin;
+	if (factor->shape == SHAPE_LEVEL)
+		return cell == factor->origin;
+	cell = cell > 0 ? cell : 0;
+	return factor->shape == SHAPE_ROOT ? sqrt(cell) : cell;
+}
+
+/* Takes missing from the mean of the rows that have a cell, and writes each row's value. */
+static void factor_learn(struct factor *factor, const struct ct_data *data, double *values)
+{
+	double mean = 0, known = 0;
+
+	factor->missing = NAN;
+	for (size_t row = 0; row < data->rows; row++) {
+		values[row] = factor_value(factor, data, row);
+		if (!isnan(values[row]))
+			mean += (values[row] - mean) / ++known;
+	}
+	factor->missing = mean;
+	for (size_t row = 0; row < data->rows; row++)
+		if (isnan(values[row]))
+			values[row] = mean;
+}
+
+/* A JSON string such as "sqrt(vci_msw)"; NULL if memory ran out. */
+static json_t *factor_name(const struct factor *factor, const struct ct_table *columns)
+{
+	const char *const name = ct_table_name(columns, factor->input);
+
+	if (factor->shape == SHAPE_ONE)
+		return json_string("(intercept)");
+	if (factor->shape == SHAPE_LEVEL)
+		return json_sprintf("%s = %s", name,
+				    ct_table_level(columns, factor->input, (size_t)factor->origin));
+	if (factor->shape == SHAPE_ROOT)
+		return json_sprintf("sqrt(%s)", name);
+	if (factor->origin != 0)
+		return json_sprintf("(%s %c %.15g)", name, factor->origin > 0 ? '-' : '+',
+				    fabs(factor->origin));
+	return json_string(name);
+}
+
+static json_t *factor_save(const struct factor *factor)
+{
+	return json_pack("[iIff]", factor->shape, (json_int_t)factor->input, factor->origin,
+			 factor->missing);
+}
+
+static int factor_load(json_t *json, const struct ct_table *columns, struct factor *factor)
+{
+	json_int_t shape, input;
+
+	if (json_unpack(json, "[IIFF!]", &shape, &input, &factor->origin, &factor->missing) ||
+	    shape < SHAPE_ONE || shape > SHAPE_ROOT ||
+	    (size_t)input >= ct_table_columns(columns) - (shape != SHAPE_ONE))
+		return -EBADMSG;
+	factor->shape = (enum factor_shape)shape;
+	factor->input = (size_t)input;
+	if (shape == SHAPE_LEVEL &&
+	    (factor->origin < 0 ||
+	     factor->origin >= (double)ct_table_levels(columns, factor->input)))
+		return -EBADMSG;
+	return 0;
+}
+
 struct product_term {
-	struct ct_factor left, right;
+	struct factor left, right;
 	double coefficient;
 };
 
@@ -32,7 +125,7 @@ struct sum {
 
 /* Factor 0 is the constant. count goes on past FACTORS_MAX, though factors does not. */
 struct basis {
-	struct ct_factor factors[FACTORS_MAX];
+	struct factor factors[FACTORS_MAX];
 	size_t count;
 	bool contention;
 };
@@ -58,10 +151,10 @@ bool ct_is_contention(const struct ct_data *data)
 	return sensitivities && sensitivities + intensities == data->input_count;
 }
 
-static void add_factor(struct basis *basis, enum ct_shape shape, size_t input, double origin)
+static void add_factor(struct basis *basis, enum factor_shape shape, size_t input, double origin)
 {
 	if (basis->count < FACTORS_MAX)
-		basis->factors[basis->count] = (struct ct_factor){ shape, input, origin, 0 };
+		basis->factors[basis->count] = (struct factor){ shape, input, origin, 0 };
 	basis->count++;
 }
 
@@ -79,16 +172,16 @@ static void add_factors(struct basis *basis, const struct ct_data *data, size_t 
 	const struct ct_input *const input = &data->inputs[index];
 
 	for (size_t level = 0; level < input->levels; level++)
-		add_factor(basis, CT_SHAPE_LEVEL, index, (double)level);
+		add_factor(basis, SHAPE_LEVEL, index, (double)level);
 	if (input->levels)
 		return;
 	if (!basis->contention) {
-		add_factor(basis, CT_SHAPE_SHIFTED, index, least(input->cells, data->rows));
+		add_factor(basis, SHAPE_SHIFTED, index, least(input->cells, data->rows));
 		return;
 	}
-	add_factor(basis, CT_SHAPE_CLIPPED, index, 0);
+	add_factor(basis, SHAPE_CLIPPED, index, 0);
 	if (is_named(input, "vci_"))
-		add_factor(basis, CT_SHAPE_ROOT, index, 0);
+		add_factor(basis, SHAPE_ROOT, index, 0);
 }
 
 static bool is_sensitivity(const struct basis *basis, const struct ct_data *data, size_t factor)
@@ -125,7 +218,7 @@ static int choose_terms(const struct ct_job *job, struct basis *basis, struct su
 
 	if (columns && products) {
 		for (size_t i = 0; i < basis->count; i++)
-			ct_factor_learn(&basis->factors[i], data, &columns[i * data->rows]);
+			factor_learn(&basis->factors[i], data, &columns[i * data->rows]);
 		count = list_products(basis, data, products);
 		err = ct_stepwise_fit(&problem, products, count);
 	}
@@ -163,9 +256,8 @@ static void predict(const void *state, const struct ct_data *data, double *predi
 		predicted[row] = 0;
 		for (const struct product_term *term = sum->terms; term < sum->terms + sum->count;
 		     term++)
-			predicted[row] += ct_factor_value(&term->left, data, row) *
-					  ct_factor_value(&term->right, data, row) *
-					  term->coefficient;
+			predicted[row] += factor_value(&term->left, data, row) *
+					  factor_value(&term->right, data, row) * term->coefficient;
 	}
 }
 
@@ -176,8 +268,8 @@ static json_t *save(const void *state)
 
 	for (const struct product_term *term = sum->terms; term < sum->terms + sum->count; term++)
 		terms = ct_json_append(terms, json_pack("[foo]", term->coefficient,
-							ct_factor_save(&term->left),
-							ct_factor_save(&term->right)));
+							factor_save(&term->left),
+							factor_save(&term->right)));
 	return json_pack("{so}", "terms", terms);
 }
 
@@ -195,8 +287,8 @@ static int load(json_t *json, const struct ct_table *columns, void **state)
 
 		if (json_unpack(json_array_get(terms, sum->count), "[Foo!]", &term->coefficient,
 				&left, &right) ||
-		    ct_factor_load(left, columns, &term->left) ||
-		    ct_factor_load(right, columns, &term->right))
+		    factor_load(left, columns, &term->left) ||
+		    factor_load(right, columns, &term->right))
 			return -EBADMSG;
 	}
 	return json_is_array(terms) ? 0 : -EBADMSG;
@@ -204,12 +296,12 @@ static int load(json_t *json, const struct ct_table *columns, void **state)
 
 static json_t *term_name(const struct product_term *term, const struct ct_table *columns)
 {
-	json_t *const right = ct_factor_name(&term->right, columns);
+	json_t *const right = factor_name(&term->right, columns);
 	json_t *left, *both = NULL;
 
-	if (term->left.shape == CT_SHAPE_ONE)
+	if (term->left.shape == SHAPE_ONE)
 		return right;
-	left = ct_factor_name(&term->left, columns);
+	left = factor_name(&term->left, columns);
 	if (left && right)
 		both = json_sprintf("%s * %s", json_string_value(left), json_string_value(right));
 	json_decref(left);

@@ -28,9 +28,9 @@ struct scanner {
 
 #define syntax_error(scanner, format, ...)                                                         \
 	((scanner)->token == TOKEN_BAD                                                             \
-		 ? fail_at((scanner)->lines, (scanner)->lines->number,                             \
-			   "a quote is never closed; close it, or write \\ before it")             \
-		 : fail_at((scanner)->lines, (scanner)->lines->number, format, ##__VA_ARGS__))
+		 ? fail_here((scanner)->lines,                                                     \
+			     "a quote is never closed; close it, or write \\ before it")           \
+		 : fail_here((scanner)->lines, format, ##__VA_ARGS__))
 
 static char unescape(const char **rest)
 {
@@ -121,8 +121,8 @@ int arff_detect(struct lines *lines)
 	int result = scan_line(lines, &scanner);
 
 	if (result > 0 && !strncmp(scanner.text, "```", 3))
-		result = fail_at(lines, lines->number,
-				 "this is a Markdown code fence; remove it and the closing one");
+		result = fail_here(lines,
+				   "this is a Markdown code fence; remove it and the closing one");
 	if (result > 0)
 		result =
 			take_keyword(&scanner, "@relation") || take_keyword(&scanner, "@attribute");
@@ -162,8 +162,8 @@ static int read_date_pattern(struct scanner *scanner, struct field *field)
 		date_format_new(at_value(scanner) ? scanner->text : DEFAULT_DATE_PATTERN);
 	if (!field->date_format)
 		return syntax_error(scanner,
-				    "the date pattern '%.80s' is not supported; use the letters "
-				    "y M d D E H h a m s S X Z, and at most %d bytes",
+				    "the date pattern '%.80s' is not supported; use the letters y "
+				    "M d D E H h a m s S X Z, and at most %d bytes",
 				    scanner->text, MAX_PATTERN);
 	field->zero = date_zero(field->date_format);
 	if (at_value(scanner))
@@ -225,17 +225,16 @@ static int read_declarations(struct scanner *scanner, struct records *records)
 				       ? 0
 				       : syntax_error(scanner, "text follows @data; move it down");
 		else if (!take_keyword(scanner, "@relation"))
-			result = syntax_error(scanner,
-					      "'%.40s' is out of place; expected @attribute lines, "
-					      "then @data",
-					      scanner->text);
+			result = syntax_error(
+				scanner,
+				"'%.40s' is out of place; expected @attribute lines, then @data",
+				scanner->text);
 		if (result < 0)
 			return result;
 	}
-	return result ? result
-		      : fail(scanner->lines->error, -EBADMSG,
-			     "%s: there is no @data line; check that the file is whole",
-			     records->lines.name);
+	return result
+		       ?: fail_file(&records->lines, -EBADMSG,
+				    "there is no @data line; check that the file is whole");
 }
 
 int arff_read_header(struct records *records)
@@ -259,11 +258,10 @@ static int take_value(struct scanner *scanner, struct records *records)
 	if (!missing && field->sorted_levels &&
 	    !bsearch(&scanner->text, field->sorted_levels, field->level_count,
 		     sizeof(*field->levels), compare_levels))
-		return syntax_error(
-			scanner,
-			"'%.40s' is not a declared value of '%.80s'; correct it, or add "
-			"it to the @attribute line",
-			scanner->text, field->name);
+		return syntax_error(scanner,
+				    "'%.40s' is not a declared value of '%.80s'; correct it, or "
+				    "add it to the @attribute line",
+				    scanner->text, field->name);
 	*APPEND(record->cells, record->count) = missing ? NULL : xstrdup(scanner->text);
 	advance(scanner);
 	return 0;
@@ -289,11 +287,10 @@ static int read_sparse(struct scanner *scanner, struct records *records)
 
 		if (scanner->token != TOKEN_WORD || *end || index < records->record.count ||
 		    index >= records->field_count)
-			return syntax_error(
-				scanner,
-				"'%.40s' is not the next index; write {INDEX VALUE, ...} "
-				"with indexes that rise from 0 to at most %zu",
-				scanner->text, records->field_count - 1);
+			return syntax_error(scanner,
+					    "'%.40s' is not the next index; write {INDEX VALUE, "
+					    "...} with indexes that rise from 0 to at most %zu",
+					    scanner->text, records->field_count - 1);
 		fill_with_zeros(records, index);
 		advance(scanner);
 		err = take_value(scanner, records);
@@ -317,8 +314,8 @@ static int read_row(struct scanner *scanner, struct records *records)
 		return syntax_error(scanner,
 				    "row weights are not supported; repeat the row instead");
 	return syntax_error(scanner,
-			    "the row has more values than the %zu attributes; quote any value "
-			    "that holds a comma or a space",
+			    "the row has more values than the %zu attributes; quote any value that "
+			    "holds a comma or a space",
 			    records->field_count);
 }
 
@@ -329,11 +326,8 @@ int arff_read_record(struct records *records)
 
 	record_clear(&records->record);
 	records->record.line = records->lines.number;
-	if (result > 0) {
-		const int err = read_row(&scanner, records);
-
-		result = err ? err : 1;
-	}
+	if (result > 0)
+		result = read_row(&scanner, records) ?: 1;
 	free(scanner.text);
 	return result;
 }

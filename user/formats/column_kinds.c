@@ -89,10 +89,10 @@ static int count_record(struct records *records, struct cell_counts *tallies)
 					       "column %zu holds '%.40s' but has no name; name it "
 					       "on line %zu, or remove it",
 					       i + 1, cell, records->data.number);
-			note_warning(records->lines.error,
-				     "%s: taking the first column, which has no name, as row "
-				     "labels",
-				     records->lines.name);
+			note_warning(
+				records->lines.error,
+				"%s: taking the first column, which has no name, as row labels",
+				records->lines.name);
 			field->kind = FIELD_ROW_LABELS;
 		}
 		if (cell && (field->kind == FIELD_UNDECIDED || field->kind == FIELD_NUMBER))
@@ -116,8 +116,8 @@ static int decide_kind(const struct lines *lines, struct field *field,
 			     lines->name, tally->word.line, field->name, tally->word.text);
 	else if (tally->words && tally->quantities == tally->words)
 		note_warning(lines->error,
-			     "%s:%zu: taking column '%.80s' as text; if '%s' is a number, move "
-			     "its unit to the header",
+			     "%s:%zu: taking column '%.80s' as text; if '%s' is a number, move its "
+			     "unit to the header",
 			     lines->name, tally->word.line, field->name, tally->word.text);
 	if (!tally->words)
 		field->kind = FIELD_NUMBER;
@@ -149,11 +149,11 @@ static int decide_mark(const struct records *records, struct field *field,
 
 	field->decimal_mark = tally->comma.line ? ',' : '.';
 	if (tally->point.line && tally->comma.line)
-		return fail_at(
-			&records->lines, tally->comma.line,
-			"'%s' has a decimal comma, but '%s' on line %zu has a decimal point; "
-			"use one of them throughout column '%.80s'",
-			tally->comma.text, tally->point.text, tally->point.line, field->name);
+		return fail_at(&records->lines, tally->comma.line,
+			       "'%s' has a decimal comma, but '%s' on line %zu has a decimal "
+			       "point; use one of them throughout column '%.80s'",
+			       tally->comma.text, tally->point.text, tally->point.line,
+			       field->name);
 	if (tally->point.line || tally->comma.line || !either->line)
 		return 0;
 	if (usual == '.' || usual == ',')
@@ -162,8 +162,8 @@ static int decide_mark(const struct records *records, struct field *field,
 	else if (usual || records->separator == ';' || tally->has_comma)
 		return fail_at(
 			&records->lines, either->line,
-			"'%s' in column '%.80s' is ambiguous: the mark may separate decimals "
-			"or thousands; remove thousands separators, or add a fourth decimal",
+			"'%s' in column '%.80s' is ambiguous: the mark may separate decimals or "
+			"thousands; remove thousands separators, or add a fourth decimal",
 			either->text, field->name);
 	return 0;
 }
@@ -203,9 +203,8 @@ int column_kinds_decide(struct records *records, const char *const *text_columns
 			break;
 	}
 	if (!result && !*rows)
-		result = fail(records->lines.error, -ENODATA,
-			      "%s: there is a header but no rows; add some below it",
-			      records->lines.name);
+		result = fail_file(&records->lines, -ENODATA,
+				   "there is a header but no rows; add some below it");
 	if (!result)
 		result = decide(records, tallies);
 	free(tallies);

@@ -282,15 +282,13 @@ int csv_read_header(struct records *records)
 		lines_return(&records->lines, sample.shapes[header].start);
 	result = next_record(records);
 	if (result == END)
-		return fail(records->lines.error, -ENODATA,
-			    "%s: the file is empty; expected a header and rows of values",
-			    records->lines.name);
+		return fail_file(&records->lines, -ENODATA,
+				 "the file is empty; expected a header and rows of values");
 	if (result < 0)
 		return result;
 	if (header)
 		note_warning(records->lines.error,
-			     "%s:%zu: taking this line as the header, and what is above as a "
-			     "title",
+			     "%s:%zu: taking this line as the header, and what is above as a title",
 			     records->lines.name, records->record.line);
 	return name_fields(records);
 }
@@ -308,8 +306,8 @@ static int fit_to_header(struct records *records)
 	if (record->count != named)
 		return fail_at(
 			&records->lines, record->line,
-			"the row that starts with '%.40s' has %zu cells, but the header names "
-			"%zu columns; complete or remove it, and quote any value that holds '%c'",
+			"the row that starts with '%.40s' has %zu cells, but the header names %zu "
+			"columns; complete or remove it, and quote any value that holds '%c'",
 			record->cells[0], record->count, named, records->separator);
 	while (record->count < records->field_count)
 		*APPEND(record->cells, record->count) = xstrdup("");

@@ -8,7 +8,6 @@
 #include "user/base/text.h"
 #include "user/formats/records.h"
 #include "user/formats/spelling.h"
-#include "user/formats/table_load.h"
 
 static const char *skip_separators(const char *text)
 {

@@ -22,9 +22,8 @@ static int spool(struct lines *lines, off_t limit_bytes)
 	       (length = fread(block, 1, sizeof(block), source)))
 		fwrite(block, 1, length, copy);
 	if (!copy || ferror(source) || ferror(copy) || fseeko(copy, 0, SEEK_SET))
-		err = fail(lines->error, last_error(),
-			   "%s: cannot copy it to $TMPDIR or /tmp: %m; save it as a file",
-			   lines->name);
+		err = fail_file(lines, last_error(),
+				"cannot copy it to $TMPDIR or /tmp: %m; save it as a file");
 	if (source != stdin)
 		fclose(source);
 	lines->stream = copy;
@@ -48,11 +47,10 @@ int lines_open(const char *path, int limit_mib, struct lines *lines, struct erro
 		return fail(error, last_error(), "%s: %m; check the path", path);
 	err = ftello(lines->stream) < 0 ? spool(lines, limit_bytes) : 0;
 	if (!err && !fstat(fileno(lines->stream), &status) && status.st_size > limit_bytes)
-		err = fail(error, -EFBIG,
-			   "%s: larger than the limit of %d %s; check that this is the right file, "
-			   "or use a part of its data",
-			   lines->name, in_gib ? limit_mib / 1024 : limit_mib,
-			   in_gib ? "GiB" : "MiB");
+		err = fail_file(lines, -EFBIG,
+				"larger than the limit of %d %s; check that this is the right "
+				"file, or use a part of its data",
+				in_gib ? limit_mib / 1024 : limit_mib, in_gib ? "GiB" : "MiB");
 	return err;
 }
 
@@ -67,8 +65,8 @@ void lines_close(struct lines *lines)
 static int make_room(struct lines *lines)
 {
 	if (lines->capacity >= MAX_LINE_MIB << 20)
-		return fail_at(
-			lines, lines->number,
+		return fail_here(
+			lines,
 			"the line is past the limit of %d MiB; check that this is the right file",
 			MAX_LINE_MIB);
 	lines->capacity *= 2;
@@ -90,18 +88,15 @@ int lines_next(struct lines *lines)
 	}
 	lines->text[lines->length] = '\0';
 	if (!c && !strcmp(lines->text, "SQLite format 3"))
-		return fail(lines->error, -EBADMSG,
-			    "%s: this is a trace or another SQLite file, not text; `cotenant "
-			    "features` and `cotenant export` write tables",
-			    lines->name);
+		return fail_file(lines, -EBADMSG,
+				 "this is a trace or another SQLite file, not text; `cotenant "
+				 "features` and `cotenant export` write tables");
 	if (!c || (bits & 0x80 && mbstowcs(NULL, lines->text, 0) == (size_t)-1))
-		return fail_at(lines, lines->number,
-			       "this is not UTF-8 text; save the file in that encoding");
+		return fail_here(lines, "this is not UTF-8 text; save the file in that encoding");
 	if (c == '\r' && (c = getc_unlocked(lines->stream)) != '\n')
 		ungetc(c, lines->stream);
 	if (ferror(lines->stream))
-		return fail(lines->error, last_error(), "%s: %m; name a readable file",
-			    lines->name);
+		return fail_file(lines, last_error(), "%m; name a readable file");
 	if (lines->number == 1) {
 		const size_t mark = text_bom_length(lines->text);
 

@@ -41,3 +41,7 @@ void lines_return(struct lines *lines, struct line_mark mark);
 #define fail_at(lines, line, format, ...)                                                          \
 	fail((lines)->error, -EBADMSG, "%s:%zu: " format, (lines)->name, (size_t)(line),           \
 	     ##__VA_ARGS__)
+/* The same, of the current line and of the whole file. */
+#define fail_here(lines, ...) fail_at(lines, (lines)->number, __VA_ARGS__)
+#define fail_file(lines, err, format, ...)                                                         \
+	fail((lines)->error, err, "%s: " format, (lines)->name, ##__VA_ARGS__)

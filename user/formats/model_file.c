@@ -15,14 +15,13 @@ static int read_model(const struct lines *file, struct ct_model **out)
 	int err;
 
 	if (fstat(fileno(file->stream), &status))
-		return fail(file->error, last_error(), "%s: %m; name a readable file", file->name);
+		return fail_file(file, last_error(), "%m; name a readable file");
 	json = xcalloc(status.st_size, 1);
 	size = fread(json, 1, status.st_size, file->stream);
 	if (ferror(file->stream))
-		err = fail(file->error, last_error(),
-			   "%s: %m; expected a model from `cotenant train`", file->name);
+		err = fail_file(file, last_error(), "%m; expected a model from `cotenant train`");
 	else if ((err = ct_model_from_json(json, size, out, &cause)))
-		fail(file->error, err, "%s: %s", file->name, cause.message);
+		fail_file(file, err, "%s", cause.message);
 	free(json);
 	return err;
 }

@@ -86,8 +86,3 @@ int records_next(struct records *records)
 	}
 	return result;
 }
-
-void records_rewind(struct records *records)
-{
-	lines_return(&records->lines, records->data);
-}

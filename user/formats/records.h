@@ -42,6 +42,13 @@ static inline bool field_has_units(const struct field *field)
 	return field->quantity == QUANTITY_SHARE || field->quantity == QUANTITY_SIZE;
 }
 
+/* Whether a field is a column of the table. */
+static inline bool field_in_table(const struct field *field)
+{
+	return field->kind != FIELD_PADDING && field->kind != FIELD_ROW_LABELS &&
+	       field->kind != FIELD_IGNORED;
+}
+
 struct record {
 	char **cells; /* NULL is a missing value. */
 	size_t count, line;
@@ -62,7 +69,6 @@ void records_close(struct records *records);
 
 /* Returns 1 for a record, 0 at the end, or an error. */
 int records_next(struct records *records);
-void records_rewind(struct records *records);
 
 void record_clear(struct record *record);
 

@@ -3,21 +3,12 @@
 #include <math.h>
 #include <string.h>
 
-int row_cursor_open(const char *path, const char *const *text_columns, struct row_cursor *cursor,
+int row_cursor_open(const char *path, const char *const *text_columns,
+		    const struct header_rules *rules, struct row_cursor *cursor,
 		    struct error *error)
 {
 	*cursor = (struct row_cursor){ .error = error };
-	cursor->err = table_file_read(path, text_columns, &cursor->file, error);
-	if (!cursor->err)
-		cursor->table = table_file_table(cursor->file);
-	return cursor->err;
-}
-
-int row_cursor_open_known(const char *path, const struct header_rules *rules,
-			  struct row_cursor *cursor, struct error *error)
-{
-	*cursor = (struct row_cursor){ .error = error };
-	cursor->err = table_file_read_known(path, rules, &cursor->file, cursor->error);
+	cursor->err = table_file_read_known(path, text_columns, rules, &cursor->file, error);
 	if (!cursor->err)
 		cursor->table = table_file_table(cursor->file);
 	return cursor->err;

@@ -18,11 +18,10 @@ struct row_cursor {
 			      table_file_name((cursor)->file),                                     \
 			      table_file_line((cursor)->file, (cursor)->row), __VA_ARGS__))
 
-/* text_columns is as table_file_read() takes it. */
-int row_cursor_open(const char *path, const char *const *text_columns, struct row_cursor *cursor,
+/* text_columns and rules are as table_file_read_known() takes them. */
+int row_cursor_open(const char *path, const char *const *text_columns,
+		    const struct header_rules *rules, struct row_cursor *cursor,
 		    struct error *error);
-int row_cursor_open_known(const char *path, const struct header_rules *rules,
-			  struct row_cursor *cursor, struct error *error);
 
 ssize_t row_cursor_required_column(struct row_cursor *cursor, const char *name);
 void row_cursor_require_cell(struct row_cursor *cursor, ssize_t column);

@@ -22,9 +22,11 @@ int table_file_read(const char *path, const char *const *text_columns, struct ta
 void table_file_free(struct table_file *file); /* Accepts NULL. */
 
 /* For a table whose columns are known. They take their usual names, and numbers stay in the units
- * that table_file_units() tells, except that a cell with a % is a fraction already. */
-int table_file_read_known(const char *path, const struct header_rules *rules,
-			  struct table_file **out, struct error *error);
+ * that table_file_units() tells, except that a cell with a % is a fraction already. With
+ * NULL for rules it is table_file_read(). */
+int table_file_read_known(const char *path, const char *const *text_columns,
+			  const struct header_rules *rules, struct table_file **out,
+			  struct error *error);
 
 struct cell_units {
 	const struct table_unit *header, *own; /* Either may be NULL. */

@@ -112,7 +112,7 @@ static void on_doctype(void *data, const char *name, const char *system __attrib
 			     name));
 }
 
-static int parse(struct xml_reader *reader, char *block, struct error *error)
+static int parse(struct xml_reader *reader, char *block)
 {
 	struct lines *const lines = reader->lines;
 	size_t length, total = 0;
@@ -121,12 +121,11 @@ static int parse(struct xml_reader *reader, char *block, struct error *error)
 		length = fread(block, 1, BLOCK_BYTES, lines->stream);
 		total += length;
 		if (ferror(lines->stream))
-			return fail(error, last_error(), "%s: %m; name a readable file",
-				    lines->name);
+			return fail_file(lines, last_error(), "%m; name a readable file");
 		if (total > MAX_XML_MIB << 20)
-			return fail(error, -EFBIG,
-				    "%s: larger than the limit of %d MiB for XML; use CSV",
-				    lines->name, MAX_XML_MIB);
+			return fail_file(lines, -EFBIG,
+					 "larger than the limit of %d MiB for XML; use CSV",
+					 MAX_XML_MIB);
 		if (XML_Parse(reader->parser, block, (int)length, !length) == XML_STATUS_OK)
 			continue;
 		if (reader->err)
@@ -154,7 +153,7 @@ int xml_read(struct lines *lines, struct xml *root)
 	XML_SetCharacterDataHandler(reader.parser, on_text);
 	XML_SetStartDoctypeDeclHandler(reader.parser, on_doctype);
 	block = xcalloc(BLOCK_BYTES, 1);
-	err = parse(&reader, block, lines->error);
+	err = parse(&reader, block);
 	while (reader.depth)
 		free(reader.open[--reader.depth].text);
 	free(block);

@@ -12,14 +12,49 @@
 #include "user/base/output.h"
 #include "user/import/perf_hybrid.h"
 #include "user/import/perf_index.h"
-#include "user/import/perf_sum.h"
+#include "user/import/perf_row.h"
+#include "user/trace/interval.h"
 #include "user/trace/trace.h"
 
+/* Some versions of perf cut a share to a whole percentage, which may be 0. */
+#define SHARE_MIN 0.001
 #define RUN_MAX_NS 1e17
 #define END_MAX_NS (INT64_C(8000000000) * NS_PER_S)
 
 /* No CPU that runs is this slow, and an idle host's interrupts alone take more. */
 #define ALIVE_PER_NS_MIN 1e-4
+
+/* One count of one tenant in one interval, from its rows for CPUs, threads or kinds of core. */
+struct perf_sum {
+	bool counted; /* Some row has a count. */
+	bool starved; /* Some row ran and never had a counter. */
+	long double total;
+	double missed; /* The largest part of the time that a row had no counter. */
+	double run_ns; /* Of all rows that tell theirs. */
+};
+
+static void perf_sum_add(struct perf_sum *sum, const struct perf_row *row, bool hybrid)
+{
+	/* A row that was not counted for 100% of its time had none: the tenant did not run there.
+	 * Nor need it have run on each kind of core. */
+	if (row->state == PERF_NOT_COUNTED && row->share < 1 && !hybrid)
+		sum->starved = true;
+	if (row->state != PERF_COUNTED)
+		return;
+	sum->counted = true;
+	sum->total += row->count;
+	sum->missed = fmax(sum->missed, 1 - row->share);
+	sum->run_ns += fmax((double)row->run_ns, 0);
+}
+
+/* UNKNOWN, with *share untouched, unless the count is whole. */
+static int64_t perf_sum_count(const struct perf_sum *sum, double *share)
+{
+	if (!sum->counted || sum->starved || !(roundl(sum->total) < INT64_MAX))
+		return UNKNOWN;
+	*share = fmax(1 - sum->missed, SHARE_MIN);
+	return llroundl(sum->total);
+}
 
 struct tenant_sums {
 	size_t interval; /* The latest that the tenant had a row in. */
@@ -42,6 +77,7 @@ struct import {
 	struct perf_file file;
 	struct perf_index index;
 	struct trace_writer *trace;
+	struct error *error;
 
 	size_t number; /* Of the interval, from 1. */
 	struct gathering now, last;
@@ -150,7 +186,7 @@ static int64_t duration_ns(struct import *import)
 	return llround(fmin(fmax(ns, 1), RUN_MAX_NS));
 }
 
-static int close_interval(struct import *import, struct error *error)
+static int close_interval(struct import *import)
 {
 	struct interval interval = {
 		.start_ns = import->end_ns,
@@ -163,8 +199,8 @@ static int close_interval(struct import *import, struct error *error)
 		interval.start_ns = import->now.started_ns;
 	import->end_ns = interval.start_ns + interval.duration_ns;
 	if (import->end_ns > END_MAX_NS)
-		return fail_at(&import->file.lines, import->file.lines.number,
-			       "the runs add up to centuries; check their times");
+		return fail_here(&import->file.lines,
+				 "the runs add up to centuries; check their times");
 	add_parts(import);
 	samples_sort(import->samples, import->sample_count);
 	for (size_t i = 0; i < import->sample_count; i++)
@@ -174,7 +210,7 @@ static int close_interval(struct import *import, struct error *error)
 	import->last = import->now;
 	import->now = (struct gathering){ 0 };
 	import->number++;
-	return trace_append(import->trace, &interval, error);
+	return trace_append(import->trace, &interval, import->error);
 }
 
 static bool ends_interval(const struct import *import, const struct perf_row *row,
@@ -228,37 +264,38 @@ static bool is_cut_short(const struct import *import)
 	       index->rows - import->now.rows >= (import->number - 1) * index->series_count;
 }
 
-static void say_doubts(const struct import *import, struct error *error)
+static void say_doubts(const struct import *import)
 {
 	const struct perf_file *const file = &import->file;
 	const char *const name = file->lines.name;
 
 	if (file->foreign_count)
-		note_warning(error, "%s:%zu: skipped a line that is not perf's (%zu in all)", name,
+		note_warning(import->error,
+			     "%s:%zu: skipped a line that is not perf's (%zu in all)", name,
 			     file->first_foreign, file->foreign_count);
 	if (import->first_repeat)
-		note_warning(error,
+		note_warning(import->error,
 			     "%s:%zu: an event is counted twice; only its first count is kept",
 			     name, import->first_repeat);
 	if (import->gaps)
-		note_warning(error,
+		note_warning(import->error,
 			     "%s: an event had no counter in %zu of the samples, and is unknown "
 			     "there; count fewer events at once",
 			     name, import->gaps);
 	if (import->dead)
 		note_warning(
-			error,
-			"%s: cycles or instructions stood still in %zu of the samples, at "
-			"under %.0f in a CPU second, so those have no CPI; in a VM, enable its PMU",
+			import->error,
+			"%s: cycles or instructions stood still in %zu of the samples, at under "
+			"%.0f in a CPU second, so those have no CPI; in a VM, enable its PMU",
 			name, import->dead, ALIVE_PER_NS_MIN * NS_PER_S);
 	if (import->guess)
-		note_warning(error,
-			     "%s: the run's length is a guess %s; perf writes it with -I or "
-			     "-e duration_time",
+		note_warning(import->error,
+			     "%s: the run's length is a guess %s; perf writes it with -I or -e "
+			     "duration_time",
 			     name, import->guess);
 }
 
-static int add_intervals(struct import *import, struct error *error)
+static int add_intervals(struct import *import)
 {
 	struct perf_row row;
 	int result;
@@ -267,7 +304,7 @@ static int add_intervals(struct import *import, struct error *error)
 	while ((result = perf_file_next(&import->file, &row)) == 1) {
 		struct perf_series *const series = perf_index_series(&import->index, &row);
 
-		if (ends_interval(import, &row, series) && (result = close_interval(import, error)))
+		if (ends_interval(import, &row, series) && (result = close_interval(import)))
 			break;
 		if (series)
 			add_row(import, &row, series);
@@ -277,12 +314,12 @@ static int add_intervals(struct import *import, struct error *error)
 	if (result)
 		return result;
 	if (is_cut_short(import) || import->file.cut_short)
-		note_warning(error, "%s: it ends within an interval, which is left out",
+		note_warning(import->error, "%s: it ends within an interval, which is left out",
 			     import->file.lines.name);
-	return import->now.rows && !is_cut_short(import) ? close_interval(import, error) : 0;
+	return import->now.rows && !is_cut_short(import) ? close_interval(import) : 0;
 }
 
-static int write_trace(struct import *import, const char *path, struct error *error)
+static int write_trace(struct import *import, const char *path)
 {
 	struct trace_header header;
 	int err, finish_err;
@@ -290,13 +327,14 @@ static int write_trace(struct import *import, const char *path, struct error *er
 	import->tallies = xcalloc(import->index.tenant_count, sizeof(*import->tallies));
 	import->samples = xcalloc(import->index.tenant_count, sizeof(*import->samples));
 	perf_events_assign(import->index.events, import->index.event_count,
-			   import->index.guest_count, import->index.tenant_count, &header, error);
-	err = trace_create(path, &header, true, &import->trace, error);
+			   import->index.guest_count, import->index.tenant_count, &header,
+			   import->error);
+	err = trace_create(path, &header, true, &import->trace, import->error);
 	if (!err)
-		err = add_intervals(import, error);
+		err = add_intervals(import);
 	if (!err)
-		say_doubts(import, error);
-	finish_err = trace_finish(import->trace, error);
+		say_doubts(import);
+	finish_err = trace_finish(import->trace, import->error);
 	trace_header_release(&header);
 	free(import->tallies);
 	free(import->samples);
@@ -343,7 +381,7 @@ static int check_output(const struct lines *input, const char *path, bool replac
 int perf_import(const char *input, const char *name, const char *output, bool replace,
 		struct error *error)
 {
-	struct import import = { .number = 1 };
+	struct import import = { .error = error, .number = 1 };
 	struct output file;
 	int err = perf_file_open(input, &import.file, error);
 
@@ -352,10 +390,9 @@ int perf_import(const char *input, const char *name, const char *output, bool re
 	if (!err)
 		err = perf_index_build(&import.file, &import.index);
 	if (!err && !import.index.counted)
-		err = fail(error, -ENODATA,
-			   "%s: every event is <not counted> or <not supported>; on a host without "
-			   "hardware counters, count task-clock",
-			   import.file.lines.name);
+		err = fail_file(&import.file.lines, -ENODATA,
+				"every event is <not counted> or <not supported>; on a host "
+				"without hardware counters, count task-clock");
 	if (!err && name)
 		err = rename_tenant(&import.index, name, error);
 	if (!err)
@@ -363,10 +400,10 @@ int perf_import(const char *input, const char *name, const char *output, bool re
 				  &file, error);
 	if (!err)
 		err = output_close(&file,
-				   write_trace(&import, file.temporary, error)
+				   write_trace(&import, file.temporary)
 					   ?: database_remove_journals(file.target.path, error),
 				   error);
 	perf_index_release(&import.index);
-	perf_file_close(&import.file);
+	lines_close(&import.file.lines);
 	return err;
 }

@@ -301,16 +301,15 @@ static void name_metric(struct trace_header *header, struct scopes guests, struc
 {
 	if (guests.cycles < 0 || guests.instructions < 0) {
 		note_warning(error,
-			     "perf did not count both cycles and instructions, so there is no "
-			     "CPI");
+			     "perf did not count both cycles and instructions, so there is no CPI");
 		return;
 	}
 	header->metric = METRIC_CPI;
 	name_modes(header, "", guests.cycles);
 	if (guests.instructions != guests.cycles) {
-		note_warning(error,
-			     "cycles and instructions have different modifiers, which skews the "
-			     "CPI");
+		note_warning(
+			error,
+			"cycles and instructions have different modifiers, which skews the CPI");
 		name_modes(header, "/", guests.instructions);
 	}
 	if (others.cycles != guests.cycles)

@@ -61,8 +61,8 @@ static int find_layout(struct perf_file *file)
 
 	while ((result = next_line(lines)) == 1) {
 		if (is_for_people(lines->text))
-			return fail_at(lines, lines->number,
-				       "this is perf's table for people; run it with -x, or -j");
+			return fail_here(lines,
+					 "this is perf's table for people; run it with -x, or -j");
 		if (*lines->text == '#' || !perf_line_separator(lines->text, file->separator) ||
 		    perf_row_parse(lines->text, file->separator, &row) != PERF_LINE_ROW)
 			continue;
@@ -72,10 +72,10 @@ static int find_layout(struct perf_file *file)
 		return 0;
 	}
 	return result
-		       ?: fail(file->lines.error, -EBADMSG,
-			       "%s: no line holds a count as perf stat writes it; use the unedited "
-			       "file of: %s",
-			       lines->name, RECIPE);
+		       ?: fail_file(lines, -EBADMSG,
+				    "no line holds a count as perf stat writes it; use the "
+				    "unedited file of: %s",
+				    RECIPE);
 }
 
 int perf_file_open(const char *path, struct perf_file *file, struct error *error)
@@ -90,11 +90,6 @@ int perf_file_open(const char *path, struct perf_file *file, struct error *error
 	err = find_layout(file);
 	perf_file_rewind(file);
 	return err;
-}
-
-void perf_file_close(struct perf_file *file)
-{
-	lines_close(&file->lines);
 }
 
 void perf_file_rewind(struct perf_file *file)
@@ -114,9 +109,8 @@ static int read_header(struct perf_file *file, const char *date)
 	file->rows_in_run = 0;
 	if (!strptime(date, " %a %b %d %T %Y", &time) || time.tm_year < 70 ||
 	    time.tm_year + 1900 >= YEAR_MAX)
-		return fail_at(&file->lines, file->lines.number,
-			       "expected a date such as 'Mon Jan  5 13:00:00 2026'; correct it, or "
-			       "remove the line");
+		return fail_here(&file->lines, "expected a date such as 'Mon Jan  5 13:00:00 "
+					       "2026'; correct it, or remove the line");
 	file->started_ns = mktime(&time) * NS_PER_S;
 	return 0;
 }
@@ -152,14 +146,14 @@ int perf_file_next(struct perf_file *file, struct perf_row *row)
 		if (*text == '#' || !text[strspn(text, file->separator)])
 			continue;
 		if (strlen(lines->text) > PERF_LINE_MAX)
-			return fail_at(lines, lines->number,
-				       "the line is past the limit of %d bytes; use the file as "
-				       "perf stat -o FILE wrote it",
-				       PERF_LINE_MAX);
+			return fail_here(lines,
+					 "the line is past the limit of %d bytes; use the file as "
+					 "perf stat -o FILE wrote it",
+					 PERF_LINE_MAX);
 		kind = parse(file, row);
 		if (kind == PERF_LINE_ROW && !(row->count < INT64_MAX))
-			return fail_at(lines, lines->number,
-				       "the count is past the limit of 2^63; remove its interval");
+			return fail_here(
+				lines, "the count is past the limit of 2^63; remove its interval");
 		if (kind == PERF_LINE_ROW) {
 			file->rows_in_run++;
 			return 1;
@@ -167,10 +161,10 @@ int perf_file_next(struct perf_file *file, struct perf_row *row)
 		if (kind != PERF_LINE_DERIVED && feof(lines->stream) && file->timed)
 			file->cut_short = true;
 		else if (kind == PERF_LINE_DAMAGED)
-			return fail_at(lines, lines->number,
-				       "expected a plain count, a unit and an event, laid out as "
-				       "in the first row; "
-				       "use the file as perf stat -o FILE wrote it");
+			return fail_here(
+				lines,
+				"expected a plain count, a unit and an event, laid out as in the "
+				"first row; use the file as perf stat -o FILE wrote it");
 		else if (kind == PERF_LINE_FOREIGN && !file->foreign_count++)
 			file->first_foreign = lines->number;
 	}

@@ -19,9 +19,8 @@ struct perf_file {
 	bool cut_short;                      /* The last line is half a row. */
 };
 
-/* Call perf_file_close() after a failure too. */
+/* The caller closes its lines, after a failure too. */
 int perf_file_open(const char *path, struct perf_file *file, struct error *error);
-void perf_file_close(struct perf_file *file);
 
 void perf_file_rewind(struct perf_file *file);
 

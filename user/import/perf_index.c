@@ -185,11 +185,12 @@ static bool is_past_first_interval(struct run_position *run, const struct perf_f
 
 static int refuse_newcomer(const struct lines *lines, const struct perf_row *row)
 {
-	return fail_at(lines, lines->number,
-		       "the first interval has no row of '%.80s'%s%.200s%s%s, though perf repeats "
-		       "its rows; correct the spelling here or there, or remove that interval",
-		       row->event, row->cgroup ? " in " : "", row->cgroup ?: "",
-		       *row->place ? " on " : "", row->place);
+	return fail_here(
+		lines,
+		"the first interval has no row of '%.80s'%s%.200s%s%s, though perf repeats its "
+		"rows; correct the spelling here or there, or remove that interval",
+		row->event, row->cgroup ? " in " : "", row->cgroup ?: "", *row->place ? " on " : "",
+		row->place);
 }
 
 /* Whether the row, the only one of its event, stands where one of the other event is missing. perf
@@ -216,10 +217,10 @@ static int check_lone_row(const struct lines *lines, const struct perf_index *in
 	for (size_t i = 0; i < index->event_count; i++)
 		if (!strchr(index->events[i].name, '/') &&
 		    replaces(index, row, &index->events[i], commonest->rows))
-			return fail_at(lines, lines->number,
-				       "only this row has '%.80s', where others have '%.80s'; "
-				       "correct its spelling",
-				       row->event, index->events[i].name);
+			return fail_here(lines,
+					 "only this row has '%.80s', where others have '%.80s'; "
+					 "correct its spelling",
+					 row->event, index->events[i].name);
 	note_warning(lines->error,
 		     "%s:%zu: only this row has '%.80s', and %zu have '%.80s'; check its spelling",
 		     lines->name, lines->number, row->event, commonest->rows, commonest->name);
@@ -277,10 +278,10 @@ int perf_index_build(struct perf_file *file, struct perf_index *index)
 		add_row(index, &row);
 		if (index->event_count > EVENTS_MAX || index->tenant_count > TENANTS_MAX ||
 		    index->series_count > SERIES_MAX)
-			return fail_at(&file->lines, file->lines.number,
-				       "past the limit of %d events, %d cgroups or %d counters; "
-				       "count fewer",
-				       EVENTS_MAX, TENANTS_MAX, SERIES_MAX);
+			return fail_here(&file->lines,
+					 "past the limit of %d events, %d cgroups or %d counters; "
+					 "count fewer",
+					 EVENTS_MAX, TENANTS_MAX, SERIES_MAX);
 	}
 	return result ?: check_lone_events(file, index);
 }

@@ -54,7 +54,7 @@ static int open_list(const struct fleet_reader *reader, const char *path,
 					    .ignored = reader->files->ignored,
 					    .ignored_count = reader->files->ignored_count };
 
-	if (row_cursor_open_known(path, &rules, cursor, error))
+	if (row_cursor_open(path, NULL, &rules, cursor, error))
 		return cursor->err;
 	row_cursor_required_column(cursor, columns[0].name);
 	if (!cursor->err && ct_table_rows(cursor->table) > max_rows)

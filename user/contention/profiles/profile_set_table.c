@@ -220,7 +220,7 @@ static int read_cursor(const char *path, void (*read)(struct row_cursor *, struc
 {
 	const struct header_rules rules = { .columns = known_columns };
 	struct row_cursor cursor;
-	const int err = row_cursor_open_known(path, &rules, &cursor, error);
+	const int err = row_cursor_open(path, NULL, &rules, &cursor, error);
 
 	if (err)
 		return err;

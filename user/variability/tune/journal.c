@@ -155,7 +155,7 @@ static int read_runs(struct journal *journal, struct error *error)
 	struct journal_reader reader = { .columns = xcalloc(features, sizeof(ssize_t)),
 					 .cells = xcalloc(features, sizeof(double)),
 					 .selected = xcalloc(features, sizeof(bool)) };
-	int err = row_cursor_open(journal->path, text_columns, &reader.cursor, error);
+	int err = row_cursor_open(journal->path, text_columns, NULL, &reader.cursor, error);
 
 	if (!err)
 		err = find_columns(journal, &reader, error);
