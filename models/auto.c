@@ -41,6 +41,7 @@ struct entry {
 
 struct learner_selection {
 	const struct ct_job *job;
+	const char *kind; /* Of the table, which made the favourite. */
 	uint32_t *row_order;
 	size_t count;
 	struct entry entries[CANDIDATES]; /* The favourite is first. */
@@ -64,26 +65,24 @@ static bool is_quick(const struct candidate_learner *candidate, const struct ct_
 	       (double)data->rows * width <= candidate->cells_max;
 }
 
-/* Gives the kind of table that made the favourite. */
-static const char *enter(struct learner_selection *selection)
+static void enter(struct learner_selection *selection)
 {
 	const struct ct_data *const data = &selection->job->data;
 	const struct ct_learner *favourite = &ct_boost;
-	const char *kind = "a large table";
 
+	selection->kind = "a large table";
 	if (ct_is_contention(data)) {
 		favourite = &ct_interaction;
-		kind = "a feature table";
+		selection->kind = "a feature table";
 	} else if (is_quick(&candidates[0], data)) {
 		favourite = &ct_gp;
-		kind = "a small table";
+		selection->kind = "a small table";
 	}
 	selection->entries[selection->count++].learner = favourite;
 	for (size_t i = 0; data->rows >= FOLDS && i < CANDIDATES; i++) {
 		if (candidates[i].learner != favourite && is_quick(&candidates[i], data))
 			selection->entries[selection->count++].learner = candidates[i].learner;
 	}
-	return kind;
 }
 
 static int predict_fold(const struct learner_selection *selection, struct entry *entry,
@@ -171,27 +170,27 @@ static struct entry *winner_of(struct learner_selection *selection)
 	return winner;
 }
 
-static json_t *reason_for(const struct learner_selection *selection, const struct entry *winner,
-			  const char *kind)
+static json_t *reason_for(const struct learner_selection *selection, const struct entry *winner)
 {
 	const struct entry *const favourite = selection->entries;
 
 	if (selection->count == 1)
 		return json_sprintf("the favourite for %s, with too %s rows to compare learners",
-				    kind, selection->job->data.rows < FOLDS ? "few" : "many");
+				    selection->kind,
+				    selection->job->data.rows < FOLDS ? "few" : "many");
 	if (winner == favourite)
-		return json_sprintf("the favourite for %s, and no rival was clearly better", kind);
+		return json_sprintf("the favourite for %s, and no rival was clearly better",
+				    selection->kind);
 	return json_sprintf(favourite->err
 				    ? "the lowest inner error, as %s cannot take %s like this"
 				    : "clearly better than %s, the favourite for %s",
-			    favourite->learner->name, kind);
+			    favourite->learner->name, selection->kind);
 }
 
-static json_t *facts_of(const struct learner_selection *selection, const struct entry *winner,
-			const char *kind)
+static json_t *facts_of(const struct learner_selection *selection, const struct entry *winner)
 {
 	json_t *const facts = json_pack("{ss so}", "chosen", winner->learner->name, "reason",
-					reason_for(selection, winner, kind));
+					reason_for(selection, winner));
 
 	for (size_t i = 0; facts && i < selection->count; i++) {
 		const struct entry *const entry = &selection->entries[i];
@@ -207,8 +206,8 @@ static json_t *facts_of(const struct learner_selection *selection, const struct 
 	return facts;
 }
 
-static int crown(struct learner_selection *selection, const char *kind,
-		 struct chosen_learner *choice, struct ct_error *error)
+static int crown(struct learner_selection *selection, struct chosen_learner *choice,
+		 struct ct_error *error)
 {
 	struct entry *const winner = winner_of(selection);
 	const struct ct_job *const job = selection->job;
@@ -216,7 +215,7 @@ static int crown(struct learner_selection *selection, const char *kind,
 	if (winner->err)
 		return ct_fail(error, winner->err, "%s", winner->error.message);
 	*choice = (struct chosen_learner){ winner->learner, winner->state,
-					   facts_of(selection, winner, kind) };
+					   facts_of(selection, winner) };
 	winner->state = NULL;
 	for (size_t i = 0; job->held_out && winner->held_out && i < job->data.rows; i++)
 		job->held_out[i] = winner->held_out[i];
@@ -226,12 +225,11 @@ static int crown(struct learner_selection *selection, const char *kind,
 static int fit(const struct ct_job *job, void **state, struct ct_error *error)
 {
 	struct learner_selection selection = { .job = job };
-	const char *const kind = enter(&selection);
 	int err;
 
+	enter(&selection);
 	*state = calloc(1, sizeof(struct chosen_learner));
-	err = !*state || run(&selection) ? ct_no_memory(error)
-					 : crown(&selection, kind, *state, error);
+	err = !*state || run(&selection) ? ct_no_memory(error) : crown(&selection, *state, error);
 	for (size_t i = 0; i < selection.count; i++) {
 		selection.entries[i].learner->free(selection.entries[i].state);
 		free(selection.entries[i].held_out);

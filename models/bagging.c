@@ -4,7 +4,6 @@
 
 #include "models/error.h"
 #include "models/forest.h"
-#include "models/prune.h"
 
 enum {
 	TREES,

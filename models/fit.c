@@ -197,14 +197,10 @@ static int note_unlearned(struct ct_model *model, const struct ct_table *table,
 	for (size_t input = 0; input + 1 < ct_table_columns(model->columns); input++) {
 		const char *const name = ct_table_name(model->columns, input);
 		const size_t column = ct_table_find(table, name);
-		const double *const cells = ct_table_cells(table, column);
 
 		for (size_t row = 0; ct_table_levels(table, column) && row < ct_table_rows(table);
 		     row++) {
-			const char *const level =
-				isnan(cells[row])
-					? NULL
-					: ct_table_level(table, column, (size_t)cells[row]);
+			const char *const level = ct_table_text(table, column, row);
 
 			if (!level ||
 			    ct_table_find_level(model->columns, input, level) != CT_NOT_FOUND)

@@ -201,14 +201,14 @@ static int smooth(const struct m5_builder *builder, uint32_t from, size_t to, do
 
 /* Prunes a tree that was grown on all of data into a model that has only its encoding. A parent's
  * equation counts in its child's as much as `smoothing` rows would. Returns 0 or -ENOMEM. */
-static int build(const struct ct_data *data, const struct ct_tree *grown, double smoothing,
-		 struct model_tree *model)
+static int build(const struct ct_job *job, const struct ct_tree *grown, struct model_tree *model)
 {
+	const struct ct_data *const data = &job->data;
 	const size_t size = model->encoding.width + 1;
 	struct m5_builder builder = {
 		.data = data,
 		.grown = grown,
-		.smoothing = smoothing,
+		.smoothing = job->settings[SMOOTHING],
 		.model = model,
 		.choices = calloc(grown->node_count, sizeof(*builder.choices)),
 		.last_tested = calloc(data->input_count + 1, sizeof(*builder.last_tested)),
@@ -256,8 +256,7 @@ static int fit(const struct ct_job *job, void **state, struct ct_error *error)
 
 	if (!err)
 		err = ct_forest_fit(job, 1, plant, &grown, error);
-	if (!err &&
-	    build(&job->data, ((struct ct_forest *)grown)->trees, job->settings[SMOOTHING], *state))
+	if (!err && build(job, ((struct ct_forest *)grown)->trees, *state))
 		err = ct_no_memory(error);
 	ct_forest_free(grown);
 	return err;

@@ -13,13 +13,6 @@ struct binding {
 	const json_t *unlearned;
 };
 
-static const char *level_at(const struct binding *binding, size_t row)
-{
-	const double cell = ct_table_cells(binding->table, binding->column)[row];
-
-	return isnan(cell) ? NULL : ct_table_level(binding->table, binding->column, (size_t)cell);
-}
-
 /* Letter case may be all that tells two of the model's columns apart. */
 static int check_owner(const struct binding *binding, struct ct_error *error)
 {
@@ -53,28 +46,27 @@ static int check_kind(const struct binding *binding, struct ct_error *error)
 /* Each table numbers its levels in its own way, so the cells are written again in the model's. */
 static int renumber(const struct binding *binding, double *cells, struct ct_error *error)
 {
+	const struct ct_table *const known = binding->known;
+	const char *const name = ct_table_name(binding->table, binding->column);
 	const json_t *const unlearned =
-		json_object_get(binding->unlearned, ct_table_name(binding->known, binding->input));
+		json_object_get(binding->unlearned, ct_table_name(known, binding->input));
 
 	for (size_t row = 0; row < ct_table_rows(binding->table); row++) {
-		const char *const level = level_at(binding, row);
-		const size_t index =
-			level ? ct_table_find_level(binding->known, binding->input, level) : 0;
+		const char *const level = ct_table_text(binding->table, binding->column, row);
+		const size_t index = level ? ct_table_find_level(known, binding->input, level) : 0;
 
 		if (index == CT_NOT_FOUND && binding->unseen->refuses_new &&
 		    !json_object_get(unlearned, level)) {
 			ct_error_set(error,
 				     "column '%s' has '%s' in row %zu, which the model never saw; "
 				     "it knows",
-				     ct_table_name(binding->table, binding->column), level,
-				     row + 1);
-			for (size_t i = 0; i < ct_table_levels(binding->known, binding->input); i++)
-				ct_error_list(error, i,
-					      ct_table_level(binding->known, binding->input, i));
+				     name, level, row + 1);
+			for (size_t i = 0; i < ct_table_levels(known, binding->input); i++)
+				ct_error_list(error, i, ct_table_level(known, binding->input, i));
 			return -EDOM;
 		}
 		if (index == CT_NOT_FOUND && !binding->unseen->cells++) {
-			binding->unseen->column = ct_table_name(binding->table, binding->column);
+			binding->unseen->column = name;
 			binding->unseen->level = level;
 		}
 		cells[row] = level && index != CT_NOT_FOUND ? (double)index : NAN;

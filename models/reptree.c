@@ -1,6 +1,5 @@
 /* A tree with reduced-error pruning, as in Cheng et al. 2016. */
 #include "models/forest.h"
-#include "models/prune.h"
 
 enum {
 	DEPTH,

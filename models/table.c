@@ -299,3 +299,10 @@ const double *ct_table_cells(const struct ct_table *table, size_t column)
 {
 	return column_at(table, column)->cells;
 }
+
+const char *ct_table_text(const struct ct_table *table, size_t column, size_t row)
+{
+	const double cell = ct_table_cells(table, column)[row];
+
+	return isnan(cell) ? NULL : ct_table_level(table, column, (size_t)cell);
+}

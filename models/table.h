@@ -20,3 +20,6 @@ int ct_table_match(const struct ct_table *table, const char *name, size_t *colum
 /* Copies the rows whose entry in chosen equals wanted. Every level stays. The caller frees *out. */
 int ct_table_subset(const struct ct_table *table, const bool *chosen, bool wanted,
 		    struct ct_table **out, struct ct_error *error);
+
+/* A cell of a nominal column, or NULL if it is missing. */
+const char *ct_table_text(const struct ct_table *table, size_t column, size_t row);

@@ -194,12 +194,10 @@ int ct_validate_test(const struct ct_table *train, const struct ct_table *test,
 	};
 	size_t target;
 	int err = ct_find_target(train, options, &trial.target, error);
+	const struct ct_fit_options same = { .target = ct_table_name(train, trial.target) };
 
 	if (!err)
-		err = ct_find_target(
-			test,
-			&(struct ct_fit_options){ .target = ct_table_name(train, trial.target) },
-			&target, error);
+		err = ct_find_target(test, &same, &target, error);
 	if (!err)
 		err = add_rounds(&trial, 1, error);
 	return conclude(&trial, err, scores, error);

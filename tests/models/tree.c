@@ -2,7 +2,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "models/prune.h"
+#include "models/grow.h"
 #include "models/random.h"
 #include "tests/models/tables.h"
 

@@ -1,11 +1,11 @@
-#include "user/formats/column_kinds.h"
-
+/* The first pass over a table file: what kind of values each column holds. */
 #include <ctype.h>
 #include <float.h>
 #include <stdlib.h>
 #include <string.h>
 
 #include "user/base/memory.h"
+#include "user/formats/records.h"
 #include "user/formats/spelling.h"
 
 /* The first cell of some sort in a column; line is 0 until there is one. */

@@ -72,6 +72,10 @@ int records_next(struct records *records);
 
 void record_clear(struct record *record);
 
+/* Decides the kind and the decimal mark of every field, and counts the rows. text_columns is as
+ * for table_file_read(). */
+int column_kinds_decide(struct records *records, const char *const *text_columns, size_t *rows);
+
 /* The two formats. A header reader starts at the top of the file. */
 int csv_read_header(struct records *records);
 int csv_read_record(struct records *records);

@@ -30,7 +30,7 @@ static double cell_at(const struct row_cursor *cursor, ssize_t column)
 
 const char *row_cursor_text(const struct row_cursor *cursor, ssize_t column)
 {
-	return cursor->err || column < 0 ? NULL : table_text(cursor->table, column, cursor->row);
+	return cursor->err || column < 0 ? NULL : ct_table_text(cursor->table, column, cursor->row);
 }
 
 /* One word makes a whole column text, so look for the word. */

@@ -7,7 +7,6 @@
 
 #include "models/model.h"
 #include "user/base/memory.h"
-#include "user/formats/column_kinds.h"
 #include "user/formats/records.h"
 #include "user/formats/spelling.h"
 
@@ -288,13 +287,6 @@ struct cell_units table_file_units(const struct table_file *file, size_t column,
 	while (!field_in_table(field) || column--)
 		field++;
 	return (struct cell_units){ field->unit, field->row_units ? field->row_units[row] : NULL };
-}
-
-const char *table_text(const struct ct_table *table, size_t column, size_t row)
-{
-	const double cell = ct_table_cells(table, column)[row];
-
-	return isnan(cell) ? NULL : ct_table_level(table, column, (size_t)cell);
 }
 
 /* A number keeps its digits but takes the notation of the output, as the added columns do. */

@@ -6,7 +6,7 @@
 #include <stdio.h>
 #include <sys/types.h>
 
-#include "models/model.h"
+#include "models/table.h"
 #include "user/base/error.h"
 #include "user/formats/header.h"
 #include "user/formats/rows.h"
@@ -53,9 +53,6 @@ ssize_t table_file_find(const struct table_file *file, const char *name);
 /* The same, but a missing column is an error that lists those that exist. */
 int table_file_require(const struct table_file *file, const char *name, size_t *column,
 		       struct error *error);
-
-/* A cell of a nominal column, or NULL if it is missing. */
-const char *table_text(const struct ct_table *table, size_t column, size_t row);
 
 struct added_column {
 	const char *name;

@@ -92,12 +92,10 @@ static void write_rows(FILE *stream, enum format format, const char *name,
 	rows = rows_begin(stream, format, &layout);
 	for (size_t row = 0; row < ct_table_rows(table); row++) {
 		for (size_t i = 0; i < count; i++) {
-			const double cell = ct_table_cells(table, i)[row];
-
-			if (columns[i].style == COLUMN_TEXT && !isnan(cell))
-				rows_text(rows, ct_table_level(table, i, (size_t)cell));
+			if (columns[i].style == COLUMN_TEXT)
+				rows_text(rows, ct_table_text(table, i, row));
 			else
-				rows_real(rows, cell);
+				rows_real(rows, ct_table_cells(table, i)[row]);
 		}
 	}
 	rows_end(rows);

@@ -10,9 +10,9 @@
 #include "user/base/database.h"
 #include "user/base/memory.h"
 #include "user/base/output.h"
+#include "user/import/perf_file.h"
 #include "user/import/perf_hybrid.h"
 #include "user/import/perf_index.h"
-#include "user/import/perf_row.h"
 #include "user/trace/interval.h"
 #include "user/trace/trace.h"
 

@@ -4,7 +4,7 @@
 #pragma once
 
 #include "user/import/perf_events.h"
-#include "user/import/perf_row.h"
+#include "user/import/perf_file.h"
 
 /* A counted row of a hybrid event. Its texts are not used. */
 struct perf_part {

@@ -247,10 +247,9 @@ static int check_lone_events(struct perf_file *file, const struct perf_index *in
 		if (!series || index->events[series->event].rows > 1)
 			continue;
 		lone--;
-		result = strchr(row.event, '/')
-				 ? 0
-				 : check_lone_row(&file->lines, index, &row, commonest);
-		if (result)
+		if (strchr(row.event, '/'))
+			result = 0;
+		else if ((result = check_lone_row(&file->lines, index, &row, commonest)))
 			break;
 	}
 	return result;

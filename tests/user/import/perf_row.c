@@ -1,4 +1,4 @@
-#include "user/import/perf_row.h"
+#include "user/import/perf_file.h"
 
 #include <stdio.h>
 

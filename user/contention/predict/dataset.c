@@ -53,7 +53,7 @@ static int read_condition(struct dataset *dataset, const struct dataset_rules *r
 	if (column < 0 || !ct_table_levels(dataset->table, column))
 		return 0;
 	for (size_t row = 0; row < ct_table_rows(dataset->table); row++) {
-		const char *const value = table_text(dataset->table, column, row);
+		const char *const value = ct_table_text(dataset->table, column, row);
 		const char *const source = !wanted        ? "earlier rows have"
 					   : rules->model ? "the model has"
 							  : "the training rows have";

@@ -130,7 +130,7 @@ static void put_summary(const struct model_report *report, const struct ct_model
 static const char *name_in(const struct model_report *report, size_t column,
 			   const struct predicted_row *point)
 {
-	return table_text(report->data->table, column, point->row);
+	return ct_table_text(report->data->table, column, point->row);
 }
 
 static void put_row_name(const struct model_report *report, const struct predicted_row *point)
