@@ -45,7 +45,7 @@ static void read_options(char **words)
 	enum format format = FORMAT_TEXT;
 	const char *text;
 	bool flag;
-	const struct option_spec options[] = {
+	const struct option_spec options[OPTIONS_MAX] = {
 		{ "flag", 'f', NULL, "", .flag = &flag },
 		{ "text", 't', "TEXT", "", .text = &text },
 		{ "list", 0, "TEXT", "", .list = &list },
@@ -53,15 +53,14 @@ static void read_options(char **words)
 		{ "duration", 'd', "DURATION", "", .duration_ns = &duration_ns },
 		{ "share", 0, "SHARE", "", .fraction = &share },
 		OPTION_FORMAT("text|json", &format),
-		{ 0 },
 	};
-	const struct usage usage = { "", "", "", options, 0, 2, .takes_command = true };
+	const struct usage usage = { "", "", "", { 0, 2 }, .takes_command = true };
 	int count = 0;
 
 	while (words[count])
 		count++;
 	list.count = 0;
-	require(options_parse(&usage, count, words).operand_count <= usage.max_operands);
+	require(options_parse(&usage, options, count, words).operand_count <= usage.operands.max);
 	require(number >= 1 && number <= 1000 && duration_ns > 0 && isfinite(share) && share >= 0);
 	require(format == FORMAT_TEXT || format == FORMAT_JSON);
 }

@@ -116,14 +116,13 @@ static int blame_host(const struct blame_flags *flags, struct error *error)
 int cmd_blame(int argc, char **argv, struct error *error)
 {
 	struct blame_flags flags = { .duration_ns = 10 * NS_PER_S };
-	const struct option_spec options[] = {
+	const struct option_spec options[OPTIONS_MAX] = {
 		TRACE_OPTIONS(flags.selection),
 		BASELINE_OPTIONS(flags.baseline),
 		{ "duration", 'd', "DURATION", "Live: watch for this long (default: 10s)",
 		  .given = &flags.live.given, .duration_ns = &flags.duration_ns },
 		LIVE_OPTIONS(flags.live),
 		OPTION_FORMAT("text|json", &flags.view.format),
-		{ 0 },
 	};
 	const struct usage usage = {
 		.synopsis = "[TRACE] [OPTION]...",
@@ -131,10 +130,9 @@ int cmd_blame(int argc, char **argv, struct error *error)
 			 "or in a trace. Disk and network are not attributed.",
 		.example = "sudo cotenant blame\n"
 			   "cotenant blame host.trace --tenant web-1 --from -15m",
-		.options = options,
-		.max_operands = 1,
+		.operands.max = 1,
 	};
-	const struct arguments arguments = options_parse(&usage, argc, argv);
+	const struct arguments arguments = options_parse(&usage, options, argc, argv);
 	const int err =
 		live_options_check(&flags.live, &flags.selection, !arguments.operand_count, error);
 

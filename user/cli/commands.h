@@ -1,7 +1,7 @@
 /* The row "record" is cmd_record() in user/cli/record.c. menu.h says how it is called. */
 #pragma once
 
-#include "user/base/error.h"
+#include "user/cli/options.h"
 
 /* clang-format off */
 #define COMMANDS(X) \

@@ -3,7 +3,6 @@
 #include "user/base/memory.h"
 #include "user/cli/commands.h"
 #include "user/cli/experiment_options.h"
-#include "user/cli/tenant_options.h"
 #include "user/contention/predict/mixing.h"
 #include "user/views/text/experiment_result.h"
 
@@ -51,19 +50,17 @@ static int run_mix(struct command_experiment *experiment, const char *victim,
 	return err;
 }
 
-static int run_tenants(const struct experiment_flags *flags, const struct tenant_flags *tenants,
-		       struct error *error)
+static int run_tenants(const struct experiment_flags *flags, struct error *error)
 {
-	const struct tenant_experiment_options options = tenant_options(flags, tenants);
+	const struct tenant_experiment_options options = tenant_options(flags);
 	struct pair *pairs = NULL;
 	size_t count = 0;
 	struct tenant_experiment experiment;
 	int err;
 
-	if (tenants->names.count < 2)
+	if (flags->tenants.count < 2)
 		return fail(error, -EINVAL, "a pair needs two tenants; give --tenant for each");
-	if (!tenants->precautions.dry_run &&
-	    !(tenants->precautions.allow_stress && tenants->allow_pause))
+	if (!flags->precautions.dry_run && !(flags->precautions.allow_stress && flags->allow_pause))
 		return fail(error, -EPERM,
 			    "a running tenant is alone only while the other is paused; see what "
 			    "that takes with --dry-run, and accept it with --allow-stress "
@@ -80,10 +77,9 @@ static int run_tenants(const struct experiment_flags *flags, const struct tenant
 int cmd_corun(int argc, char **argv, struct error *error)
 {
 	struct experiment_flags flags = EXPERIMENT_DEFAULTS(12 * NS_PER_S);
-	struct tenant_flags tenants = TENANT_DEFAULTS;
 	struct option_list aggressors = { 0 };
 	const char *victim = NULL;
-	const struct option_spec options[] = {
+	const struct option_spec options[OPTIONS_MAX] = {
 		{ "victim", 0, "NAME", "Measure this workload in one mix, instead of pairs",
 		  .text = &victim },
 		{ "aggressor", 0, "NAME,...",
@@ -91,10 +87,8 @@ int cmd_corun(int argc, char **argv, struct error *error)
 		{ "duration", 'd', "DURATION", "The time to spend on each pair (default: 12s)",
 		  .duration_ns = &flags.common.budget_ns },
 		{ "tenant", 0, "NAME", "Measure running tenants; give it for two or more",
-		  .list = &tenants.names },
-		TENANT_OPTIONS(tenants),
+		  .list = &flags.tenants },
 		EXPERIMENT_OPTIONS(flags),
-		{ 0 },
 	};
 	const struct usage usage = {
 		.synopsis = "[NAME]... [OPTION]...\n"
@@ -105,23 +99,22 @@ int cmd_corun(int argc, char **argv, struct error *error)
 		.example = "sudo cotenant corun gzip xz sort\n"
 			   "sudo cotenant corun --tenant web-1 --tenant db-1 --allow-stress "
 			   "--allow-pause",
-		.options = options,
-		.max_operands = SIZE_MAX,
+		.operands.max = SIZE_MAX,
 	};
-	const struct arguments arguments = options_parse(&usage, argc, argv);
+	const struct arguments arguments = options_parse(&usage, options, argc, argv);
 	struct experiment_options common;
 	struct command_experiment experiment;
-	int err = tenant_options_check(&tenants, tenants.names.count, error);
+	int err = tenant_options_check(&flags, flags.tenants.count, error);
 
 	if (err)
 		return err;
-	if (tenants.names.count) {
+	if (flags.tenants.count) {
 		if (victim || aggressors.count || arguments.operand_count ||
 		    flags.cpu != UINT64_MAX)
 			return fail(error, -EINVAL,
 				    "--tenant goes with no other names, and no --cpu");
-		tenants.allow_pause |= tenants.precautions.dry_run;
-		return run_tenants(&flags, &tenants, error);
+		flags.allow_pause |= flags.precautions.dry_run;
+		return run_tenants(&flags, error);
 	}
 	if (!victim != !aggressors.count || (victim && arguments.operand_count))
 		return fail(error, -EINVAL,

@@ -3,7 +3,6 @@
 #include "user/base/text.h"
 #include "user/cli/commands.h"
 #include "user/cli/messages.h"
-#include "user/cli/options.h"
 
 #include <stdlib.h>
 
@@ -54,25 +53,23 @@ int cmd_doctor(int argc, char **argv, struct error *error)
 {
 	enum format format = FORMAT_TEXT;
 	bool undo = false;
-	const struct option_spec options[] = {
+	const struct option_spec options[OPTIONS_MAX] = {
 		{ "undo", 0, NULL, "First thaw and remove what killed experiments have left",
 		  .flag = &undo },
 		OPTION_FORMAT("text|json", &format),
-		{ 0 },
 	};
 	const struct usage usage = {
 		.synopsis = "[OPTION]...",
 		.about = "Say what this host can measure, and how to fix what it cannot.\n"
 			 "The exit status is 0 if it can be watched, and 1 if not.",
 		.example = "sudo cotenant doctor",
-		.options = options,
 	};
 	struct doctor_finding findings[DOCTOR_CHECKS];
 	struct probes probes;
 	bool can_watch;
 	int err;
 
-	options_parse(&usage, argc, argv);
+	options_parse(&usage, options, argc, argv);
 	err = undo ? leftovers_undo(error) : 0;
 	if (err)
 		return err;

@@ -36,7 +36,7 @@ int cmd_eval(int argc, char **argv, struct error *error)
 	struct option_list settings = { 0 }, ignored = { 0 };
 	enum format format = FORMAT_TEXT;
 	const char *learners = NULL;
-	const struct option_spec options[] = {
+	const struct option_spec options[OPTIONS_MAX] = {
 		{ "test", 0, "DATA", "Score the rows of another table", .text = &eval.test_path },
 		{ "folds", 0, "K", "Cross-validate with K folds", .number = &eval.folds, .min = 2,
 		  .max = CT_ROWS_MAX },
@@ -47,18 +47,15 @@ int cmd_eval(int argc, char **argv, struct error *error)
 		  .text = &learners },
 		TRAINING_OPTIONS(eval.training, settings, ignored),
 		OPTION_FORMAT("text|csv|json", &format),
-		{ 0 },
 	};
 	const struct usage usage = {
 		.synopsis = "DATA (--test DATA | --folds K | --leave-out workload) [OPTION]...",
 		.about = "Score learners side by side on rows that they have not "
 			 "seen.\n\n" LEARNERS_ABOUT,
 		.example = "cotenant eval features.csv --folds 10 --learner bagging,reptree,cart",
-		.options = options,
-		.min_operands = 1,
-		.max_operands = 1,
+		.operands = { .min = 1, .max = 1 },
 	};
-	const struct arguments arguments = options_parse(&usage, argc, argv);
+	const struct arguments arguments = options_parse(&usage, options, argc, argv);
 	int err;
 
 	if (!!eval.test_path + !!eval.folds + !!eval.leave_out != 1)

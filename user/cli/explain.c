@@ -2,7 +2,6 @@
 
 #include "user/base/text.h"
 #include "user/cli/commands.h"
-#include "user/cli/options.h"
 #include "user/formats/model_file.h"
 #include "user/views/text/explanation.h"
 
@@ -42,10 +41,9 @@ static int show(const char *path, const char *json, enum view view, struct error
 int cmd_explain(int argc, char **argv, struct error *error)
 {
 	unsigned view = VIEW_TEXT;
-	const struct option_spec options[] = {
+	const struct option_spec options[OPTIONS_MAX] = {
 		{ "format", 0, "text|json|dot",
 		  "How to print it; dot is for Graphviz (default: the first)", .choice = &view },
-		{ 0 },
 	};
 	const struct usage usage = {
 		.synopsis = "MODEL [OPTION]...",
@@ -53,11 +51,9 @@ int cmd_explain(int argc, char **argv, struct error *error)
 			 "coefficients, decision rules and tree if it has them.",
 		.example = "cotenant explain model.json\n"
 			   "cotenant explain model.json --format dot | dot -Tsvg >tree.svg",
-		.options = options,
-		.min_operands = 1,
-		.max_operands = 1,
+		.operands = { .min = 1, .max = 1 },
 	};
-	const char *const path = options_parse(&usage, argc, argv).operands[0];
+	const char *const path = options_parse(&usage, options, argc, argv).operands[0];
 	struct ct_model *model;
 	struct ct_error cause;
 	char *json = NULL;

@@ -40,25 +40,22 @@ int cmd_export(int argc, char **argv, struct error *error)
 	struct samples_view view = { .format = FORMAT_CSV };
 	struct trace_options selection = { 0 };
 	bool summary = false;
-	const struct option_spec options[] = {
+	const struct option_spec options[OPTIONS_MAX] = {
 		{ "summary", 0, NULL, "One row for each tenant, with its totals",
 		  .flag = &summary },
 		{ "vcpus", 0, NULL, "Rows for the vCPUs of VMs, and not for tenants",
 		  .flag = &view.vcpus },
 		TRACE_OPTIONS(selection),
 		OPTION_FORMAT("csv|json|text", &view.format),
-		{ 0 },
 	};
 	const struct usage usage = {
 		.synopsis = "TRACE [OPTION]...",
 		.about = "Print a trace, one row for each tenant and interval.",
 		.example = "cotenant export host.trace --summary --format text\n"
 			   "cotenant export host.trace --tenant 'web-*' --from -5m",
-		.options = options,
-		.min_operands = 1,
-		.max_operands = 1,
+		.operands = { .min = 1, .max = 1 },
 	};
-	const struct arguments arguments = options_parse(&usage, argc, argv);
+	const struct arguments arguments = options_parse(&usage, options, argc, argv);
 	struct trace_reader *trace;
 	struct span span;
 	int err = trace_options_open(&selection, arguments.operands[0], &trace, &span, error);

@@ -4,84 +4,83 @@
 
 #include "models/model.h"
 #include "user/base/memory.h"
-#include "user/base/output.h"
 #include "user/cli/commands.h"
-#include "user/cli/condition_options.h"
 #include "user/cli/trace_options.h"
 #include "user/contention/experiment/replay.h"
 #include "user/contention/predict/colocation.h"
 #include "user/formats/table_file.h"
 
-struct features_sources {
+struct features_request {
 	const char *store, *profiles, *pairs;
 	struct destination output;            /* It must be none of them. */
 	const char **experiments, **ordinary; /* Traces. */
 	size_t experiment_count, ordinary_count;
 	struct trace_options reading;
 	bool with_pairs;
+	struct features_options chosen;
+	struct profile_set set; /* What was gathered. */
+	struct error *error;
 };
 
-static int gather_from_files(const struct features_sources *from, enum features_table table,
-			     struct profile_set *set, struct error *error)
+static int gather_from_files(struct features_request *from)
 {
 	int err;
 
 	if (from->store)
-		return fail(error, -EINVAL, "give either --store, or --profiles and --pairs");
+		return fail(from->error, -EINVAL, "give either --store, or --profiles and --pairs");
 	if (!from->profiles)
-		return fail(error, -EINVAL,
+		return fail(from->error, -EINVAL,
 			    "--pairs needs the workloads' profiles; add --profiles CSV");
-	if (!from->pairs && table != TABLE_PROFILES && !from->ordinary_count)
-		return fail(error, -EINVAL, "--profiles needs the measured pairs; add --pairs CSV");
-	err = OUTPUT_CHECK(error, &from->output, from->profiles, from->pairs);
+	if (!from->pairs && from->chosen.table != TABLE_PROFILES && !from->ordinary_count)
+		return fail(from->error, -EINVAL,
+			    "--profiles needs the measured pairs; add --pairs CSV");
+	err = OUTPUT_CHECK(from->error, &from->output, from->profiles, from->pairs);
 	if (!err)
-		err = profile_set_read_profiles(set, from->profiles, error);
-	return err || !from->pairs ? err : profile_set_read_pairs(set, from->pairs, error);
+		err = profile_set_read_profiles(&from->set, from->profiles, from->error);
+	return err || !from->pairs ? err
+				   : profile_set_read_pairs(&from->set, from->pairs, from->error);
 }
 
-static int gather_from_store(const struct features_sources *from, struct profile_set *set,
-			     struct error *error)
+static int gather_from_store(struct features_request *from)
 {
 	struct store *store = NULL;
-	int err = store_open(from->store, DATABASE_READ, &store, error);
+	int err = store_open(from->store, DATABASE_READ, &store, from->error);
 
 	if (!err)
-		err = OUTPUT_CHECK(error, &from->output, store_path(store));
+		err = OUTPUT_CHECK(from->error, &from->output, store_path(store));
 	if (!err)
-		err = profile_set_load(set, store, error);
+		err = profile_set_load(&from->set, store, from->error);
 	if (from->ordinary_count && !from->with_pairs)
-		profile_set_drop_pairs(set);
+		profile_set_drop_pairs(&from->set);
 	store_close(store);
 	return err;
 }
 
-static int gather_from_experiments(const struct features_sources *from, struct profile_set *set,
-				   struct error *error)
+static int gather_from_experiments(struct features_request *from)
 {
 	struct store *store = NULL;
 	int err;
 
 	if (from->store || from->profiles || from->pairs)
-		return fail(error, -EINVAL,
+		return fail(from->error, -EINVAL,
 			    "give only one of: traces, --store, or --profiles and --pairs");
-	err = store_open_memory(&store, error);
+	err = store_open_memory(&store, from->error);
 	for (size_t i = 0; !err && i < from->experiment_count; i++)
-		err = replay_trace(from->experiments[i], store, error);
+		err = replay_trace(from->experiments[i], store, from->error);
 	if (!err)
-		err = profile_set_load(set, store, error);
+		err = profile_set_load(&from->set, store, from->error);
 	store_close(store);
 	return err;
 }
 
-static int sort_traces(const struct arguments *traces, struct features_sources *from,
-		       struct error *error)
+static int sort_traces(const struct arguments *traces, struct features_request *from)
 {
 	for (size_t i = 0; i < traces->operand_count; i++) {
 		struct trace_reader *reader = NULL;
-		int err = OUTPUT_CHECK(error, &from->output, traces->operands[i]);
+		int err = OUTPUT_CHECK(from->error, &from->output, traces->operands[i]);
 
 		if (!err)
-			err = trace_open(traces->operands[i], &reader, error);
+			err = trace_open(traces->operands[i], &reader, from->error);
 		if (err)
 			return err;
 		if (replay_is_experiment(reader))
@@ -92,40 +91,37 @@ static int sort_traces(const struct arguments *traces, struct features_sources *
 	}
 	if (!from->ordinary_count &&
 	    (from->reading.tenant || from->reading.from || from->reading.to))
-		return fail(error, -EINVAL,
+		return fail(from->error, -EINVAL,
 			    "--tenant, --from and --to need a trace from record, serve or import");
 	return 0;
 }
 
-static int observe(const struct features_sources *from, const char *path,
-		   const struct features_options *chosen, struct profile_set *set,
-		   struct error *error)
+static int observe(struct features_request *from, const char *path)
 {
 	struct colocation_source source = { .path = path, .victims = from->reading.tenant };
 	struct span span;
-	int err = trace_options_open(&from->reading, path, &source.reader, &span, error);
+	int err = trace_options_open(&from->reading, path, &source.reader, &span, from->error);
 
 	if (!err)
-		err = colocation_observe(&source, chosen, set, error);
+		err = colocation_observe(&source, &from->chosen, &from->set, from->error);
 	trace_close(source.reader);
 	return err;
 }
 
-static int gather(const struct features_sources *from, const struct features_options *chosen,
-		  struct profile_set *set, struct error *error)
+static int gather(struct features_request *from)
 {
 	int err;
 
 	if (from->experiment_count)
-		err = gather_from_experiments(from, set, error);
+		err = gather_from_experiments(from);
 	else if (from->profiles || from->pairs)
-		err = gather_from_files(from, chosen->table, set, error);
+		err = gather_from_files(from);
 	else
-		err = gather_from_store(from, set, error);
+		err = gather_from_store(from);
 	for (size_t i = 0; !err && i < from->ordinary_count; i++)
-		err = observe(from, from->ordinary[i], chosen, set, error);
-	if (!err && from->ordinary_count && !set->pair_count)
-		return fail(error, -ENODATA,
+		err = observe(from, from->ordinary[i]);
+	if (!err && from->ordinary_count && !from->set.pair_count)
+		return fail(from->error, -ENODATA,
 			    "no tenants with profiles ran beside each other for long enough; "
 			    "record for longer, or profile more of them");
 	return err;
@@ -134,11 +130,10 @@ static int gather(const struct features_sources *from, const struct features_opt
 int cmd_features(int argc, char **argv, struct error *error)
 {
 	static const char *const table_names[] = { "features", "profiles", "pairs" };
-	struct features_options chosen = { 0 };
-	struct features_sources from = { 0 };
+	struct features_request from = { .error = error };
 	enum format format = FORMAT_CSV;
 	unsigned table_choice = TABLE_FEATURES;
-	const struct option_spec options[] = {
+	const struct option_spec options[OPTIONS_MAX] = {
 		{ "table", 0, "features|profiles|pairs",
 		  "Which table to write (default: the first)", .choice = &table_choice },
 		OPTION_STORE(&from.store),
@@ -149,11 +144,10 @@ int cmd_features(int argc, char **argv, struct error *error)
 		{ "with-pairs", 0, NULL, "Add the store's pairs to those observed in a trace",
 		  .flag = &from.with_pairs },
 		TRACE_OPTIONS(from.reading),
-		CONDITION_OPTIONS(chosen.only),
-		OPTION_MIX_HOST_TYPES(&chosen.mix_host_types),
+		CONDITION_OPTIONS(from.chosen.only),
+		OPTION_MIX_HOST_TYPES(&from.chosen.mix_host_types),
 		OPTION_OUTPUT(&from.output),
 		OPTION_FORMAT("csv|arff|json", &format),
-		{ 0 },
 	};
 	const struct usage usage = {
 		.synopsis = "[TRACE]... [OPTION]...\n"
@@ -167,30 +161,28 @@ int cmd_features(int argc, char **argv, struct error *error)
 			   "cotenant features gzip.trace xz.trace pairs.trace\n"
 			   "cotenant features host.trace --from -24h --with-pairs\n"
 			   "cotenant features --table profiles --sharing cpu",
-		.options = options,
-		.max_operands = SIZE_MAX,
+		.operands.max = SIZE_MAX,
 	};
-	const struct arguments arguments = options_parse(&usage, argc, argv);
-	struct profile_set set = { 0 };
+	const struct arguments arguments = options_parse(&usage, options, argc, argv);
 	struct ct_table *table = NULL;
 	struct output output;
 	int err;
 
-	chosen.table = table_choice;
-	err = sort_traces(&arguments, &from, error);
+	from.chosen.table = table_choice;
+	err = sort_traces(&arguments, &from);
 	if (!err)
-		err = gather(&from, &chosen, &set, error);
+		err = gather(&from);
 	if (!err)
-		err = features_tabulate(&set, &chosen, &table, error);
+		err = features_tabulate(&from.set, &from.chosen, &table, error);
 	if (!err)
 		err = output_open(&from.output, &output, error);
 	if (!err) {
-		table_write(output.stream, format, table_names[chosen.table], table);
+		table_write(output.stream, format, table_names[from.chosen.table], table);
 		err = output_close(&output, 0, error);
 	}
 	ct_table_free(table);
 	free(from.experiments);
 	free(from.ordinary);
-	profile_set_release(&set);
+	profile_set_release(&from.set);
 	return err;
 }

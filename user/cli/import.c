@@ -1,19 +1,17 @@
 #include "user/cli/commands.h"
-#include "user/cli/options.h"
 #include "user/import/perf.h"
 
 int cmd_import(int argc, char **argv, struct error *error)
 {
 	const char *path = NULL, *name = NULL;
 	bool force = false;
-	const struct option_spec options[] = {
+	const struct option_spec options[OPTIONS_MAX] = {
 		{ "output", 'o', "TRACE", "The file to write", .required = true, .is_output = true,
 		  .text = &path },
 		{ "force", 0, NULL, "Replace TRACE if it exists", .flag = &force },
 		{ "name", 0, "NAME",
 		  "The tenant's name (default: its cgroup's, or " PERF_DEFAULT_TENANT ")",
 		  .text = &name },
-		{ 0 },
 	};
 	const struct usage usage = {
 		.synopsis = "PERF_OUTPUT -o TRACE [OPTION]...",
@@ -22,11 +20,9 @@ int cmd_import(int argc, char **argv, struct error *error)
 		.example =
 			"perf stat -x, -I 1000 -e cycles,instructions -o web.csv -p 1234 sleep 60\n"
 			"cotenant import web.csv -o web.trace --name web",
-		.options = options,
-		.min_operands = 1,
-		.max_operands = 1,
+		.operands = { .min = 1, .max = 1 },
 	};
-	const struct arguments arguments = options_parse(&usage, argc, argv);
+	const struct arguments arguments = options_parse(&usage, options, argc, argv);
 
 	return perf_import(arguments.operands[0], name, path, force, error);
 }

@@ -1,7 +1,6 @@
 /* The options of every command that runs the live monitor. */
 #pragma once
 
-#include "user/base/error.h"
 #include "user/cli/trace_options.h"
 #include "user/monitor/monitor.h"
 

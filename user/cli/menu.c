@@ -19,18 +19,6 @@ static void print_help(FILE *stream, const struct menu *menu)
 	help_end(stream, menu->example);
 }
 
-static int run(const struct menu *menu, const struct command *command, int argc, char **argv,
-	       struct error *error)
-{
-	char *const name = xasprintf("%s%s%s", menu->name, *menu->name ? " " : "", command->name);
-	int result;
-
-	argv[0] = name;
-	result = command->run(argc, argv, error);
-	free(name);
-	return result;
-}
-
 static int refuse(const struct menu *menu, const char *word, struct error *error)
 {
 	const char *const kind = *menu->name ? "action" : "command";
@@ -51,6 +39,10 @@ static int refuse(const struct menu *menu, const char *word, struct error *error
 
 int menu_run(const struct menu *menu, int argc, char **argv, struct error *error)
 {
+	const struct command *command = menu->commands;
+	char *name;
+	int result;
+
 	if (argc < 2) {
 		print_help(stderr, menu);
 		return -EINVAL;
@@ -63,8 +55,12 @@ int menu_run(const struct menu *menu, int argc, char **argv, struct error *error
 		print_help(stdout, menu);
 		return 0;
 	}
-	for (const struct command *command = menu->commands; command->name; command++)
-		if (!strcmp(argv[1], command->name))
-			return run(menu, command, argc - 1, argv + 1, error);
-	return refuse(menu, argv[1], error);
+	while (command->name && strcmp(argv[1], command->name) != 0)
+		command++;
+	if (!command->name)
+		return refuse(menu, argv[1], error);
+	argv[1] = name = xasprintf("%s%s%s", menu->name, *menu->name ? " " : "", command->name);
+	result = command->run(argc - 1, argv + 1, error);
+	free(name);
+	return result;
 }

@@ -12,8 +12,6 @@
 #include "user/cli/help.h"
 #include "user/cli/messages.h"
 
-#define OPTIONS_MAX 64
-
 #define stop(...)                                                                                  \
 	do {                                                                                       \
 		struct error error = error_for_stderr();                                           \
@@ -133,11 +131,12 @@ static bool brings_json(const struct option_spec *option)
 	return !strcmp(option->name, "format") && find_choice(option->value, "json") >= 0;
 }
 
-static void print_help(const char *command, const struct usage *usage)
+static void print_help(const char *command, const struct usage *usage,
+		       const struct option_spec *options)
 {
 	help_begin(stdout, command, usage->synopsis, usage->about);
 	puts("\nOptions:");
-	for (const struct option_spec *option = usage->options; option->name; option++) {
+	for (const struct option_spec *option = options; option->name; option++) {
 		help_option(stdout, option->letter, option->name, option->value, option->help);
 		if (brings_json(option))
 			help_option(stdout, 0, "json", NULL, "Short for --format json");
@@ -187,22 +186,22 @@ static const struct option_spec *find_option(const char *command, const struct o
 }
 
 static void check_arguments(const char *command, const struct usage *usage,
-			    const struct arguments *arguments, uint64_t given)
+			    const struct option_spec *options, const struct arguments *arguments,
+			    const char **values)
 {
-	const struct option_spec *const options = usage->options;
-
-	if (arguments->operand_count < usage->min_operands)
+	if (arguments->operand_count < usage->operands.min)
 		refuse(command, "expected: cotenant %s %.*s", command,
 		       (int)strcspn(usage->synopsis, "\n"), usage->synopsis);
-	if (arguments->operand_count > usage->max_operands)
+	if (arguments->operand_count > usage->operands.max)
 		refuse(command, "'%s' is one argument too many",
-		       arguments->operands[usage->max_operands]);
+		       arguments->operands[usage->operands.max]);
 	for (size_t i = 0; options[i].name; i++)
-		if (options[i].required && !(given >> i & 1))
+		if (options[i].required && !values[i])
 			refuse(command, "--%s %s is required", options[i].name, options[i].value);
 }
 
-static void take_extension(const char *command, const struct option_spec *options, uint64_t given)
+static void take_extension(const char *command, const struct option_spec *options,
+			   const char **values)
 {
 	const char *dot = NULL;
 
@@ -210,18 +209,18 @@ static void take_extension(const char *command, const struct option_spec *option
 		if (options[i].replaces_stdout && *options[i].text)
 			dot = strrchr(*options[i].text, '.');
 	for (size_t i = 0; dot && options[i].name; i++)
-		if (options[i].format && !(given >> i & 1) &&
-		    find_choice(options[i].value, dot + 1) >= 0)
+		if (options[i].format && !values[i] && find_choice(options[i].value, dot + 1) >= 0)
 			take_value(command, &options[i], dot + 1);
 }
 
-struct arguments options_parse(const struct usage *usage, int argc, char **argv)
+struct arguments options_parse(const struct usage *usage,
+			       const struct option_spec options[OPTIONS_MAX], int argc, char **argv)
 {
 	struct arguments arguments = { .operands = &argv[1] }; /* Gathered in place. */
 	const char *values[OPTIONS_MAX] = { 0 };
-	uint64_t given = 0;
 	int i = 1;
 
+	assert(!options[OPTIONS_MAX - 1].name);
 	while (i < argc && strcmp(argv[i], "--") != 0) {
 		char *const word = argv[i++];
 		const struct option_spec *option;
@@ -229,7 +228,7 @@ struct arguments options_parse(const struct usage *usage, int argc, char **argv)
 
 		if (word[0] != '-' || !word[1]) {
 			/* At once, or the command's own options would be taken for ours. */
-			if (usage->takes_command && arguments.operand_count == usage->max_operands)
+			if (usage->takes_command && arguments.operand_count == usage->operands.max)
 				refuse(argv[0],
 				       "'%s' is one argument too many; a command to run goes after "
 				       "--",
@@ -240,23 +239,21 @@ struct arguments options_parse(const struct usage *usage, int argc, char **argv)
 		if (!strcmp(word, "--help") || !strcmp(word, "-h")) {
 			struct error error = error_for_stderr();
 
-			print_help(argv[0], usage);
+			print_help(argv[0], usage, options);
 			exit(exit_status(0, &error));
 		}
-		option = find_option(argv[0], usage->options, word, &value);
+		option = find_option(argv[0], options, word, &value);
 		if (!option->flag && !value && i < argc && strcmp(argv[i], "--") != 0)
 			value = argv[i++];
 		take_value(argv[0], option, value);
-		assert(option - usage->options < OPTIONS_MAX);
-		refuse_second_value(argv[0], option, &values[option - usage->options], value);
-		given |= UINT64_C(1) << (option - usage->options);
+		refuse_second_value(argv[0], option, &values[option - options], value);
 	}
 	if (usage->takes_command && i + 1 < argc)
 		arguments.command = &argv[i + 1];
 	while (!usage->takes_command && ++i < argc)
 		arguments.operands[arguments.operand_count++] = argv[i];
-	check_arguments(argv[0], usage, &arguments, given);
-	take_extension(argv[0], usage->options, given);
+	check_arguments(argv[0], usage, options, &arguments, values);
+	take_extension(argv[0], options, values);
 	return arguments;
 }
 

@@ -10,6 +10,7 @@
 #include "user/base/output.h"
 #include "user/formats/rows.h"
 
+#define OPTIONS_MAX 64 /* The size of every table. The rows that are left empty end it. */
 #define OPTION_REPEATS_MAX 1024
 
 struct option_list {
@@ -62,14 +63,19 @@ struct option_spec {
 #define OPTION_FORCE_COUNTERS(target, noticed) \
 	{ "force-counters", 0, NULL, "Count even where that stops VMs from starting", \
 	  .given = (noticed), .flag = (target) }
+#define CONDITION_OPTIONS(only) \
+	{ "metric", 0, "GLOB", "Only what has this metric", .text = &(only).metric }, \
+	{ "host-type", 0, "GLOB", "Only what is from this host type", .text = &(only).host_type }, \
+	{ "sharing", 0, "GLOB", "Only what has this sharing", .text = &(only).sharing }
 /* clang-format on */
 
 struct usage {
 	const char *synopsis; /* What follows the command's name; a line for each form. */
 	const char *about;
-	const char *example;               /* Whole command lines. */
-	const struct option_spec *options; /* Ends with { 0 }. */
-	size_t min_operands, max_operands;
+	const char *example; /* Whole command lines. */
+	struct {
+		size_t min, max;
+	} operands;
 	bool takes_command; /* What follows "--" is a command to run, not operands. */
 };
 
@@ -80,7 +86,9 @@ struct arguments {
 };
 
 /* Exits after --help, and with status 2 after a mistake: call it before acquiring anything. */
-struct arguments options_parse(const struct usage *usage, int argc, char **argv);
+struct arguments options_parse(const struct usage *usage,
+			       const struct option_spec options[OPTIONS_MAX], int argc,
+			       char **argv);
 
 /* Refuses an output that is one of the inputs, or may not be replaced. Inputs may be NULL. */
 int output_check(struct error *error, const struct destination *output, const char *const *inputs,

@@ -1,7 +1,6 @@
 #include <stdlib.h>
 
 #include "user/cli/commands.h"
-#include "user/cli/options.h"
 #include "user/contention/placement/host_models.h"
 #include "user/views/text/placement.h"
 
@@ -70,7 +69,7 @@ int cmd_place(int argc, char **argv, struct error *error)
 {
 	struct place_flags flags = { .request = { .max_moves = NO_MOVE_LIMIT, .seed = 1 },
 				     .commands = PIN_NONE };
-	const struct option_spec options[] = {
+	const struct option_spec options[OPTIONS_MAX] = {
 		{ "workloads", 0, "CSV", "What is to be placed", .required = true,
 		  .text = &flags.workloads },
 		{ "hosts", 0, "CSV", "Where it may go", .required = true, .text = &flags.hosts },
@@ -90,7 +89,6 @@ int cmd_place(int argc, char **argv, struct error *error)
 		  .choice = &flags.commands },
 		OPTION_SEED(&flags.request.seed),
 		OPTION_FORMAT("text|csv|json", &flags.format),
-		{ 0 },
 	};
 	const struct usage usage = {
 		.synopsis = "[TYPE=]MODEL... --workloads CSV --hosts CSV [OPTION]...",
@@ -102,11 +100,9 @@ int cmd_place(int argc, char **argv, struct error *error)
 		.example = "cotenant place model.json --workloads vms.csv --hosts hosts.csv\n"
 			   "cotenant place old=a.json new=b.json --workloads vms.csv \\\n"
 			   "    --hosts hosts.csv --objective mean --max-moves 3",
-		.options = options,
-		.min_operands = 1,
-		.max_operands = MODELS_MAX,
+		.operands = { .min = 1, .max = MODELS_MAX },
 	};
-	const struct arguments arguments = options_parse(&usage, argc, argv);
+	const struct arguments arguments = options_parse(&usage, options, argc, argv);
 
 	if (flags.commands != PIN_NONE && flags.format != FORMAT_TEXT)
 		return fail(error, -EINVAL, "--commands prints shell commands; leave out --format");

@@ -9,26 +9,36 @@
 #include "user/views/text/arrival_table.h"
 #include "user/views/text/configurations.h"
 
-static int find_ranges(const struct ct_model *model, double coverage, const double *predicted,
-		       size_t rows, double *low, double *high, struct error *error)
+struct predict_request {
+	const char *feature_model;
+	const char *data, *select; /* One of the two. */
+	struct dataset_rules rules;
+	double coverage; /* NAN asks for no interval. */
+	enum format format;
+	struct ct_model *model;
+	struct feature_model *features;
+	struct error *error;
+};
+
+static int find_ranges(const struct predict_request *request, const double *predicted, size_t rows,
+		       double *low, double *high)
 {
 	for (size_t row = 0; row < rows; row++) {
 		struct ct_range range;
 		struct ct_error cause;
-		const int err = ct_model_interval(model, coverage, predicted[row], &range, &cause);
+		const int err = ct_model_interval(request->model, request->coverage, predicted[row],
+						  &range, &cause);
 
 		if (err)
-			return fail(error, err, "--coverage %g%%: %s", 100 * coverage,
-				    cause.message);
+			return fail(request->error, err, "--coverage %g%%: %s",
+				    100 * request->coverage, cause.message);
 		low[row] = range.low;
 		high[row] = range.high;
 	}
 	return 0;
 }
 
-/* A coverage of NAN asks for no interval. */
-static int predict(const struct ct_model *model, const struct dataset *data, double coverage,
-		   enum format format, struct error *error)
+static int predict(const struct predict_request *request, const struct dataset *data)
 {
 	const size_t rows = ct_table_rows(data->table);
 	double *const predicted = xcalloc(3 * rows, sizeof(*predicted));
@@ -36,55 +46,44 @@ static int predict(const struct ct_model *model, const struct dataset *data, dou
 	const struct added_column columns[] = { { "low", low },
 						{ "high", high },
 						{ "predicted", predicted } };
-	const size_t first = isnan(coverage) ? 2 : 0;
+	const size_t first = isnan(request->coverage) ? 2 : 0;
 	struct ct_error cause;
 	struct ct_unseen unlearned = { .refuses_new = true };
-	int err = ct_model_apply(model, data->table, predicted, &unlearned, &cause);
+	int err = ct_model_apply(request->model, data->table, predicted, &unlearned, &cause);
 
 	if (err)
-		err = fail(error, err, "%s: %s", data->name, cause.message);
+		err = fail(request->error, err, "%s: %s", data->name, cause.message);
 	else if (unlearned.cells)
-		note(error,
+		note(request->error,
 		     "%s: taking '%s' in column '%s' as missing, since no training row with it had "
 		     "a target; such cells: %zu",
 		     data->name, unlearned.level, unlearned.column, unlearned.cells);
-	if (!err && !isnan(coverage))
-		err = find_ranges(model, coverage, predicted, rows, low, high, error);
+	if (!err && !isnan(request->coverage))
+		err = find_ranges(request, predicted, rows, low, high);
 	if (!err)
-		err = table_file_print(data->file, stdout, format, &columns[first],
+		err = table_file_print(data->file, stdout, request->format, &columns[first],
 				       COUNT_OF(columns) - first);
 	free(predicted);
 	return err;
 }
 
-struct predict_request {
-	const char *model, *feature_model;
-	const char *data, *select; /* One of the two. */
-	struct dataset_rules rules;
-	double coverage;
-	enum format format;
-};
-
-static int predict_table(const struct predict_request *request, const struct ct_model *model,
-			 const struct feature_model *features, struct error *error)
+static int predict_table(const struct predict_request *request)
 {
-	struct dataset_rules rules = request->rules;
 	struct dataset data;
-	int err;
+	int err = training_read_other(request->data, request->features, &request->rules, &data,
+				      request->error);
 
-	rules.model = model;
-	err = training_read_other(request->data, features, &rules, &data, error);
 	if (!err)
-		err = predict(model, &data, request->coverage, request->format, error);
+		err = predict(request, &data);
 	dataset_release(&data);
 	return err;
 }
 
-static int predict_selection(const struct predict_request *request, const struct ct_model *model,
-			     const struct feature_model *features, struct error *error)
+static int predict_selection(const struct predict_request *request)
 {
-	struct selection selection = { features, model, .coverage = request->coverage };
-	const int err = selection_predict(&selection, "--select", request->select, error);
+	struct selection selection = { request->features, request->model,
+				       .coverage = request->coverage };
+	const int err = selection_predict(&selection, "--select", request->select, request->error);
 
 	if (!err)
 		(request->format == FORMAT_JSON ? selection_print_json
@@ -93,10 +92,8 @@ static int predict_selection(const struct predict_request *request, const struct
 	return err;
 }
 
-static int predict_rows(const struct predict_request *request, struct error *error)
+static int predict_rows(struct predict_request *request, const char *path, struct error *error)
 {
-	struct feature_model *features = NULL;
-	struct ct_model *model = NULL;
 	int err;
 
 	if (request->data && request->format == FORMAT_TEXT)
@@ -106,14 +103,14 @@ static int predict_rows(const struct predict_request *request, struct error *err
 	if (request->select && !request->feature_model)
 		return fail(error, -EINVAL,
 			    "--select names features; say whose with --feature-model");
-	err = model_file_read(request->model, &model, error);
+	err = model_file_read(path, &request->model, error);
+	request->rules.model = request->model;
 	if (!err && request->feature_model)
-		err = feature_model_read(request->feature_model, &features, error);
+		err = feature_model_read(request->feature_model, &request->features, error);
 	if (!err)
-		err = request->data ? predict_table(request, model, features, error)
-				    : predict_selection(request, model, features, error);
-	feature_model_free(features);
-	ct_model_free(model);
+		err = request->data ? predict_table(request) : predict_selection(request);
+	feature_model_free(request->features);
+	ct_model_free(request->model);
 	return err;
 }
 
@@ -143,9 +140,9 @@ int cmd_predict(int argc, char **argv, struct error *error)
 	struct arrival_request mix = { .limit = NAN };
 	struct mix_model_source source = { 0 };
 	struct option_list aggressors = { 0 };
-	struct predict_request request = { .coverage = NAN };
+	struct predict_request request = { .coverage = NAN, .error = error };
 	bool format_given = false;
-	const struct option_spec options[] = {
+	const struct option_spec options[OPTIONS_MAX] = {
 		{ "coverage", 0, "SHARE", "Add `low` and `high`, which hold this share of new rows",
 		  .fraction = &request.coverage },
 		OPTION_FEATURE_MODEL(&request.feature_model),
@@ -164,7 +161,6 @@ int cmd_predict(int argc, char **argv, struct error *error)
 		{ "format", 0, "text|csv|json",
 		  "How to print the result (default: csv for DATA, else text)",
 		  .given = &format_given, .format = &request.format },
-		{ 0 },
 	};
 	const struct usage usage = {
 		.synopsis = "MODEL DATA [OPTION]...\n"
@@ -177,20 +173,18 @@ int cmd_predict(int argc, char **argv, struct error *error)
 		.example = "cotenant predict model.json features.csv --coverage 90%\n"
 			   "cotenant predict model.json --feature-model app.uvl --select wal\n"
 			   "cotenant predict model.json --victim web --aggressor db,batch,batch",
-		.options = options,
-		.min_operands = 1,
-		.max_operands = 2,
+		.operands = { .min = 1, .max = 2 },
 	};
-	const struct arguments arguments = options_parse(&usage, argc, argv);
+	const struct arguments arguments = options_parse(&usage, options, argc, argv);
 
-	request.model = arguments.operands[0];
+	source.model = arguments.operands[0];
 	request.data = arguments.operand_count == 2 ? arguments.operands[1] : NULL;
 	if (request.data && !format_given)
 		request.format = FORMAT_CSV;
 	request.rules.mix_host_types = source.mix_host_types;
 	if (!request.data != !request.select && !mix.victim && !aggressors.count &&
 	    !source.profiles && !source.store && isnan(mix.limit))
-		return predict_rows(&request, error);
+		return predict_rows(&request, source.model, error);
 	if (request.data || request.select || request.feature_model || !mix.victim ||
 	    !aggressors.count)
 		return fail(error, -EINVAL,
@@ -202,7 +196,6 @@ int cmd_predict(int argc, char **argv, struct error *error)
 			    "rows like its training rows");
 	if (source.profiles && source.store)
 		return fail(error, -EINVAL, "give either --profiles or --store");
-	source.model = request.model;
 	mix.aggressors = aggressors.items;
 	mix.aggressor_count = aggressors.count;
 	return predict_arrival(&source, &mix, request.format, error);

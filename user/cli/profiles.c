@@ -1,10 +1,7 @@
 #include <string.h>
 
-#include "user/base/output.h"
 #include "user/cli/commands.h"
-#include "user/cli/condition_options.h"
 #include "user/cli/menu.h"
-#include "user/cli/options.h"
 #include "user/contention/profiles/exchange.h"
 #include "user/contention/profiles/store_merge.h"
 #include "user/views/text/profile_list.h"
@@ -28,64 +25,7 @@ static int choose(struct profiles_request *request, struct error *error)
 				  &request->only, error);
 }
 
-static int do_list(struct profiles_request *request, struct error *error)
-{
-	const int err = choose(request, error);
-
-	if (!err)
-		profile_list_print(&request->set, request->format);
-	return err;
-}
-
-static int do_show(struct profiles_request *request, struct error *error)
-{
-	struct profile_set *const set = &request->set;
-	int err;
-
-	for (char **name = request->names; name < request->names + request->name_count; name++)
-		*name = (char *)tenant_map_serving(&set->map, *name, profile_set_has(set, *name));
-	err = choose(request, error);
-	if (!err)
-		profile_list_print_probes(set, request->format);
-	return err;
-}
-
-static int do_remove(struct profiles_request *request, struct error *error)
-{
-	int err = choose(request, error);
-
-	if (err)
-		return err;
-	err = store_begin(request->store, DATABASE_WRITE, error);
-	for (size_t i = 0; !err && i < request->set.profile_count; i++)
-		err = store_remove(request->store, request->set.profiles[i], error);
-	return store_end(request->store, err, error);
-}
-
-static int do_export(struct profiles_request *request, struct error *error)
-{
-	const struct conditions *const only = &request->only;
-	struct output output;
-	int err = choose(request, error);
-
-	if (!err)
-		err = OUTPUT_CHECK(error, &request->output, store_path(request->store));
-	if (!err && (request->name_count || only->metric || only->host_type || only->sharing))
-		profile_set_prune(&request->set);
-	if (!err)
-		err = output_open(&request->output, &output, error);
-	return err ? err
-		   : output_close(&output, exchange_write(&request->set, output.stream, error),
-				  error);
-}
-
-static int do_merge(struct profiles_request *request, struct error *error)
-{
-	return store_merge(request->store, request->names, request->name_count, request->keep,
-			   request->force, error);
-}
-
-static int do_map(struct profiles_request *request, struct error *error)
+static int map_or_list(struct profiles_request *request, struct error *error)
 {
 	const struct tenant_map *const map = &request->set.map;
 	char *const *const names = request->names;
@@ -109,29 +49,31 @@ static int do_map(struct profiles_request *request, struct error *error)
 	return err;
 }
 
-static int do_unmap(struct profiles_request *request, struct error *error)
+/* Close the store after a failure too. */
+static int load_store(struct profiles_request *request, struct arguments arguments,
+		      struct error *error)
 {
-	int err = 0;
-
-	for (size_t i = 0; !err && i < request->name_count; i++)
-		err = store_unmap(request->store, request->names[i], error);
-	return err;
-}
-
-static int run(int (*action)(struct profiles_request *, struct error *),
-	       struct profiles_request *request, struct arguments arguments, struct error *error)
-{
-	const bool creates = action == do_merge;
-	int err = store_open(request->path, creates ? DATABASE_WRITE : DATABASE_READ,
-			     &request->store, error);
+	int err = store_open(request->path, DATABASE_READ, &request->store, error);
 
 	request->names = arguments.operands;
 	request->name_count = arguments.operand_count;
-	if (!err && !creates)
+	if (!err)
 		err = profile_set_load(&request->set, request->store, error);
 	profile_set_sort_by_name(&request->set);
-	if (!err)
-		err = action(request, error);
+	return err;
+}
+
+/* The same, keeping only the profiles that the request asks for. */
+static int load_chosen(struct profiles_request *request, struct arguments arguments,
+		       struct error *error)
+{
+	const int err = load_store(request, arguments, error);
+
+	return err ? err : choose(request, error);
+}
+
+static int close_store(struct profiles_request *request, int err)
+{
 	profile_set_release(&request->set);
 	store_close(request->store);
 	return err;
@@ -140,148 +82,168 @@ static int run(int (*action)(struct profiles_request *, struct error *),
 static int profiles_list(int argc, char **argv, struct error *error)
 {
 	struct profiles_request request = { 0 };
-	const struct option_spec options[] = {
+	const struct option_spec options[OPTIONS_MAX] = {
 		OPTION_STORE(&request.path),
 		CONDITION_OPTIONS(request.only),
 		OPTION_FORMAT("text|csv|json", &request.format),
-		{ 0 },
 	};
 	const struct usage usage = {
 		.synopsis = "[GLOB]... [OPTION]...",
 		.about = "List the profiles, or those with such names, one a line.",
 		.example = "cotenant profiles list 'web*'",
-		.options = options,
-		.max_operands = SIZE_MAX,
+		.operands.max = SIZE_MAX,
 	};
+	const int err = load_chosen(&request, options_parse(&usage, options, argc, argv), error);
 
-	return run(do_list, &request, options_parse(&usage, argc, argv), error);
+	if (!err)
+		profile_list_print(&request.set, request.format);
+	return close_store(&request, err);
 }
 
 static int profiles_show(int argc, char **argv, struct error *error)
 {
 	struct profiles_request request = { 0 };
-	const struct option_spec options[] = {
+	const struct option_spec options[OPTIONS_MAX] = {
 		OPTION_STORE(&request.path),
 		CONDITION_OPTIONS(request.only),
 		OPTION_FORMAT("text|csv|json", &request.format),
-		{ 0 },
 	};
 	const struct usage usage = {
 		.synopsis = "GLOB... [OPTION]...",
 		.about = "Show whole profiles, or the one that serves a tenant of that name.",
 		.example = "cotenant profiles show gzip",
-		.options = options,
-		.min_operands = 1,
-		.max_operands = SIZE_MAX,
+		.operands = { .min = 1, .max = SIZE_MAX },
 	};
+	struct profile_set *const set = &request.set;
+	int err = load_store(&request, options_parse(&usage, options, argc, argv), error);
 
-	return run(do_show, &request, options_parse(&usage, argc, argv), error);
+	for (char **name = request.names; !err && name < request.names + request.name_count; name++)
+		*name = (char *)tenant_map_serving(&set->map, *name, profile_set_has(set, *name));
+	if (!err)
+		err = choose(&request, error);
+	if (!err)
+		profile_list_print_probes(set, request.format);
+	return close_store(&request, err);
 }
 
 static int profiles_remove(int argc, char **argv, struct error *error)
 {
 	struct profiles_request request = { 0 };
-	const struct option_spec options[] = {
+	const struct option_spec options[OPTIONS_MAX] = {
 		OPTION_STORE(&request.path),
 		CONDITION_OPTIONS(request.only),
-		{ 0 },
 	};
 	const struct usage usage = {
 		.synopsis = "GLOB... [OPTION]...",
 		.about = "Delete the profiles with such names, and their pairs.",
 		.example = "cotenant profiles remove gzip --sharing core",
-		.options = options,
-		.min_operands = 1,
-		.max_operands = SIZE_MAX,
+		.operands = { .min = 1, .max = SIZE_MAX },
 	};
+	int err = load_chosen(&request, options_parse(&usage, options, argc, argv), error);
 
-	return run(do_remove, &request, options_parse(&usage, argc, argv), error);
+	if (err)
+		return close_store(&request, err);
+	err = store_begin(request.store, DATABASE_WRITE, error);
+	for (size_t i = 0; !err && i < request.set.profile_count; i++)
+		err = store_remove(request.store, request.set.profiles[i], error);
+	return close_store(&request, store_end(request.store, err, error));
 }
 
 static int profiles_export(int argc, char **argv, struct error *error)
 {
-	struct profiles_request request = { .output.owner_only =
-						    true }; /* It holds command lines. */
-	const struct option_spec options[] = {
+	/* An export holds command lines. */
+	struct profiles_request request = { .output.owner_only = true };
+	const struct option_spec options[OPTIONS_MAX] = {
 		OPTION_STORE(&request.path),
 		CONDITION_OPTIONS(request.only),
 		OPTION_OUTPUT(&request.output),
 		OPTION_FORMAT("json", &request.format),
-		{ 0 },
 	};
 	const struct usage usage = {
 		.synopsis = "[GLOB]... [OPTION]...",
 		.about = "Write profiles, pairs and the map as JSON, for `profiles merge`.\n"
 			 "`cotenant features --table profiles` writes CSV.",
 		.example = "cotenant profiles export -o profiles.json",
-		.options = options,
-		.max_operands = SIZE_MAX,
+		.operands.max = SIZE_MAX,
 	};
+	const struct conditions *const only = &request.only;
+	struct output output;
+	int err = load_chosen(&request, options_parse(&usage, options, argc, argv), error);
 
-	return run(do_export, &request, options_parse(&usage, argc, argv), error);
+	if (!err)
+		err = OUTPUT_CHECK(error, &request.output, store_path(request.store));
+	if (!err && (request.name_count || only->metric || only->host_type || only->sharing))
+		profile_set_prune(&request.set);
+	if (!err)
+		err = output_open(&request.output, &output, error);
+	if (!err)
+		err = output_close(&output, exchange_write(&request.set, output.stream, error),
+				   error);
+	return close_store(&request, err);
 }
 
 static int profiles_merge(int argc, char **argv, struct error *error)
 {
 	struct profiles_request request = { .keep = KEEP_UNDECIDED };
-	const struct option_spec options[] = {
+	const struct option_spec options[OPTIONS_MAX] = {
 		OPTION_STORE(&request.path),
 		{ "prefer", 0, KEEP_CHOICES,
 		  "Which stays of two that conflict (default: merge nothing)",
 		  .choice = &request.keep },
 		{ "force", 0, NULL, "Drop the pairs of a profile that another program's replaces",
 		  .flag = &request.force },
-		{ 0 },
 	};
 	const struct usage usage = {
 		.synopsis = "FILE... [OPTION]...",
 		.about = "Take in exports, stores, or tables of profiles or pairs.\n"
 			 "A FILE of - is standard input.",
 		.example = "ssh host2 cotenant profiles export | cotenant profiles merge -",
-		.options = options,
-		.min_operands = 1,
-		.max_operands = SIZE_MAX,
+		.operands = { .min = 1, .max = SIZE_MAX },
 	};
+	const struct arguments files = options_parse(&usage, options, argc, argv);
+	int err = store_open(request.path, DATABASE_WRITE, &request.store, error);
 
-	return run(do_merge, &request, options_parse(&usage, argc, argv), error);
+	if (!err)
+		err = store_merge(request.store, files.operands, files.operand_count, request.keep,
+				  request.force, error);
+	return close_store(&request, err);
 }
 
 static int profiles_map(int argc, char **argv, struct error *error)
 {
 	struct profiles_request request = { 0 };
-	const struct option_spec options[] = {
+	const struct option_spec options[OPTIONS_MAX] = {
 		OPTION_STORE(&request.path),
 		OPTION_FORMAT("text|csv|json", &request.format),
-		{ 0 },
 	};
 	const struct usage usage = {
 		.synopsis = "[PATTERN NAME] [OPTION]...",
 		.about = "Let the profile NAME serve the tenants that match, or list the map.",
 		.example = "cotenant profiles map 'web-*' web",
-		.options = options,
-		.max_operands = 2,
+		.operands.max = 2,
 	};
+	const int err = load_store(&request, options_parse(&usage, options, argc, argv), error);
 
-	return run(do_map, &request, options_parse(&usage, argc, argv), error);
+	return close_store(&request, err ? err : map_or_list(&request, error));
 }
 
 static int profiles_unmap(int argc, char **argv, struct error *error)
 {
 	struct profiles_request request = { 0 };
-	const struct option_spec options[] = {
+	const struct option_spec options[OPTIONS_MAX] = {
 		OPTION_STORE(&request.path),
-		{ 0 },
 	};
 	const struct usage usage = {
 		.synopsis = "PATTERN... [OPTION]...",
 		.about = "Take patterns out of the map.",
 		.example = "cotenant profiles unmap 'web-*'",
-		.options = options,
-		.min_operands = 1,
-		.max_operands = SIZE_MAX,
+		.operands = { .min = 1, .max = SIZE_MAX },
 	};
+	int err = load_store(&request, options_parse(&usage, options, argc, argv), error);
 
-	return run(do_unmap, &request, options_parse(&usage, argc, argv), error);
+	for (size_t i = 0; !err && i < request.name_count; i++)
+		err = store_unmap(request.store, request.names[i], error);
+	return close_store(&request, err);
 }
 
 int cmd_profiles(int argc, char **argv, struct error *error)

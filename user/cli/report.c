@@ -1,7 +1,6 @@
 #include <fnmatch.h>
 #include <string.h>
 
-#include "user/base/output.h"
 #include "user/cli/baseline_options.h"
 #include "user/cli/commands.h"
 #include "user/cli/progress.h"
@@ -97,13 +96,12 @@ static int check_flags(const struct report_flags *flags, const char *first, cons
 int cmd_report(int argc, char **argv, struct error *error)
 {
 	struct report_flags flags = { 0 };
-	const struct option_spec options[] = {
+	const struct option_spec options[OPTIONS_MAX] = {
 		{ "output", 'o', "FILE", "The page to write", .required = true, .is_output = true,
 		  .text = &flags.output.path },
 		OPTION_FORCE_OUTPUT(&flags.output),
 		TRACE_OPTIONS(flags.reading),
 		BASELINE_OPTIONS(flags.baseline),
-		{ 0 },
 	};
 	const struct usage usage = {
 		.synopsis = "TRACE -o FILE.html [OPTION]...\n"
@@ -113,11 +111,9 @@ int cmd_report(int argc, char **argv, struct error *error)
 			 "errors for each workload, and the inputs that matter.",
 		.example = "cotenant report host.trace --from -1h -o incident.html\n"
 			   "cotenant report model.json unseen.csv -o model.html",
-		.options = options,
-		.min_operands = 1,
-		.max_operands = 2,
+		.operands = { .min = 1, .max = 2 },
 	};
-	const struct arguments arguments = options_parse(&usage, argc, argv);
+	const struct arguments arguments = options_parse(&usage, options, argc, argv);
 	const char *const first = arguments.operands[0];
 	const char *const data = arguments.operand_count == 2 ? arguments.operands[1] : NULL;
 	const int err = check_flags(&flags, first, data, error);

@@ -4,7 +4,6 @@
 #include <strings.h>
 
 #include "user/cli/commands.h"
-#include "user/cli/options.h"
 #include "user/contention/experiment/stress.h"
 #include "user/views/text/experiment_result.h"
 
@@ -26,26 +25,12 @@ static int parse_size(const char *text, uint64_t *bytes, struct error *error)
 	return 0;
 }
 
-static int stress(const struct stress_request *request, enum format format, struct error *error)
-{
-	struct topology topology;
-	struct stress_result result;
-	int err = topology_load(&topology, error);
-
-	if (!err)
-		err = stress_run(&topology, request, &result, error);
-	if (!err)
-		print_stress(&result, topology.host_type, format);
-	topology_free(&topology);
-	return err;
-}
-
 int cmd_stress(int argc, char **argv, struct error *error)
 {
 	struct stress_request request = { 0 };
 	enum format format = FORMAT_TEXT;
 	const char *size = NULL;
-	const struct option_spec options[] = {
+	const struct option_spec options[OPTIONS_MAX] = {
 		{ "duration", 'd', "DURATION", "Stop after this long (default: at Ctrl-C)",
 		  .duration_ns = &request.duration_ns },
 		{ "threads", 0, "N", "Pinned threads (default: 1, or one for each of --cpus)",
@@ -54,7 +39,6 @@ int cmd_stress(int argc, char **argv, struct error *error)
 		{ "size", 0, "SIZE",
 		  "Their whole working set, such as 8M (default: from the caches)", .text = &size },
 		OPTION_FORMAT("text|csv|json", &format),
-		{ 0 },
 	};
 	const struct usage usage = {
 		.synopsis = "STRESSOR [OPTION]...",
@@ -62,14 +46,21 @@ int cmd_stress(int argc, char **argv, struct error *error)
 			 "STRESSOR is csr, crr, csw, crw, msr, mrr, msw or mrw: its letters say\n"
 			 "cache or memory, sequential or random, read or write.",
 		.example = "cotenant stress mrw -d 10s\ncotenant stress csr --cpus 0-1 --size 4M",
-		.options = options,
-		.min_operands = 1,
-		.max_operands = 1,
+		.operands = { .min = 1, .max = 1 },
 	};
-	const struct arguments arguments = options_parse(&usage, argc, argv);
+	const struct arguments arguments = options_parse(&usage, options, argc, argv);
+	struct topology topology = { 0 };
+	struct stress_result result;
 	int err = stressor_parse(arguments.operands[0], &request.stressor, error);
 
 	if (!err && size)
 		err = parse_size(size, &request.size_bytes, error);
-	return err ? err : stress(&request, format, error);
+	if (!err)
+		err = topology_load(&topology, error);
+	if (!err)
+		err = stress_run(&topology, &request, &result, error);
+	if (!err)
+		print_stress(&result, topology.host_type, format);
+	topology_free(&topology);
+	return err;
 }

@@ -4,9 +4,9 @@
 #include <unistd.h>
 
 #include "user/base/clock.h"
+#include "user/cli/baseline_options.h"
 #include "user/cli/commands.h"
 #include "user/cli/live_options.h"
-#include "user/cli/model_options.h"
 #include "user/cli/trace_options.h"
 
 struct top_flags {
@@ -85,7 +85,7 @@ int cmd_top(int argc, char **argv, struct error *error)
 				   .duration_ns = INT64_MAX,
 				   .view.read_time = trace_options_time };
 	const char *sort = NULL;
-	const struct option_spec options[] = {
+	const struct option_spec options[OPTIONS_MAX] = {
 		{ "sort", 's', "COLUMN",
 		  "By this heading (default: DEGR, or without counters WAIT)", .text = &sort },
 		TRACE_OPTIONS(flags.selection),
@@ -101,17 +101,15 @@ int cmd_top(int argc, char **argv, struct error *error)
 		{ "format", 0, "text|csv|json",
 		  "Print lines (default: the screen, or text in a pipe)", .given = &flags.plain,
 		  .format = &flags.format },
-		{ 0 },
 	};
 	const struct usage usage = {
 		.synopsis = "[TRACE] [OPTION]...",
 		.about = "Show who is slowed down, by how much and by whom: live, or in a trace.\n"
 			 "Press ? for the keys.",
 		.example = "sudo cotenant top\ncotenant top host.trace --from -5m",
-		.options = options,
-		.max_operands = 1,
+		.operands.max = 1,
 	};
-	const struct arguments arguments = options_parse(&usage, argc, argv);
+	const struct arguments arguments = options_parse(&usage, options, argc, argv);
 	const int err =
 		live_options_check(&flags.live, &flags.selection, !arguments.operand_count, error);
 

@@ -1,7 +1,6 @@
 /* The options of every command that reads a trace. */
 #pragma once
 
-#include "user/base/error.h"
 #include "user/cli/options.h"
 #include "user/trace/trace.h"
 

@@ -76,7 +76,7 @@ int cmd_train(int argc, char **argv, struct error *error)
 	const char *learner = NULL, *settings[OPTION_REPEATS_MAX + 1] = { 0 };
 	struct ct_model *old = NULL;
 	bool if_better = false;
-	const struct option_spec options[] = {
+	const struct option_spec options[OPTIONS_MAX] = {
 		{ "output", 'o', "MODEL", "The file to write", .required = true, .is_output = true,
 		  .text = &output.path },
 		OPTION_FORCE_OUTPUT(&output),
@@ -85,7 +85,6 @@ int cmd_train(int argc, char **argv, struct error *error)
 		{ "if-better", 0, NULL, "Replace MODEL only with a better one, or else exit with 1",
 		  .flag = &if_better },
 		TRAINING_OPTIONS(training, given, ignored),
-		{ 0 },
 	};
 	const struct usage usage = {
 		.synopsis = "DATA -o MODEL [OPTION]...",
@@ -97,11 +96,9 @@ int cmd_train(int argc, char **argv, struct error *error)
 			"cotenant train features.csv -o model.json\n"
 			"cotenant train cpu.arff -o model.json --learner bagging --set trees=50\n"
 			"cotenant train runs.csv -o model.json --feature-model app.uvl",
-		.options = options,
-		.min_operands = 1,
-		.max_operands = 1,
+		.operands = { .min = 1, .max = 1 },
 	};
-	const struct arguments arguments = options_parse(&usage, argc, argv);
+	const struct arguments arguments = options_parse(&usage, options, argc, argv);
 	int err;
 
 	memcpy(settings, given.items, sizeof(given.items));

@@ -3,8 +3,7 @@
 #include <math.h>
 
 /* The sum of eighth powers is ruled by the worst few. */
-static inline double degradation_energy(const struct placement_search_goal *goal,
-					double degradation)
+static inline double degradation_energy(const struct search_goal *goal, double degradation)
 {
 	const double square = degradation * degradation, fourth = square * square;
 
@@ -20,8 +19,7 @@ static double load_energy(const struct host *host, double vcpus, double memory_g
 	return load > TIE ? sqrt(load) : 0;
 }
 
-double goal_energy(const struct placement_search_goal *goal, const struct draft *draft,
-		   uint32_t host)
+double goal_energy(const struct search_goal *goal, const struct draft *draft, uint32_t host)
 {
 	const struct occupancy *const occupancy = &draft->hosts[host];
 	double energy = 0;
@@ -34,16 +32,16 @@ double goal_energy(const struct placement_search_goal *goal, const struct draft 
 	return energy;
 }
 
-static inline bool too_slow(const struct placement_search_goal *goal,
-			    const struct workload *workload, double degradation)
+static inline bool too_slow(const struct search_goal *goal, const struct workload *workload,
+			    double degradation)
 {
 	return exceeds(degradation, workload->max_degradation) ||
 	       exceeds(degradation, goal->ceiling);
 }
 
 /* Checks the limits on degradation, and gives the energy that the position adds. */
-static enum obstacle price(const struct placement_search_goal *goal, struct draft *draft,
-			   uint32_t index, struct position position, double *energy)
+static enum obstacle price(const struct search_goal *goal, struct draft *draft, uint32_t index,
+			   struct position position, double *energy)
 {
 	const struct workload *const workloads = draft->fleet->workloads;
 	const struct mix_model *const mix_model = host_models_model(draft->models, position.host);
@@ -89,7 +87,7 @@ static bool is_better(const struct candidate *candidate, const struct candidate 
 	return best->moves && !candidate->moves;
 }
 
-enum obstacle candidate_try_host(const struct placement_search_goal *goal, struct draft *draft,
+enum obstacle candidate_try_host(const struct search_goal *goal, struct draft *draft,
 				 uint32_t workload, uint32_t host_index, unsigned min_width,
 				 struct candidate *best)
 {

@@ -116,8 +116,8 @@ static int compare_difficulty(const void *left, const void *right)
 
 /* Goes round the hosts from the first one given. Only so many of those in use are weighed; an empty
  * one costs next to nothing. */
-static bool place_on_best(struct draft *draft, const struct placement_search_goal *goal,
-			  uint32_t workload, size_t first, size_t tries)
+static bool place_on_best(struct draft *draft, const struct search_goal *goal, uint32_t workload,
+			  size_t first, size_t tries)
 {
 	const size_t count = draft->fleet->host_count;
 	struct candidate best = { .position = NO_POSITION };
@@ -137,14 +137,12 @@ static bool place_on_best(struct draft *draft, const struct placement_search_goa
 	return best.position.host != NO_HOST;
 }
 
-bool place_anywhere(struct draft *draft, const struct placement_search_goal *goal,
-		    uint32_t workload)
+bool place_anywhere(struct draft *draft, const struct search_goal *goal, uint32_t workload)
 {
 	return place_on_best(draft, goal, workload, 0, SIZE_MAX);
 }
 
-static void place_at_home(struct draft *draft, const struct placement_search_goal *goal,
-			  uint32_t workload)
+static void place_at_home(struct draft *draft, const struct search_goal *goal, uint32_t workload)
 {
 	const uint32_t home = draft->fleet->workloads[workload].home;
 	struct candidate candidate = { .position = NO_POSITION };
@@ -154,7 +152,7 @@ static void place_at_home(struct draft *draft, const struct placement_search_goa
 	draft_add(draft, workload, candidate.position);
 }
 
-void start_greedily(struct draft *draft, const struct placement_search_goal *goal, bool keep_homes,
+void start_greedily(struct draft *draft, const struct search_goal *goal, bool keep_homes,
 		    struct ct_random *random)
 {
 	const struct fleet *const fleet = draft->fleet;

@@ -9,9 +9,8 @@ void start_as_reference(struct draft *draft, enum reference reference);
 
 /* Places the largest workloads first, each where it costs least, and within all constraints. With
  * keep_homes, all that can stay on their present host do. */
-void start_greedily(struct draft *draft, const struct placement_search_goal *goal, bool keep_homes,
+void start_greedily(struct draft *draft, const struct search_goal *goal, bool keep_homes,
 		    struct ct_random *random);
 
 /* Places a workload on the best host of all, if there is any. */
-bool place_anywhere(struct draft *draft, const struct placement_search_goal *goal,
-		    uint32_t workload);
+bool place_anywhere(struct draft *draft, const struct search_goal *goal, uint32_t workload);

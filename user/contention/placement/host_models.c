@@ -48,7 +48,7 @@ struct host_models {
 
 static void find_profiles(const struct fleet *fleet, struct host_model *model)
 {
-	model->conditions = *mix_model_conditions(model->mix_model);
+	model->conditions = model->mix_model->conditions;
 	model->profiles = xcalloc(fleet->workload_count, sizeof(*model->profiles));
 	for (size_t i = 0; i < fleet->workload_count; i++)
 		if (mix_model_find(model->mix_model, fleet->workloads[i].profile,
@@ -67,7 +67,7 @@ static int open_model(const struct fleet *fleet, const char *name, struct mix_mo
 	err = mix_model_open(&source, &model->mix_model, error);
 	if (err)
 		return err;
-	model->profile_count = mix_model_profile_count(model->mix_model);
+	model->profile_count = model->mix_model->set.profile_count;
 	while (model->memo_bits < MEMO_BITS_MAX &&
 	       (size_t)1 << model->memo_bits < model->profile_count * model->profile_count)
 		model->memo_bits++;
@@ -76,7 +76,7 @@ static int open_model(const struct fleet *fleet, const char *name, struct mix_mo
 	return 0;
 }
 
-static int check_metrics(const struct host_models *models, struct error *error)
+static int check_metrics(const struct host_models *models)
 {
 	const char *known = NULL, *known_path = NULL;
 
@@ -84,7 +84,7 @@ static int check_metrics(const struct host_models *models, struct error *error)
 		const char *const metric = models->models[i].conditions.metric;
 
 		if (condition_differs(known, metric))
-			return fail(error, -EINVAL,
+			return fail(models->error, -EINVAL,
 				    "%s has the metric '%s', but %s has '%s'; use models of one "
 				    "metric",
 				    known_path, known, models->models[i].path, metric);
@@ -118,8 +118,7 @@ static enum suit suit_of(const struct host_model *model, const char *type, bool 
 	return mix_host_types ? SUITS_IF_MIXED : SUITS_NOT;
 }
 
-static int choose_model(struct host_models *models, size_t index, bool mix_host_types,
-			struct error *error)
+static int choose_model(struct host_models *models, size_t index, bool mix_host_types)
 {
 	const struct host *const host = &models->fleet->hosts[index];
 	struct host_model *best = models->models, *tied = NULL;
@@ -137,13 +136,13 @@ static int choose_model(struct host_models *models, size_t index, bool mix_host_
 		}
 	}
 	if (best_suit == SUITS_NOT)
-		return fail(error, -EINVAL,
+		return fail(models->error, -EINVAL,
 			    "%s:%zu: no model is for the host type '%s' of '%s' (%s is for '%s'); "
 			    "train one there, or assign one as TYPE=MODEL",
 			    models->fleet->host_source, host->line, host->type, host->name,
 			    best->path, best->type ? best->type : best->conditions.host_type);
 	if (tied)
-		return fail(error, -EINVAL,
+		return fail(models->error, -EINVAL,
 			    "%s:%zu: both %s and %s suit '%s'; give each host a type, and each "
 			    "type one model as TYPE=MODEL",
 			    models->fleet->host_source, host->line, best->path, tied->path,
@@ -153,7 +152,7 @@ static int choose_model(struct host_models *models, size_t index, bool mix_host_
 	return 0;
 }
 
-static int check_profiles(const struct host_models *models, struct error *error)
+static int check_profiles(const struct host_models *models)
 {
 	const struct fleet *const fleet = models->fleet;
 	const struct workload *restricted = NULL;
@@ -176,12 +175,13 @@ static int check_profiles(const struct host_models *models, struct error *error)
 		if (covered)
 			continue;
 		mix_model_find(models->of_host[0]->mix_model, workload->profile,
-			       &models->of_host[0]->conditions, &id, error); /* For its reason. */
-		return fail(error, -ENOENT, "%s:%zu: '%s' needs that profile",
+			       &models->of_host[0]->conditions, &id,
+			       models->error); /* For its reason. */
+		return fail(models->error, -ENOENT, "%s:%zu: '%s' needs that profile",
 			    fleet->workload_source, workload->line, workload->name);
 	}
 	if (restricted)
-		note_warning(error,
+		note_warning(models->error,
 			     "a workload keeps off the host types that it has no profile for, as "
 			     "'%s' does those of %s",
 			     restricted->name, lacking);
@@ -210,10 +210,10 @@ int host_models_open(const struct fleet *fleet, char *const *names, size_t count
 	for (size_t i = 0; !err && i < count; i++)
 		err = open_model(fleet, names[i], *source, &models->models[i], error);
 	if (!err)
-		err = check_metrics(models, error);
+		err = check_metrics(models);
 	for (size_t host = 0; !err && host < fleet->host_count; host++)
-		err = choose_model(models, host, source->mix_host_types, error);
-	return err ? err : check_profiles(models, error);
+		err = choose_model(models, host, source->mix_host_types);
+	return err ? err : check_profiles(models);
 }
 
 void host_models_close(struct host_models *models)
@@ -307,7 +307,7 @@ int host_models_predict(const struct host_models *models, uint32_t workload,
 	const struct host_model *const model = models->of_host[assignment->position.host];
 	const size_t own = model->profiles[workload];
 	size_t *const others = xcalloc(count, sizeof(*others));
-	bool outside = count > mix_model_largest_mix(model->mix_model) ||
+	bool outside = count > model->mix_model->mixing.largest ||
 		       (count && mix_model_outside(model->mix_model, own, ROLE_VICTIM, NULL));
 	int err;
 

@@ -5,8 +5,159 @@
 
 #include "user/base/memory.h"
 #include "user/contention/placement/first_plan.h"
-#include "user/contention/placement/refusal.h"
 #include "user/contention/placement/search.h"
+
+static void describe(FILE *stream, const struct fleet *fleet, const struct workload *workload,
+		     const struct search_goal *goal, enum obstacle obstacle,
+		     const struct error *error)
+{
+	switch (obstacle) {
+	case OBSTACLE_FIXED:
+		fputs("it is not movable", stream);
+		break;
+	case OBSTACLE_PROFILE:
+		fprintf(stream, "its profile '%s' is missing for the host type", workload->profile);
+		break;
+	case OBSTACLE_VCPUS:
+		fprintf(stream, "its %g vcpus do not fit", workload->vcpus);
+		break;
+	case OBSTACLE_MEMORY:
+		fprintf(stream, "its %g GiB of memory do not fit", workload->memory_gib);
+		break;
+	case OBSTACLE_GROUP:
+		fprintf(stream, "its anti-affinity group '%s' has a member already",
+			fleet->groups[workload->group]);
+		break;
+	case OBSTACLE_OWN_LIMIT:
+		fprintf(stream, "it would pass its max_degradation of %g%%",
+			100 * workload->max_degradation);
+		break;
+	case OBSTACLE_OTHERS_LIMIT:
+		fputs("it would push a neighbour past its max_degradation", stream);
+		break;
+	default:
+		fprintf(stream, "it would fit, but %s %ju allows no further move",
+			setting_name(error, SETTING_MAX_MOVES), (uintmax_t)goal->max_moves);
+	}
+}
+
+static int refuse_workload(struct draft *draft, const struct search_goal *goal, uint32_t index,
+			   const char *verdict, struct error *error)
+{
+	const struct fleet *const fleet = draft->fleet;
+	const struct workload *const workload = &fleet->workloads[index];
+	size_t counts[OBSTACLE_COUNT] = { 0 }, size;
+	const char *examples[OBSTACLE_COUNT] = { 0 };
+	char *reasons;
+	FILE *const stream = xmemstream(&reasons, &size);
+
+	for (uint32_t host = 0; host < fleet->host_count; host++) {
+		struct candidate candidate = { .position = NO_POSITION };
+		const enum obstacle obstacle =
+			candidate_try_host(goal, draft, index, host, 1, &candidate);
+
+		counts[obstacle]++;
+		examples[obstacle] = fleet->hosts[host].name;
+	}
+	for (enum obstacle obstacle = OBSTACLE_COUNT - 1; obstacle > OBSTACLE_NONE; obstacle--) {
+		if (!counts[obstacle])
+			continue;
+		if (counts[obstacle] == 1)
+			fprintf(stream, "for '%s', ", examples[obstacle]);
+		else
+			fprintf(stream, "for %zu hosts, ", counts[obstacle]);
+		describe(stream, fleet, workload, goal, obstacle, error);
+		fputs("; ", stream);
+	}
+	fclose(stream);
+	error_add(error, "%s:%zu: %s '%s': %srelax that, or add a host", fleet->workload_source,
+		  workload->line, verdict, workload->name, reasons);
+	free(reasons);
+	return -ENOSPC;
+}
+
+static int check_totals(const struct fleet *fleet, struct error *error)
+{
+	double vcpus = 0, memory_gib = 0, vcpus_offered = 0, memory_offered_gib = 0;
+
+	for (size_t i = 0; i < fleet->workload_count; i++) {
+		vcpus += fleet->workloads[i].vcpus;
+		memory_gib += fleet->workloads[i].memory_gib;
+	}
+	for (size_t i = 0; i < fleet->host_count; i++) {
+		vcpus_offered += fleet->hosts[i].cpus * fleet->hosts[i].overcommit;
+		memory_offered_gib += fleet->hosts[i].memory_gib;
+	}
+	if (exceeds(vcpus, vcpus_offered))
+		return fail(error, -ENOSPC,
+			    "the workloads need %g vcpus, but the hosts' capacity is %g; add "
+			    "CPUs, or raise the overcommit",
+			    vcpus, vcpus_offered);
+	if (exceeds(memory_gib, memory_offered_gib))
+		return fail(error, -ENOSPC,
+			    "the workloads need %g GiB of memory, but the hosts' capacity is %g; "
+			    "add a host",
+			    memory_gib, memory_offered_gib);
+	return 0;
+}
+
+static int check_groups(const struct fleet *fleet, struct error *error)
+{
+	size_t *const sizes = xcalloc(fleet->group_count, sizeof(*sizes));
+	int err = 0;
+
+	for (size_t i = 0; i < fleet->workload_count; i++)
+		if (fleet->workloads[i].group != NO_GROUP)
+			sizes[fleet->workloads[i].group]++;
+	for (size_t i = 0; !err && i < fleet->group_count; i++)
+		if (sizes[i] > fleet->host_count)
+			err = fail(error, -ENOSPC,
+				   "the anti-affinity group '%s' needs %zu hosts, but %s has %zu; "
+				   "split the group, or add hosts",
+				   fleet->groups[i], sizes[i], fleet->host_source,
+				   fleet->host_count);
+	free(sizes);
+	return err;
+}
+
+static bool fits_alone(struct draft *draft, uint32_t workload)
+{
+	for (uint32_t host = 0; host < draft->fleet->host_count; host++)
+		if (!draft_admits(draft, workload, host))
+			return true;
+	return false;
+}
+
+/* Fails if counting alone proves the request impossible. The draft is empty, and stays so. */
+static int refuse_the_impossible(struct draft *draft, struct error *error)
+{
+	const struct search_goal goal = { .ceiling = INFINITY, .max_moves = NO_MOVE_LIMIT };
+	int err;
+
+	for (uint32_t i = 0; i < draft->fleet->workload_count; i++)
+		if (!fits_alone(draft, i))
+			return refuse_workload(draft, &goal, i, "even an empty host cannot take",
+					       error);
+	err = check_totals(draft->fleet, error);
+	return err ? err : check_groups(draft->fleet, error);
+}
+
+/* Fails with what keeps the first workload without a position from each host. */
+static int refuse_the_unplaced(struct draft *draft, const struct place_request *request,
+			       struct error *error)
+{
+	const struct search_goal goal = { .ceiling = INFINITY, .max_moves = request->max_moves };
+	char *const verdict = xasprintf("at best %zu of %zu workloads found a place, and not",
+					draft->placed, draft->fleet->workload_count);
+	uint32_t workload = 0;
+	int err;
+
+	while (draft->positions[workload].host != NO_HOST)
+		workload++;
+	err = refuse_workload(draft, &goal, workload, verdict, error);
+	free(verdict);
+	return err;
+}
 
 /* Leaves the plan empty unless every workload has a position. */
 static int draft_to_plan(struct draft *draft, struct plan *plan, struct error *error)

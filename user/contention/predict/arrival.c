@@ -27,8 +27,7 @@ static int add_workload(const struct mix_model *model, struct arrival *arrival, 
 	err = mix_model_find(model, name, &arrival->conditions, &id, error);
 	if (!err)
 		*APPEND(arrival->workloads, arrival->count) =
-			(struct arrival_workload){ xstrdup(name), id,
-						   mix_model_profile(model, id)->name,
+			(struct arrival_workload){ xstrdup(name), id, model->set.profiles[id]->name,
 						   .before = NAN, .adds = NAN };
 	return err;
 }
@@ -88,7 +87,7 @@ static void add_reason(struct arrival *arrival, char *reason)
 static bool lies_outside(const struct mix_model *model, struct arrival *arrival, size_t id,
 			 enum mix_model_role role)
 {
-	const char *const name = mix_model_profile(model, id)->name;
+	const char *const name = model->set.profiles[id]->name;
 	struct mix_model_outlier outlier;
 
 	if (!mix_model_outside(model, id, role, &outlier))
@@ -105,7 +104,7 @@ static bool lies_outside(const struct mix_model *model, struct arrival *arrival,
 
 static void mark_extrapolated(const struct mix_model *model, struct arrival *arrival)
 {
-	const size_t largest = mix_model_largest_mix(model);
+	const size_t largest = model->mixing.largest;
 	const bool too_many = arrival->count - 1 > largest;
 
 	if (too_many)
@@ -128,7 +127,7 @@ int arrival_predict(const struct mix_model *model, const struct arrival_request 
 {
 	int err;
 
-	*out = (struct arrival){ .conditions = *mix_model_conditions(model),
+	*out = (struct arrival){ .conditions = model->conditions,
 				 .limit = request->limit,
 				 .passed = true };
 	err = add_workload(model, out, request->victim, error);

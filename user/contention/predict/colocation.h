@@ -2,7 +2,6 @@
  * docs/reference/experiments.md has the rules. */
 #pragma once
 
-#include "user/base/error.h"
 #include "user/contention/predict/features.h"
 #include "user/trace/trace.h"
 

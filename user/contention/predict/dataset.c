@@ -5,7 +5,7 @@
 
 #include "user/base/memory.h"
 #include "user/base/text.h"
-#include "user/contention/predict/training_range.h"
+#include "user/contention/predict/mixing.h"
 #include "user/contention/profiles/profile.h"
 #include "user/formats/spelling.h"
 

@@ -7,8 +7,6 @@
 
 #include "user/base/memory.h"
 #include "user/base/text.h"
-#include "user/contention/predict/training_range.h"
-#include "user/contention/profiles/profile_set.h"
 #include "user/formats/matrix.h"
 #include "user/formats/model_file.h"
 
@@ -23,28 +21,11 @@ static const char *const role_prefixes[] = {
 	[ROLE_AGGRESSOR] = INTENSITY_PREFIX,
 };
 
-struct input {
+struct mix_input {
 	const char *name;
 	enum mix_model_role role;
 	struct ct_range range;
 };
-
-struct mix_model {
-	struct ct_model *model;
-	char *model_path;
-	struct input *inputs;
-	size_t input_count;
-	struct mixing mixing;
-	struct conditions conditions;
-	bool mix_host_types;
-	struct profile_set set; /* An id is a position among its profiles. */
-	double *values;         /* input_count of them for each profile. */
-};
-
-static bool has_role(const char *name, enum mix_model_role role)
-{
-	return text_starts_any_case(name, role_prefixes[role]);
-}
 
 static int read_inputs(struct mix_model *mix_model, struct error *error)
 {
@@ -52,16 +33,18 @@ static int read_inputs(struct mix_model *mix_model, struct error *error)
 
 	for (size_t i = 0; i + 1 < ct_table_columns(columns); i++) {
 		const char *const name = ct_table_name(columns, i);
-		const enum mix_model_role role =
-			has_role(name, ROLE_VICTIM) ? ROLE_VICTIM : ROLE_AGGRESSOR;
+		const enum mix_model_role role = text_starts_any_case(name, SENSITIVITY_PREFIX)
+							 ? ROLE_VICTIM
+							 : ROLE_AGGRESSOR;
 
-		if (!has_role(name, role) || ct_table_kind(columns, i) != CT_KIND_NUMERIC)
+		if (!text_starts_any_case(name, role_prefixes[role]) ||
+		    ct_table_kind(columns, i) != CT_KIND_NUMERIC)
 			return fail(error, -EINVAL,
 				    "%s: its input '%s' is no sensitivity or intensity; train a "
 				    "model on the table that `cotenant features` prints",
 				    mix_model->model_path, name);
 		*APPEND(mix_model->inputs, mix_model->input_count) =
-			(struct input){ name, role, training_range_of(mix_model->model, name) };
+			(struct mix_input){ name, role, training_range_of(mix_model->model, name) };
 	}
 	return 0;
 }
@@ -99,13 +82,13 @@ static double probe_value(const struct profile *profile, const char *name)
 
 static void gather_values(struct mix_model *mix_model)
 {
-	const size_t count = mix_model_profile_count(mix_model), width = mix_model->input_count;
+	const size_t count = mix_model->set.profile_count, width = mix_model->input_count;
 
 	mix_model->values = xcalloc(count * width, sizeof(*mix_model->values));
 	for (size_t id = 0; id < count; id++)
 		for (size_t i = 0; i < width; i++)
-			mix_model->values[id * width + i] = probe_value(
-				mix_model_profile(mix_model, id), mix_model->inputs[i].name);
+			mix_model->values[id * width + i] =
+				probe_value(mix_model->set.profiles[id], mix_model->inputs[i].name);
 }
 
 int mix_model_open(const struct mix_model_source *source, struct mix_model **out,
@@ -143,26 +126,6 @@ void mix_model_close(struct mix_model *mix_model)
 	free(mix_model);
 }
 
-const struct conditions *mix_model_conditions(const struct mix_model *mix_model)
-{
-	return &mix_model->conditions;
-}
-
-const struct tenant_map *mix_model_map(const struct mix_model *mix_model)
-{
-	return &mix_model->set.map;
-}
-
-size_t mix_model_profile_count(const struct mix_model *mix_model)
-{
-	return mix_model->set.profile_count;
-}
-
-const struct profile *mix_model_profile(const struct mix_model *mix_model, size_t id)
-{
-	return mix_model->set.profiles[id];
-}
-
 int mix_model_find(const struct mix_model *mix_model, const char *name,
 		   struct conditions *conditions, size_t *id, struct error *error)
 {
@@ -193,7 +156,7 @@ static int check_role(const struct mix_model *mix_model, size_t id, enum mix_mod
 	return fail(error, -ENOENT,
 		    "%s: '%s' has none of the %s* values that %s needs, such as '%s'; profile it "
 		    "with the stressors that the model was trained on",
-		    mix_model->set.profile_source, mix_model_profile(mix_model, id)->name,
+		    mix_model->set.profile_source, mix_model->set.profiles[id]->name,
 		    role_prefixes[role], mix_model->model_path, missing);
 }
 
@@ -269,7 +232,7 @@ bool mix_model_outside(const struct mix_model *mix_model, size_t id, enum mix_mo
 	double furthest = RANGE_MARGIN;
 
 	for (size_t i = 0; i < mix_model->input_count; i++) {
-		const struct input *const input = &mix_model->inputs[i];
+		const struct mix_input *const input = &mix_model->inputs[i];
 		const double value = values_of(mix_model, id)[i];
 		const double low = input->range.low, high = input->range.high;
 		const double past =
@@ -282,9 +245,4 @@ bool mix_model_outside(const struct mix_model *mix_model, size_t id, enum mix_mo
 			*outlier = (struct mix_model_outlier){ input->name, value, low, high };
 	}
 	return furthest > RANGE_MARGIN;
-}
-
-size_t mix_model_largest_mix(const struct mix_model *mix_model)
-{
-	return mix_model->mixing.largest;
 }

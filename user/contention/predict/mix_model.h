@@ -8,10 +8,21 @@
 #include <stddef.h>
 
 #include "user/base/error.h"
-#include "user/contention/profiles/profile.h"
-#include "user/host/tenant_map.h"
+#include "user/contention/predict/mixing.h"
+#include "user/contention/profiles/profile_set.h"
 
-struct mix_model; /* Never changes once it is open, so requests may share it. */
+/* Never changes once it is open, so requests may share it. */
+struct mix_model {
+	struct ct_model *model;
+	char *model_path;
+	struct mix_input *inputs;
+	size_t input_count;
+	struct mixing mixing;
+	struct conditions conditions; /* The model's, completed by the source. */
+	bool mix_host_types;
+	struct profile_set set; /* An id is a position among its profiles. */
+	double *values;         /* input_count of them for each profile. */
+};
 
 /* Borrowed for the call only. */
 struct mix_model_source {
@@ -27,19 +38,10 @@ int mix_model_open(const struct mix_model_source *source, struct mix_model **out
 		   struct error *error);
 void mix_model_close(struct mix_model *mix_model); /* Accepts NULL. */
 
-/* The model's, completed by the source. */
-const struct conditions *mix_model_conditions(const struct mix_model *mix_model);
-
-const struct tenant_map *mix_model_map(const struct mix_model *mix_model); /* The store's. */
-
-/* Profiles are known by an id below this count. */
-size_t mix_model_profile_count(const struct mix_model *mix_model);
-
-/* As profile_set_match(). Start *conditions as a plain copy of mix_model_conditions(), and pass it
+/* As profile_set_match(). Start *conditions as a plain copy of the model's, and pass it
  * to every look-up of one prediction. */
 int mix_model_find(const struct mix_model *mix_model, const char *name,
 		   struct conditions *conditions, size_t *id, struct error *error);
-const struct profile *mix_model_profile(const struct mix_model *mix_model, size_t id);
 
 struct mix_model_pair {
 	size_t victim, aggressor; /* From mix_model_find(). They may be equal: two VMs of a type. */
@@ -72,6 +74,3 @@ struct mix_model_outlier {
  * extrapolated. If so, *outlier, which may be NULL, gets the input that is furthest out. */
 bool mix_model_outside(const struct mix_model *mix_model, size_t id, enum mix_model_role role,
 		       struct mix_model_outlier *outlier);
-
-/* The most aggressors in any training row. More than that are extrapolated. */
-size_t mix_model_largest_mix(const struct mix_model *mix_model);

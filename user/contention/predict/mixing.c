@@ -9,6 +9,13 @@
 #include "user/contention/profiles/profile.h"
 #include "user/formats/matrix.h"
 
+#define LOWEST_LABEL "lowest_" /* These two come before an input's name. */
+#define HIGHEST_LABEL "highest_"
+#define LARGEST_MIX_LABEL "largest_mix"
+#define EXPONENT_LABEL "mix_exponent"
+
+#define MIX_EXPONENT_MIN 0.5
+#define MIX_EXPONENT_MAX 8.0
 #define MIXES_MIN 10
 #define STEPS_PER_DOUBLING 8
 
@@ -26,7 +33,7 @@ struct aggressor {
 struct training_mixes {
 	const struct ct_table *table, *inputs;
 	struct aggressor *aggressors; /* Of every row, sorted by name. */
-	size_t aggressor_count;
+	size_t aggressor_count, input_count;
 	const double **columns; /* By input. */
 	double *cells;          /* The inputs of each victim beside each member of its mix. */
 	size_t cell_count, pair_count;
@@ -55,11 +62,6 @@ double mixing_degradation(double exponent, double pressure)
 	return exponent == 1 ? pressure : pow(pressure, 1 / exponent);
 }
 
-static size_t input_count(const struct training_mixes *training)
-{
-	return ct_table_columns(training->inputs) - 1;
-}
-
 static int compare_aggressors(const void *a, const void *b)
 {
 	return strcmp(((const struct aggressor *)a)->name, ((const struct aggressor *)b)->name);
@@ -82,8 +84,9 @@ static void list_aggressors(struct training_mixes *training, size_t column, cons
 
 static void find_columns(struct training_mixes *training)
 {
-	training->columns = xcalloc(input_count(training), sizeof(*training->columns));
-	for (size_t i = 0; i < input_count(training); i++) {
+	training->input_count = ct_table_columns(training->inputs) - 1;
+	training->columns = xcalloc(training->input_count, sizeof(*training->columns));
+	for (size_t i = 0; i < training->input_count; i++) {
 		const char *const name = ct_table_name(training->inputs, i);
 
 		training->columns[i] =
@@ -93,7 +96,7 @@ static void find_columns(struct training_mixes *training)
 
 static void add_pair(struct training_mixes *training, size_t victim_row, size_t aggressor_row)
 {
-	for (size_t i = 0; i < input_count(training); i++) {
+	for (size_t i = 0; i < training->input_count; i++) {
 		const bool of_aggressor =
 			text_starts_any_case(ct_table_name(training->inputs, i), INTENSITY_PREFIX);
 
@@ -174,13 +177,12 @@ static bool is_numeric(const struct ct_table *table)
 	return true;
 }
 
-int mixing_fit(const struct dataset *dataset, const struct ct_model *model, struct mixing *mixing,
-	       struct ct_error *error)
+/* Learns from the rows whose aggressor is a mix. With too few of them, p is 1. */
+static int mixing_fit(const struct dataset *dataset, const struct ct_model *model,
+		      const double *targets, struct mixing *mixing, struct ct_error *error)
 {
 	const struct ct_table *const table = dataset->table;
 	const ssize_t aggressor = table_file_find(dataset->file, "aggressor");
-	const double *const targets =
-		ct_table_cells(table, ct_table_find(table, ct_model_target(model)));
 	struct training_mixes training = { .table = table, .inputs = ct_model_columns(model) };
 	int err = 0;
 
@@ -206,4 +208,80 @@ int mixing_fit(const struct dataset *dataset, const struct ct_model *model, stru
 	free(training.columns);
 	free(training.mixes);
 	return err;
+}
+
+static int save_number(struct ct_model *model, const char *prefix, const char *name, double value,
+		       struct ct_error *error)
+{
+	char *const key = xasprintf("%s%s", prefix, name);
+	char text[NUMBER_TEXT_SIZE];
+	const int err = ct_model_set_label(model, key, number_text(value, text), error);
+
+	free(key);
+	return err;
+}
+
+static double saved_number(const struct ct_model *model, const char *prefix, const char *name)
+{
+	char *const key = xasprintf("%s%s", prefix, name), *end = NULL;
+	const char *const text = ct_model_label(model, key);
+	const double value = text ? strtod(text, &end) : NAN;
+
+	free(key);
+	return end != text && !*end && isfinite(value) ? value : NAN;
+}
+
+static int save_range(const struct ct_table *table, const char *input, const double *targets,
+		      struct ct_model *model, struct ct_error *error)
+{
+	const double *const cells = ct_table_cells(table, ct_table_find(table, input));
+	struct ct_range range = { NAN, NAN };
+	int err;
+
+	for (size_t row = 0; row < ct_table_rows(table); row++)
+		if (!isnan(targets[row]))
+			range = (struct ct_range){ fmin(range.low, cells[row]),
+						   fmax(range.high, cells[row]) };
+	err = save_number(model, LOWEST_LABEL, input, range.low, error);
+	return err ? err : save_number(model, HIGHEST_LABEL, input, range.high, error);
+}
+
+int training_range_save(const struct dataset *dataset, struct ct_model *model,
+			struct ct_error *error)
+{
+	const struct ct_table *const table = dataset->table;
+	const struct ct_table *const inputs = ct_model_columns(model);
+	const double *const targets =
+		ct_table_cells(table, ct_table_find(table, ct_model_target(model)));
+	struct mixing mixing;
+	int err = mixing_fit(dataset, model, targets, &mixing, error);
+
+	if (!err)
+		err = save_number(model, "", LARGEST_MIX_LABEL, (double)mixing.largest, error);
+	if (!err)
+		err = save_number(model, "", EXPONENT_LABEL, mixing.exponent, error);
+	for (size_t i = 0; !err && i + 1 < ct_table_columns(inputs); i++)
+		if (ct_table_kind(inputs, i) == CT_KIND_NUMERIC)
+			err = save_range(table, ct_table_name(inputs, i), targets, model, error);
+	return err;
+}
+
+struct ct_range training_range_of(const struct ct_model *model, const char *input)
+{
+	const struct ct_range range = { saved_number(model, LOWEST_LABEL, input),
+					saved_number(model, HIGHEST_LABEL, input) };
+
+	return range.low <= range.high ? range : (struct ct_range){ NAN, NAN };
+}
+
+struct mixing training_range_mixing(const struct ct_model *model)
+{
+	const double largest = saved_number(model, "", LARGEST_MIX_LABEL);
+	const double exponent = saved_number(model, "", EXPONENT_LABEL);
+
+	return (struct mixing){
+		.largest = largest >= 1 && largest <= UINT32_MAX ? (size_t)largest : 1,
+		.exponent =
+			exponent >= MIX_EXPONENT_MIN && exponent <= MIX_EXPONENT_MAX ? exponent : 1,
+	};
 }

@@ -5,18 +5,21 @@
 #include "user/contention/predict/dataset.h"
 #include "user/contention/profiles/profile.h"
 
-#define MIX_EXPONENT_MIN 0.5
-#define MIX_EXPONENT_MAX 8.0
-
 struct mixing {
 	size_t largest;  /* The most aggressors in a training row. */
 	double exponent; /* p */
 };
 
-/* Learns from the rows whose aggressor is a mix, in the feature table that the model
- * was fitted to. With too few of them, p is 1. */
-int mixing_fit(const struct dataset *dataset, const struct ct_model *model, struct mixing *mixing,
-	       struct ct_error *error);
+/* Saves in the labels of a model, which was fitted to this feature table, how far the rows
+ * reached and how the mixes among them added up. */
+int training_range_save(const struct dataset *dataset, struct ct_model *model,
+			struct ct_error *error);
+
+/* NAN at both ends if the model does not say. */
+struct ct_range training_range_of(const struct ct_model *model, const char *input);
+
+/* A model that does not say has seen only pairs, and they simply add. */
+struct mixing training_range_mixing(const struct ct_model *model);
 
 /* What a pair adds to the sum. A predicted gain adds nothing. */
 double mixing_pressure(double exponent, double pair_degradation);

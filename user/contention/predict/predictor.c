@@ -47,7 +47,7 @@ static size_t profile_of(const struct predictor *predictor, const char *tenant)
 	const bool has_own = profile_named(model, tenant) != NO_PROFILE;
 
 	return profile_named(model,
-			     tenant_map_serving(mix_model_map(model->mix_model), tenant, has_own));
+			     tenant_map_serving(&model->mix_model->set.map, tenant, has_own));
 }
 
 static double pressure_of(const struct mix_model_predictor *model, struct usable_profile *victim,
@@ -84,7 +84,7 @@ static struct prediction predict(const struct predictor *predictor, size_t profi
 	return (struct prediction){
 		.degradation = mix_model_degradation(model->mix_model, pressure),
 		.extrapolated =
-			outside || round(tenants) > (double)mix_model_largest_mix(model->mix_model),
+			outside || round(tenants) > (double)model->mix_model->mixing.largest,
 	};
 }
 
@@ -105,8 +105,8 @@ static void find_usable(struct mix_model_predictor *model, struct conditions *co
 {
 	const struct mix_model *const mix_model = model->mix_model;
 
-	for (size_t id = 0; id < mix_model_profile_count(mix_model); id++) {
-		const struct profile *const profile = mix_model_profile(mix_model, id);
+	for (size_t id = 0; id < mix_model->set.profile_count; id++) {
+		const struct profile *const profile = mix_model->set.profiles[id];
 		size_t best;
 		double pressure;
 
@@ -133,7 +133,7 @@ static void find_usable(struct mix_model_predictor *model, struct conditions *co
 static int prepare(struct mix_model_predictor *model, const char *path, const char *metric,
 		   struct error *error)
 {
-	struct conditions conditions = *mix_model_conditions(model->mix_model);
+	struct conditions conditions = model->mix_model->conditions;
 
 	if (condition_differs(conditions.metric, metric))
 		return fail(error, -EINVAL,

@@ -2,7 +2,6 @@
 #pragma once
 
 #include "user/analysis/blame/predictor.h"
-#include "user/base/error.h"
 #include "user/contention/predict/mix_model.h"
 
 /* metric is what the tenants are measured in, or NULL for nothing. A profile that the model cannot

@@ -78,7 +78,7 @@ static struct mix_model *open_model(const char *model)
 
 static size_t id_of(struct mix_model *mix_model, const char *name)
 {
-	struct conditions conditions = *mix_model_conditions(mix_model);
+	struct conditions conditions = mix_model->conditions;
 	size_t id;
 
 	cr_assert_eq(mix_model_find(mix_model, name, &conditions, &id, ERROR), 0);
@@ -112,7 +112,7 @@ static double three_and_four(size_t mixes, double exponent)
 	const double degradation = degradation_in(mix_model, mix[0], mix, 2);
 
 	cr_expect_float_eq(degradation_in(mix_model, mix[0], mix, 1), 0.3, 1e-6);
-	cr_expect_eq(mix_model_largest_mix(mix_model), mixes ? 2 : 1);
+	cr_expect_eq(mix_model->mixing.largest, mixes ? 2 : 1);
 	mix_model_close(mix_model);
 	return degradation;
 }
@@ -213,8 +213,8 @@ Test(mix_model, a_tenant_without_a_profile_of_its_own_gets_that_of_the_map)
 	cr_assert_eq(store_map(store, "web-*", "web", ERROR), 0);
 	store_close(store);
 	cr_assert_eq(mix_model_open(&source, &mix_model, ERROR), 0);
-	cr_expect_str_eq(mix_model_profile(mix_model, id_of(mix_model, "web-1"))->name, "web");
-	cr_expect_str_eq(mix_model_profile(mix_model, id_of(mix_model, "web-2"))->name, "web-2");
+	cr_expect_str_eq(mix_model->set.profiles[id_of(mix_model, "web-1")]->name, "web");
+	cr_expect_str_eq(mix_model->set.profiles[id_of(mix_model, "web-2")]->name, "web-2");
 	cr_expect_eq(
 		mix_model_find(mix_model, "db-1", &(struct conditions){ 0 }, &(size_t){ 0 }, ERROR),
 		-ENOENT);
@@ -233,12 +233,12 @@ Test(mix_model, look_ups_agree_within_one_prediction_and_leave_the_model_as_it_w
 	size_t id;
 
 	cr_assert_eq(mix_model_open(&source, &mix_model, ERROR), 0);
-	first = *mix_model_conditions(mix_model);
+	first = mix_model->conditions;
 	cr_expect_eq(mix_model_find(mix_model, "a", &first, &id, ERROR), 0);
 	cr_expect_eq(mix_model_find(mix_model, "b", &first, &id, ERROR), -EINVAL);
 	expect_failure(
 		"'b' was profiled with the sharing 'cache', but the prediction is for 'cpu'");
-	second = *mix_model_conditions(mix_model);
+	second = mix_model->conditions;
 	cr_expect_eq(mix_model_find(mix_model, "b", &second, &id, ERROR), 0);
 	mix_model_close(mix_model);
 }

@@ -1,4 +1,4 @@
-#include "user/cli/model_options.h"
+#include "user/cli/baseline_options.h"
 
 #include <math.h>
 #include <stdlib.h>
