@@ -5,9 +5,9 @@
 #include "tests/fuzz/feature_models.h"
 #include "tests/fuzz/harness.h"
 #include "user/run/words.h"
+#include "user/variability/tune/invocation.h"
 #include "user/variability/tune/journal.h"
-#include "user/variability/tune/placeholder.h"
-#include "user/variability/tune/printed_number.h"
+#include "user/variability/tune/measurer.h"
 
 static void read_list(const char *list, bool *selected)
 {

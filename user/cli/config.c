@@ -212,7 +212,7 @@ static int config_tune(int argc, char **argv, struct error *error)
 	if (!err)
 		err = tuning_open(&flags, features.space, &tuning, error);
 	if (!err)
-		err = dry_run ? tuning_print_preview(&tuning, error) : tuning_run(&tuning, error);
+		err = dry_run ? tuning_print_preview(&tuning) : tuning_run(&tuning);
 	if (tuning.finished)
 		tuning_print_result(&tuning, format);
 	tuning_close(&tuning);

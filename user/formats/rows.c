@@ -2,6 +2,7 @@
 
 #include <inttypes.h>
 #include <math.h>
+#include <stdarg.h>
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
@@ -87,6 +88,23 @@ char *json_spell(const json_t *value, size_t flags)
 
 	free(raw);
 	return inert;
+}
+
+void line_print(FILE *stream, const char *format, ...)
+{
+	char *line, *printable;
+	size_t size;
+	FILE *const memory = xmemstream(&line, &size);
+	va_list arguments;
+
+	va_start(arguments, format);
+	vfprintf(memory, format, arguments);
+	va_end(arguments);
+	fclose(memory);
+	printable = text_printable(line);
+	fprintf(stream, "%s\n", printable);
+	free(printable);
+	free(line);
 }
 
 void json_print(FILE *stream, const json_t *value, size_t flags)

@@ -6,7 +6,6 @@
 
 #include "user/base/memory.h"
 #include "user/base/text.h"
-#include "user/variability/model/formula.h"
 
 #define NAMES_IN_TEXT 8
 
@@ -69,12 +68,8 @@ int builder_add_value(struct builder *builder, size_t option, const char *name, 
 void builder_add_constraint(struct builder *builder, struct formula formula, char *text,
 			    size_t line)
 {
-	struct constraint *const constraint =
-		APPEND(builder->model->constraints, builder->model->constraint_count);
-
-	constraint->formula = formula;
-	constraint->text = text;
-	constraint->line = line;
+	*APPEND(builder->model->constraints, builder->model->constraint_count) =
+		(struct constraint){ formula, text, line };
 }
 
 static char *group_text(const struct feature *features, const size_t *members,

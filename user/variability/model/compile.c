@@ -14,7 +14,6 @@
 
 #include "user/base/compare.h"
 #include "user/base/memory.h"
-#include "user/variability/model/order.h"
 
 #define CONFLICT_MAX 32
 

@@ -1,6 +1,7 @@
 /* From a feature model to decision diagrams, within limits. */
 #pragma once
 
+#include "user/variability/model/feature_model.h"
 #include "user/variability/model/space.h"
 
 #define COMPILE_FEATURES_MAX 16000 /* So that a count fits a long double. */
@@ -36,3 +37,7 @@ struct compiled {
 int compile(const struct feature_model *model, const enum feature_state *forced,
 	    struct compiled *out, struct error *error);
 void compiled_release(struct compiled *compiled);
+
+/* The order of the levels, on which a diagram's size depends exponentially. It has each feature
+ * once, keeps those that share a constraint close together, and depends on the model alone. */
+void order_features(const struct feature_model *model, uint32_t *order);

@@ -3,11 +3,14 @@
 #include <search.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/param.h>
 
 #include "user/base/memory.h"
 
 #define CELLS_MAX 500000000
 #define KEY_BITS 7 /* To a byte, whose last bit keeps it from ending the string. */
+#define ROUNDS 6
+#define WORD_BITS 64
 
 static size_t width_of(const struct config_set *set)
 {
@@ -91,6 +94,167 @@ void config_set_feature_wise(struct config_set *set)
 	}
 	free(selected);
 	free(least);
+}
+
+/* A covering array, built greedily: each new configuration covers one chosen pair for certain, and
+ * as many others as a few rounds of search can find. */
+struct coverage {
+	const struct space *space;
+	size_t width;    /* All features. */
+	size_t *choices; /* Off and on, for each feature that varies. */
+	size_t count, words;
+	uint64_t *open; /* For each of the choices, a set of those that it has yet to meet. */
+	uint64_t *made; /* The set of choices of the configuration last looked at. */
+};
+
+static uint64_t *open_of(const struct coverage *coverage, size_t choice)
+{
+	return &coverage->open[choice * coverage->words];
+}
+
+static bool has(const uint64_t *set, size_t choice)
+{
+	return set[choice / WORD_BITS] >> choice % WORD_BITS & 1;
+}
+
+static void find_pairs(struct coverage *coverage)
+{
+	uint64_t *const partners = xcalloc(2 * coverage->width, sizeof(*partners));
+
+	for (size_t word = 0; word < coverage->words; word++) {
+		const size_t count = MIN(coverage->count - word * WORD_BITS, WORD_BITS);
+
+		space_partners(coverage->space, &coverage->choices[word * WORD_BITS], count,
+			       partners);
+		for (size_t i = 0; i < coverage->count; i++)
+			open_of(coverage, i)[word] =
+				partners[coverage->choices[i]] & UINT64_MAX >> (WORD_BITS - count);
+	}
+	free(partners);
+}
+
+/* How many of a set a choice has yet to meet. NULL is the set of all. */
+static size_t count_open(const struct coverage *coverage, size_t choice, const uint64_t *set)
+{
+	const uint64_t *const open = open_of(coverage, choice);
+	size_t count = 0;
+
+	for (size_t word = 0; word < coverage->words; word++)
+		count += __builtin_popcountll(set ? open[word] & set[word] : open[word]);
+	return count;
+}
+
+static void look_at(struct coverage *coverage, const bool *selected)
+{
+	memset(coverage->made, 0, coverage->words * sizeof(*coverage->made));
+	for (size_t i = 0; i < coverage->count; i++)
+		if (selected[coverage->choices[i] / 2] == i % 2)
+			coverage->made[i / WORD_BITS] |= UINT64_C(1) << i % WORD_BITS;
+}
+
+static void cover(struct coverage *coverage, const bool *selected)
+{
+	look_at(coverage, selected);
+	for (size_t i = 0; i < coverage->count; i++)
+		for (size_t word = 0; has(coverage->made, i) && word < coverage->words; word++)
+			open_of(coverage, i)[word] &= ~coverage->made[word];
+}
+
+/* The choice with the most left to meet, among those of a set; or count, if they have none. */
+static size_t neediest(const struct coverage *coverage, const uint64_t *set)
+{
+	size_t found = coverage->count, most = 0;
+
+	for (size_t i = 0; i < coverage->count; i++) {
+		const size_t open = !set || has(set, i) ? count_open(coverage, i, NULL) : 0;
+
+		if (open > most) {
+			most = open;
+			found = i;
+		}
+	}
+	return found;
+}
+
+/* Draws a feature towards one of the choices. */
+static void pull(const struct coverage *coverage, size_t choice, double force, double *weights)
+{
+	weights[coverage->choices[choice] / 2] += choice % 2 ? -force : force;
+}
+
+/* A choice is worth the pairs that it would cover beside the choices of the earlier rounds. Summing
+ * over rounds, with noise, keeps all features from swinging back and forth together. */
+static void next_configuration(struct coverage *coverage, size_t first, struct ct_random *random,
+			       bool *best)
+{
+	const double above_all = 4.0 * ROUNDS * (double)(coverage->count * coverage->count);
+	double *const weights = xcalloc(coverage->width, sizeof(*weights));
+	bool *const selected = xcalloc(coverage->width, sizeof(*selected));
+	size_t most = 0;
+
+	pull(coverage, first, above_all, weights);
+	pull(coverage, neediest(coverage, open_of(coverage, first)), above_all, weights);
+	for (size_t i = 0; i < coverage->count; i++)
+		pull(coverage, i,
+		     ct_random_unit(random) * (double)count_open(coverage, i, NULL) / 4, weights);
+	for (int round = 0; round < ROUNDS; round++) {
+		size_t covered = 0;
+
+		space_lightest(coverage->space, weights, selected);
+		look_at(coverage, selected);
+		for (size_t i = 0; i < coverage->count; i++) {
+			const size_t gain = count_open(coverage, i, coverage->made);
+
+			covered += has(coverage->made, i) ? gain : 0;
+			pull(coverage, i, (0.5 + ct_random_unit(random)) * (double)gain, weights);
+		}
+		if (covered > most) {
+			most = covered;
+			memcpy(best, selected, coverage->width * sizeof(*best));
+		}
+	}
+	free(selected);
+	free(weights);
+}
+
+static void cover_all(struct coverage *coverage, struct ct_random *random, struct config_set *set)
+{
+	bool *const selected = xcalloc(coverage->width, sizeof(*selected));
+
+	coverage->words = (coverage->count + WORD_BITS - 1) / WORD_BITS;
+	coverage->open = xcalloc(coverage->count * coverage->words, sizeof(*coverage->open));
+	coverage->made = xcalloc(coverage->words, sizeof(*coverage->made));
+	find_pairs(coverage);
+	for (size_t first; (first = neediest(coverage, NULL)) < coverage->count;) {
+		next_configuration(coverage, first, random, selected);
+		config_set_add(set, selected);
+		cover(coverage, selected);
+	}
+	free(coverage->made);
+	free(coverage->open);
+	free(selected);
+}
+
+int config_set_pair_wise(struct config_set *set, struct ct_random *random, struct error *error)
+{
+	const struct feature_model *const model = space_model(set->space);
+	struct coverage coverage = { .space = set->space, .width = model->feature_count };
+	int err = 0;
+
+	for (size_t choice = 0; choice < 2 * coverage.width; choice++)
+		if (space_varies(set->space, choice / 2))
+			*APPEND(coverage.choices, coverage.count) = choice;
+	if (coverage.count / 2 > PAIR_WISE_FEATURES_MAX)
+		err = fail(error, -E2BIG,
+			   "%s: %zu features vary, and pair-wise coverage is limited to %d; "
+			   "force some on or off",
+			   model->name, coverage.count / 2, PAIR_WISE_FEATURES_MAX);
+	else if (coverage.count)
+		cover_all(&coverage, random, set);
+	else
+		config_set_draw(set, random);
+	free(coverage.choices);
+	return err;
 }
 
 int config_set_sample(struct config_set *set, enum strategy strategy, uint64_t count, uint64_t seed,

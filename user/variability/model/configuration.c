@@ -5,7 +5,6 @@
 
 #include "user/base/memory.h"
 #include "user/variability/model/builder.h"
-#include "user/variability/model/formula.h"
 
 /* A configuration of which only a part was spelt out. */
 struct partial {

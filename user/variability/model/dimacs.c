@@ -7,7 +7,6 @@
 #include "user/base/text.h"
 #include "user/formats/spelling.h"
 #include "user/variability/model/builder.h"
-#include "user/variability/model/formula.h"
 
 #define BLANKS " \t"
 #define MAX_LITERALS 4000000

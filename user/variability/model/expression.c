@@ -7,7 +7,6 @@
 #include <string.h>
 
 #include "user/base/memory.h"
-#include "user/variability/model/formula.h"
 
 #define MAX_STEPS 4000000
 #define MAX_COMBINATIONS 100000

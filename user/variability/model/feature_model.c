@@ -10,7 +10,6 @@
 #include "user/formats/spelling.h"
 #include "user/formats/xml.h"
 #include "user/variability/model/builder.h"
-#include "user/variability/model/formula.h"
 
 #define BLANKS " \t\r\n"
 #define NAMES_IN_MESSAGE 20

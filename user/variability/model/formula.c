@@ -1,4 +1,4 @@
-#include "user/variability/model/formula.h"
+#include "user/variability/model/feature_model.h"
 
 #include <stdlib.h>
 

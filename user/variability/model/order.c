@@ -1,7 +1,7 @@
 /* A level must remember about one bit for each constraint that spans it, so its width grows
  * exponentially with their number. Whatever hangs on the others by one constraint is set aside, and
  * the rest is laid out by annealing, to make the sum of those widths small. */
-#include "user/variability/model/order.h"
+#include "user/variability/model/compile.h"
 
 #include <stdlib.h>
 #include <string.h>

@@ -1,12 +1,18 @@
 #include "user/variability/model/prediction.h"
 
+#include <math.h>
 #include <stdlib.h>
 
 #include "user/base/memory.h"
 #include "user/formats/matrix.h"
+#include "user/variability/model/space.h"
 
-int prediction_inputs(const struct feature_model *features, const struct ct_model *model,
-		      size_t *inputs, struct error *error)
+#define UNVARIED_LABEL "unvaried_features" /* A JSON object: for each, whether it was on. */
+#define NAMES_SHOWN 12
+
+/* Writes the feature behind each input of the model, in the order of ct_model_columns(). */
+static int find_inputs(const struct feature_model *features, const struct ct_model *model,
+		       size_t *inputs, struct error *error)
 {
 	const struct ct_table *const columns = ct_model_columns(model);
 
@@ -37,7 +43,7 @@ int configurations_predict(const struct feature_model *features, const struct ct
 	size_t *const inputs = xcalloc(width, sizeof(*inputs));
 	double *const cells = xcalloc(count * width, sizeof(*cells));
 	struct ct_error cause;
-	int err = prediction_inputs(features, model, inputs, error);
+	int err = find_inputs(features, model, inputs, error);
 
 	for (size_t row = 0; !err && row < count; row++, selected += features->feature_count)
 		for (size_t i = 0; i < width; i++)
@@ -47,4 +53,217 @@ int configurations_predict(const struct feature_model *features, const struct ct
 	free(cells);
 	free(inputs);
 	return err;
+}
+
+int features_relevant(const struct feature_model *features, bool **relevant, struct error *error)
+{
+	struct space *space;
+	const int err = space_compile(features, NULL, &space, error);
+
+	if (err)
+		return err;
+	*relevant = xcalloc(features->feature_count, sizeof(**relevant));
+	for (size_t i = 0; i < features->feature_count; i++)
+		(*relevant)[i] = space_varies(space, i);
+	/* An option that is always on still varies in its value. */
+	for (size_t i = 0; i < features->feature_count; i++)
+		if (features->features[i].kind == FEATURE_VALUE && (*relevant)[i])
+			(*relevant)[features->features[i].parent] = true;
+	space_free(space);
+	return 0;
+}
+
+/* The keys of an object, as a list for people. The caller frees it. */
+static char *names_text(json_t *states)
+{
+	char *text;
+	size_t size, count = 0;
+	FILE *const stream = xmemstream(&text, &size);
+
+	for (void *at = json_object_iter(states); at && count < NAMES_SHOWN;
+	     at = json_object_iter_next(states, at))
+		fprintf(stream, "%s%s (always %s)", count++ ? ", " : "", json_object_iter_key(at),
+			json_is_true(json_object_iter_value(at)) ? "on" : "off");
+	if (count < json_object_size(states))
+		fprintf(stream, " and %zu more", json_object_size(states) - count);
+	fclose(stream);
+	return text;
+}
+
+/* A leaf of Guo's tree holds at least two rows. */
+static void advise(json_t *states, const char *consequence, struct error *error)
+{
+	char *const names = names_text(states);
+
+	if (json_object_size(states))
+		note(error,
+		     "Training never varied %s. %s; measure at least two configurations with %s "
+		     "the other way, and train again.",
+		     names, consequence, json_object_size(states) > 1 ? "each" : "it");
+	free(names);
+}
+
+int unvaried_save(const struct feature_model *features, const bool *relevant,
+		  const struct audit *audit, struct ct_model *model, struct error *error)
+{
+	json_t *const states = json_object();
+	struct ct_error cause = { "out of memory" };
+	char *text;
+	int err;
+
+	for (size_t i = 0; i < features->feature_count; i++) {
+		const struct feature *const feature = &features->features[i];
+		const bool always = audit->selecting[i] == audit->rows;
+		const bool never = !audit->selecting[i];
+
+		/* A numeric option has varied once it has had two values. */
+		if (relevant[i] && ((always && feature->kind != FEATURE_NUMERIC) ||
+				    (never && feature->kind != FEATURE_VALUE)))
+			json_object_set_new(states, feature->name, json_boolean(always));
+	}
+	advise(states, "The model cannot know the effect", error);
+	text = json_dumps(states, JSON_COMPACT);
+	err = text ? ct_model_set_label(model, UNVARIED_LABEL, text, &cause) : -ENOMEM;
+	free(text);
+	json_decref(states);
+	return err ? fail(error, err, "%s: %s", features->name, cause.message) : 0;
+}
+
+static void warn_of_known(const struct feature_model *features, json_t *states,
+			  const bool *selected, json_t *names, struct error *error)
+{
+	json_t *const differing = json_object(), *const agreeing = json_object();
+
+	for (size_t i = 0; i < features->feature_count; i++) {
+		const char *const name = features->features[i].name;
+		json_t *const state = json_object_get(states, name);
+		const bool differs = state && json_is_true(state) != selected[i];
+
+		if (state)
+			json_object_set(differs ? differing : agreeing, name, state);
+		if (differs)
+			json_array_append_new(names, json_text(name));
+	}
+	advise(differing, "This configuration differs there, so the prediction may be far off",
+	       error);
+	advise(agreeing, "This configuration agrees, but others may not", error);
+	json_decref(agreeing);
+	json_decref(differing);
+}
+
+/* A model that was trained without the feature model has just dropped their columns. */
+static int warn_of_absent(const struct feature_model *features, const struct ct_model *model,
+			  json_t *names, struct error *error)
+{
+	const size_t width = ct_table_columns(ct_model_columns(model)) - 1;
+	size_t *const inputs = xcalloc(width + 1, sizeof(*inputs));
+	bool *absent = NULL;
+	int err = find_inputs(features, model, inputs, error);
+
+	if (!err)
+		err = features_relevant(features, &absent, error);
+	for (size_t i = 0; !err && i < width; i++)
+		absent[inputs[i]] = false;
+	for (size_t i = 0; !err && i < features->feature_count; i++) {
+		const struct feature *const feature = &features->features[i];
+
+		if (!absent[i] || !feature_has_column(feature))
+			continue;
+		json_array_append_new(names, json_text(feature->name));
+		note(error,
+		     "Training never varied %s, or left it out. The prediction ignores it; measure "
+		     "at least two configurations each way, and train again.",
+		     feature->name);
+	}
+	free(absent);
+	free(inputs);
+	return err;
+}
+
+int unvaried_warn(const struct feature_model *features, const struct ct_model *model,
+		  const bool *selected, json_t *names, struct error *error)
+{
+	const char *const label = ct_model_label(model, UNVARIED_LABEL);
+	json_t *const states = label ? json_loads(label, 0, NULL) : NULL;
+
+	if (!states)
+		return warn_of_absent(features, model, names, error);
+	warn_of_known(features, states, selected, names, error);
+	json_decref(states);
+	return 0;
+}
+
+static bool holds(const struct selection *selection, const json_t *condition)
+{
+	const char *const input = json_string_value(json_object_get(condition, "input"));
+	const double cell = configuration_cell(selection->features, selection->selected,
+					       feature_model_find(selection->features, input));
+	const json_t *const is = json_object_get(condition, "is");
+	const json_t *const below = json_object_get(condition, "below");
+	const json_t *const at_least = json_object_get(condition, "at_least");
+
+	return (!is || json_is_true(is) == (cell > 0)) &&
+	       (!below || cell < json_number_value(below)) &&
+	       (!at_least || cell >= json_number_value(at_least));
+}
+
+static bool matches(const struct selection *selection, const json_t *rule)
+{
+	const json_t *const premise = json_object_get(rule, "if");
+
+	for (size_t i = 0; i < json_array_size(premise); i++)
+		if (!holds(selection, json_array_get(premise, i)))
+			return false;
+	return true;
+}
+
+/* Only a model that is one tree has rules. */
+static int find_rule(struct selection *selection, struct error *error)
+{
+	struct ct_error cause;
+	json_t *explanation, *rules;
+	char *json;
+	const int err = ct_model_explain(selection->model, &json, &cause);
+
+	if (err)
+		return fail(error, err, "%s", cause.message);
+	explanation = json_loads(json, 0, NULL);
+	rules = json_object_get(explanation, "rules");
+	for (size_t i = 0; !selection->rule && i < json_array_size(rules); i++)
+		if (matches(selection, json_array_get(rules, i)))
+			selection->rule = json_incref(json_array_get(rules, i));
+	json_decref(explanation);
+	free(json);
+	return 0;
+}
+
+int selection_predict(struct selection *selection, const char *where, const char *list,
+		      struct error *error)
+{
+	const struct feature_model *const features = selection->features;
+	const struct ct_model *const model = selection->model;
+	const double coverage = selection->coverage;
+	bool *const selected = xcalloc(features->feature_count, sizeof(*selected));
+	struct ct_error cause;
+	int err = configuration_parse_valid(features, where, list, selected, error);
+
+	selection->selected = selected;
+	selection->unvaried = json_array();
+	if (!err)
+		err = configurations_predict(features, model, selected, 1, &selection->predicted,
+					     error);
+	if (!err && !isnan(coverage) &&
+	    ct_model_interval(model, coverage, selection->predicted, &selection->range, &cause))
+		err = fail(error, -EINVAL, "%s %g%%: %s", setting_name(error, SETTING_COVERAGE),
+			   100 * coverage, cause.message);
+	if (!err)
+		err = find_rule(selection, error);
+	return err ? err : unvaried_warn(features, model, selected, selection->unvaried, error);
+}
+
+void selection_release(struct selection *selection)
+{
+	json_decref(selection->unvaried);
+	json_decref(selection->rule);
+	free(selection->selected);
 }

@@ -44,10 +44,10 @@ char *tokens_text(const struct tokens *tokens);
 void tokens_stop(struct tokens *tokens, int err);
 
 /* Keeps the first error only. */
-#define tokens_fail(tokens, ...)                                                                   \
+#define tokens_fail_at(tokens, line, ...)                                                          \
 	tokens_stop(tokens, (tokens)->err ? (tokens)->err                                          \
-					  : fail_at(&(tokens)->builder->lines, (tokens)->line,     \
-						    __VA_ARGS__))
+					  : fail_at(&(tokens)->builder->lines, line, __VA_ARGS__))
+#define tokens_fail(tokens, ...) tokens_fail_at(tokens, (tokens)->line, __VA_ARGS__)
 
 /* Fails, since something else belongs in the token's place. */
 void tokens_expected(struct tokens *tokens, const char *what);

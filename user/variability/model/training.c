@@ -9,7 +9,7 @@
 #include "user/base/output.h"
 #include "user/contention/predict/retraining.h"
 #include "user/variability/model/measurements.h"
-#include "user/variability/model/unvaried.h"
+#include "user/variability/model/prediction.h"
 
 #define IDENTIFIER_ROWS_MIN 6
 

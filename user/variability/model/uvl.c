@@ -192,9 +192,8 @@ static void read_feature(struct uvl *uvl, struct uvl_node *node, size_t depth)
 		do
 			read_attribute(uvl, node);
 		while (tokens_take(tokens, ","));
-		if (tokens->kind == TOKEN_END && !tokens->err)
-			tokens_stop(tokens, fail_at(&tokens->builder->lines, node->line,
-						    "the { is never closed; add }"));
+		if (tokens->kind == TOKEN_END)
+			tokens_fail_at(tokens, node->line, "the { is never closed; add }");
 		if (!tokens_take(tokens, "}"))
 			tokens_expected(tokens, "a comma or }");
 	}
@@ -214,9 +213,9 @@ static void read_members(struct uvl *uvl, struct group *group, size_t outer, siz
 
 	while (in_block(tokens, outer, indent))
 		read_feature(uvl, APPEND(group->members, group->count), depth);
-	if (!tokens->err && !group->count)
-		tokens_stop(tokens, fail_at(&tokens->builder->lines, group->line,
-					    "no feature follows; indent some below this line"));
+	if (!group->count)
+		tokens_fail_at(tokens, group->line,
+			       "no feature follows; indent some below this line");
 }
 
 /* The number that a leaf stands for, by its value or else by its name, or NAN. 0644 is text. */
@@ -315,10 +314,10 @@ static void read_features(struct uvl *uvl)
 		tokens_expected(tokens, "UVL's 'features', DIMACS or SPL Conqueror's XML");
 	end_line(tokens, "the root feature on the next line");
 	read_members(uvl, &top, outer, 0);
-	if (!tokens->err && top.count > 1)
-		tokens_stop(tokens, fail_at(&tokens->builder->lines, top.members[1].line,
-					    "%.80s is a second root; put it in a group below %.80s",
-					    top.members[1].name, top.members[0].name));
+	if (top.count > 1)
+		tokens_fail_at(tokens, top.members[1].line,
+			       "%.80s is a second root; put it in a group below %.80s",
+			       top.members[1].name, top.members[0].name);
 	if (!tokens->err &&
 	    (add_group(tokens->builder, &top, NO_FEATURE) || builder_add_tree(tokens->builder)))
 		tokens_stop(tokens, -EBADMSG);

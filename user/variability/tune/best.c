@@ -1,7 +1,6 @@
 #include "user/variability/tune/best.h"
 
 #include "user/variability/model/prediction.h"
-#include "user/variability/model/unvaried.h"
 
 static int score(void *context, const bool *selected, size_t count, double *scores)
 {

@@ -18,8 +18,8 @@ struct journal {
 	const struct feature_model *model;
 	const char *target;
 	const char *setup; /* Runs of different setups do not mix. */
-	const struct invocation
-		*invocation; /* Nor do those from before an edit of a file that it names. */
+			   /* Nor do those from before an edit of a file that it names. */
+	const struct invocation *invocation;
 
 	struct search_run *runs;
 	enum run_outcome *outcomes;

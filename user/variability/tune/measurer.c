@@ -1,6 +1,7 @@
 #include "user/variability/tune/measurer.h"
 
 #include <fcntl.h>
+#include <math.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/mman.h>
@@ -9,20 +10,75 @@
 
 #include "user/base/clock.h"
 #include "user/base/memory.h"
+#include "user/base/text.h"
+#include "user/formats/spelling.h"
 #include "user/monitor/monitor.h"
-#include "user/variability/tune/printed_number.h"
 
 #define TICK_NS (50 * NS_PER_MS)
 #define PATTERN_MAX 1000      /* regcomp() recurses for each parenthesis. */
 #define OUTPUT_KEPT (1 << 20) /* Bytes, at its end. */
+#define BLANKS " \t"
 
-struct measurer {
-	struct measurer_options options;
-	regex_t compiled, *pattern;
-	struct monitor *monitor;
-	struct sandbox *sandbox;
-	struct subgroup *subgroup; /* Only if the monitor counts the command itself. */
-};
+static double value_with(const char *text, char decimal_mark)
+{
+	char plain[PLAIN_NUMBER_SIZE];
+
+	return spelling_number(text, decimal_mark, plain) ? spelling_value(plain) : NAN;
+}
+
+static int read_number(const char *name, char *text, double *out, struct error *error)
+{
+	double by_point, by_comma, value;
+
+	text = text_trim(text, BLANKS);
+	by_point = value_with(text, '.');
+	by_comma = value_with(text, ',');
+	value = isnan(by_point) ? by_comma : by_point;
+	if (!isfinite(value) || strpbrk(text, BLANKS))
+		return fail(error, -EBADMSG,
+			    "%s printed \"%.80s\", which is not one number; say where the number "
+			    "is, as in %s 'took ([0-9.]+) ms'",
+			    name, text, setting_name(error, SETTING_PATTERN));
+	if (strchr(text, ',') && !isnan(by_point) && !isnan(by_comma))
+		return fail(error, -EBADMSG, "%s printed %s, which is %g or %g; try %s LC_ALL=C",
+			    name, text, by_point, by_comma, setting_name(error, SETTING_ENV));
+	*out = value;
+	return 0;
+}
+
+/* NULL if the line has nothing to offer. */
+static char *candidate_in(char *line, const regex_t *pattern)
+{
+	regmatch_t groups[2];
+	const regmatch_t *group;
+
+	if (!pattern)
+		return line[strspn(line, BLANKS)] ? line : NULL;
+	group = &groups[pattern->re_nsub ? 1 : 0];
+	if (regexec(pattern, line, 2, groups, 0) || group->rm_so < 0)
+		return NULL;
+	line[group->rm_eo] = '\0';
+	return line + group->rm_so;
+}
+
+int printed_number(const char *name, char *output, const regex_t *pattern, double *out,
+		   struct error *error)
+{
+	char *last = NULL;
+
+	while (output) {
+		char *const candidate = candidate_in(strsep(&output, "\r\n"), pattern);
+
+		if (candidate)
+			last = candidate;
+	}
+	if (!last)
+		return fail(error, -EBADMSG,
+			    "%s printed nothing%s%s; the number must go to its standard output",
+			    name, pattern ? " that matches " : "",
+			    pattern ? setting_name(error, SETTING_PATTERN) : "");
+	return read_number(name, last, out, error);
+}
 
 const char *measure_column(enum measure measure)
 {
@@ -32,73 +88,62 @@ const char *measure_column(enum measure measure)
 	return columns[measure];
 }
 
-static int open_monitor(struct measurer *measurer, struct error *error)
+static int open_monitor(struct measurer *measurer)
 {
 	const bool cycles = measurer->options.measure == MEASURE_CYCLES;
 	const struct monitor_options options = { .counters.no_counters = !cycles,
 						 .counters.forced =
 							 measurer->options.force_counters,
 						 .watched_only = !measurer->options.tenant };
-	int err = options.watched_only ? sandbox_open(&measurer->sandbox, error) : 0;
+	int err = options.watched_only ? sandbox_open(&measurer->sandbox, measurer->error) : 0;
 
 	if (!err)
-		err = monitor_open(&options, &measurer->monitor, error);
+		err = monitor_open(&options, &measurer->monitor, measurer->error);
 	if (!err && cycles && monitor_header(measurer->monitor)->metric != METRIC_CPI)
-		err = fail(error, -ENOTSUP, "this host counts no cycles; use %s cpu",
-			   setting_name(error, SETTING_MEASURE));
+		err = fail(measurer->error, -ENOTSUP, "this host counts no cycles; use %s cpu",
+			   setting_name(measurer->error, SETTING_MEASURE));
 	if (err || !measurer->sandbox)
 		return err;
-	err = sandbox_add(measurer->sandbox, "tune", &measurer->subgroup, error);
+	err = sandbox_add(measurer->sandbox, "tune", &measurer->subgroup, measurer->error);
 	return err ? err
 		   : monitor_watch(measurer->monitor, subgroup_path(measurer->subgroup), NULL, NULL,
-				   error);
+				   measurer->error);
 }
 
-static int compile_pattern(struct measurer *measurer, struct error *error)
+static int compile_pattern(struct measurer *measurer)
 {
 	char cause[128];
 	int code;
 
 	if (strlen(measurer->options.pattern) > PATTERN_MAX)
-		return fail(error, -E2BIG, "%s: longer than the limit of %d bytes; shorten it",
-			    setting_name(error, SETTING_PATTERN), PATTERN_MAX);
+		return fail(measurer->error, -E2BIG,
+			    "%s: longer than the limit of %d bytes; shorten it",
+			    setting_name(measurer->error, SETTING_PATTERN), PATTERN_MAX);
 	code = regcomp(&measurer->compiled, measurer->options.pattern, REG_EXTENDED);
 	if (!code) {
 		measurer->pattern = &measurer->compiled;
 		return 0;
 	}
 	regerror(code, &measurer->compiled, cause, sizeof(cause));
-	return fail(error, -EINVAL, "%s: %s; write it as for grep -E",
-		    setting_name(error, SETTING_PATTERN), cause);
+	return fail(measurer->error, -EINVAL, "%s: %s; write it as for grep -E",
+		    setting_name(measurer->error, SETTING_PATTERN), cause);
 }
 
-int measurer_open(const struct measurer_options *options, struct measurer **out,
+int measurer_open(const struct measurer_options *options, struct measurer *measurer,
 		  struct error *error)
 {
-	struct measurer *const measurer = xcalloc(1, sizeof(*measurer));
-	int err = 0;
-
-	measurer->options = *options;
+	*measurer = (struct measurer){ .options = *options, .error = error };
 	if (options->measure == MEASURE_CPU || options->measure == MEASURE_CYCLES)
-		err = open_monitor(measurer, error);
-	else if (options->pattern)
-		err = compile_pattern(measurer, error);
-	if (err)
-		measurer_close(measurer);
-	else
-		*out = measurer;
-	return err;
+		return open_monitor(measurer);
+	return options->pattern ? compile_pattern(measurer) : 0;
 }
 
 void measurer_close(struct measurer *measurer)
 {
-	if (!measurer)
-		return;
 	monitor_close(measurer->monitor);
 	sandbox_close(measurer->sandbox);
 	if (measurer->pattern)
 		regfree(measurer->pattern);
-	free(measurer);
 }
 
 static bool is_meant(const struct tenant *tenant, const char *wanted)
@@ -111,14 +156,13 @@ static bool is_meant(const struct tenant *tenant, const char *wanted)
 }
 
 /* A tenant is looked for anew each time, since a server that restarts may be a new one. */
-static int read_count(const struct measurer *measurer, const char *name, double *out,
-		      struct error *error)
+static int read_count(const struct measurer *measurer, const char *name, double *out)
 {
 	const bool cycles = measurer->options.measure == MEASURE_CYCLES;
 	const char *const tenant = measurer->options.tenant;
 	struct interval *interval;
 	int64_t total = 0;
-	const int err = monitor_read(measurer->monitor, &interval, error);
+	const int err = monitor_read(measurer->monitor, &interval, measurer->error);
 
 	if (err)
 		return err;
@@ -128,11 +172,11 @@ static int read_count(const struct measurer *measurer, const char *name, double 
 				total,
 				interval->samples[i].counts[cycles ? COUNT_CYCLES : COUNT_CPU_NS]);
 	if (!total && tenant)
-		return fail(error, -EBADMSG,
+		return fail(measurer->error, -EBADMSG,
 			    "%s: no tenant '%s' ran meanwhile; `cotenant top` shows those that do",
 			    name, tenant);
 	if (total <= 0 || interval->lost_ns > total / 100)
-		return fail(error, -EBADMSG,
+		return fail(measurer->error, -EBADMSG,
 			    "%s: the monitor could not count all of it; see `cotenant doctor`",
 			    name);
 	*out = cycles ? (double)total : seconds_of(total);
@@ -146,8 +190,7 @@ static off_t start_of_kept(int output)
 	return MAX(size - OUTPUT_KEPT, 0);
 }
 
-static int read_printed(const struct measurer *measurer, const struct child_spec *spec, double *out,
-			struct error *error)
+static int read_printed(const struct measurer *measurer, const struct child_spec *spec, double *out)
 {
 	char *const text = xcalloc(OUTPUT_KEPT + 1, 1);
 	const ssize_t length = pread(spec->output, text, OUTPUT_KEPT, start_of_kept(spec->output));
@@ -156,67 +199,68 @@ static int read_printed(const struct measurer *measurer, const struct child_spec
 	for (ssize_t i = 0; i < length; i++)
 		if (!text[i])
 			text[i] = '\n';
-	err = printed_number(spec->name, text, measurer->pattern, out, error);
+	err = printed_number(spec->name, text, measurer->pattern, out, measurer->error);
 	free(text);
 	return err;
 }
 
 /* Keeps the monitor's buffer from filling up, and the command's output from filling memory. */
-static int tick(const struct measurer *measurer, int output, struct error *error)
+static int tick(const struct measurer *measurer, int output)
 {
 	if (output)
 		fallocate(output, FALLOC_FL_PUNCH_HOLE | FALLOC_FL_KEEP_SIZE, 0,
 			  start_of_kept(output));
-	return measurer->monitor ? monitor_wait(measurer->monitor, monotonic_ns(), error) : 0;
+	return measurer->monitor ? monitor_wait(measurer->monitor, monotonic_ns(), measurer->error)
+				 : 0;
 }
 
 static int run(const struct measurer *measurer, const struct child_spec *spec,
-	       struct child *lingering, struct error *error)
+	       struct child *lingering)
 {
 	const bool ticks = measurer->options.measure != MEASURE_WALL;
 	struct child *children[] = { NULL, lingering };
-	int result = child_start(measurer->subgroup, spec, &children[0], error);
+	int result = child_start(measurer->subgroup, spec, &children[0], measurer->error);
 
 	while (!result) {
 		result = child_wait(children, COUNT_OF(children),
-				    ticks ? monotonic_ns() + TICK_NS : INT64_MAX, error);
+				    ticks ? monotonic_ns() + TICK_NS : INT64_MAX, measurer->error);
 		if (!result)
-			result = tick(measurer, spec->output, error);
+			result = tick(measurer, spec->output);
 	}
-	child_stop(children[0], error);
+	child_stop(children[0], measurer->error);
 	return MIN(result, 0);
 }
 
 static int run_printing(const struct measurer *measurer, struct child_spec *spec,
-			struct child *lingering, double *out, struct error *error)
+			struct child *lingering, double *out)
 {
 	int err;
 
 	spec->output = memfd_create("output", MFD_CLOEXEC);
 	if (spec->output < 0)
-		return fail(error, last_error(), "%s: %m; check `ulimit -n`", spec->name);
-	err = run(measurer, spec, lingering, error);
+		return fail(measurer->error, last_error(), "%s: %m; check `ulimit -n`", spec->name);
+	err = run(measurer, spec, lingering);
 	if (!err)
-		err = read_printed(measurer, spec, out, error);
+		err = read_printed(measurer, spec, out);
 	close(spec->output);
 	return err;
 }
 
-int measurer_run(struct measurer *measurer, struct child_spec spec, struct child *lingering,
-		 double *out, struct error *error)
+int measurer_run(const struct measurer *measurer, struct child_spec spec, struct child *lingering,
+		 double *out)
 {
 	struct interval *untimed;
 	int64_t start_ns;
 	int err;
 
 	if (measurer->options.measure == MEASURE_PRINTED)
-		return run_printing(measurer, &spec, lingering, out, error);
-	err = measurer->monitor ? monitor_read(measurer->monitor, &untimed, error) : 0;
+		return run_printing(measurer, &spec, lingering, out);
+	err = measurer->monitor ? monitor_read(measurer->monitor, &untimed, measurer->error) : 0;
 	start_ns = monotonic_ns();
 	if (!err)
-		err = run(measurer, &spec, lingering, error);
+		err = run(measurer, &spec, lingering);
 	if (!err && measurer->monitor)
-		return read_count(measurer, spec.name, out, error);
+		return read_count(measurer, spec.name, out);
 	if (!err)
 		*out = seconds_of(monotonic_ns() - start_ns);
 	return err;

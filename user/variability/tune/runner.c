@@ -8,6 +8,8 @@
 #include "models/stats.h"
 #include "user/base/memory.h"
 
+#define FAILED_TRIALS_MAX 3
+
 /* FNV-1a, with the text's end as a byte of it. NULL is as the empty text. */
 static uint64_t digest_text(uint64_t digest, const char *text)
 {
@@ -60,7 +62,7 @@ static int run_untimed(struct child_spec spec, enum setting setting, struct chil
 /* A server that the command before has started lives until the command after has ended. That one
  * tidies up, so it follows a failure too. */
 static int run_once(const struct runner *runner, const struct invocation *filled, const char *name,
-		    double *value, struct error *error)
+		    double *value)
 {
 	const struct child_spec common = { .name = name,
 					   .variables = filled->variables,
@@ -76,17 +78,18 @@ static int run_once(const struct runner *runner, const struct invocation *filled
 	command.command = filled->command;
 	after.command = filled->after;
 	if (before.command)
-		err = run_untimed(before, SETTING_BEFORE, &children[1], error);
+		err = run_untimed(before, SETTING_BEFORE, &children[1], runner->error);
 	if (!err)
-		err = measurer_run(runner->measurer, command, children[1], value, error);
+		err = measurer_run(runner->measurer, command, children[1], value);
 	if (after.command && err != -EINTR) {
-		const int after_err = run_untimed(after, SETTING_AFTER, &children[0], error);
+		const int after_err =
+			run_untimed(after, SETTING_AFTER, &children[0], runner->error);
 
 		if (after_err && (!err || !is_outcome(after_err)))
 			err = after_err;
 	}
-	child_stop(children[0], error);
-	child_stop(children[1], error);
+	child_stop(children[0], runner->error);
+	child_stop(children[1], runner->error);
 	/* With another file than the rendered one, the run says nothing of its configuration. */
 	if ((!err || is_outcome(err)) && rendered_file_check(runner->rendered))
 		return -EBUSY;
@@ -94,17 +97,18 @@ static int run_once(const struct runner *runner, const struct invocation *filled
 }
 
 int runner_measure(const struct runner *runner, const char *name, const bool *selected,
-		   size_t repeats, struct run_result *out, struct error *error)
+		   size_t repeats, struct run_result *out)
 {
 	double *const values = xcalloc(repeats, sizeof(*values));
 	struct invocation filled;
-	int err = invocation_fill(runner->invocation, runner->model, selected, &filled, error);
+	int err = invocation_fill(runner->invocation, runner->model, selected, &filled,
+				  runner->error);
 
 	if (!err)
 		invocation_fingerprint(&filled, runner->fingerprint);
 	for (size_t i = 0; i < repeats && !err; i++)
-		err = run_once(runner, &filled, name, &values[i], error);
-	fingerprint_drop_outputs(runner->fingerprint, error);
+		err = run_once(runner, &filled, name, &values[i]);
+	fingerprint_drop_outputs(runner->fingerprint, runner->error);
 	if (err)
 		*out = (struct run_result){ err == -ETIMEDOUT ? OUTCOME_HUNG : OUTCOME_FAILED,
 					    NAN };
@@ -114,6 +118,57 @@ int runner_measure(const struct runner *runner, const char *name, const bool *se
 	free(values);
 	if (!is_outcome(err))
 		return err;
-	error_to_warning(error);
+	error_to_warning(runner->error);
+	return 0;
+}
+
+enum compared {
+	SIDE_WINNER,
+	SIDE_DEFAULT,
+	SIDES,
+};
+
+void plainest_configuration(const struct space *space, bool *selected)
+{
+	const size_t count = space_model(space)->feature_count;
+	double *const weights = xcalloc(count, sizeof(*weights));
+
+	for (size_t i = 0; i < count; i++) /* The fractions add up to less than one feature. */
+		weights[i] = 1 + (double)i / ((double)count * (double)count);
+	space_lightest(space, weights, selected);
+	free(weights);
+}
+
+int comparison_run(const struct runner *runner, const bool *winner, const bool *standard,
+		   size_t trials, struct comparison *out)
+{
+	static const char *const names[SIDES] = { "the winner", "the default" };
+	const bool *const configurations[SIDES] = { winner, standard };
+	double values[SIDES][TRIALS_MAX];
+	size_t count = 0;
+
+	for (size_t failed = 0; count < trials && failed < FAILED_TRIALS_MAX;) {
+		struct run_result result = { OUTCOME_OK, NAN };
+
+		/* Each goes first in every other trial, so a steady drift favours neither. */
+		for (size_t turn = 0; turn < SIDES && result.outcome == OUTCOME_OK; turn++) {
+			const size_t side = (count + turn) % SIDES;
+			const int err = runner_measure(runner, names[side], configurations[side], 1,
+						       &result);
+
+			if (err)
+				return err;
+			values[side][count] = result.value;
+		}
+		if (result.outcome == OUTCOME_OK)
+			count++;
+		else
+			failed++;
+	}
+	out->trials = count;
+	out->change =
+		trials_change(values[SIDE_WINNER], values[SIDE_DEFAULT], count, &out->relative);
+	out->winner = ct_median(values[SIDE_WINNER], count);
+	out->standard = ct_median(values[SIDE_DEFAULT], count);
 	return 0;
 }

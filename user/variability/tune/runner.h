@@ -2,6 +2,7 @@
  * one that is measured, and the command after. */
 #pragma once
 
+#include "user/stats/trials.h"
 #include "user/variability/tune/invocation.h"
 #include "user/variability/tune/journal.h"
 #include "user/variability/tune/measurer.h"
@@ -11,10 +12,11 @@
 struct runner {
 	const struct feature_model *model;
 	const struct invocation *invocation;
-	struct measurer *measurer;
+	const struct measurer *measurer;
 	int64_t limit_ns; /* Of each of the three. */
 	struct rendered_file *rendered;
 	struct fingerprint *fingerprint; /* Each measurement brings it up to date. */
+	struct error *error;
 };
 
 /* Tells apart setups whose values must not be mixed. The caller frees it. */
@@ -28,4 +30,21 @@ struct run_result {
 /* The median of some repeats, which end at the first that goes wrong. That is an outcome, with a
  * warning under name. An error is what no other configuration would escape, or an interrupt. */
 int runner_measure(const struct runner *runner, const char *name, const bool *selected,
-		   size_t repeats, struct run_result *out, struct error *error);
+		   size_t repeats, struct run_result *out);
+
+/* The winner against the default, measured anew, since the values that made it win flatter it. */
+struct comparison {
+	size_t trials;           /* Pairs of runs in which both succeeded. */
+	double winner, standard; /* The medians; NAN without trials. */
+
+	/* winner / default - 1 if all values are above zero, and otherwise winner - default. */
+	struct measurement change;
+	bool relative;
+};
+
+/* The default, unless the user names one: the fewest features, and among those the earliest. */
+void plainest_configuration(const struct space *space, bool *selected);
+
+/* trials is at most TRIALS_MAX. */
+int comparison_run(const struct runner *runner, const bool *winner, const bool *standard,
+		   size_t trials, struct comparison *out);

@@ -27,8 +27,7 @@ struct guide {
 	struct config_set tried;
 	size_t *options, *spans, option_count; /* The features that are the surrogates' axes. */
 	struct ct_surrogate *value;
-	struct ct_surrogate
-		*success; /* Of 0 for a failed run and 1 for another; NULL if none failed. */
+	struct ct_surrogate *success; /* 0 for a failed run, else 1; NULL if none failed. */
 };
 
 /* A switch is 0 or 1. A numeric option is 0 while it is off, and else the rank of its value. */

@@ -65,12 +65,7 @@ static const struct search_run *best_below(const struct tuning *tuning, size_t c
 	return best;
 }
 
-static const struct search_run *best_of(const struct tuning *tuning, size_t count)
-{
-	return best_below(tuning, count, NULL);
-}
-
-static void note_run(const struct tuning *tuning, double estimated_error, struct error *error)
+static void note_run(const struct tuning *tuning, double estimated_error)
 {
 	const struct journal *const journal = &tuning->journal;
 	const struct search_run *const run = &journal->runs[journal->count - 1];
@@ -82,22 +77,24 @@ static void note_run(const struct tuning *tuning, double estimated_error, struct
 				    ? xstrdup("")
 				    : xasprintf("model off by %.1f%%", 100 * estimated_error);
 
-	note(error, "%3zu/%zu %9s %-4s  %-19s  %s", journal->count, tuning->runs, value,
-	     best_of(tuning, journal->count) == run ? "best" : "", fault, configuration);
+	note(tuning->error, "%3zu/%zu %9s %-4s  %-19s  %s", journal->count, tuning->runs, value,
+	     best_below(tuning, journal->count, NULL) == run ? "best" : "", fault, configuration);
 	free(fault);
 	free(value);
 	free(configuration);
 }
 
-static int measure_next(struct tuning *tuning, const bool *next, struct error *error)
+static int measure_next(struct tuning *tuning, const bool *next)
 {
 	char *const name = xasprintf("run %zu", tuning->journal.count + 1);
 	struct run_result result;
-	const int err = runner_measure(&tuning->runner, name, next, tuning->options->repeats,
-				       &result, error);
+	const int err =
+		runner_measure(&tuning->runner, name, next, tuning->options->repeats, &result);
 
 	free(name);
-	return err ? err : journal_add(&tuning->journal, next, result.outcome, result.value, error);
+	return err ? err
+		   : journal_add(&tuning->journal, next, result.outcome, result.value,
+				 tuning->error);
 }
 
 static bool must_stop(const struct tuning *tuning, bool more, double error, int64_t elapsed_ns,
@@ -117,25 +114,24 @@ static bool must_stop(const struct tuning *tuning, bool more, double error, int6
 }
 
 /* errors is by the number of runs, and lacks those of an earlier session. */
-static void draw_curve(struct tuning *tuning, const double *errors, size_t resumed, bool *scratch,
-		       struct error *error)
+static void draw_curve(struct tuning *tuning, const double *errors, size_t resumed, bool *scratch)
 {
 	const size_t count = tuning->journal.count;
 
 	tuning->point_count = MIN(count, CURVE_POINTS_MAX);
 	for (size_t i = 0; i < tuning->point_count; i++) {
 		const size_t runs = (i + 1) * count / tuning->point_count;
-		const struct search_run *const best = best_of(tuning, runs);
+		const struct search_run *const best = best_below(tuning, runs, NULL);
 		struct curve_point *const point = &tuning->curve[i];
 
 		*point = (struct curve_point){ runs, best ? best->value : NAN, errors[runs] };
 		if (runs < resumed)
 			search_next(&tuning->search, tuning->journal.runs, runs, scratch,
-				    &point->error, error);
+				    &point->error, tuning->error);
 	}
 }
 
-static int search_and_measure(struct tuning *tuning, struct error *error)
+static int search_and_measure(struct tuning *tuning)
 {
 	const struct journal *const journal = &tuning->journal;
 	const size_t resumed = journal->count;
@@ -147,20 +143,20 @@ static int search_and_measure(struct tuning *tuning, struct error *error)
 	while (!err) {
 		double *const estimated_error = &errors[journal->count];
 		const bool more = search_next(&tuning->search, journal->runs, journal->count, next,
-					      estimated_error, error);
+					      estimated_error, tuning->error);
 
 		if (journal->count > resumed)
-			note_run(tuning, *estimated_error, error);
+			note_run(tuning, *estimated_error);
 		if (must_stop(tuning, more, *estimated_error,
 			      start_ns ? monotonic_ns() - start_ns : 0, &tuning->stop))
 			break;
 		if (!start_ns)
 			start_ns = monotonic_ns();
-		err = interrupted() ? -EINTR : measure_next(tuning, next, error);
+		err = interrupted() ? -EINTR : measure_next(tuning, next);
 	}
 	if (!err) {
-		tuning->winner = best_of(tuning, journal->count);
-		draw_curve(tuning, errors, resumed, next, error);
+		tuning->winner = best_below(tuning, journal->count, NULL);
+		draw_curve(tuning, errors, resumed, next);
 	}
 	free(errors);
 	free(next);
@@ -173,13 +169,11 @@ struct finalist {
 	bool failed;
 };
 
-static int remeasure(const struct tuning *tuning, struct finalist *finalist, size_t round,
-		     struct error *error)
+static int remeasure(const struct tuning *tuning, struct finalist *finalist, size_t round)
 {
 	char *const name = xasprintf("run %td, again", finalist->run - tuning->journal.runs + 1);
 	struct run_result result;
-	const int err =
-		runner_measure(&tuning->runner, name, finalist->run->selected, 1, &result, error);
+	const int err = runner_measure(&tuning->runner, name, finalist->run->selected, 1, &result);
 
 	finalist->values[round] = result.value;
 	finalist->failed = result.outcome != OUTCOME_OK;
@@ -189,7 +183,7 @@ static int remeasure(const struct tuning *tuning, struct finalist *finalist, siz
 
 /* On a noisy host the best run may be merely the luckiest. This measures the best few again, in
  * turns, and makes the one with the best median the winner. */
-static int remeasure_best(struct tuning *tuning, struct error *error)
+static int remeasure_best(struct tuning *tuning)
 {
 	struct finalist finalists[FINALISTS_MAX];
 	double best = NAN;
@@ -201,10 +195,10 @@ static int remeasure_best(struct tuning *tuning, struct error *error)
 		finalists[count++] = (struct finalist){ .run = run };
 	if (count < 2)
 		return 0;
-	note(error, "measuring the best %zu again, %d times each", count, FINAL_ROUNDS);
+	note(tuning->error, "measuring the best %zu again, %d times each", count, FINAL_ROUNDS);
 	for (size_t turn = 0; turn < FINAL_ROUNDS * count && !err; turn++)
 		if (!finalists[turn % count].failed)
-			err = remeasure(tuning, &finalists[turn % count], turn / count, error);
+			err = remeasure(tuning, &finalists[turn % count], turn / count);
 	for (size_t i = 0; i < count && !err; i++) {
 		const double median =
 			finalists[i].failed ? NAN : ct_median(finalists[i].values, FINAL_ROUNDS);
@@ -217,54 +211,55 @@ static int remeasure_best(struct tuning *tuning, struct error *error)
 	return err;
 }
 
-static int find_winner(struct tuning *tuning, struct error *error)
+static int find_winner(struct tuning *tuning)
 {
 	const struct tuning_options *const options = tuning->options;
 	int err;
 
 	if (tuning->journal.count)
-		note(error, "resuming after run %zu of %s", tuning->journal.count,
+		note(tuning->error, "resuming after run %zu of %s", tuning->journal.count,
 		     options->journal);
-	err = search_and_measure(tuning, error);
+	err = search_and_measure(tuning);
 	if (!err && !tuning->winner)
-		return fail(error, -ECHILD,
+		return fail(tuning->error, -ECHILD,
 			    "no run succeeded; see with %s what is run, mend it, and remove %s",
-			    setting_name(error, SETTING_DRY_RUN), options->journal);
+			    setting_name(tuning->error, SETTING_DRY_RUN), options->journal);
 	if (err || !options->trials)
 		return err;
-	err = remeasure_best(tuning, error);
+	err = remeasure_best(tuning);
 	if (err || !configurations_differ(tuning->search.model, tuning->winner->selected,
 					  tuning->standard))
 		return err;
-	note(error, "measuring the winner against the default, %" PRIu64 " times each",
+	note(tuning->error, "measuring the winner against the default, %" PRIu64 " times each",
 	     options->trials);
 	tuning->compared = true;
 	return comparison_run(&tuning->runner, tuning->winner->selected, tuning->standard,
-			      options->trials, &tuning->comparison, error);
+			      options->trials, &tuning->comparison);
 }
 
-int tuning_run(struct tuning *tuning, struct error *error)
+int tuning_run(struct tuning *tuning)
 {
 	const struct tuning_options *const options = tuning->options;
 	int err, saved = 0, restored;
 
 	interrupt_catch();
-	err = journal_check_writable(&tuning->journal, error);
+	err = journal_check_writable(&tuning->journal, tuning->error);
 	if (!err)
-		err = measurer_open(&options->measurer, &tuning->runner.measurer, error);
+		err = measurer_open(&options->measurer, &tuning->measurer, tuning->error);
 	if (!err)
-		err = rendered_file_open(options->invocation.rendered, &tuning->rendered, error);
+		err = rendered_file_open(options->invocation.rendered, &tuning->rendered,
+					 tuning->error);
 	if (err)
 		return err;
-	err = find_winner(tuning, error);
+	err = find_winner(tuning);
 	tuning->finished = !err;
 	if (err == -EINTR)
-		error_add(error,
+		error_add(tuning->error,
 			  "interrupted; the finished runs are in %s, and the same command does the "
 			  "rest",
 			  options->journal);
 	if (tuning->journal.fingerprint.narrowed)
-		saved = journal_save(&tuning->journal, error);
+		saved = journal_save(&tuning->journal, tuning->error);
 	restored = rendered_file_close(&tuning->rendered);
 	if (!err)
 		err = saved;
@@ -280,13 +275,13 @@ uint64_t tuning_starts_left(const struct tuning *tuning)
 	       (trials ? (uint64_t)FINALISTS_MAX * FINAL_ROUNDS + 2 * trials : 0);
 }
 
-bool tuning_next(const struct tuning *tuning, bool *next, struct error *error)
+bool tuning_next(const struct tuning *tuning, bool *next)
 {
 	const struct journal *const journal = &tuning->journal;
 
 	return journal->count < tuning->runs &&
 	       search_next(&tuning->search, journal->runs, journal->count, next, &(double){ 0 },
-			   error);
+			   tuning->error);
 }
 
 int tuning_open(const struct tuning_options *options, const struct space *space,
@@ -299,11 +294,12 @@ int tuning_open(const struct tuning_options *options, const struct space *space,
 
 	*tuning = (struct tuning){
 		.options = options,
+		.error = error,
 		.runs = options->runs ? options->runs : runs_for(space, USUAL_RUNS_A_FEATURE),
 		.standard = xcalloc(model->feature_count, sizeof(bool)),
 		.search = { model, space, options->for_model ? SEARCH_MODEL : best, options->seed },
-		.runner = { model, &tuning->invocation, NULL, options->limit_ns, &tuning->rendered,
-			    &tuning->journal.fingerprint },
+		.runner = { model, &tuning->invocation, &tuning->measurer, options->limit_ns,
+			    &tuning->rendered, &tuning->journal.fingerprint, error },
 		.journal = { options->journal, model, measure_column(options->measurer.measure),
 			     .invocation = &tuning->invocation },
 	};
@@ -325,7 +321,7 @@ int tuning_open(const struct tuning_options *options, const struct space *space,
 
 void tuning_close(struct tuning *tuning)
 {
-	measurer_close(tuning->runner.measurer);
+	measurer_close(&tuning->measurer);
 	journal_close(&tuning->journal);
 	invocation_release(&tuning->invocation);
 	free(tuning->standard);

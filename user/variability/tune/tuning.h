@@ -2,7 +2,7 @@
  * the budget is spent or the model is good enough. */
 #pragma once
 
-#include "user/variability/tune/comparison.h"
+#include "user/variability/tune/runner.h"
 
 #define CURVE_POINTS_MAX 12
 
@@ -37,12 +37,14 @@ struct tuning_options {
 /* It starts zeroed, and stays at one address. */
 struct tuning {
 	const struct tuning_options *options;
+	struct error *error; /* That of tuning_open() serves all calls. */
 	size_t runs;
 	bool *standard;
 	char *setup;
 	struct search search;
 	struct invocation invocation;
 	struct rendered_file rendered;
+	struct measurer measurer;
 	struct runner runner;
 	struct journal journal;
 
@@ -64,8 +66,8 @@ void tuning_close(struct tuning *tuning);
 /* The most times that tuning_run() would start the command. */
 uint64_t tuning_starts_left(const struct tuning *tuning);
 /* The configuration that it would run first; false if there is none. */
-bool tuning_next(const struct tuning *tuning, bool *next, struct error *error);
+bool tuning_next(const struct tuning *tuning, bool *next);
 
 /* Goes on from what the journal holds, with a note for each run. Then it measures the best few
  * again, and the winner against the default. */
-int tuning_run(struct tuning *tuning, struct error *error);
+int tuning_run(struct tuning *tuning);

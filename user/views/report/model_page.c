@@ -8,7 +8,7 @@
 #include "models/scores.h"
 #include "user/base/compare.h"
 #include "user/base/memory.h"
-#include "user/views/report/axis.h"
+#include "user/views/report/chart.h"
 
 #define POINTS_MAX 2000
 #define MISSES_MAX 10
@@ -109,8 +109,8 @@ static void put_summary(const struct model_report *report, const struct ct_model
 	page_tile(page, "MAE", scores->mae, report->error_unit);
 	page_tile(page, "MAE of a constant", scores->baseline_mae, report->error_unit);
 	page_tile(page, "RMSE", scores->rmse, report->error_unit);
-	if (report->unit !=
-	    UNIT_PERCENT) /* A degradation is often near 0, which inflates faults. */
+	/* A degradation is often near 0, which inflates faults. */
+	if (report->unit != UNIT_PERCENT)
 		page_tile(page, "Median fault", scores->median_fault, UNIT_PERCENT);
 	fputs("</dl>\n<p class='warning'><b>Rows that the model was trained on flatter it.</b> If "
 	      "this table holds any, expect larger errors on new rows. <code>cotenant eval</code> "

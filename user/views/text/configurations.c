@@ -79,10 +79,8 @@ void sample_print_lists(const struct config_set *set, FILE *stream)
 	for (size_t i = 0; i < set->count; i++) {
 		char *const list =
 			configuration_text(space_model(set->space), set->configurations[i]);
-		char *const printable = text_printable(list);
 
-		fprintf(stream, "%s\n", printable);
-		free(printable);
+		line_print(stream, "%s", list);
 		free(list);
 	}
 }
@@ -147,9 +145,8 @@ void best_print(const struct best *best, enum format format)
 
 void selection_print_text(const struct selection *selection)
 {
-	char *const target = text_printable(ct_model_target(selection->model));
-
-	printf("Predicted %s: %g\n", target, selection->predicted);
+	line_print(stdout, "Predicted %s: %g", ct_model_target(selection->model),
+		   selection->predicted);
 	if (!isnan(selection->coverage))
 		printf("%g%% interval: %g to %g\n", 100 * selection->coverage, selection->range.low,
 		       selection->range.high);
@@ -158,7 +155,6 @@ void selection_print_text(const struct selection *selection)
 		explanation_print_rule(selection->rule);
 		putchar('\n');
 	}
-	free(target);
 }
 
 void selection_print_json(const struct selection *selection)

@@ -4,7 +4,7 @@
 
 #include "user/formats/rows.h"
 #include "user/variability/model/config_set.h"
-#include "user/variability/model/selection.h"
+#include "user/variability/model/prediction.h"
 #include "user/variability/tune/best.h"
 
 /* A contradictory model has no space. */

@@ -40,9 +40,7 @@ static double mean_probe(const struct profile *profile, const char *prefix)
 static struct rows *begin(enum format format, const char *key, const struct column *columns,
 			  size_t count)
 {
-	return rows_begin(
-		stdout, format,
-		&(struct rows_layout){ .columns = columns, .column_count = count, .key = key });
+	return rows_begin(stdout, format, &(struct rows_layout){ columns, count, key, NULL });
 }
 
 void profile_list_print(const struct profile_set *set, enum format format)
@@ -77,11 +75,8 @@ void profile_list_print(const struct profile_set *set, enum format format)
 
 static void print_fact(const char *label, const char *text)
 {
-	char *const printable = text ? text_printable(text) : NULL;
-
-	if (printable)
-		printf("%-12s%s\n", label, printable);
-	free(printable);
+	if (text)
+		line_print(stdout, "%-12s%s", label, text);
 }
 
 static void print_facts(const struct profile_set *set, const struct profile *profile)

@@ -6,7 +6,6 @@
 #include <string.h>
 
 #include "user/base/memory.h"
-#include "user/base/text.h"
 #include "user/run/words.h"
 
 static const struct {
@@ -84,10 +83,8 @@ static void print_configuration(const char *label, const struct journal *journal
 				const bool *selected)
 {
 	char *const text = configuration_text(journal->model, selected);
-	char *const printable = text_printable(text);
 
-	printf("%-8s %s\n", label, *printable ? printable : "(no feature)");
-	free(printable);
+	line_print(stdout, "%-8s %s", label, *text ? text : "(no feature)");
 	free(text);
 }
 
@@ -146,20 +143,12 @@ void tuning_print_result(const struct tuning *tuning, enum format format)
 		puts("\nThe default is the winner.");
 }
 
-static void print_line(const char *label, const char *text)
-{
-	char *const printable = text_printable(text);
-
-	printf("  %-8s %s\n", label, printable);
-	free(printable);
-}
-
 static void print_words(const char *label, char *const *words)
 {
 	char *const line = words && *words ? words_line(words) : NULL;
 
 	if (line)
-		print_line(label, line);
+		line_print(stdout, "  %-8s %s", label, line);
 	free(line);
 }
 
@@ -169,9 +158,9 @@ static void print_invocation(const struct invocation *invocation)
 	char *const file = xstrdup(invocation->file);
 
 	if (file)
-		print_line("render", invocation->options->rendered);
+		line_print(stdout, "  render   %s", invocation->options->rendered);
 	for (char *rest = file; rest && *rest;)
-		print_line("       |", strsep(&rest, "\n"));
+		line_print(stdout, "         | %s", strsep(&rest, "\n"));
 	free(file);
 	print_words("env", invocation->variables);
 	print_words("before", invocation->before);
@@ -179,26 +168,24 @@ static void print_invocation(const struct invocation *invocation)
 	print_words("after", invocation->after);
 }
 
-static int print_run(const struct tuning *tuning, const char *label, const bool *selected,
-		     struct error *error)
+static int print_run(const struct tuning *tuning, const char *label, const bool *selected)
 {
 	char *const text = configuration_text(tuning->search.model, selected);
-	char *const printable = text_printable(text);
 	struct invocation filled;
 	const int err = invocation_fill(&tuning->invocation, tuning->search.model, selected,
-					&filled, error);
+					&filled, tuning->error);
 
 	if (!err) {
-		printf("\n%s: %s\n", label, printable);
+		putchar('\n');
+		line_print(stdout, "%s: %s", label, text);
 		print_invocation(&filled);
 	}
 	invocation_release(&filled);
-	free(printable);
 	free(text);
 	return err;
 }
 
-int tuning_print_preview(const struct tuning *tuning, struct error *error)
+int tuning_print_preview(const struct tuning *tuning)
 {
 	bool *const next = xcalloc(tuning->search.model->feature_count, sizeof(*next));
 	int err = 0;
@@ -206,8 +193,8 @@ int tuning_print_preview(const struct tuning *tuning, struct error *error)
 	printf("The journal has %zu of %zu runs. With repeats and trials, the command would start "
 	       "at most %" PRIu64 " times.\n",
 	       tuning->journal.count, tuning->runs, tuning_starts_left(tuning));
-	if (tuning_next(tuning, next, error))
-		err = print_run(tuning, "The next run", next, error);
+	if (tuning_next(tuning, next))
+		err = print_run(tuning, "The next run", next);
 	free(next);
-	return err ? err : print_run(tuning, "The default", tuning->standard, error);
+	return err ? err : print_run(tuning, "The default", tuning->standard);
 }

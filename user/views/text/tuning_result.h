@@ -7,4 +7,4 @@
 /* Of a finished tuning. CSV has only the learning curve. */
 void tuning_print_result(const struct tuning *tuning, enum format format);
 /* What would be run. Fails if a placeholder cannot be filled in. */
-int tuning_print_preview(const struct tuning *tuning, struct error *error);
+int tuning_print_preview(const struct tuning *tuning);

@@ -3,7 +3,6 @@
 #include <stdlib.h>
 
 #include "user/base/memory.h"
-#include "user/base/text.h"
 
 static const char *shared_name(const struct suspect *suspect)
 {
@@ -43,31 +42,17 @@ static void print_suspects(const struct blame *blame)
 	rows_end(rows);
 }
 
-/* Takes the text over. */
-static void print_line(char *text)
-{
-	char *const printable = text_printable(text);
-
-	puts(printable);
-	free(printable);
-	free(text);
-}
-
-static char *headline(const struct blame *blame)
-{
-	const char *const name = blame->victim->name;
-
-	if (blame->verdict == VERDICT_NEIGHBOUR)
-		return xasprintf("%s is slowed by %s", name, blame->suspects[0].tenant->name);
-	return xasprintf(blame->verdict == VERDICT_UNHARMED ? "%s" : "%s is slowed", name);
-}
-
 static void print_verdict(const struct blame *blame)
 {
+	const char *const name = blame->victim->name;
 	char *const text = blame_text(blame);
 
-	print_line(headline(blame));
-	print_line(xasprintf("  %s", text));
+	if (blame->verdict == VERDICT_NEIGHBOUR)
+		line_print(stdout, "%s is slowed by %s", name, blame->suspects[0].tenant->name);
+	else
+		line_print(stdout, blame->verdict == VERDICT_UNHARMED ? "%s" : "%s is slowed",
+			   name);
+	line_print(stdout, "  %s", text);
 	if (blame->suspect_count)
 		print_suspects(blame);
 	putchar('\n');
@@ -130,13 +115,9 @@ static void print_json(enum metric metric, const struct blame *blames, size_t co
 		{ .key = "throttled" },
 		{ .key = "suspects" },
 	};
-	const struct rows_layout layout = {
-		.columns = columns,
-		.column_count = COUNT_OF(columns),
-		.key = "tenants",
-		.preamble = json_pack("{ss?s[ss]}", "metric", metric_name(metric), "not_attributed",
-				      "disk", "network"),
-	};
+	const struct rows_layout layout = { columns, COUNT_OF(columns), "tenants",
+					    json_pack("{ss?s[ss]}", "metric", metric_name(metric),
+						      "not_attributed", "disk", "network") };
 	struct rows *const rows = rows_begin(stdout, FORMAT_JSON, &layout);
 
 	for (size_t i = 0; i < count; i++) {

@@ -1,4 +1,4 @@
-#include "user/variability/tune/printed_number.h"
+#include "user/variability/tune/measurer.h"
 
 #include <math.h>
 #include <stdlib.h>

@@ -5,7 +5,6 @@
 
 #include "tests/support/support.h"
 #include "user/base/clock.h"
-#include "user/views/report/axis.h"
 
 #define NOON (INT64_C(1740830400) * NS_PER_S) /* 2025-03-01T12:00Z */
 
