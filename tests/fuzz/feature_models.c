@@ -39,7 +39,7 @@ static void require_round_trip(const struct feature_model *model, const struct s
 	bool drawn[LISTED_FEATURES_MAX], parsed[LISTED_FEATURES_MAX];
 	char *list;
 
-	space_at(space, (uint64_t)space_count(space) / 2, drawn);
+	space_at(space, (uint64_t)space->count / 2, drawn);
 	require(!configuration_broken(model, drawn));
 	list = configuration_text(model, drawn);
 	require(!configuration_parse(model, "list", list, parsed, ERROR));
@@ -56,7 +56,7 @@ static void require_right_count(const struct feature_model *model)
 	require(accepted(space_compile(model, NULL, &space, ERROR)) == (count > 0));
 	if (!count)
 		return;
-	require(space_count_with_abstract(space) == count);
+	require(space->count_with_abstract == count);
 	require_round_trip(model, space);
 	space_free(space);
 }

@@ -256,7 +256,7 @@ static int config_best(int argc, char **argv, struct error *error)
 		note(error,
 		     "This list is not proven best: only some of %.3Lg configurations were "
 		     "predicted. Try another --seed, or force features until at most %d are left.",
-		     space_count(best.space), BEST_WHOLE_MAX);
+		     best.space->count, BEST_WHOLE_MAX);
 	best_release(&best);
 	ct_model_free(best.model);
 	feature_options_close(&features);

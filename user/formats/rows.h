@@ -40,6 +40,11 @@ struct rows;
 struct rows *rows_begin(FILE *stream, enum format format, const struct rows_layout *layout);
 void rows_end(struct rows *rows);
 
+/* rows_begin() for an array of columns, which it counts. */
+#define ROWS_BEGIN(stream, format, columns, key, preamble)                                         \
+	rows_begin(stdout, format,                                                                 \
+		   &(struct rows_layout){ columns, COUNT_OF(columns), key, preamble })
+
 /* Between rows, sends out all that is held back, for a reader that follows live. */
 void rows_flush(struct rows *rows);
 

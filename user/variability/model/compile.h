@@ -2,11 +2,16 @@
 #pragma once
 
 #include "user/variability/model/feature_model.h"
-#include "user/variability/model/space.h"
 
 #define COMPILE_FEATURES_MAX 16000 /* So that a count fits a long double. */
 #define COMPILE_SECONDS_MAX 20     /* Of CPU time. */
 #define COMPILE_NODES_MAX 12000000 /* With BuDDy's caches, under 1 GB. */
+
+enum feature_state {
+	STATE_FREE,
+	STATE_ON,
+	STATE_OFF,
+};
 
 /* A binary decision diagram (Bryant 1986) as a plain array. Each level decides one feature, and
  * each path from the root to NODE_TRUE is valid however the levels that it skips are decided. */

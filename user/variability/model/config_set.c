@@ -12,14 +12,9 @@
 #define ROUNDS 6
 #define WORD_BITS 64
 
-static size_t width_of(const struct config_set *set)
-{
-	return space_model(set->space)->feature_count;
-}
-
 static char *key_of(const struct config_set *set, const bool *selected)
 {
-	const struct feature_model *const model = space_model(set->space);
+	const struct feature_model *const model = set->space->model;
 	unsigned char *const key = xcalloc(model->feature_count / KEY_BITS + 2, sizeof(*key));
 
 	for (size_t i = 0; i < model->feature_count; i++)
@@ -56,7 +51,7 @@ bool config_set_add(struct config_set *set, const bool *selected)
 		return false;
 	xtsearch(key_of(set, selected), &set->index, compare_keys);
 	*APPEND(set->configurations, set->count) =
-		xmemdup(selected, width_of(set), sizeof(*selected));
+		xmemdup(selected, set->space->model->feature_count, sizeof(*selected));
 	set->contained += space_contains(set->space, selected);
 	return true;
 }
@@ -66,9 +61,9 @@ const bool *config_set_draw(struct config_set *set, struct ct_random *random)
 {
 	bool *selected;
 
-	if (set->contained >= space_count(set->space))
+	if (set->contained >= set->space->count)
 		return NULL;
-	selected = xcalloc(width_of(set), sizeof(*selected));
+	selected = xcalloc(set->space->model->feature_count, sizeof(*selected));
 	do
 		space_draw(set->space, random, selected);
 	while (!config_set_add(set, selected));
@@ -78,7 +73,7 @@ const bool *config_set_draw(struct config_set *set, struct ct_random *random)
 
 void config_set_feature_wise(struct config_set *set)
 {
-	const size_t width = width_of(set);
+	const size_t width = set->space->model->feature_count;
 	bool *const least = xcalloc(width, sizeof(*least));
 	bool *const selected = xcalloc(width, sizeof(*selected));
 
@@ -237,7 +232,7 @@ static void cover_all(struct coverage *coverage, struct ct_random *random, struc
 
 int config_set_pair_wise(struct config_set *set, struct ct_random *random, struct error *error)
 {
-	const struct feature_model *const model = space_model(set->space);
+	const struct feature_model *const model = set->space->model;
 	struct coverage coverage = { .space = set->space, .width = model->feature_count };
 	int err = 0;
 
@@ -260,7 +255,7 @@ int config_set_pair_wise(struct config_set *set, struct ct_random *random, struc
 int config_set_sample(struct config_set *set, enum strategy strategy, uint64_t count, uint64_t seed,
 		      struct error *error)
 {
-	const size_t width = width_of(set), wanted = count ? count : width;
+	const size_t width = set->space->model->feature_count, wanted = count ? count : width;
 	struct ct_random random = ct_random_stream(seed, 0);
 
 	if (strategy == STRATEGY_PAIR_WISE)
@@ -277,6 +272,6 @@ int config_set_sample(struct config_set *set, enum strategy strategy, uint64_t c
 		continue;
 	if (set->count < count)
 		note(error, "%s has only %zu distinct configurations, not %zu; these are all",
-		     space_model(set->space)->name, set->count, wanted);
+		     set->space->model->name, set->count, wanted);
 	return 0;
 }

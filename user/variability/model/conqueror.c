@@ -8,7 +8,7 @@
 #include "user/base/memory.h"
 #include "user/formats/spelling.h"
 #include "user/formats/xml.h"
-#include "user/variability/model/expression.h"
+#include "user/variability/model/tokens.h"
 
 #define MAX_LISTED 4000000
 
@@ -18,7 +18,7 @@ enum relation {
 	RELATION_COUNT
 };
 
-struct entry {
+struct xml_option {
 	const struct xml *element; /* NULL for a value. */
 	bool mandatory;            /* As the file says, which it also does of a group's members. */
 	size_t *related[RELATION_COUNT], related_count[RELATION_COUNT];
@@ -29,7 +29,7 @@ struct conqueror {
 	struct builder *builder;
 	const struct lines *lines; /* The builder's, as is the model. */
 	struct feature_model *model;
-	struct entry *options; /* One for each feature. */
+	struct xml_option *options; /* One for each feature. */
 	size_t count;
 	size_t listed;             /* Names in the lists of a <vm>. */
 	struct feature_model *ids; /* Only its index, from the ids of <plm> to features. */
@@ -66,7 +66,7 @@ static int add_option(struct conqueror *reader, const struct xml *element, const
 	if (*output)
 		feature->text = xstrdup(strcasecmp(output, "noOutput") != 0 ? output : "");
 	*APPEND(reader->options, reader->count) =
-		(struct entry){ .element = element, .mandatory = !is_optional };
+		(struct xml_option){ .element = element, .mandatory = !is_optional };
 	return 0;
 }
 
@@ -82,7 +82,7 @@ static void adopt(struct conqueror *reader, size_t child, size_t parent)
 
 static void relate(struct conqueror *reader, size_t feature, enum relation relation, size_t other)
 {
-	struct entry *const option = &reader->options[feature];
+	struct xml_option *const option = &reader->options[feature];
 
 	if (other != feature)
 		*APPEND(option->related[relation], option->related_count[relation]) = other;
@@ -100,7 +100,7 @@ static void add_requirement(struct builder *builder, size_t feature, struct form
 static void add_group(struct conqueror *reader, size_t first, enum relation relation)
 {
 	const struct feature *const features = reader->model->features;
-	struct entry *const options = reader->options;
+	struct xml_option *const options = reader->options;
 	size_t *members = NULL, count = 0;
 
 	if (!options[first].mandatory || options[first].group)
@@ -124,7 +124,7 @@ static void add_group(struct conqueror *reader, size_t first, enum relation rela
 static void add_exclusions(struct conqueror *reader, size_t feature)
 {
 	const struct feature *const features = reader->model->features;
-	const struct entry *const option = &reader->options[feature];
+	const struct xml_option *const option = &reader->options[feature];
 
 	for (size_t i = 0; i < option->related_count[EXCLUDES]; i++) {
 		const size_t other = option->related[EXCLUDES][i];

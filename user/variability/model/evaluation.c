@@ -5,21 +5,6 @@
 
 #include "user/base/memory.h"
 
-static int find_learners(struct evaluation *eval, const char *names, struct error *error)
-{
-	char *const copy = xstrdup(names), *rest = copy;
-	struct ct_error cause;
-	int err;
-
-	do {
-		struct learner_result *const result = APPEND(eval->results, eval->result_count);
-
-		err = ct_learner_find(strsep(&rest, ","), &result->learner, &cause);
-	} while (!err && rest);
-	free(copy);
-	return err ? fail(error, err, "%s", cause.message) : 0;
-}
-
 static bool anyone_takes(const struct evaluation *eval, const char *setting)
 {
 	for (size_t i = 0; i < eval->result_count; i++)
@@ -31,8 +16,17 @@ static bool anyone_takes(const struct evaluation *eval, const char *setting)
 int evaluation_set_learners(struct evaluation *eval, const char *names, const char *const *settings,
 			    size_t count, struct error *error)
 {
-	int err = find_learners(eval, names, error);
+	char *const copy = xstrdup(names), *rest = copy;
+	struct ct_error cause;
+	int err;
 
+	do
+		err = ct_learner_find(strsep(&rest, ","),
+				      &APPEND(eval->results, eval->result_count)->learner, &cause);
+	while (!err && rest);
+	free(copy);
+	if (err)
+		return fail(error, err, "%s", cause.message);
 	for (size_t i = 0; !err && i < eval->result_count; i++) {
 		struct learner_result *const result = &eval->results[i];
 

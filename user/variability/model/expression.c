@@ -1,6 +1,6 @@
 /* Text is parsed into terms. Logic then becomes a formula as it stands, and a comparison becomes
  * the choice among those combinations of values for which it holds. */
-#include "user/variability/model/expression.h"
+#include "user/variability/model/tokens.h"
 
 #include <math.h>
 #include <stdlib.h>

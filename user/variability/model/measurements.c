@@ -29,6 +29,7 @@ struct results {
 	char separator, decimal_mark; /* 0 unless the file says. */
 	double *cells;                /* Of the current row. */
 	bool *selected;
+	struct error *error;
 };
 
 /* The attribute is called column, columname or columnname. */
@@ -159,8 +160,7 @@ static int read_switches(struct results *results, const struct xml *data, const 
 		if (!lacks_root || strcasecmp(name, "root") != 0)
 			fprintf(stream, "%s,,", name);
 	fclose(stream);
-	err = configuration_parse(model, where, list, results->selected,
-				  results->builder.lines.error);
+	err = configuration_parse(model, where, list, results->selected, results->error);
 	for (size_t i = 0; !err && i < model->feature_count; i++)
 		if (feature_has_column(&model->features[i]))
 			results->cells[column++] = configuration_cell(model, results->selected, i);
@@ -184,14 +184,14 @@ static int read_options(struct results *results, const struct xml *data)
 	}
 	while (!err && (name = next_option(&rest, content, &number))) {
 		err = feature_model_require(results->builder.model, where, name, &column,
-					    results->builder.lines.error);
+					    results->error);
 		if (!err && content == SWITCHES)
 			results->cells[column] = 1;
 		else if (!err && number)
 			err = read_number(results, number, data->line, &results->cells[column]);
 		else if (!err)
-			err = fail(results->builder.lines.error, -EBADMSG,
-				   "%s: %s has no value; write %s;NUMBER", where, name, name);
+			err = fail(results->error, -EBADMSG, "%s: %s has no value; write %s;NUMBER",
+				   where, name, name);
 	}
 	free(copy);
 	free(where);
@@ -278,7 +278,7 @@ static int convert(struct results *results, const struct xml *root)
 	lines->stream = path_scratch_file();
 	err = lines->stream ? write_csv(results, root, lines->stream) : 0;
 	if (!err && (!lines->stream || ferror(lines->stream) || fseeko(lines->stream, 0, SEEK_SET)))
-		err = fail(results->builder.lines.error, last_error(),
+		err = fail(results->error, last_error(),
 			   "%s: cannot convert it in $TMPDIR or /tmp: %m; make room", lines->name);
 	free(results->cells);
 	free(results->selected);
@@ -289,7 +289,7 @@ int measurements_read(const char *path, const char *const *text_columns,
 		      const struct feature_model *model, struct table_file **out,
 		      struct error *error)
 {
-	struct results results = { .model = model };
+	struct results results = { .model = model, .error = error };
 	struct lines *const lines = &results.builder.lines;
 	struct xml root = { 0 };
 	int err = lines_open(path, MAX_FILE_MIB, lines, error);

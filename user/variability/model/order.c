@@ -5,6 +5,7 @@
 
 #include <stdlib.h>
 #include <string.h>
+#include <sys/param.h>
 
 #include "models/random.h"
 #include "user/base/memory.h"
@@ -189,8 +190,7 @@ static void count_spans(const struct graph *graph, uint32_t moved, struct gap *g
 
 static double size_of(const struct graph *graph, uint32_t feature, int spans)
 {
-	return graph->vertices[feature].weight *
-	       graph->widths[spans < SPANS_MAX ? spans : SPANS_MAX];
+	return graph->vertices[feature].weight * graph->widths[MIN(spans, SPANS_MAX)];
 }
 
 /* Moves the feature at a place to any gap at which the cost is within a factor of what it was. */
@@ -228,8 +228,7 @@ static void move(struct graph *graph, size_t from, double slack, struct ct_rando
 static void anneal(struct graph *graph)
 {
 	const size_t count = graph->rest.count, pins = find_nets(graph);
-	const double affordable = WORK_MAX / (double)(count * (count + pins));
-	const double sweeps = affordable < SWEEPS_MAX ? affordable : SWEEPS_MAX;
+	const double sweeps = MIN(WORK_MAX / (double)(count * (count + pins)), SWEEPS_MAX);
 	const size_t moves = pins ? (size_t)(sweeps * (double)count) : 0;
 	struct gap *const gaps = xcalloc(count, sizeof(*gaps));
 	struct ct_random random = { 1 };

@@ -5,16 +5,6 @@
 #include <string.h>
 
 #include "user/base/memory.h"
-#include "user/variability/model/compile.h"
-
-struct space {
-	const struct feature_model *model;
-	struct compiled compiled;
-	size_t depth, concrete_count; /* All features, and those that are not abstract. */
-	long double *shares;          /* Of the concrete diagram. */
-	long double count_with_abstract;
-	enum feature_state *states;
-};
 
 static uint32_t root_of(const struct diagram *diagram)
 {
@@ -36,13 +26,12 @@ static bool is_abstract(const struct space *space, size_t level)
  * over a power of two, so it is as exact as the count would be, and skipped levels drop out. */
 static long double *find_shares(const struct diagram *diagram)
 {
+	const struct node *const nodes = diagram->nodes;
 	long double *const shares = xcalloc(diagram->count, sizeof(*shares));
 
 	shares[NODE_TRUE] = 1;
 	for (uint32_t at = NODE_FIRST; at < diagram->count; at++)
-		shares[at] =
-			(shares[diagram->nodes[at].next[0]] + shares[diagram->nodes[at].next[1]]) /
-			2;
+		shares[at] = (shares[nodes[at].next[0]] + shares[nodes[at].next[1]]) / 2;
 	return shares;
 }
 
@@ -126,7 +115,7 @@ int space_compile(const struct feature_model *model, const enum feature_state *f
 	if (err)
 		return err;
 	space = xcalloc(1, sizeof(*space));
-	*space = (struct space){ model, compiled, .depth = model->feature_count };
+	*space = (struct space){ model, .compiled = compiled, .depth = model->feature_count };
 	for (size_t i = 0; i < space->depth; i++)
 		space->concrete_count += !model->features[i].abstract;
 	space->states = find_states(space);
@@ -134,6 +123,8 @@ int space_compile(const struct feature_model *model, const enum feature_state *f
 	space->count_with_abstract = ldexpl(shares[root_of(&compiled.whole)], (int)space->depth);
 	free(shares);
 	space->shares = find_shares(&compiled.concrete);
+	space->count =
+		ldexpl(space->shares[root_of(&compiled.concrete)], (int)space->concrete_count);
 	*out = space;
 	return 0;
 }
@@ -146,27 +137,6 @@ void space_free(struct space *space)
 	free(space->shares);
 	free(space->states);
 	free(space);
-}
-
-const struct feature_model *space_model(const struct space *space)
-{
-	return space->model;
-}
-
-long double space_count(const struct space *space)
-{
-	return ldexpl(space->shares[root_of(&space->compiled.concrete)],
-		      (int)space->concrete_count);
-}
-
-long double space_count_with_abstract(const struct space *space)
-{
-	return space->count_with_abstract;
-}
-
-enum feature_state space_state(const struct space *space, size_t feature)
-{
-	return space->states[feature];
 }
 
 bool space_varies(const struct space *space, size_t feature)

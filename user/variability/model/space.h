@@ -5,30 +5,25 @@
 #pragma once
 
 #include "models/random.h"
-#include "user/variability/model/feature_model.h"
+#include "user/variability/model/compile.h"
 
-enum feature_state {
-	STATE_FREE,
-	STATE_ON,
-	STATE_OFF,
+struct space {
+	const struct feature_model *model;
+	enum feature_state
+		*states;   /* On in all configurations (core), in none (dead), or in some. */
+	long double count; /* Exact up to 2^64. */
+	long double count_with_abstract; /* Also telling them apart by their abstract features. */
+
+	struct compiled compiled;
+	size_t depth, concrete_count; /* All features, and those that are not abstract. */
+	long double *shares;          /* Of the concrete diagram. */
 };
-
-struct space;
 
 /* The model is borrowed until space_free(). forced has an entry for each feature, or is NULL.
  * -EDOM: nothing is valid, so a space is never empty. -E2BIG: past the limits of compile.h. */
 int space_compile(const struct feature_model *model, const enum feature_state *forced,
 		  struct space **out, struct error *error);
 void space_free(struct space *space); /* Accepts NULL. */
-
-const struct feature_model *space_model(const struct space *space);
-
-/* Exact up to 2^64. The second also tells configurations apart by their abstract features. */
-long double space_count(const struct space *space);
-long double space_count_with_abstract(const struct space *space);
-
-/* Whether a feature is on in all configurations (core), in none (dead), or in some. */
-enum feature_state space_state(const struct space *space, size_t feature);
 
 /* Whether a feature is free and not abstract: whether it tells configurations apart. */
 bool space_varies(const struct space *space, size_t feature);
@@ -39,7 +34,7 @@ bool space_contains(const struct space *space, const bool *selected);
 /* Each configuration is as likely as any other. */
 void space_draw(const struct space *space, struct ct_random *random, bool *selected);
 
-/* Enumerates a small space: each index below space_count() gives another configuration. */
+/* Enumerates a small space: each index below its count gives another configuration. */
 void space_at(const struct space *space, uint64_t index, bool *selected);
 
 /* The configuration whose selected features have the least sum of weights, which are finite.

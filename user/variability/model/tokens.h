@@ -1,4 +1,4 @@
-/* The words and signs of UVL, and of the formulas in SPL Conqueror's files. */
+/* The words, signs and expressions of UVL, and of the formulas in SPL Conqueror's files. */
 #pragma once
 
 #include "user/variability/model/builder.h"
@@ -51,3 +51,16 @@ void tokens_stop(struct tokens *tokens, int err);
 
 /* Fails, since something else belongs in the token's place. */
 void tokens_expected(struct tokens *tokens, const char *what);
+
+/* How SPL Conqueror qualifies a constraint. */
+enum {
+	CONSTRAINT_NEGATED = 1,
+	CONSTRAINT_IF_ALL_ON = 2, /* It binds only while every feature that it names is on. */
+};
+
+/* Reads a constraint and adds it to the model. */
+void expression_add_constraint(struct tokens *tokens, unsigned qualifiers);
+
+/* Reads a function that leads from one value of an option, n, to the next, and gives the option the
+ * values from least to most. */
+void expression_add_values(struct tokens *tokens, size_t option, double least, double most);

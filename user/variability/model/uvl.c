@@ -6,7 +6,7 @@
 #include <string.h>
 
 #include "user/base/memory.h"
-#include "user/variability/model/expression.h"
+#include "user/variability/model/tokens.h"
 
 enum group_kind {
 	GROUP_OPTIONAL,

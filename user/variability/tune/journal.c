@@ -239,9 +239,9 @@ static void write_runs(const struct journal *journal, FILE *stream)
 
 int journal_save(struct journal *journal, struct error *error)
 {
+	const struct destination destination = { journal->path, .claim = &journal->claim };
 	struct output output;
-	int err = output_open(&(struct destination){ journal->path, .claim = &journal->claim },
-			      &output, error);
+	const int err = output_open(&destination, &output, error);
 
 	if (err)
 		return err;

@@ -17,8 +17,8 @@ struct journal {
 	const char *path;
 	const struct feature_model *model;
 	const char *target;
-	const char *setup; /* Runs of different setups do not mix. */
-			   /* Nor do those from before an edit of a file that it names. */
+	/* Runs do not mix across setups, nor across an edit of a file that the invocation names. */
+	const char *setup;
 	const struct invocation *invocation;
 
 	struct search_run *runs;

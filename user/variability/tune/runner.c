@@ -80,7 +80,7 @@ static int run_once(const struct runner *runner, const struct invocation *filled
 	if (before.command)
 		err = run_untimed(before, SETTING_BEFORE, &children[1], runner->error);
 	if (!err)
-		err = measurer_run(runner->measurer, command, children[1], value);
+		err = measurer_run(&runner->measurer, command, children[1], value);
 	if (after.command && err != -EINTR) {
 		const int after_err =
 			run_untimed(after, SETTING_AFTER, &children[0], runner->error);
@@ -101,7 +101,7 @@ int runner_measure(const struct runner *runner, const char *name, const bool *se
 {
 	double *const values = xcalloc(repeats, sizeof(*values));
 	struct invocation filled;
-	int err = invocation_fill(runner->invocation, runner->model, selected, &filled,
+	int err = invocation_fill(&runner->invocation, runner->model, selected, &filled,
 				  runner->error);
 
 	if (!err)
@@ -130,7 +130,7 @@ enum compared {
 
 void plainest_configuration(const struct space *space, bool *selected)
 {
-	const size_t count = space_model(space)->feature_count;
+	const size_t count = space->model->feature_count;
 	double *const weights = xcalloc(count, sizeof(*weights));
 
 	for (size_t i = 0; i < count; i++) /* The fractions add up to less than one feature. */

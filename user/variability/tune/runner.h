@@ -8,11 +8,11 @@
 #include "user/variability/tune/measurer.h"
 #include "user/variability/tune/rendered_file.h"
 
-/* The caller owns the members. */
+/* The caller opens and closes the members. */
 struct runner {
 	const struct feature_model *model;
-	const struct invocation *invocation;
-	const struct measurer *measurer;
+	struct invocation invocation;
+	struct measurer measurer;
 	int64_t limit_ns; /* Of each of the three. */
 	struct rendered_file *rendered;
 	struct fingerprint *fingerprint; /* Each measurement brings it up to date. */

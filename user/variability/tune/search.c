@@ -51,7 +51,7 @@ static void place(const struct guide *guide, const bool *selected, int32_t *poin
 /* A forced feature tells something too, if a run from before has it the other way. */
 static bool tells_apart(const struct guide *guide, size_t feature)
 {
-	const enum feature_state state = space_state(guide->search->space, feature);
+	const enum feature_state state = guide->search->space->states[feature];
 
 	for (size_t i = 0; state != STATE_FREE && i < guide->count; i++)
 		if (guide->runs[i].selected[feature] != (state == STATE_ON))

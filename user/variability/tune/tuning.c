@@ -19,7 +19,7 @@ static size_t runs_for(const struct space *space, size_t runs_a_feature)
 {
 	size_t runs = 0;
 
-	for (size_t i = 0; i < space_model(space)->feature_count; i++)
+	for (size_t i = 0; i < space->model->feature_count; i++)
 		runs += space_varies(space, i) ? runs_a_feature : 0;
 	return MIN(MAX(runs, RUNS_LEAST), SEARCH_RUNS_MAX);
 }
@@ -86,15 +86,14 @@ static void note_run(const struct tuning *tuning, double estimated_error)
 
 static int measure_next(struct tuning *tuning, const bool *next)
 {
-	char *const name = xasprintf("run %zu", tuning->journal.count + 1);
+	struct journal *const journal = &tuning->journal;
+	char *const name = xasprintf("run %zu", journal->count + 1);
 	struct run_result result;
 	const int err =
 		runner_measure(&tuning->runner, name, next, tuning->options->repeats, &result);
 
 	free(name);
-	return err ? err
-		   : journal_add(&tuning->journal, next, result.outcome, result.value,
-				 tuning->error);
+	return err ? err : journal_add(journal, next, result.outcome, result.value, tuning->error);
 }
 
 static bool must_stop(const struct tuning *tuning, bool more, double error, int64_t elapsed_ns,
@@ -245,7 +244,7 @@ int tuning_run(struct tuning *tuning)
 	interrupt_catch();
 	err = journal_check_writable(&tuning->journal, tuning->error);
 	if (!err)
-		err = measurer_open(&options->measurer, &tuning->measurer, tuning->error);
+		err = measurer_open(&options->measurer, &tuning->runner.measurer, tuning->error);
 	if (!err)
 		err = rendered_file_open(options->invocation.rendered, &tuning->rendered,
 					 tuning->error);
@@ -287,7 +286,7 @@ bool tuning_next(const struct tuning *tuning, bool *next)
 int tuning_open(const struct tuning_options *options, const struct space *space,
 		struct tuning *tuning, struct error *error)
 {
-	const struct feature_model *const model = space_model(space);
+	const struct feature_model *const model = space->model;
 	const enum search_aim best = options->maximize ? SEARCH_MAXIMUM : SEARCH_MINIMUM;
 	struct invocation tried;
 	int err = 0;
@@ -298,10 +297,10 @@ int tuning_open(const struct tuning_options *options, const struct space *space,
 		.runs = options->runs ? options->runs : runs_for(space, USUAL_RUNS_A_FEATURE),
 		.standard = xcalloc(model->feature_count, sizeof(bool)),
 		.search = { model, space, options->for_model ? SEARCH_MODEL : best, options->seed },
-		.runner = { model, &tuning->invocation, &tuning->measurer, options->limit_ns,
-			    &tuning->rendered, &tuning->journal.fingerprint, error },
+		.runner = { model, .limit_ns = options->limit_ns, &tuning->rendered,
+			    &tuning->journal.fingerprint, error },
 		.journal = { options->journal, model, measure_column(options->measurer.measure),
-			     .invocation = &tuning->invocation },
+			     .invocation = &tuning->runner.invocation },
 	};
 	if (options->standard)
 		err = configuration_parse_valid(model, setting_name(error, SETTING_DEFAULT),
@@ -309,21 +308,21 @@ int tuning_open(const struct tuning_options *options, const struct space *space,
 	else
 		plainest_configuration(space, tuning->standard);
 	if (!err)
-		err = invocation_read(&options->invocation, &tuning->invocation, error);
+		err = invocation_read(&options->invocation, &tuning->runner.invocation, error);
 	if (err)
 		return err;
-	err = invocation_fill(&tuning->invocation, model, tuning->standard, &tried, error);
+	err = invocation_fill(&tuning->runner.invocation, model, tuning->standard, &tried, error);
 	invocation_release(&tried);
 	tuning->journal.setup = tuning->setup =
-		setup_digest(&tuning->invocation, &options->measurer);
+		setup_digest(&tuning->runner.invocation, &options->measurer);
 	return err ? err : journal_read(&tuning->journal, error);
 }
 
 void tuning_close(struct tuning *tuning)
 {
-	measurer_close(&tuning->measurer);
+	measurer_close(&tuning->runner.measurer);
 	journal_close(&tuning->journal);
-	invocation_release(&tuning->invocation);
+	invocation_release(&tuning->runner.invocation);
 	free(tuning->standard);
 	free(tuning->setup);
 }

@@ -42,9 +42,7 @@ struct tuning {
 	bool *standard;
 	char *setup;
 	struct search search;
-	struct invocation invocation;
 	struct rendered_file rendered;
-	struct measurer measurer;
 	struct runner runner;
 	struct journal journal;
 

@@ -35,16 +35,12 @@ static double seconds_or_nan(int64_t ns)
 	return ns == UNKNOWN ? NAN : seconds_of(ns);
 }
 
-static void plot(const struct trace_pass *pass, struct chart *chart, struct weighted item)
-{
-	chart_add(chart, pass->data->span, pass->interval, item);
-}
-
 static void plot_cpus(const struct trace_pass *pass, struct chart *chart, int64_t ns)
 {
 	const double seconds = seconds_of(pass->interval->duration_ns);
 
-	plot(pass, chart, (struct weighted){ seconds_or_nan(ns) / seconds, seconds });
+	chart_add(chart, pass->data->span, pass->interval,
+		  (struct weighted){ seconds_or_nan(ns) / seconds, seconds });
 }
 
 static void plot_tenant_cpus(const struct trace_pass *pass, struct chart *chart,
@@ -93,7 +89,8 @@ static void follow_tenant(const struct trace_pass *pass, size_t index,
 	for (size_t track = 0; track < TRACK_KINDS; track++) {
 		mean_add(&section->means[track], items[track]);
 		if (index < data->plotted && track != TRACK_CPUS)
-			plot(pass, &data->plots[index].tracks[track], items[track]);
+			chart_add(&data->plots[index].tracks[track], data->span, pass->interval,
+				  items[track]);
 	}
 }
 

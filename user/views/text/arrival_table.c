@@ -36,9 +36,8 @@ void arrival_table_print(const struct arrival *arrival, enum format format)
 		{ "", "extrapolated" },
 		{ "over the limit", "over the limit, extrapolated" },
 	};
-	const struct rows_layout layout = { columns, COUNT_OF(columns), "workloads",
-					    summary(arrival) };
-	struct rows *const rows = rows_begin(stdout, format, &layout);
+	struct rows *const rows =
+		ROWS_BEGIN(stdout, format, columns, "workloads", summary(arrival));
 
 	for (size_t i = 0; i < arrival->count; i++) {
 		const struct arrival_workload *const workload = &arrival->workloads[i];

@@ -91,9 +91,7 @@ static void print_tenants(const struct check *check, enum format format)
 		{ "result", "RESULT", COLUMN_TEXT, 0 },
 		{ "reason", NULL, COLUMN_TEXT, 0 },
 	};
-	const struct rows_layout layout = { columns, COUNT_OF(columns), "tenants",
-					    describe(check) };
-	struct rows *const rows = rows_begin(stdout, format, &layout);
+	struct rows *const rows = ROWS_BEGIN(stdout, format, columns, "tenants", describe(check));
 
 	for (size_t i = 0; i < check->tenant_count; i++)
 		print_tenant(rows, check->metric, &check->tenants[i]);

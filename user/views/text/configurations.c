@@ -18,22 +18,20 @@ static json_t *json_names(const struct space *space, enum feature_state state)
 {
 	json_t *const names = json_array();
 
-	for (size_t i = 0; space && i < space_model(space)->feature_count; i++)
-		if (space_state(space, i) == state)
-			json_array_append_new(names,
-					      json_text(space_model(space)->features[i].name));
+	for (size_t i = 0; space && i < space->model->feature_count; i++)
+		if (space->states[i] == state)
+			json_array_append_new(names, json_text(space->model->features[i].name));
 	return names;
 }
 
 void count_print_json(const struct feature_model *model, const struct space *space)
 {
-	const long double count = space ? space_count_with_abstract(space) : 0;
-	json_t *const result =
-		json_pack("{sI so so so so so}", "features", (json_int_t)model->feature_count,
-			  "configurations", json_count(count), "configurations_log10",
-			  json_known((double)log10l(count)), "distinct",
-			  json_count(space ? space_count(space) : 0), "core",
-			  json_names(space, STATE_ON), "dead", json_names(space, STATE_OFF));
+	const long double count = space ? space->count_with_abstract : 0;
+	json_t *const result = json_pack(
+		"{sI so so so so so}", "features", (json_int_t)model->feature_count,
+		"configurations", json_count(count), "configurations_log10",
+		json_known((double)log10l(count)), "distinct", json_count(space ? space->count : 0),
+		"core", json_names(space, STATE_ON), "dead", json_names(space, STATE_OFF));
 
 	json_print(stdout, result, 0);
 	putchar('\n');
@@ -47,12 +45,12 @@ static void print_count(const char *label, long double count)
 
 static void print_names(const char *label, const struct space *space, enum feature_state state)
 {
-	const struct feature_model *const model = space_model(space);
+	const struct feature_model *const model = space->model;
 	size_t shown = 0;
 
 	printf("%-16s", label);
 	for (size_t i = 0; i < model->feature_count; i++) {
-		if (space_state(space, i) == state) {
+		if (space->states[i] == state) {
 			char *const name = text_printable(model->features[i].name);
 
 			printf("%s%s", shown++ ? ", " : "", name);
@@ -65,11 +63,11 @@ static void print_names(const char *label, const struct space *space, enum featu
 void count_print_text(const struct feature_model *model, const struct space *space)
 {
 	print_count("Features", model->feature_count);
-	print_count("Configurations", space ? space_count_with_abstract(space) : 0);
+	print_count("Configurations", space ? space->count_with_abstract : 0);
 	if (!space)
 		return;
-	if (space_count(space) < space_count_with_abstract(space) * (1 - 1 / EXACT_MAX))
-		print_count("Distinct", space_count(space));
+	if (space->count < space->count_with_abstract * (1 - 1 / EXACT_MAX))
+		print_count("Distinct", space->count);
 	print_names("In all (core)", space, STATE_ON);
 	print_names("In none (dead)", space, STATE_OFF);
 }
@@ -77,8 +75,7 @@ void count_print_text(const struct feature_model *model, const struct space *spa
 void sample_print_lists(const struct config_set *set, FILE *stream)
 {
 	for (size_t i = 0; i < set->count; i++) {
-		char *const list =
-			configuration_text(space_model(set->space), set->configurations[i]);
+		char *const list = configuration_text(set->space->model, set->configurations[i]);
 
 		line_print(stream, "%s", list);
 		free(list);
@@ -87,7 +84,7 @@ void sample_print_lists(const struct config_set *set, FILE *stream)
 
 void sample_print_table(const struct config_set *set, enum format format, FILE *stream)
 {
-	const struct feature_model *const model = space_model(set->space);
+	const struct feature_model *const model = set->space->model;
 	struct column *const columns = xcalloc(model->feature_count, sizeof(*columns));
 	struct rows_layout layout = { .columns = columns, .key = "configurations" };
 	struct rows *rows;
@@ -122,16 +119,14 @@ void best_print(const struct best *best, enum format format)
 		{ "predicted", "PREDICTED", COLUMN_NUMBER, rows_decimals(ranking->each[0].score) },
 		{ "configuration", "CONFIGURATION", COLUMN_TEXT, 0 },
 	};
-	const struct rows_layout layout = {
-		columns, COUNT_OF(columns), "configurations",
+	struct rows *const rows = ROWS_BEGIN(
+		stdout, format, columns, "configurations",
 		json_pack("{so sb sO}", "target", json_text(ct_model_target(best->model)), "proven",
-			  ranking->proven, "unvaried", best->unvaried)
-	};
-	struct rows *const rows = rows_begin(stdout, format, &layout);
+			  ranking->proven, "unvaried", best->unvaried));
 
 	for (size_t i = 0, rank = 1; i < ranking->count; i++) {
 		const struct ranked *const entry = &ranking->each[i];
-		char *const list = configuration_text(space_model(best->space), entry->selected);
+		char *const list = configuration_text(best->space->model, entry->selected);
 
 		if (i && entry->score != entry[-1].score)
 			rank = i + 1;
@@ -160,11 +155,10 @@ void selection_print_text(const struct selection *selection)
 void selection_print_json(const struct selection *selection)
 {
 	char *const list = configuration_text(selection->features, selection->selected);
-	json_t *const result = json_object();
+	json_t *const result = json_pack("{so so so}", "configuration", json_text(list), "target",
+					 json_text(ct_model_target(selection->model)), "predicted",
+					 json_known(selection->predicted));
 
-	json_object_set_new(result, "configuration", json_text(list));
-	json_object_set_new(result, "target", json_text(ct_model_target(selection->model)));
-	json_object_set_new(result, "predicted", json_known(selection->predicted));
 	if (!isnan(selection->coverage)) {
 		json_object_set_new(result, "low", json_known(selection->range.low));
 		json_object_set_new(result, "high", json_known(selection->range.high));

@@ -84,8 +84,7 @@ void evaluation_scores_print(const struct evaluation *eval, double baseline, enu
 		{ "chosen", NULL, COLUMN_TEXT, 0 },
 		{ "error", NULL, COLUMN_TEXT, 0 },
 	};
-	const struct rows_layout layout = { columns, COUNT_OF(columns), "results", NULL };
-	struct rows *const rows = rows_begin(stdout, format, &layout);
+	struct rows *const rows = ROWS_BEGIN(stdout, format, columns, "results", NULL);
 
 	for (size_t i = 0; i < eval->result_count; i++)
 		print_result(rows, format, &eval->results[i]);

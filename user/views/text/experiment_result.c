@@ -29,13 +29,12 @@ void print_profile(const struct profile *profile, enum format format)
 		MEASUREMENT_COLUMNS("degradation"),
 	};
 	json_t *about = conditions_json(&profile->conditions);
-	const struct rows_layout layout = { columns, COUNT_OF(columns), "probes", about };
 	struct rows *rows;
 
 	json_object_set_new(about, "workload", json_text(profile->name));
 	json_object_set_new(about, "width", json_integer(profile->width));
 	json_object_set_new(about, "cost_alone", json_known(profile->cost_alone));
-	rows = rows_begin(stdout, format, &layout);
+	rows = ROWS_BEGIN(stdout, format, columns, "probes", about);
 	for (size_t i = 0; i < profile->probe_count; i++) {
 		rows_text(rows, profile->probes[i].name);
 		rows_measurement(rows, profile->probes[i].degradation);
@@ -55,9 +54,8 @@ void print_pairs(const struct pair *pairs, size_t count, const struct conditions
 		{ "aggressor", "AGGRESSOR", COLUMN_TEXT, 0 },
 		MEASUREMENT_COLUMNS("pd"),
 	};
-	const struct rows_layout layout = { columns, COUNT_OF(columns), "pairs",
-					    conditions_json(conditions) };
-	struct rows *rows = rows_begin(stdout, format, &layout);
+	struct rows *rows =
+		ROWS_BEGIN(stdout, format, columns, "pairs", conditions_json(conditions));
 
 	for (size_t i = 0; i < count; i++) {
 		rows_text(rows, pairs[i].victim);
@@ -77,8 +75,7 @@ void print_stale(const struct stale_list *list, enum format format)
 		{ "profile", "PROFILE", COLUMN_TEXT, 0 },
 		{ "outcome", "OUTCOME", COLUMN_TEXT, 0 },
 	};
-	const struct rows_layout layout = { columns, COUNT_OF(columns), "tenants", NULL };
-	struct rows *rows = rows_begin(stdout, format, &layout);
+	struct rows *rows = ROWS_BEGIN(stdout, format, columns, "tenants", NULL);
 
 	for (size_t i = 0; i < list->count; i++) {
 		const struct stale_profile *stale = &list->profiles[i];
@@ -113,13 +110,12 @@ void print_disturbance(const void *context, const struct disturbance *disturbanc
 		json_pack("{s:o, s:I, s:I, s:f}", "cpus", json_text(cpus), "memory_bytes",
 			  (json_int_t)disturbance->memory_bytes, "free_bytes",
 			  (json_int_t)free_bytes, "seconds", seconds_of(disturbance->duration_ns));
-	const struct rows_layout layout = { columns, COUNT_OF(columns), "tenants", about };
 	const struct interval *survey = disturbance->survey;
 	struct rows *rows;
 
 	if (format == FORMAT_TEXT)
 		printf("Would run %s.\n\n", summary);
-	rows = rows_begin(stdout, format, &layout);
+	rows = ROWS_BEGIN(stdout, format, columns, "tenants", about);
 	for (size_t i = 0; i < survey->sample_count; i++) {
 		const struct sample *sample = &survey->samples[i];
 
@@ -148,8 +144,7 @@ void print_stress(const struct stress_result *result, const char *host_type, enu
 		{ "cpu_ns_per_operation", "CPU/LINE (ns)", COLUMN_NUMBER, 2 },
 		{ "host_type", NULL, COLUMN_TEXT, 0 },
 	};
-	const struct rows_layout layout = { columns, COUNT_OF(columns), "results", NULL };
-	struct rows *rows = rows_begin(stdout, format, &layout);
+	struct rows *rows = ROWS_BEGIN(stdout, format, columns, "results", NULL);
 	char *cpus = cpu_list_text(&result->cpus);
 
 	rows_text(rows, stressor_name(result->stressor));

@@ -83,12 +83,11 @@ static void print_summary(const struct placement_view *view)
 		{ "over_limit", "OVER LIMIT", COLUMN_NUMBER, 0 },
 		{ "gain", gains[view->objective], COLUMN_PERCENT, 0 },
 	};
-	const struct rows_layout layout = { .columns = columns, .column_count = COUNT_OF(columns) };
 	const struct plan *const references = view->placement->references;
 	struct rows *rows;
 
 	putchar('\n');
-	rows = rows_begin(stdout, FORMAT_TEXT, &layout);
+	rows = ROWS_BEGIN(stdout, FORMAT_TEXT, columns, NULL, NULL);
 	put_plan(rows, "this plan", &view->placement->plan, NAN);
 	for (size_t i = 0; i < REFERENCE_COUNT; i++)
 		if (references[i].assignments)
@@ -153,9 +152,8 @@ void placement_print(const struct placement_view *view, enum format format)
 		{ "max_degradation", "LIMIT", COLUMN_PERCENT, 1 },
 		{ "extrapolated", "EXTRAPOLATED", COLUMN_TEXT, 0 },
 	};
-	const struct rows_layout layout = { columns, COUNT_OF(columns), "workloads",
-					    format == FORMAT_JSON ? summary_json(view) : NULL };
-	struct rows *const rows = rows_begin(stdout, format, &layout);
+	struct rows *const rows = ROWS_BEGIN(stdout, format, columns, "workloads",
+					     format == FORMAT_JSON ? summary_json(view) : NULL);
 
 	for (size_t i = 0; i < view->fleet->workload_count; i++)
 		put_workload(rows, view, i);
@@ -164,19 +162,10 @@ void placement_print(const struct placement_view *view, enum format format)
 		print_summary(view);
 }
 
-/* As one word of the shell that is also safe on a terminal. The caller frees it. */
-static char *shell_word(const char *text)
-{
-	char *printable = text_printable(text);
-	char *const word = words_line((char *const[]){ printable, NULL });
-
-	free(printable);
-	return word;
-}
-
 static void print_pinning(const char *name, const struct pinning *pinning, enum pin_tool tool)
 {
-	char *const word = shell_word(name);
+	char *const printable = text_printable(name);
+	char *const word = words_line((char *const[]){ printable, NULL });
 	char *const cpus = cpu_list_text(&pinning->cpus);
 	char *const nodes = cpu_list_text(&pinning->nodes);
 
@@ -190,6 +179,7 @@ static void print_pinning(const char *name, const struct pinning *pinning, enum 
 				       vcpu++, cpu);
 		printf("virsh numatune --domain %s --nodeset %s\n", word, nodes);
 	}
+	free(printable);
 	free(word);
 	free(cpus);
 	free(nodes);

@@ -37,12 +37,6 @@ static double mean_probe(const struct profile *profile, const char *prefix)
 	return count ? sum / (double)count : NAN;
 }
 
-static struct rows *begin(enum format format, const char *key, const struct column *columns,
-			  size_t count)
-{
-	return rows_begin(stdout, format, &(struct rows_layout){ columns, count, key, NULL });
-}
-
 void profile_list_print(const struct profile_set *set, enum format format)
 {
 	static const struct column columns[] = {
@@ -55,7 +49,7 @@ void profile_list_print(const struct profile_set *set, enum format format)
 		{ "sharing", "SHARING", COLUMN_TEXT, 0 },
 		{ "host_type", "HOST TYPE", COLUMN_TEXT, 0 },
 	};
-	struct rows *const rows = begin(format, "profiles", columns, COUNT_OF(columns));
+	struct rows *const rows = ROWS_BEGIN(stdout, format, columns, "profiles", NULL);
 	char date[DATE_SIZE];
 
 	for (size_t i = 0; i < set->profile_count; i++) {
@@ -115,7 +109,7 @@ static void print_probes(struct profile *const *profiles, size_t count, enum for
 		{ "low", "LOW", COLUMN_PERCENT, 1 },
 		{ "high", "HIGH", COLUMN_PERCENT, 1 },
 	};
-	struct rows *const rows = begin(format, "probes", columns, COUNT_OF(columns));
+	struct rows *const rows = ROWS_BEGIN(stdout, format, columns, "probes", NULL);
 
 	for (size_t i = 0; i < count; i++) {
 		const struct profile *const profile = profiles[i];
@@ -154,7 +148,7 @@ void profile_list_print_map(const struct tenant_map *map, enum format format)
 		{ "pattern", "PATTERN", COLUMN_TEXT, 0 },
 		{ "workload", "WORKLOAD", COLUMN_TEXT, 0 },
 	};
-	struct rows *const rows = begin(format, "tenant_map", columns, COUNT_OF(columns));
+	struct rows *const rows = ROWS_BEGIN(stdout, format, columns, "tenant_map", NULL);
 
 	for (size_t i = 0; i < map->count; i++) {
 		rows_text(rows, map->rules[i].pattern);

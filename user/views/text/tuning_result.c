@@ -67,9 +67,8 @@ static void print_curve(const struct tuning *tuning, enum format format)
 		{ "best", "BEST SO FAR", COLUMN_NUMBER, rows_decimals(tuning->winner->value) },
 		{ "error", "ESTIMATED ERROR", COLUMN_PERCENT, 1 },
 	};
-	const struct rows_layout layout = { columns, COUNT_OF(columns), "curve",
-					    format == FORMAT_JSON ? summary_json(tuning) : NULL };
-	struct rows *const rows = rows_begin(stdout, format, &layout);
+	struct rows *const rows = ROWS_BEGIN(stdout, format, columns, "curve",
+					     format == FORMAT_JSON ? summary_json(tuning) : NULL);
 
 	for (size_t i = 0; i < tuning->point_count; i++) {
 		rows_integer(rows, (int64_t)tuning->curve[i].runs);
@@ -172,7 +171,7 @@ static int print_run(const struct tuning *tuning, const char *label, const bool 
 {
 	char *const text = configuration_text(tuning->search.model, selected);
 	struct invocation filled;
-	const int err = invocation_fill(&tuning->invocation, tuning->search.model, selected,
+	const int err = invocation_fill(&tuning->runner.invocation, tuning->search.model, selected,
 					&filled, tuning->error);
 
 	if (!err) {

@@ -25,8 +25,7 @@ static void print_suspects(const struct blame *blame)
 		{ .heading = "OTHERWISE", .style = COLUMN_NUMBER, .decimals = 2 },
 		{ .heading = "SHARED" },
 	};
-	const struct rows_layout layout = { .columns = columns, .column_count = COUNT_OF(columns) };
-	struct rows *const rows = rows_begin(stdout, FORMAT_TEXT, &layout);
+	struct rows *const rows = ROWS_BEGIN(stdout, FORMAT_TEXT, columns, NULL, NULL);
 
 	for (size_t i = 0; i < blame->suspect_count; i++) {
 		const struct suspect *const suspect = &blame->suspects[i];
@@ -115,10 +114,9 @@ static void print_json(enum metric metric, const struct blame *blames, size_t co
 		{ .key = "throttled" },
 		{ .key = "suspects" },
 	};
-	const struct rows_layout layout = { columns, COUNT_OF(columns), "tenants",
-					    json_pack("{ss?s[ss]}", "metric", metric_name(metric),
-						      "not_attributed", "disk", "network") };
-	struct rows *const rows = rows_begin(stdout, FORMAT_JSON, &layout);
+	struct rows *const rows = ROWS_BEGIN(stdout, FORMAT_JSON, columns, "tenants",
+					     json_pack("{ss?s[ss]}", "metric", metric_name(metric),
+						       "not_attributed", "disk", "network"));
 
 	for (size_t i = 0; i < count; i++) {
 		const struct blame *const blame = &blames[i];

@@ -106,8 +106,8 @@ static void check_counts(const struct trial *trial)
 {
 	bool seen[ALL] = { 0 }, selected[WIDTH];
 
-	cr_assert_eq(space_count_with_abstract(trial->space), trial->valid_count);
-	cr_assert_eq(space_count(trial->space), trial->distinct_count);
+	cr_assert_eq(trial->space->count_with_abstract, trial->valid_count);
+	cr_assert_eq(trial->space->count, trial->distinct_count);
 	for (unsigned i = 0; i < trial->distinct_count; i++) {
 		space_at(trial->space, i, selected);
 		seen[checked(trial, selected)] = true;
@@ -128,8 +128,8 @@ static void check_states(const struct trial *trial)
 		all &= trial->valid[bits] ? bits : all;
 	}
 	for (size_t i = 0; i < WIDTH; i++) {
-		cr_assert_eq(space_state(trial->space, i) == STATE_ON, all >> i & 1);
-		cr_assert_eq(space_state(trial->space, i) == STATE_OFF, !(some >> i & 1));
+		cr_assert_eq(trial->space->states[i] == STATE_ON, all >> i & 1);
+		cr_assert_eq(trial->space->states[i] == STATE_OFF, !(some >> i & 1));
 	}
 }
 
@@ -276,7 +276,7 @@ Test(space, counts_up_to_the_limit_of_features)
 	struct space *space;
 
 	cr_assert_eq(space_compile(&model, NULL, &space, ERROR), 0);
-	cr_expect_eq(space_count(space), 0x1p16000L);
+	cr_expect_eq(space->count, 0x1p16000L);
 	cr_expect_eq(config_set_pair_wise(&(struct config_set){ .space = space }, NULL, ERROR),
 		     -E2BIG);
 	space_free(space);
