@@ -42,7 +42,7 @@ void rows_end(struct rows *rows);
 
 /* rows_begin() for an array of columns, which it counts. */
 #define ROWS_BEGIN(stream, format, columns, key, preamble)                                         \
-	rows_begin(stdout, format,                                                                 \
+	rows_begin(stream, format,                                                                 \
 		   &(struct rows_layout){ columns, COUNT_OF(columns), key, preamble })
 
 /* Between rows, sends out all that is held back, for a reader that follows live. */

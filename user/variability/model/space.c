@@ -37,16 +37,21 @@ static long double *find_shares(const struct diagram *diagram)
 
 /* Runs 64 questions at once, one in each bit. allowed[choice] has the questions that permit that
  * choice, and possible[choice] gets those in which a valid configuration makes it. */
-static void find_possible(const struct space *space, const uint64_t *allowed, uint64_t *possible)
+void space_partners(const struct space *space, const size_t *given, size_t count,
+		    uint64_t *possible)
 {
 	const struct diagram *const diagram = &space->compiled.whole;
 	const struct node *const nodes = diagram->nodes;
 	const uint32_t *const order = space->compiled.order;
+	uint64_t *const allowed = xcalloc(2 * space->depth, sizeof(*allowed));
 	uint64_t *const alive = xcalloc(diagram->count, sizeof(*alive));
 	uint64_t *const reached = xcalloc(diagram->count, sizeof(*reached));
 	uint64_t *const landing = xcalloc(space->depth + 1, sizeof(*landing)); /* By level. */
 	uint32_t at;
 
+	memset(allowed, 0xff, 2 * space->depth * sizeof(*allowed));
+	for (size_t i = 0; i < count; i++)
+		allowed[given[i] ^ 1] &= ~(UINT64_C(1) << i);
 	alive[NODE_TRUE] = UINT64_MAX;
 	for (at = NODE_FIRST; at < diagram->count; at++)
 		for (int on = 0; on < 2; on++)
@@ -77,17 +82,6 @@ static void find_possible(const struct space *space, const uint64_t *allowed, ui
 	free(landing);
 	free(reached);
 	free(alive);
-}
-
-void space_partners(const struct space *space, const size_t *given, size_t count,
-		    uint64_t *partners)
-{
-	uint64_t *const allowed = xcalloc(2 * space->depth, sizeof(*allowed));
-
-	memset(allowed, 0xff, 2 * space->depth * sizeof(*allowed));
-	for (size_t i = 0; i < count; i++)
-		allowed[given[i] ^ 1] &= ~(UINT64_C(1) << i);
-	find_possible(space, allowed, partners);
 	free(allowed);
 }
 

@@ -48,7 +48,7 @@ void space_repair(const struct space *space, size_t keep, bool *selected);
 /* A choice is a feature that is on or off. */
 #define CHOICE(feature, on) (2 * (size_t)(feature) + (on))
 
-/* Which choices go together. given holds up to 64 choices, and partners has an entry for every
+/* Which choices go together. given holds up to 64 choices, and possible has an entry for every
  * choice, whose bit i says if some configuration makes both it and given[i]. */
 void space_partners(const struct space *space, const size_t *given, size_t count,
-		    uint64_t *partners);
+		    uint64_t *possible);

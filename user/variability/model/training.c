@@ -234,12 +234,11 @@ int training_load(struct training *training, const char *path, struct error *err
 {
 	const struct dataset *const data = &training->data;
 	size_t target;
-	int err;
+	int err = 0;
 
 	training->rules.ignored = ignored_names(training);
-	err = training->feature_model
-		      ? feature_model_read(training->feature_model, &training->features, error)
-		      : 0;
+	if (training->feature_model)
+		err = feature_model_read(training->feature_model, &training->features, error);
 	if (!err)
 		err = dataset_read_by(read_rows, training->features, path, &training->rules,
 				      &training->data, error);
