@@ -217,24 +217,31 @@ static bool matches(const struct selection *selection, const json_t *rule)
 	return true;
 }
 
-/* Only a model that is one tree has rules. */
-static int find_rule(struct selection *selection, struct error *error)
+int model_explanation(const struct ct_model *model, json_t **out, struct error *error)
 {
 	struct ct_error cause;
-	json_t *explanation, *rules;
 	char *json;
-	const int err = ct_model_explain(selection->model, &json, &cause);
+	const int err = ct_model_explain(model, &json, &cause);
 
 	if (err)
 		return fail(error, err, "%s", cause.message);
-	explanation = json_loads(json, 0, NULL);
-	rules = json_object_get(explanation, "rules");
+	*out = json_loads(json, 0, NULL);
+	free(json);
+	return *out ? 0 : fail(error, -ENOMEM, "out of memory");
+}
+
+/* Only a model that is one tree has rules. */
+static int find_rule(struct selection *selection, struct error *error)
+{
+	json_t *explanation = NULL;
+	const int err = model_explanation(selection->model, &explanation, error);
+	const json_t *const rules = json_object_get(explanation, "rules");
+
 	for (size_t i = 0; !selection->rule && i < json_array_size(rules); i++)
 		if (matches(selection, json_array_get(rules, i)))
 			selection->rule = json_incref(json_array_get(rules, i));
 	json_decref(explanation);
-	free(json);
-	return 0;
+	return err;
 }
 
 int selection_predict(struct selection *selection, const char *where, const char *list,

@@ -27,6 +27,9 @@ int unvaried_save(const struct feature_model *features, const bool *relevant,
 int unvaried_warn(const struct feature_model *features, const struct ct_model *model,
 		  const bool *selected, json_t *names, struct error *error);
 
+/* ct_model_explain(), parsed. The caller releases *out. */
+int model_explanation(const struct ct_model *model, json_t **out, struct error *error);
+
 /* The prediction for one configuration, given as a list of selected features. */
 struct selection {
 	/* The caller sets these, and lends them. */

@@ -8,6 +8,7 @@
 #include "models/scores.h"
 #include "user/base/compare.h"
 #include "user/base/memory.h"
+#include "user/variability/model/prediction.h"
 #include "user/views/report/chart.h"
 
 #define POINTS_MAX 2000
@@ -72,19 +73,6 @@ static int compare(struct model_report *report, const struct ct_model *model, si
 	qsort(report->points, report->count, sizeof(*report->points), by_falling_error);
 	free(predicted);
 	return err ? fail(error, err, "%s: %s", report->data->name, cause.message) : 0;
-}
-
-static int explain(struct model_report *report, const struct ct_model *model, struct error *error)
-{
-	struct ct_error cause;
-	char *json;
-	const int err = ct_model_explain(model, &json, &cause);
-
-	if (err)
-		return fail(error, err, "%s", cause.message);
-	report->explanation = json_loads(json, 0, NULL);
-	free(json);
-	return report->explanation ? 0 : fail(error, -ENOMEM, "out of memory");
 }
 
 static void put_summary(const struct model_report *report, const struct ct_model *model)
@@ -363,7 +351,7 @@ int report_model(FILE *page, const char *name, const struct ct_model *model,
 	if (!err)
 		err = compare(&report, model, target, error);
 	if (!err)
-		err = explain(&report, model, error);
+		err = model_explanation(model, &report.explanation, error);
 	if (!err)
 		put_page(&report, name, model);
 	json_decref(report.explanation);
