@@ -68,8 +68,12 @@ int builder_add_value(struct builder *builder, size_t option, const char *name, 
 void builder_add_constraint(struct builder *builder, struct formula formula, char *text,
 			    size_t line)
 {
-	*APPEND(builder->model->constraints, builder->model->constraint_count) =
-		(struct constraint){ formula, text, line };
+	struct constraint *const constraint =
+		APPEND(builder->model->constraints, builder->model->constraint_count);
+
+	constraint->formula = formula;
+	constraint->text = text;
+	constraint->line = line;
 }
 
 static char *group_text(const struct feature *features, const size_t *members,
