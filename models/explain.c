@@ -7,8 +7,8 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "models/auto_choice.h"
 #include "models/c_locale.h"
-#include "models/choice.h"
 #include "models/data.h"
 #include "models/error.h"
 #include "models/fitted.h"

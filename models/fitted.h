@@ -1,9 +1,9 @@
 /* The inside of a model, for the files that fit, apply and store one. */
 #pragma once
 
-#include "models/interval.h"
 #include "models/learner.h"
 #include "models/options.h"
+#include "models/prediction_interval.h"
 
 struct ct_model {
 	const struct ct_learner *learner;

@@ -1,6 +1,6 @@
 /* Intervals from the errors on training rows of models that did not learn from them, which are
  * fitted at a bounded cost. */
-#include "models/interval.h"
+#include "models/prediction_interval.h"
 
 #include <math.h>
 #include <stdlib.h>

@@ -1,7 +1,7 @@
 /* How close predictions came. */
 #pragma once
 
-#include "models/choice.h"
+#include "models/auto_choice.h"
 
 #define CT_CHOICES_MAX 32
 

@@ -7,7 +7,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "models/pages.h"
+#include "models/huge_pages.h"
 #include "models/parallel.h"
 
 #define DIGIT_BITS 11

@@ -1,8 +1,8 @@
 /* The search for a node's least-squares split on one input. */
 #pragma once
 
-#include "models/sample.h"
 #include "models/tree.h"
+#include "models/tree_rows.h"
 
 /* A count of rows, and the sum of their targets less the node's mean. */
 struct ct_tally {

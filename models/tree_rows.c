@@ -1,11 +1,11 @@
-#include "models/sample.h"
+#include "models/tree_rows.h"
 
 #include <errno.h>
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
 
-#include "models/pages.h"
+#include "models/huge_pages.h"
 #include "models/parallel.h"
 
 /* Nearly every row of a bootstrap sample is drawn at most this often. */

@@ -1,5 +1,5 @@
 /* SPL Conqueror's <results>, with and without a feature model. */
-#include "user/variability/model/measurements.h"
+#include "user/variability/model/conqueror_measurements.h"
 
 #include "tests/fuzz/feature_models.h"
 #include "tests/fuzz/harness.h"

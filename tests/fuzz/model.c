@@ -2,7 +2,7 @@
 #include <math.h>
 
 /* For checksum_of(): no mutant would get past the checksum by chance. */
-#include "models/choice.h"
+#include "models/auto_choice.h"
 #include "models/model_json.c" /* NOLINT(bugprone-suspicious-include) */
 #include "models/table.h"
 #include "tests/fuzz/harness.h"

@@ -3,8 +3,8 @@
 
 #include "tests/fuzz/harness.h"
 #include "user/base/text.h"
-#include "user/formats/spelling.h"
 #include "user/formats/table_file.h"
+#include "user/formats/value_spelling.h"
 
 static void require_same_cell(const struct ct_table *a, const struct ct_table *b, size_t column,
 			      size_t row)

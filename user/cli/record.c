@@ -4,7 +4,7 @@
 #include "user/base/interrupt.h"
 #include "user/cli/commands.h"
 #include "user/cli/live_options.h"
-#include "user/monitor/runs.h"
+#include "user/monitor/repeated_command.h"
 #include "user/monitor/sampler.h"
 #include "user/trace/trace.h"
 

@@ -1,7 +1,7 @@
 #include <string.h>
 #include <unistd.h>
 
-#include "models/choice.h"
+#include "models/auto_choice.h"
 #include "user/cli/commands.h"
 #include "user/cli/progress.h"
 #include "user/cli/training_options.h"

@@ -4,7 +4,7 @@
 
 #include "user/base/memory.h"
 #include "user/formats/records.h"
-#include "user/formats/spelling.h"
+#include "user/formats/value_spelling.h"
 
 #define BLANKS " \t"
 #define DEFAULT_DATE_PATTERN "yyyy-MM-dd'T'HH:mm:ss"

@@ -6,7 +6,7 @@
 
 #include "user/base/memory.h"
 #include "user/formats/records.h"
-#include "user/formats/spelling.h"
+#include "user/formats/value_spelling.h"
 
 /* The first cell of some sort in a column; line is 0 until there is one. */
 struct example {

@@ -6,7 +6,7 @@
 #include "user/base/memory.h"
 #include "user/formats/csv_cell.h"
 #include "user/formats/records.h"
-#include "user/formats/spelling.h"
+#include "user/formats/value_spelling.h"
 
 #define SAMPLE_RECORDS 100
 #define NO_BREAK_SPACE "\u00a0"

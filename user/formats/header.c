@@ -7,7 +7,7 @@
 #include "user/base/memory.h"
 #include "user/base/text.h"
 #include "user/formats/records.h"
-#include "user/formats/spelling.h"
+#include "user/formats/value_spelling.h"
 
 static const char *skip_separators(const char *text)
 {

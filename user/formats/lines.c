@@ -8,7 +8,7 @@
 #include "user/base/memory.h"
 #include "user/base/path.h"
 #include "user/base/text.h"
-#include "user/formats/spelling.h"
+#include "user/formats/value_spelling.h"
 
 /* A pipe can be read only once, so it is copied to a file without a name. */
 static int spool(struct lines *lines, off_t limit_bytes)

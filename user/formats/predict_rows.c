@@ -1,4 +1,4 @@
-#include "user/formats/matrix.h"
+#include "user/formats/predict_rows.h"
 
 #include "models/error.h"
 

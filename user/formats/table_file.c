@@ -8,7 +8,7 @@
 #include "models/model.h"
 #include "user/base/memory.h"
 #include "user/formats/records.h"
-#include "user/formats/spelling.h"
+#include "user/formats/value_spelling.h"
 
 #define ROUNDING 0.005 /* How far a total as displayed may be from the exact one. */
 #define NAMES_IN_MESSAGE 20

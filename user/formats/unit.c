@@ -4,7 +4,7 @@
 #include <string.h>
 
 #include "user/base/memory.h"
-#include "user/formats/spelling.h"
+#include "user/formats/value_spelling.h"
 
 #define NAMES(...) ((const char *const[]){ __VA_ARGS__, NULL })
 

@@ -1,4 +1,4 @@
-#include "user/formats/spelling.h"
+#include "user/formats/value_spelling.h"
 
 #include <math.h>
 #include <stdio.h>

@@ -5,7 +5,7 @@
 #include <string.h>
 
 #include "user/base/memory.h"
-#include "user/formats/spelling.h"
+#include "user/formats/value_spelling.h"
 
 #define MAX_DEPTH 100
 #define MAX_ELEMENTS 4000000

@@ -1,4 +1,4 @@
-#include "user/host/shape.h"
+#include "user/host/cgroup_layout.h"
 
 #include <limits.h>
 #include <string.h>

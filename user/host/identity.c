@@ -5,8 +5,8 @@
 #include <string.h>
 
 #include "user/base/memory.h"
+#include "user/host/cgroup_layout.h"
 #include "user/host/names.h"
-#include "user/host/shape.h"
 
 size_t tenant_path_length(const char *path)
 {

@@ -1,7 +1,7 @@
 /* One tenant's running sums for the current interval, made of slots from any CPU. */
 #pragma once
 
-#include "user/monitor/kernel.h"
+#include "user/monitor/bpf_loader.h"
 #include "user/trace/interval.h"
 
 /* What the slots of this monitor hold. */

@@ -1,4 +1,4 @@
-#include "user/monitor/kernel.h"
+#include "user/monitor/bpf_loader.h"
 
 #include <bpf/bpf.h>
 #include <bpf/libbpf.h>

@@ -12,8 +12,8 @@
 #include "user/base/file.h"
 #include "user/base/memory.h"
 #include "user/host/cgroup.h"
+#include "user/monitor/bpf_loader.h"
 #include "user/monitor/counters.h"
-#include "user/monitor/kernel.h"
 
 struct examined_host {
 	const char *root;

@@ -8,7 +8,7 @@
 #include "user/base/memory.h"
 #include "user/host/cgroup.h"
 #include "user/monitor/aggregator.h"
-#include "user/monitor/kernel.h"
+#include "user/monitor/bpf_loader.h"
 
 struct monitor {
 	struct kernel *kernel;

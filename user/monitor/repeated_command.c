@@ -1,4 +1,4 @@
-#include "user/monitor/runs.h"
+#include "user/monitor/repeated_command.h"
 
 #include <stdlib.h>
 

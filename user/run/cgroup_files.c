@@ -1,4 +1,4 @@
-#include "user/run/control.h"
+#include "user/run/cgroup_files.h"
 
 #include <dirent.h>
 #include <fcntl.h>

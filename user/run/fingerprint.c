@@ -13,7 +13,7 @@
 #include "user/base/checksum.h"
 #include "user/base/memory.h"
 #include "user/base/text.h"
-#include "user/run/login.h"
+#include "user/run/run_as.h"
 
 /* A larger file, such as a disk image, goes by its size and date: reading it could take minutes. */
 #define READ_MAX_BYTES (256 << 20)

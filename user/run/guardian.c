@@ -15,7 +15,7 @@
 #include "user/base/file.h"
 #include "user/base/memory.h"
 #include "user/base/text.h"
-#include "user/run/control.h"
+#include "user/run/cgroup_files.h"
 
 #define RECORDS "/run/cotenant"
 #define RECORD_PREFIX "undo-"

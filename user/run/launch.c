@@ -10,7 +10,7 @@
 #include <unistd.h>
 
 #include "user/base/memory.h"
-#include "user/run/login.h"
+#include "user/run/run_as.h"
 
 #define LIFELINE_FD_MIN 20 /* Above those that scripts redirect. */
 

@@ -1,4 +1,4 @@
-#include "user/run/login.h"
+#include "user/run/run_as.h"
 
 #include <grp.h>
 #include <limits.h>

@@ -14,7 +14,7 @@
 
 #include "user/base/memory.h"
 #include "user/host/cgroup.h"
-#include "user/run/control.h"
+#include "user/run/cgroup_files.h"
 #include "user/run/guardian.h"
 
 struct subgroup {

@@ -1,4 +1,4 @@
-#include "user/formats/spelling.h"
+#include "user/formats/value_spelling.h"
 
 #include "tests/support/support.h"
 #include "user/base/memory.h"

@@ -1,5 +1,5 @@
 /* The expected value is this thread's own CPU clock. */
-#include "user/monitor/kernel.h"
+#include "user/monitor/bpf_loader.h"
 
 #include <dirent.h>
 #include <unistd.h>

@@ -8,7 +8,7 @@
 
 #include "user/base/memory.h"
 #include "user/host/cgroup.h"
-#include "user/run/control.h"
+#include "user/run/cgroup_files.h"
 #include "user/run/sandbox.h"
 
 static inline int set_frozen(const struct subgroup *subgroup, bool frozen)

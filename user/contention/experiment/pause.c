@@ -6,7 +6,7 @@
 
 #include "user/base/clock.h"
 #include "user/contention/experiment/stressor.h"
-#include "user/run/control.h"
+#include "user/run/cgroup_files.h"
 
 #define PHASES_MAX 3 /* A count of work rises unevenly. */
 /* A task stops only when it runs: cpu.max's usual period. */

@@ -7,7 +7,7 @@
 #include "user/contention/placement/local_host.h"
 #include "user/contention/placement/place.h"
 #include "user/formats/row_cursor.h"
-#include "user/formats/spelling.h"
+#include "user/formats/value_spelling.h"
 
 #define WORKLOADS_MAX 100000
 #define HOSTS_MAX 10000

@@ -7,7 +7,7 @@
 #include "user/base/text.h"
 #include "user/contention/predict/mixing.h"
 #include "user/contention/profiles/profile.h"
-#include "user/formats/spelling.h"
+#include "user/formats/value_spelling.h"
 
 #define IGNORED_LABEL "ignored_text" /* Column names, one a line. */
 #define DIFFERS "%s:%zu: the %s is '%s', but %s '%s'; "

@@ -7,8 +7,8 @@
 
 #include "user/base/memory.h"
 #include "user/base/text.h"
-#include "user/formats/matrix.h"
 #include "user/formats/model_file.h"
+#include "user/formats/predict_rows.h"
 
 #define BATCH_ROWS 4096
 

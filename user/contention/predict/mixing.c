@@ -7,7 +7,7 @@
 #include "user/base/memory.h"
 #include "user/base/text.h"
 #include "user/contention/profiles/profile.h"
-#include "user/formats/matrix.h"
+#include "user/formats/predict_rows.h"
 
 #define LOWEST_LABEL "lowest_" /* These two come before an input's name. */
 #define HIGHEST_LABEL "highest_"

@@ -6,7 +6,7 @@
 #include <string.h>
 
 #include "user/base/memory.h"
-#include "user/formats/spelling.h"
+#include "user/formats/value_spelling.h"
 #include "user/formats/xml.h"
 #include "user/variability/model/tokens.h"
 

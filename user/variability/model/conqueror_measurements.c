@@ -1,6 +1,6 @@
 /* <results> holds a <row> for each configuration, and that a <data> for each list of options and
  * each quantity. They are turned into CSV, so that they become a table like any other. */
-#include "user/variability/model/measurements.h"
+#include "user/variability/model/conqueror_measurements.h"
 
 #include <math.h>
 #include <stdlib.h>
@@ -10,7 +10,7 @@
 #include "user/base/path.h"
 #include "user/base/text.h"
 #include "user/formats/csv_cell.h"
-#include "user/formats/spelling.h"
+#include "user/formats/value_spelling.h"
 #include "user/formats/xml.h"
 #include "user/variability/model/builder.h"
 

@@ -7,7 +7,7 @@
 
 #include "user/base/memory.h"
 #include "user/base/text.h"
-#include "user/formats/spelling.h"
+#include "user/formats/value_spelling.h"
 #include "user/formats/xml.h"
 #include "user/variability/model/builder.h"
 

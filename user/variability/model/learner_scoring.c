@@ -1,4 +1,4 @@
-#include "user/variability/model/evaluation.h"
+#include "user/variability/model/learner_scoring.h"
 
 #include <stdlib.h>
 #include <string.h>

@@ -4,7 +4,7 @@
 #include <stdlib.h>
 
 #include "user/base/memory.h"
-#include "user/formats/matrix.h"
+#include "user/formats/predict_rows.h"
 #include "user/variability/model/space.h"
 
 #define UNVARIED_LABEL "unvaried_features" /* A JSON object: for each, whether it was on. */

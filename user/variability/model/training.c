@@ -8,7 +8,7 @@
 #include "user/base/memory.h"
 #include "user/base/output.h"
 #include "user/contention/predict/retraining.h"
-#include "user/variability/model/measurements.h"
+#include "user/variability/model/conqueror_measurements.h"
 #include "user/variability/model/prediction.h"
 
 #define IDENTIFIER_ROWS_MIN 6

@@ -11,7 +11,7 @@
 #include "user/base/clock.h"
 #include "user/base/memory.h"
 #include "user/base/text.h"
-#include "user/formats/spelling.h"
+#include "user/formats/value_spelling.h"
 #include "user/monitor/monitor.h"
 
 #define TICK_NS (50 * NS_PER_MS)

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "user/formats/rows.h"
-#include "user/variability/model/evaluation.h"
+#include "user/variability/model/learner_scoring.h"
 
 /* baseline is the error of always guessing the median. */
 void evaluation_scores_print(const struct evaluation *eval, double baseline, enum format format);

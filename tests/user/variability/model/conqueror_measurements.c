@@ -1,4 +1,4 @@
-#include "user/variability/model/measurements.h"
+#include "user/variability/model/conqueror_measurements.h"
 
 #include "tests/user/variability/model/model_text.h"
 

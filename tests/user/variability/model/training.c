@@ -1,7 +1,7 @@
 #include "user/variability/model/training.h"
 
 #include "tests/support/support.h"
-#include "user/variability/model/evaluation.h"
+#include "user/variability/model/learner_scoring.h"
 
 /* y is 2 x + 1. */
 static const char *table(void)
