@@ -23,7 +23,7 @@ enum bpf_map_type {
 };
 
 enum {
-	BPF_NOEXIST = 1,
+	BPF_ANY = 0,
 	BPF_RB_AVAIL_DATA = 0,
 	BPF_RB_NO_WAKEUP = 1,
 	BPF_RB_FORCE_WAKEUP = 2,
@@ -65,19 +65,40 @@ struct css_set {
 	struct cgroup *dfl_cgrp;
 };
 
+struct rq {
+	struct task_struct *curr;
+	__u64 clock;
+	int cpu;
+};
+
+struct cfs_rq {
+	struct rq *rq;
+	__u64 throttled_clock_pelt_time;
+	__u64 throttled_clock_self_time;
+};
+
 struct sched_entity {
+	struct cfs_rq *cfs_rq;
 	__u64 exec_start;
 	__u64 sum_exec_runtime;
 	__u64 prev_sum_exec_runtime;
 };
 
 struct sched_info {
+	unsigned long pcount;
 	__u64 run_delay;
+	__u64 last_queued;
+};
+
+struct task_io_accounting {
+	__u64 read_bytes;
+	__u64 write_bytes;
 };
 
 struct task_struct {
 	struct sched_entity se;
 	struct sched_info sched_info;
+	struct task_io_accounting ioac;
 	int pid;
 	int tgid;
 	struct task_struct *group_leader;

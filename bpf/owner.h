@@ -61,27 +61,31 @@ static __always_inline bool runs_a_vm(const struct task_struct *leader)
 
 static __always_inline struct owner owner_of(const struct task_struct *task)
 {
+	const struct task_struct *leader;
 	struct owner owner = { 0 };
 
 	if (!task->pid)
 		return owner;
-	owner.cgroup_id = task->cgroups->dfl_cgrp->kn->id;
+	leader = task->group_leader;
+	owner.key = TENANT_KEY(task->cgroups->dfl_cgrp->kn->id, 0);
 	owner.vcpu = vcpu_of(task);
-	if (owner.vcpu || runs_a_vm(task->group_leader)) {
-		owner.vm_pid = task->tgid;
-		owner.vm_start_ns = task->group_leader->start_time;
+	owner.process[0] = ((const __u64 *)leader->comm)[0];
+	owner.process[1] = ((const __u64 *)leader->comm)[1];
+	if (owner.vcpu || runs_a_vm(leader)) {
+		owner.key |= task->tgid;
+		owner.vm_start_ms = leader->start_time >> 20 | 1;
 	}
 	return owner;
 }
 
-static __always_inline bool same_owner(const struct owner *a, const struct owner *b)
+/* Whether the two differ in their process at most. */
+static __always_inline bool same_tenant(const struct owner *a, const struct owner *b)
 {
-	return a->cgroup_id == b->cgroup_id && a->vm_start_ns == b->vm_start_ns &&
-	       a->vm_pid == b->vm_pid && a->vcpu == b->vcpu;
+	return a->key == b->key && a->vm_start_ms == b->vm_start_ms && a->vcpu == b->vcpu;
 }
 
-/* The high bits are the well-mixed ones. */
-static __always_inline __u64 owner_hash(const struct owner *owner)
+static __always_inline bool same_owner(const struct owner *a, const struct owner *b)
 {
-	return (owner->cgroup_id + owner->vm_start_ns + owner->vcpu) * 0x9e3779b97f4a7c15ull;
+	return same_tenant(a, b) && a->process[0] == b->process[0] &&
+	       a->process[1] == b->process[1];
 }

@@ -22,6 +22,8 @@ struct live_options {
 	  .given = &(flags).given, .flag = &(flags).monitor.counters.guest_only }, \
 	{ "no-counters", 0, NULL, "Take no hardware counters", \
 	  .given = &(flags).given, .flag = &(flags).monitor.counters.no_counters }, \
+	{ "isolated-cpus", 0, NULL, "Count events on nohz_full CPUs too, which interrupts them", \
+	  .given = &(flags).given, .flag = &(flags).monitor.counters.isolated_cpus }, \
 	OPTION_FORCE_COUNTERS(&(flags).monitor.counters.forced, &(flags).given)
 /* clang-format on */
 

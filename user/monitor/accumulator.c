@@ -1,7 +1,10 @@
 #include "user/monitor/accumulator.h"
 
 #include <stdlib.h>
+#include <string.h>
+#include <sys/param.h>
 
+#include "user/base/compare.h"
 #include "user/base/memory.h"
 
 void accumulator_free(struct accumulator *accumulator)
@@ -11,6 +14,10 @@ void accumulator_free(struct accumulator *accumulator)
 	tenant_release(&accumulator->tenant);
 	free(accumulator->vcpu_sums);
 	free(accumulator->vcpus);
+	free(accumulator->holders);
+	free(accumulator->caches);
+	free(accumulator->sample_caches);
+	free(accumulator->processes);
 	free(accumulator->leaf_path);
 	free(accumulator);
 }
@@ -21,28 +28,96 @@ static void add_slot(struct slot *sums, const struct slot *slot, const struct sl
 	sums->wait_ns += slot->wait_ns;
 	sums->switches += slot->switches;
 	sums->preemptions += slot->preemptions;
+	sums->longest_wait_ns = MAX(sums->longest_wait_ns, slot->longest_wait_ns);
+	for (size_t i = 0; i < SLOT_BUCKETS; i++)
+		sums->waits[i] += slot->waits[i];
+	sums->throttled_ns += slot->throttled_ns;
+	sums->read_bytes += slot->read_bytes;
+	sums->written_bytes += slot->written_bytes;
 	events_add(layout->counters.events, layout->counters.count, slot, sums);
 }
 
-static struct slot *sums_of_vcpu(struct accumulator *accumulator, uint32_t vcpu)
-{
-	size_t at = 0;
+/* The item with this key in a sorted array. A missing one is added as zeros, for the caller to give
+ * it the key. */
+#define ITEM_FOR(items, count, key, compare)                                                       \
+	__extension__({                                                                            \
+		const size_t at = lower_bound(key, items, count, sizeof(*(items)), compare);       \
+		at < (count) && !compare(key, &(items)[at]) ? &(items)[at]                         \
+							    : INSERT(items, count, at);            \
+	})
 
-	while (at < accumulator->vcpu_count && accumulator->vcpu_sums[at].owner.vcpu < vcpu)
-		at++;
-	if (at == accumulator->vcpu_count || accumulator->vcpu_sums[at].owner.vcpu != vcpu)
-		INSERT(accumulator->vcpu_sums, accumulator->vcpu_count, at)->owner.vcpu = vcpu;
-	return &accumulator->vcpu_sums[at];
+static int compare_vcpu(const void *vcpu, const void *slot)
+{
+	return COMPARE(*(const uint32_t *)vcpu, ((const struct slot *)slot)->owner.vcpu);
 }
 
-void accumulator_charge(struct accumulator *accumulator, const struct slot *slot, int place,
-			const struct slot_layout *layout)
+static int compare_cache(const void *cache, const void *time)
 {
-	accumulator->active = true;
-	accumulator->places |= UINT64_C(1) << place;
+	return COMPARE(*(const int *)cache, ((const struct cache_time *)time)->cache);
+}
+
+static int compare_process(const void *name, const void *time)
+{
+	return strncmp(name, ((const struct process_time *)time)->name,
+		       sizeof(((struct owner *)0)->process));
+}
+
+static int compare_holder(const void *id, const void *holder)
+{
+	return COMPARE(*(const uint32_t *)id, ((const struct holder *)holder)->tenant_id);
+}
+
+/* Anybody's programs run in these. */
+static bool names_no_program(const struct tenant *tenant)
+{
+	return !strcmp(tenant->kind, "user") ||
+	       (!strcmp(tenant->cgroup, "/") && strcmp(tenant->kind, "vm") != 0);
+}
+
+void accumulator_charge(struct accumulator *accumulator, const struct slot *slot,
+			const struct cpu_place *cpu, const struct slot_layout *layout)
+{
+	const struct owner *const owner = &slot->owner;
+
 	add_slot(&accumulator->sums, slot, layout);
-	if (slot->owner.vcpu)
-		add_slot(sums_of_vcpu(accumulator, slot->owner.vcpu), slot, layout);
+	if (owner->vcpu) {
+		struct slot *const sums = ITEM_FOR(accumulator->vcpu_sums, accumulator->vcpu_count,
+						   &owner->vcpu, compare_vcpu);
+
+		sums->owner.vcpu = owner->vcpu;
+		add_slot(sums, slot, layout);
+	}
+	if (!slot->cpu_ns && !slot->switches) /* This CPU only moved it, or saw it arrive. */
+		return;
+	accumulator->places |= UINT64_C(1) << cpu->place;
+	if (layout->has_caches) {
+		struct cache_time *const time = ITEM_FOR(
+			accumulator->caches, accumulator->cache_count, &cpu->cache, compare_cache);
+
+		*time = (struct cache_time){ cpu->cache, time->cpu_ns + slot->cpu_ns };
+	}
+	if (names_no_program(&accumulator->tenant)) {
+		struct process_time *const time =
+			ITEM_FOR(accumulator->processes, accumulator->process_count, owner->process,
+				 compare_process);
+
+		memcpy(time->name, owner->process, sizeof(owner->process));
+		time->cpu_ns += slot->cpu_ns;
+	}
+}
+
+void accumulator_add_holder(struct accumulator *accumulator, const struct tenant *holder,
+			    int64_t wait_ns)
+{
+	struct holder *entry;
+
+	if (holder != &accumulator->tenant)
+		accumulator->neighbour_wait_ns += wait_ns;
+	if (!holder)
+		return;
+	entry = ITEM_FOR(accumulator->holders, accumulator->holder_count, &holder->id,
+			 compare_holder);
+	*entry = (struct holder){ holder->id, entry->wait_ns + wait_ns };
 }
 
 static void fill_events(struct sample *sample, const struct slot *sums,
@@ -64,7 +139,18 @@ static struct sample sample_of(const struct slot *sums, const struct slot_layout
 	for (size_t i = 0; i < COUNT_KINDS; i++)
 		sample.counts[i] = UNKNOWN;
 	sample.counts[COUNT_CPU_NS] = sums->cpu_ns > 0 ? sums->cpu_ns : 0;
-	sample.counts[COUNT_WAIT_NS] = layout->has_wait ? (int64_t)sums->wait_ns : UNKNOWN;
+	if (layout->knows.wait) {
+		sample.counts[COUNT_WAIT_NS] = (int64_t)sums->wait_ns;
+		sample.counts[COUNT_LONGEST_WAIT_NS] = (int64_t)sums->longest_wait_ns;
+		for (size_t i = 0; i < WAIT_BUCKETS; i++)
+			sample.waits[i] = sums->waits[i];
+	}
+	if (layout->knows.holders)
+		sample.counts[COUNT_THROTTLED_NS] = (int64_t)sums->throttled_ns;
+	if (layout->knows.io_bytes) {
+		sample.counts[COUNT_READ_BYTES] = (int64_t)sums->read_bytes;
+		sample.counts[COUNT_WRITTEN_BYTES] = (int64_t)sums->written_bytes;
+	}
 	sample.counts[COUNT_SWITCHES] = sums->switches;
 	sample.counts[COUNT_PREEMPTIONS] = sums->preemptions;
 	fill_events(&sample, sums, &layout->counters);
@@ -82,6 +168,43 @@ static struct vcpu vcpu_of(const struct slot *sums, const struct slot_layout *la
 			      .instructions = part.counts[COUNT_INSTRUCTIONS] };
 }
 
+static int compare_waits(const void *a, const void *b)
+{
+	return COMPARE(((const struct holder *)b)->wait_ns, ((const struct holder *)a)->wait_ns);
+}
+
+static void take_holders(struct accumulator *accumulator, struct sample *sample)
+{
+	sample->counts[COUNT_NEIGHBOUR_WAIT_NS] = accumulator->neighbour_wait_ns;
+	sample->counts[COUNT_QUOTA_WAIT_NS] = accumulator->quota_wait_ns;
+	sample->holder_count = MIN(accumulator->holder_count, HOLDERS_MAX);
+	if (!sample->holder_count)
+		return;
+	qsort(accumulator->holders, accumulator->holder_count, sizeof(struct holder),
+	      compare_waits);
+	memcpy(sample->holders, accumulator->holders, sample->holder_count * sizeof(struct holder));
+}
+
+/* The sample keeps them while the next interval's come in. */
+static void take_caches(struct accumulator *accumulator, struct sample *sample)
+{
+	free(accumulator->sample_caches);
+	sample->caches = accumulator->sample_caches = accumulator->caches;
+	sample->cache_count = accumulator->cache_count;
+	accumulator->caches = NULL;
+	for (size_t i = 0; i < sample->cache_count; i++)
+		sample->caches[i].cpu_ns = MAX(sample->caches[i].cpu_ns, 0);
+}
+
+static const char *take_busiest(struct accumulator *accumulator)
+{
+	accumulator->busiest.cpu_ns = 0;
+	for (size_t i = 0; i < accumulator->process_count; i++)
+		if (accumulator->processes[i].cpu_ns > accumulator->busiest.cpu_ns)
+			accumulator->busiest = accumulator->processes[i];
+	return accumulator->busiest.cpu_ns ? accumulator->busiest.name : NULL;
+}
+
 struct sample accumulator_end_interval(struct accumulator *accumulator,
 				       const struct slot_layout *layout)
 {
@@ -96,9 +219,15 @@ struct sample accumulator_end_interval(struct accumulator *accumulator,
 	sample.places = accumulator->places;
 	sample.vcpus = accumulator->vcpus;
 	sample.vcpu_count = accumulator->vcpu_count;
+	sample.process = take_busiest(accumulator);
+	if (layout->knows.holders)
+		take_holders(accumulator, &sample);
+	take_caches(accumulator, &sample);
 	accumulator->active = false;
+	accumulator->neighbour_wait_ns = accumulator->quota_wait_ns = 0;
 	accumulator->sums = (struct slot){ 0 };
 	accumulator->places = 0;
-	accumulator->vcpu_count = 0;
+	accumulator->vcpu_count = accumulator->holder_count = 0;
+	accumulator->cache_count = accumulator->process_count = 0;
 	return sample;
 }

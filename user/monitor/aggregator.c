@@ -6,12 +6,6 @@
 #include "user/base/compare.h"
 #include "user/base/memory.h"
 
-/* A cgroup in or below which a tenant ran. A quota can sit at any level of a tenant. */
-struct cgroup_use {
-	struct cgroup *cgroup;
-	const struct cgroup *home;
-};
-
 /* Whether the mount is that of a cgroup namespace: only the host's root has no cgroup.events. */
 static bool is_namespaced(const char *mount)
 {
@@ -38,31 +32,55 @@ void aggregator_release(struct aggregator *aggregator)
 	for (enum count kind = 0; kind < COUNT_EVENT; kind++)
 		cgroup_statistic_close(&aggregator->host[kind]);
 	free(aggregator->active);
-	free(aggregator->uses);
+	free(aggregator->homes);
 	free(aggregator->samples);
 }
 
-void aggregator_charge(struct aggregator *aggregator, const struct slot *slot, int place)
+/* Gives the owner's tenant a sample in this interval. NULL if it is unknown or not reported. */
+static struct accumulator *activate(struct aggregator *aggregator, const struct owner *owner)
 {
-	struct cgroup *cgroup = cgroups_find(aggregator->cgroups, slot->owner.cgroup_id), *home;
-	struct accumulator *accumulator;
+	struct cgroup *const cgroup = cgroups_find(aggregator->cgroups, KEY_CGROUP_ID(owner->key));
+	struct cgroup *home;
+	struct accumulator *const accumulator =
+		cgroup ? tenant_mapper_accumulator(aggregator->mapper, cgroup, owner, &home) : NULL;
 
-	if (!cgroup) {
-		if (!aggregator->ignores_unowned && slot->cpu_ns > 0)
-			aggregator->unowned_ns += slot->cpu_ns;
+	if (!accumulator || accumulator->active)
+		return accumulator;
+	accumulator->active = true;
+	*APPEND(aggregator->active, aggregator->active_count) = accumulator;
+	if (home) {
+		home->in_use = true;
+		*APPEND(aggregator->homes, aggregator->home_count) = home;
+	}
+	return accumulator;
+}
+
+void aggregator_charge(struct aggregator *aggregator, const struct slot *slot,
+		       const struct cpu_place *cpu)
+{
+	struct accumulator *const accumulator = activate(aggregator, &slot->owner);
+
+	if (accumulator)
+		accumulator_charge(accumulator, slot, cpu, &aggregator->layout);
+	else if (!aggregator->ignores_unowned && slot->cpu_ns > 0 &&
+		 !cgroups_find(aggregator->cgroups, KEY_CGROUP_ID(slot->owner.key)))
+		aggregator->unowned_ns += slot->cpu_ns;
+}
+
+void aggregator_charge_holding(struct aggregator *aggregator, const struct holding *holding)
+{
+	struct accumulator *const waiter =
+		activate(aggregator, &(struct owner){ .key = holding->waiter });
+	const struct accumulator *holder;
+
+	if (!waiter || holding->holder == KEY_IDLE)
+		return;
+	if (holding->holder == KEY_QUOTA) {
+		waiter->quota_wait_ns += (int64_t)holding->wait_ns;
 		return;
 	}
-	accumulator = tenant_mapper_accumulator(aggregator->mapper, cgroup, &slot->owner, &home);
-	if (!accumulator)
-		return;
-	if (!accumulator->active)
-		*APPEND(aggregator->active, aggregator->active_count) = accumulator;
-	accumulator_charge(accumulator, slot, place, &aggregator->layout);
-	for (; home && cgroup != home->parent && !cgroup->in_use; cgroup = cgroup->parent) {
-		cgroup->in_use = true;
-		*APPEND(aggregator->uses, aggregator->use_count) =
-			(struct cgroup_use){ cgroup, home };
-	}
+	holder = activate(aggregator, &(struct owner){ .key = holding->holder });
+	accumulator_add_holder(waiter, holder ? &holder->tenant : NULL, (int64_t)holding->wait_ns);
 }
 
 /* The root cgroup is left out: its files speak of the whole host. */
@@ -72,33 +90,20 @@ static void read_cgroup_files(struct aggregator *aggregator, enum count kind,
 	const struct count_spec *const spec = &count_specs[kind];
 	const char *const mount = cgroups_mount(aggregator->cgroups);
 	struct cgroup_statistic *const host = &aggregator->host[kind];
-	bool *const partial = xcalloc(interval->sample_count, sizeof(bool));
 
 	if (spec->cgroup.follows_host)
 		cgroup_statistic_read(host, kind, mount, "");
-	for (size_t i = 0; i < aggregator->use_count; i++) {
-		const struct cgroup_use *const use = &aggregator->uses[i];
-		struct cgroup_statistic *const statistic = &use->cgroup->statistics[kind];
-		struct sample *const sample =
-			interval_sample(interval, use->home->accumulator->tenant.id);
-		int64_t *const sum = &sample->counts[kind], count;
+	for (size_t i = 0; i < aggregator->home_count; i++) {
+		struct cgroup *const home = aggregator->homes[i];
+		struct cgroup_statistic *const statistic = &home->statistics[kind];
 
-		if (!use->cgroup->parent ||
-		    (use->cgroup != use->home && !spec->cgroup.excludes_children))
-			continue;
-		count = spec->cgroup.follows_host
-				? cgroup_statistic_read_below(statistic, host, kind, mount,
-							      use->cgroup->path)
-				: cgroup_statistic_read(statistic, kind, mount, use->cgroup->path);
-		if (count != UNKNOWN)
-			*sum = count + (*sum == UNKNOWN ? 0 : *sum);
-		else if (statistic->total) /* The others alone would be a partial sum. */
-			partial[sample - interval->samples] = true;
+		if (home->parent)
+			interval_sample(interval, home->accumulator->tenant.id)->counts[kind] =
+				spec->cgroup.follows_host
+					? cgroup_statistic_read_below(statistic, host, kind, mount,
+								      home->path)
+					: cgroup_statistic_read(statistic, kind, mount, home->path);
 	}
-	for (size_t i = 0; i < interval->sample_count; i++)
-		if (partial[i])
-			interval->samples[i].counts[kind] = UNKNOWN;
-	free(partial);
 }
 
 static int compare_accumulators(const void *a, const void *b)
@@ -130,9 +135,9 @@ struct interval aggregator_end_interval(struct aggregator *aggregator)
 	for (enum count kind = 0; kind < COUNT_EVENT; kind++)
 		if (count_specs[kind].cgroup.file)
 			read_cgroup_files(aggregator, kind, &interval);
-	for (size_t i = 0; i < aggregator->use_count; i++)
-		aggregator->uses[i].cgroup->in_use = false;
-	aggregator->active_count = aggregator->use_count = 0;
+	for (size_t i = 0; i < aggregator->home_count; i++)
+		aggregator->homes[i]->in_use = false;
+	aggregator->active_count = aggregator->home_count = 0;
 	aggregator->unowned_ns = 0;
 	return interval;
 }

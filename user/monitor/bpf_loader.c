@@ -2,6 +2,7 @@
 
 #include <bpf/bpf.h>
 #include <bpf/libbpf.h>
+#include <hwloc.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/ioctl.h>
@@ -26,6 +27,7 @@ struct kernel {
 	const struct counters *counters;
 	int cpu_count;   /* Possible CPUs: some may be offline. */
 	uint32_t *plugs; /* By CPU: how often it had gone or come when its events were opened. */
+	hwloc_bitmap_t tickless; /* The CPUs in nohz_full mode. */
 	uint64_t lost_ns;
 };
 
@@ -33,26 +35,44 @@ static int on_message(void *context, void *message, size_t size)
 {
 	const struct kernel_listener *const listener = context;
 	const struct slots_message *const sums = message;
+	const struct holdings_message *const held = message;
 
 	(void)size;
-	if (sums->kind != MESSAGE_SLOTS)
-		listener->on_cgroup(listener->context, message);
-	else
+	if (sums->kind == MESSAGE_SLOTS)
 		for (uint32_t i = 0; i < sums->count; i++)
 			listener->on_slot(listener->context, sums->cpu, &sums->slots[i]);
+	else if (held->kind == MESSAGE_HOLDINGS)
+		for (uint32_t i = 0; i < held->count; i++)
+			listener->on_holding(listener->context, &held->holdings[i]);
+	else
+		listener->on_cgroup(listener->context, message);
 	return 0;
 }
 
 /* A CPU in nohz_full mode gets its tick from another CPU, once a second. */
-static int64_t longest_tick_ns(void)
+static int64_t longest_tick_ns(const struct kernel *kernel)
 {
-	char *const tickless = file_text("/sys/devices/system/cpu/nohz_full");
-	const bool any = tickless && strpbrk(tickless, "0123456789");
 	struct timespec tick;
 
-	free(tickless);
 	clock_getres(CLOCK_MONOTONIC_COARSE, &tick);
-	return any ? NS_PER_S : tick.tv_nsec;
+	return hwloc_bitmap_iszero(kernel->tickless) ? tick.tv_nsec : NS_PER_S;
+}
+
+static void find_tickless_cpus(struct kernel *kernel)
+{
+	char *const list = file_text("/sys/devices/system/cpu/nohz_full");
+
+	kernel->tickless = hwloc_bitmap_alloc();
+	if (list)
+		hwloc_bitmap_list_sscanf(kernel->tickless, strsep(&(char *){ list }, "\n"));
+	free(list);
+}
+
+/* Such a CPU gets no event, no timer and no interrupt. */
+static bool is_left_alone(const struct kernel *kernel, int cpu)
+{
+	return !kernel->counters->options.isolated_cpus &&
+	       hwloc_bitmap_isset(kernel->tickless, cpu);
 }
 
 static int try_load(struct kernel *kernel, const struct counters *counters)
@@ -66,7 +86,10 @@ static int try_load(struct kernel *kernel, const struct counters *counters)
 	programs->rodata->events_are_pinned = counters->pinned;
 	programs->rodata->cpu_count = kernel->cpu_count;
 	programs->rodata->ring_wake_bytes = RING_BYTES / 4;
-	programs->rodata->max_lag_ns = longest_tick_ns();
+	programs->rodata->max_lag_ns = longest_tick_ns(kernel);
+	bpf_program__set_autoload(programs->progs.end_isolated_interval,
+				  !counters->options.isolated_cpus &&
+					  !hwloc_bitmap_iszero(kernel->tickless));
 	bpf_map__set_max_entries(programs->maps.cpus, kernel->cpu_count);
 	bpf_map__set_max_entries(programs->maps.counters, (TIMER_POSITION + 1) * kernel->cpu_count);
 	bpf_map__set_max_entries(programs->maps.ring, RING_BYTES);
@@ -97,6 +120,7 @@ static int load_quietly(struct kernel *kernel, struct counters *counters)
 	libbpf_print_fn_t print_log;
 	int err;
 
+	find_tickless_cpus(kernel);
 	kernel->cpu_count = libbpf_num_possible_cpus();
 	if (kernel->cpu_count < 0)
 		return kernel->cpu_count;
@@ -149,6 +173,7 @@ int kernel_probe(bool *pins_events)
 
 	*pins_events = !err && counters.pinned;
 	monitor_bpf__destroy(kernel.programs);
+	hwloc_bitmap_free(kernel.tickless);
 	return err;
 }
 
@@ -216,7 +241,8 @@ int kernel_load(struct counters *counters, const struct kernel_listener *listene
 			err = fail(error, last_error(), "cannot map the BPF ring buffer: %m");
 	}
 	for (int cpu = 0; !err && cpu < kernel->cpu_count; cpu++)
-		err = equip(kernel, cpu, error);
+		if (!is_left_alone(kernel, cpu))
+			err = equip(kernel, cpu, error);
 	if (err)
 		kernel_unload(kernel);
 	else
@@ -230,6 +256,7 @@ void kernel_unload(struct kernel *kernel)
 		return;
 	ring_buffer__free(kernel->ring);
 	monitor_bpf__destroy(kernel->programs);
+	hwloc_bitmap_free(kernel->tickless);
 	free(kernel->plugs);
 	free(kernel);
 }
@@ -239,9 +266,12 @@ size_t kernel_cpu_count(const struct kernel *kernel)
 	return kernel->cpu_count;
 }
 
-bool kernel_has_wait(const struct kernel *kernel)
+struct kernel_knowledge kernel_knows(const struct kernel *kernel)
 {
-	return kernel->programs->bss->has_wait;
+	const struct monitor_bpf__bss *const found = kernel->programs->bss;
+
+	return (struct kernel_knowledge){ found->has_wait, found->has_holders,
+					  found->has_io_bytes };
 }
 
 void kernel_drain(struct kernel *kernel)
@@ -272,6 +302,22 @@ static int collect(struct kernel *kernel, int cpu, struct error *error)
 	return 0;
 }
 
+/* From whichever CPU this runs on. It tries again while that one is in the middle of a switch. */
+static int collect_from_afar(struct kernel *kernel, int cpu, struct error *error)
+{
+	const int program = bpf_program__fd(kernel->programs->progs.end_isolated_interval);
+	const uint64_t number = cpu;
+	LIBBPF_OPTS(bpf_test_run_opts, run, .ctx_in = &number, .ctx_size_in = sizeof(number));
+	int err;
+
+	kernel_drain(kernel);
+	do
+		err = bpf_prog_test_run_opts(program, &run);
+	while (!err && run.retval);
+	return err ? fail(error, err, "cannot read the sums of CPU %d: %s", cpu, strerror(-err))
+		   : 0;
+}
+
 /* Going offline freezes a CPU's events for good, without any error. */
 static int end_interval_on(struct kernel *kernel, int cpu, struct error *error)
 {
@@ -292,7 +338,8 @@ int kernel_end_interval(struct kernel *kernel, int64_t *lost_ns, struct error *e
 	uint64_t lost_so_far_ns;
 
 	for (int cpu = 0; cpu < kernel->cpu_count; cpu++) {
-		const int err = end_interval_on(kernel, cpu, error);
+		const int err = is_left_alone(kernel, cpu) ? collect_from_afar(kernel, cpu, error)
+							   : end_interval_on(kernel, cpu, error);
 
 		if (err)
 			return err;

@@ -15,6 +15,7 @@ struct kernel;
 
 struct kernel_listener {
 	void (*on_slot)(void *context, uint32_t cpu, const struct slot *slot);
+	void (*on_holding)(void *context, const struct holding *holding);
 	void (*on_cgroup)(void *context, const struct cgroup_message *message);
 	void *context;
 };
@@ -28,8 +29,13 @@ void kernel_unload(struct kernel *kernel); /* Accepts NULL. */
 /* How many CPUs the host could have; some may be offline. */
 size_t kernel_cpu_count(const struct kernel *kernel);
 
-/* Whether the scheduler keeps run-queue wait. Known once an interval has ended. */
-bool kernel_has_wait(const struct kernel *kernel);
+/* What this kernel was built to keep. */
+struct kernel_knowledge {
+	bool wait, holders, io_bytes;
+};
+
+/* Known once an interval has ended. */
+struct kernel_knowledge kernel_knows(const struct kernel *kernel);
 
 /* Loads and unloads the programs, and opens no event. */
 int kernel_probe(bool *pins_events);

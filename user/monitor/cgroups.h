@@ -19,7 +19,7 @@ struct cgroup {
 
 	/* These are the aggregator's. */
 	bool watched;
-	bool in_use;                     /* In this interval, by itself or from below. */
+	bool in_use;                     /* Its tenant has a sample in this interval. */
 	struct cgroup *home;             /* Where its shape has it summed: itself, or above. */
 	struct accumulator *accumulator; /* If it is a home. Freed with the cgroup. */
 };

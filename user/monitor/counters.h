@@ -8,9 +8,10 @@
 struct counter_options {
 	const char *const *events; /* Further events; each may be a list with commas. */
 	size_t event_count;
-	bool no_counters; /* Takes no hardware counters. */
-	bool guest_only;  /* Hardware events count only while a VM's own code runs. */
-	bool forced;      /* Counts even where that can stop a VM from starting. */
+	bool no_counters;   /* Takes no hardware counters. */
+	bool guest_only;    /* Hardware events count only while a VM's own code runs. */
+	bool isolated_cpus; /* Counts on nohz_full CPUs too, and interrupts them. */
+	bool forced;        /* Counts even where that can stop a VM from starting. */
 };
 
 struct counters {

@@ -25,7 +25,15 @@ static void on_slot(void *context, uint32_t cpu, const struct slot *slot)
 	struct monitor *const monitor = context;
 
 	if (monitor->started)
-		aggregator_charge(&monitor->aggregator, slot, monitor->header.cpus[cpu].place);
+		aggregator_charge(&monitor->aggregator, slot, &monitor->header.cpus[cpu]);
+}
+
+static void on_holding(void *context, const struct holding *holding)
+{
+	struct monitor *const monitor = context;
+
+	if (monitor->started)
+		aggregator_charge_holding(&monitor->aggregator, holding);
 }
 
 static void on_cgroup(void *context, const struct cgroup_message *message)
@@ -44,6 +52,9 @@ static int place_cpus(struct monitor *monitor, struct error *error)
 		return err;
 	trace_header_place_cpus(&monitor->header, &topology, kernel_cpu_count(monitor->kernel));
 	monitor->header.host_type = xstrdup(topology.host_type);
+	for (size_t i = 1; i < topology.cpu_count; i++)
+		monitor->aggregator.layout.has_caches |=
+			topology.cpus[i].cache != topology.cpus[0].cache;
 	topology_free(&topology);
 	return 0;
 }
@@ -60,7 +71,7 @@ static void name_events(struct trace_header *header, const struct counters *coun
 static int start(struct monitor *monitor, const struct monitor_options *options,
 		 struct error *error)
 {
-	const struct kernel_listener listener = { on_slot, on_cgroup, monitor };
+	const struct kernel_listener listener = { on_slot, on_holding, on_cgroup, monitor };
 	struct counters *const counters = &monitor->aggregator.layout.counters;
 	int64_t lost_ns;
 	int err = counters_plan(&options->counters, "", counters, error);
@@ -76,7 +87,7 @@ static int start(struct monitor *monitor, const struct monitor_options *options,
 	/* After loading, so that no cgroup falls in between. */
 	cgroups_scan(monitor->aggregator.cgroups);
 	err = kernel_end_interval(monitor->kernel, &lost_ns, error);
-	monitor->aggregator.layout.has_wait = kernel_has_wait(monitor->kernel);
+	monitor->aggregator.layout.knows = kernel_knows(monitor->kernel);
 	monitor->start_ns = monotonic_ns();
 	monitor->epoch_ns = clock_ns(CLOCK_REALTIME) - monitor->start_ns;
 	monitor->started = true;

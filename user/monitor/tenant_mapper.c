@@ -13,8 +13,8 @@
 /* A VM's process in a cgroup that is not the VM's own. */
 struct stray_vm {
 	uint32_t pid;
-	uint64_t start_ns;
-	int64_t seen_ns; /* When it last ran, or was the latest holder of a living pid. */
+	uint32_t start_ms; /* It wraps. 0 while it is known only as a waiter or a holder. */
+	int64_t seen_ns;   /* When it last ran, or was the latest holder of a living pid. */
 	bool replaced;
 	struct accumulator *accumulator;
 };
@@ -159,18 +159,21 @@ static struct accumulator *stray_vm_accumulator(struct tenant_mapper *mapper,
 						const struct cgroup *cgroup,
 						const struct owner *owner)
 {
+	const uint32_t pid = KEY_VM_PID(owner->key), start_ms = owner->vm_start_ms;
 	struct stray_vm *vm;
 
 	for (size_t i = 0; i < mapper->vm_count; i++) {
 		vm = &mapper->vms[i];
-		if (vm->pid == owner->vm_pid && vm->start_ns == owner->vm_start_ns)
+		if (vm->pid != pid)
+			continue;
+		if (!vm->start_ms)
+			vm->start_ms = start_ms;
+		if (start_ms ? vm->start_ms == start_ms : !vm->replaced)
 			return vm->accumulator;
-		vm->replaced |= vm->pid == owner->vm_pid && vm->start_ns < owner->vm_start_ns;
+		vm->replaced |= start_ms && (int32_t)(start_ms - vm->start_ms) > 0;
 	}
 	vm = APPEND(mapper->vms, mapper->vm_count);
-	*vm = (struct stray_vm){ .pid = owner->vm_pid,
-				 .start_ns = owner->vm_start_ns,
-				 .accumulator = new_accumulator(mapper, cgroup) };
+	*vm = (struct stray_vm){ pid, start_ms, .accumulator = new_accumulator(mapper, cgroup) };
 	vm->accumulator->vm_pid = (int)vm->pid;
 	ask(vm->accumulator);
 	return vm->accumulator;
@@ -194,7 +197,8 @@ struct accumulator *tenant_mapper_accumulator(struct tenant_mapper *mapper, stru
 	if (!(*home)->watched && mapper->watched_only)
 		return NULL;
 	*home = home_of(mapper, cgroup);
-	if (!owner->vm_pid || mapper->leaves || !may_hold_vm_processes((*home)->accumulator))
+	if (!KEY_VM_PID(owner->key) || mapper->leaves ||
+	    !may_hold_vm_processes((*home)->accumulator))
 		return (*home)->accumulator;
 	*home = NULL;
 	return stray_vm_accumulator(mapper, cgroup, owner);

@@ -18,6 +18,14 @@ enum count {
 	COUNT_WORK, /* Units of work done; only an experiment knows them. */
 	COUNT_CYCLES,
 	COUNT_INSTRUCTIONS,
+	COUNT_LONGEST_WAIT_NS,
+	COUNT_NEIGHBOUR_WAIT_NS, /* Of the wait: while another tenant had the CPU, */
+	COUNT_QUOTA_WAIT_NS,     /* and while a quota held the task back. */
+	COUNT_READ_BYTES,
+	COUNT_WRITTEN_BYTES,
+	COUNT_IO_REQUESTS,
+	COUNT_MEMORY_BYTES,
+	COUNT_REFAULTS,
 	COUNT_EVENT, /* The first of the header's further events. */
 	COUNT_KINDS = COUNT_EVENT + EXTRA_EVENTS_MAX,
 };
@@ -35,8 +43,6 @@ struct count_spec {
 	/* Where a cgroup tells it, if it does: the number after a text in a file. */
 	struct {
 		const char *file, *after;
-		bool excludes_children; /* So each of a tenant's cgroups is read, and they are
-					   summed. */
 		bool follows_host; /* It grows only if the root's does, which saves most reads. */
 	} cgroup;
 

@@ -24,7 +24,8 @@ static bool try_places(struct trace_header *header, const struct topology *topol
 			filled = 0;
 		}
 		if ((size_t)cpu->id < header->cpu_count)
-			header->cpus[cpu->id] = (struct cpu_place){ place, cpu->cache };
+			header->cpus[cpu->id] = (struct cpu_place){ place, cpu->cache, cpu->core,
+								    cpu->node < 0 ? 0 : cpu->node };
 	}
 	return place < OFFLINE_PLACE;
 }
@@ -35,7 +36,7 @@ void trace_header_place_cpus(struct trace_header *header, const struct topology 
 	header->cpus = xcalloc(possible, sizeof(*header->cpus));
 	header->cpu_count = possible;
 	for (size_t cpu = 0; cpu < possible; cpu++)
-		header->cpus[cpu] = (struct cpu_place){ OFFLINE_PLACE, -1 };
+		header->cpus[cpu] = (struct cpu_place){ OFFLINE_PLACE, -1, -1, -1 };
 	for (size_t size = 1; size <= topology->cpu_count; size++)
 		if (try_places(header, topology, size, true))
 			return;
@@ -118,4 +119,5 @@ void trace_header_release(struct trace_header *header)
 		free(header->event_names[i]);
 	free(header->cpus);
 	free(header->host_type);
+	free(header->host_name);
 }

@@ -12,6 +12,8 @@
 struct cpu_place {
 	int place;
 	int cache; /* Equal for CPUs under one last-level cache; -1 if unknown. */
+	int core;  /* Equal for the threads of one core; -1 if unknown. */
+	int node;  /* Its NUMA node; -1 if unknown. */
 };
 
 /* The modes of the CPU in which cycles and instructions count.
@@ -23,6 +25,7 @@ struct cpu_place {
 struct trace_header {
 	enum metric metric;
 	char modes[MODES_SIZE];              /* Empty if unknown. */
+	char *host_name;                     /* NULL if unknown. */
 	char *host_type;                     /* NULL if unknown. */
 	char *event_names[EXTRA_EVENTS_MAX]; /* Of counts[COUNT_EVENT] and on. */
 	size_t event_count;

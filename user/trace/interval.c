@@ -1,13 +1,18 @@
 #include "user/trace/interval.h"
 
 #include <fnmatch.h>
+#include <linux/types.h>
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
 
+#include "bpf/monitor.h"
 #include "user/base/clock.h"
 #include "user/base/compare.h"
 #include "user/base/memory.h"
+
+const int64_t wait_bounds_ns[WAIT_BUCKETS - 1] = { WAIT_BOUNDS_NS };
+_Static_assert(WAIT_BUCKETS == SLOT_BUCKETS, "the kernel program fills them");
 
 static const char *const metric_names[] = {
 	[METRIC_CPI] = "cpi",
@@ -74,6 +79,41 @@ void sample_add(struct sample *total, const struct sample *sample)
 	if (sample->counted && (!total->counted || sample->counted < total->counted))
 		total->counted = sample->counted;
 	total->places |= sample->places;
+	for (size_t i = 0; i < WAIT_BUCKETS; i++)
+		total->waits[i] += sample->waits[i];
+}
+
+int64_t sample_wait_left_over_ns(const struct sample *sample)
+{
+	int64_t left_ns = sample->counts[COUNT_WAIT_NS] - sample->counts[COUNT_QUOTA_WAIT_NS];
+
+	if (sample->counts[COUNT_NEIGHBOUR_WAIT_NS] == UNKNOWN)
+		return UNKNOWN;
+	for (size_t i = 0; i < sample->holder_count; i++)
+		left_ns -= sample->holders[i].wait_ns;
+	return left_ns > 0 ? left_ns : 0;
+}
+
+double sample_wait_quantile(const struct sample *sample, double share)
+{
+	const int64_t longest_ns = sample->counts[COUNT_LONGEST_WAIT_NS];
+	double rank = 0;
+
+	for (size_t i = 0; i < WAIT_BUCKETS; i++)
+		rank += share * (double)sample->waits[i];
+	for (size_t i = 0; rank > 0 && i < WAIT_BUCKETS; rank -= (double)sample->waits[i++]) {
+		const int64_t low_ns = i ? wait_bounds_ns[i - 1] : 0;
+		const bool is_top = i == WAIT_BUCKETS - 1 || longest_ns <= wait_bounds_ns[i];
+		const int64_t high_ns = is_top ? longest_ns : wait_bounds_ns[i];
+
+		/* The longest is itself one of the top bucket's waits. */
+		if (is_top && rank > (double)sample->waits[i] - 1)
+			return seconds_of(longest_ns);
+		if (rank <= (double)sample->waits[i])
+			return seconds_of(low_ns) +
+			       seconds_of(high_ns - low_ns) * rank / (double)sample->waits[i];
+	}
+	return NAN;
 }
 
 static double ratio(int64_t cost, int64_t units)

@@ -68,7 +68,8 @@ static int take_event(struct trace_reader *reader, sqlite3_stmt *row, struct err
 
 static int take_cpu(struct trace_reader *reader, sqlite3_stmt *row, struct error *error)
 {
-	const struct cpu_place cpu = { sqlite3_column_int(row, 0), sqlite3_column_int(row, 1) };
+	const struct cpu_place cpu = { sqlite3_column_int(row, 0), sqlite3_column_int(row, 1), -1,
+				       -1 };
 
 	*APPEND(reader->header.cpus, reader->header.cpu_count) = cpu;
 	return cpu.place >= 0 && cpu.place < PLACES_MAX

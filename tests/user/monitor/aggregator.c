@@ -10,7 +10,7 @@
 #include "tests/support/support.h"
 #include "user/base/memory.h"
 
-#define NO_PID 5000000 /* Above any pid_max. */
+#define NO_PID 4194303 /* The last that the highest pid_max allows. */
 
 static struct aggregator aggregator;
 
@@ -39,12 +39,13 @@ TestSuite(aggregator, .fini = stop);
 
 static void charge(struct owner owner, int64_t cpu_ns, int place)
 {
-	aggregator_charge(&aggregator, &(struct slot){ .owner = owner, .cpu_ns = cpu_ns }, place);
+	aggregator_charge(&aggregator, &(struct slot){ .owner = owner, .cpu_ns = cpu_ns },
+			  &(struct cpu_place){ .place = place });
 }
 
 static void run(uint64_t cgroup_id, int64_t cpu_ns)
 {
-	charge((struct owner){ .cgroup_id = cgroup_id }, cpu_ns, 0);
+	charge((struct owner){ .key = TENANT_KEY(cgroup_id, 0) }, cpu_ns, 0);
 }
 
 #define VM "qemu.slice/7.scope"
@@ -64,10 +65,10 @@ Test(aggregator, a_vm_sums_its_cgroups_and_keeps_its_vcpus_apart)
 
 	make_vm(ids);
 	start(false);
-	charge((struct owner){ ids[1], 1, NO_PID, 2 }, 30, 5);
-	charge((struct owner){ ids[0], 1, NO_PID, 1 }, 10, 0);
-	charge((struct owner){ ids[1], 1, NO_PID, 2 }, 4, 0);
-	charge((struct owner){ ids[0], 1, NO_PID, 0 }, 100, 0);
+	charge((struct owner){ TENANT_KEY(ids[1], NO_PID), 1, .vcpu = 2 }, 30, 5);
+	charge((struct owner){ TENANT_KEY(ids[0], NO_PID), 1, .vcpu = 1 }, 10, 0);
+	charge((struct owner){ TENANT_KEY(ids[1], NO_PID), 1, .vcpu = 2 }, 4, 0);
+	charge((struct owner){ TENANT_KEY(ids[0], NO_PID), 1, .vcpu = 0 }, 100, 0);
 	interval = aggregator_end_interval(&aggregator);
 	cr_assert_eq(interval.sample_count, 1);
 	cr_expect_str_eq(interval.samples[0].tenant->cgroup, "/" VM);
@@ -99,8 +100,8 @@ Test(aggregator, a_reused_pid_is_a_new_vm)
 	struct interval interval;
 
 	start(false);
-	charge((struct owner){ root, 100, NO_PID, 1 }, 7, 0);
-	charge((struct owner){ root, 200, NO_PID, 1 }, 9, 0);
+	charge((struct owner){ TENANT_KEY(root, NO_PID), 100, .vcpu = 1 }, 7, 0);
+	charge((struct owner){ TENANT_KEY(root, NO_PID), 200, .vcpu = 1 }, 9, 0);
 	interval = aggregator_end_interval(&aggregator);
 	cr_assert_eq(interval.sample_count, 2);
 	cr_expect_str_eq(interval.samples[1].tenant->kind, "vm");
@@ -114,7 +115,7 @@ Test(aggregator, a_process_cannot_leave_its_container_by_calling_itself_qemu)
 	struct interval interval;
 
 	start(false);
-	charge((struct owner){ container, 100, NO_PID, 0 }, 7, 0);
+	charge((struct owner){ TENANT_KEY(container, NO_PID), 100, .vcpu = 0 }, 7, 0);
 	interval = aggregator_end_interval(&aggregator);
 	cr_assert_eq(interval.sample_count, 1);
 	cr_expect_str_eq(interval.samples[0].tenant->name, "shop");
@@ -142,30 +143,23 @@ Test(aggregator, time_outside_a_cgroup_namespace_is_no_loss_to_those_watched_ins
 	cr_expect_eq(aggregator_end_interval(&aggregator).lost_ns, 0);
 }
 
-Test(aggregator, stalls_are_the_growth_since_the_start_and_never_a_partial_sum)
+Test(aggregator, stalls_are_the_growth_since_the_start)
 {
 	uint64_t ids[2];
 	const int64_t *counts;
 
 	make_vm(ids);
-	scratch_file(VM "/cpu.stat", "usage_usec 1\nthrottled_usec 1000\n");
-	scratch_file(VM "/vcpu0/cpu.stat", "usage_usec 1\nthrottled_usec 50\n");
 	scratch_file(VM "/io.pressure", "some avg10=0.00 total=500\nfull avg10=0.00 total=100\n");
 	start(false);
-	scratch_file(VM "/cpu.stat", "usage_usec 1\nthrottled_usec 1003\n");
-	scratch_file(VM "/vcpu0/cpu.stat", "usage_usec 1\nthrottled_usec 54\n");
 	scratch_file(VM "/io.pressure", "some avg10=0.00 total=520\nfull avg10=0.00 total=101\n");
 	run(ids[0], 1);
 	run(ids[1], 1);
 	counts = aggregator_end_interval(&aggregator).samples[0].counts;
-	cr_expect_eq(counts[COUNT_THROTTLED_NS], 7000);
 	cr_expect_eq(counts[COUNT_IO_PRESSURE_NS], 20000);
 	cr_expect_eq(counts[COUNT_MEMORY_PRESSURE_NS], UNKNOWN);
 
-	scratch_file(VM "/vcpu0/cpu.stat", "");
 	run(ids[0], 1);
 	counts = aggregator_end_interval(&aggregator).samples[0].counts;
-	cr_expect_eq(counts[COUNT_THROTTLED_NS], UNKNOWN);
 	cr_expect_eq(counts[COUNT_IO_PRESSURE_NS], 0);
 }
 
@@ -199,10 +193,10 @@ Test(aggregator, more_cgroups_than_descriptors_are_all_read)
 	struct interval interval;
 
 	for (size_t i = 0; i < count; i++) {
-		char *file = xasprintf("%zu/cpu.stat", i), *cgroup = xasprintf("%zu", i);
+		char *file = xasprintf("%zu/io.pressure", i), *cgroup = xasprintf("%zu", i);
 
 		ids[i] = make(cgroup);
-		scratch_file(file, "usage_usec 1\nthrottled_usec 5\n");
+		scratch_file(file, "some total=5\n");
 		free(file);
 		free(cgroup);
 	}
@@ -213,13 +207,14 @@ Test(aggregator, more_cgroups_than_descriptors_are_all_read)
 	interval = aggregator_end_interval(&aggregator);
 	cr_assert_eq(interval.sample_count, count);
 	for (size_t i = 0; i < count; i++)
-		cr_expect_eq(interval.samples[i].counts[COUNT_THROTTLED_NS], 0);
+		cr_expect_eq(interval.samples[i].counts[COUNT_IO_PRESSURE_NS], 0);
 	cr_expect_geq(dup(0), 0);
 }
 
 Test(aggregator, a_removed_cgroup_takes_late_time_and_is_then_forgotten)
 {
-	const struct cgroup_message made = { MESSAGE_CGROUP_MADE, 0, UINT64_MAX, make(""), "job" };
+	const struct cgroup_message made = { MESSAGE_CGROUP_MADE, 0, UINT64_C(1) << 40, make(""),
+					     "job" };
 	struct cgroup_message removed = made;
 	struct cgroup *cgroup;
 
@@ -234,4 +229,89 @@ Test(aggregator, a_removed_cgroup_takes_late_time_and_is_then_forgotten)
 	cr_expect_str_eq(aggregator_end_interval(&aggregator).samples[0].tenant->name, "/job");
 	aggregator_end_interval(&aggregator);
 	cr_expect_null(cgroups_find(aggregator.cgroups, made.id));
+}
+
+static void hold(uint64_t waiter, uint64_t holder_key, int64_t wait_ns)
+{
+	aggregator_charge_holding(&aggregator,
+				  &(struct holding){ TENANT_KEY(waiter, 0), holder_key, wait_ns });
+}
+
+/* By hand: 12 neighbours hold 1 to 12 ns, 78 in all; the 7 greatest have 63, so 15 are left over,
+ * with the 200 for an idle CPU and the 572 that no holding covers. */
+Test(aggregator, the_greatest_holders_are_listed_and_the_rest_is_left_over)
+{
+	const uint64_t victim = make("victim");
+	const struct sample *sample;
+	struct interval interval;
+	uint64_t ids[12];
+
+	for (int i = 0; i < 12; i++)
+		ids[i] = make((char[]){ 'a' + i, 0 });
+	start(false);
+	aggregator.layout.knows = (struct kernel_knowledge){ .wait = true, .holders = true };
+	aggregator_charge(&aggregator,
+			  &(struct slot){ .owner.key = TENANT_KEY(victim, 0), .wait_ns = 1000 },
+			  &(struct cpu_place){ 0 });
+	for (int i = 0; i < 12; i++)
+		hold(victim, TENANT_KEY(ids[i], 0), i + 1);
+	hold(victim, TENANT_KEY(victim, 0), 50);
+	hold(victim, KEY_QUOTA, 100);
+	hold(victim, KEY_IDLE, 200);
+	interval = aggregator_end_interval(&aggregator);
+	sample = &interval.samples[0];
+	cr_assert_eq(sample->holder_count, 8);
+	cr_expect_eq(sample->holders[0].tenant_id, sample->tenant->id);
+	cr_expect_str_eq(interval_sample(&interval, sample->holders[1].tenant_id)->tenant->name,
+			 "/l");
+	cr_expect_eq(sample->holders[7].wait_ns, 6);
+	cr_expect_eq(sample->counts[COUNT_NEIGHBOUR_WAIT_NS], 78);
+	cr_expect_eq(sample->counts[COUNT_QUOTA_WAIT_NS], 100);
+	cr_expect_eq(sample_wait_left_over_ns(sample), 15 + 200 + 572);
+	cr_expect_eq(sample->places, 0);
+}
+
+/* CPU n is under cache n / 8 and gives n + 1 ns, so cache c has 64 c + 36. */
+Test(aggregator, time_under_each_cache_is_exact_on_512_cpus)
+{
+	const uint64_t id = make("wide");
+	const struct sample *sample;
+
+	start(false);
+	aggregator.layout.has_caches = true;
+	for (int step = 0, cpu = 0; step < 512; step++, cpu = (cpu + 77) % 512)
+		aggregator_charge(
+			&aggregator,
+			&(struct slot){ .owner.key = TENANT_KEY(id, 0), .cpu_ns = cpu + 1 },
+			&(struct cpu_place){ .cache = cpu / 8 });
+	sample = aggregator_end_interval(&aggregator).samples;
+	cr_assert_eq(sample->cache_count, 64);
+	for (int cache = 0; cache < 64; cache++) {
+		cr_expect_eq(sample->caches[cache].cache, cache);
+		cr_expect_eq(sample->caches[cache].cpu_ns, 64 * cache + 36);
+	}
+}
+
+static void run_process(uint64_t cgroup_id, const char *name, int64_t cpu_ns)
+{
+	struct owner owner = { .key = TENANT_KEY(cgroup_id, 0) };
+
+	memcpy(owner.process, name, strlen(name));
+	charge(owner, cpu_ns, 0);
+}
+
+Test(aggregator, the_root_names_its_busiest_process_and_a_service_does_not)
+{
+	const uint64_t root = make(""), service = make("a.service");
+	struct interval interval;
+
+	start(false);
+	run_process(root, "make", 40);
+	run_process(root, "cc1", 30);
+	run_process(root, "ld", 35);
+	run_process(root, "cc1", 15);
+	run_process(service, "nginx", 99);
+	interval = aggregator_end_interval(&aggregator);
+	cr_expect_str_eq(interval.samples[0].process, "cc1");
+	cr_expect_null(interval.samples[1].process);
 }

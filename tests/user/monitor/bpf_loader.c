@@ -17,6 +17,11 @@ static void on_slot(void *context, uint32_t cpu, const struct slot *slot)
 	events_add(counters.events, counters.count, slot, &sums);
 }
 
+static void on_holding(void *context, const struct holding *holding)
+{
+	(void)context, (void)holding;
+}
+
 static void on_cgroup(void *context, const struct cgroup_message *message)
 {
 	(void)context;
@@ -27,7 +32,9 @@ static struct kernel *load_cpu_clock(bool pinned)
 {
 	static const char *const events[] = { "cpu-clock" };
 	const struct counter_options options = { events, 1, .no_counters = true };
-	const struct kernel_listener listener = { .on_slot = on_slot, .on_cgroup = on_cgroup };
+	const struct kernel_listener listener = { .on_slot = on_slot,
+						  .on_holding = on_holding,
+						  .on_cgroup = on_cgroup };
 	struct kernel *kernel;
 
 	needs_root();

@@ -240,11 +240,79 @@ Test(monitor, a_running_task_that_is_moved_follows_its_new_cgroup)
 	file = fopen(procs, "w");
 	fprintf(file, "%ld\n", *pid);
 	cr_assert_eq(fclose(file), 0);
-	/* The timer's period is 100 ms. */
-	cr_expect_float_eq(count_of(read_after(400 * NS_PER_MS), new_id, COUNT_CPU_NS),
-			   cpu_stat_ns(subgroup_path(new)), 150 * NS_PER_MS);
+	expect_cpu_stat(count_of(read_after(400 * NS_PER_MS), new_id, COUNT_CPU_NS), new);
 	subgroup_kill(new, ERROR);
 	child_stop(child, ERROR);
 	free(procs);
 	free(folder);
+}
+
+static int move_and_work(void *procs, struct error *error __attribute__((unused)))
+{
+	FILE *const file = fopen(procs, "w");
+	int64_t end_ns;
+
+	if (!file || fputs("0", file) < 0 || fclose(file))
+		return 1;
+	end_ns = clock_ns(CLOCK_THREAD_CPUTIME_ID) + 2 * NS_PER_MS;
+	while (clock_ns(CLOCK_THREAD_CPUTIME_ID) < end_ns)
+		;
+	return 0;
+}
+
+Test(monitor, a_short_job_that_moves_itself_agrees_with_cpu_stat)
+{
+	uint32_t old_id, new_id;
+	struct subgroup *old = watched_subgroup("old", &old_id),
+			*new = watched_subgroup("new", &new_id);
+	char *folder = folder_of(subgroup_path(new)), *procs = xasprintf("%s/cgroup.procs", folder);
+
+	for (int job = 0; job < 30; job++)
+		wait_for(run_in(old, move_and_work, procs));
+	cr_expect_float_eq((double)count_of(read_after(20 * NS_PER_MS), new_id, COUNT_CPU_NS) /
+				   cpu_stat_ns(subgroup_path(new)),
+			   1, 0.04);
+	free(procs);
+	free(folder);
+}
+
+static double share_held_by(const struct sample *sample, uint32_t id)
+{
+	for (size_t i = 0; i < sample->holder_count; i++)
+		if (sample->holders[i].tenant_id == id)
+			return (double)sample->holders[i].wait_ns /
+			       (double)sample->counts[COUNT_WAIT_NS];
+	return 0;
+}
+
+/* Spinners on one CPU: each waits whenever another runs, so a holder's share is its CPU time. */
+Test(monitor, the_holders_of_a_busy_task_are_those_that_ran_beside_it)
+{
+	uint32_t ids[3];
+	struct child *children[3];
+	const struct interval *interval;
+	const struct sample *victim;
+	int64_t waits = 0;
+
+	step_aside();
+	for (int i = 0; i < 3; i++)
+		children[i] = run_in(watched_subgroup((char[]){ 'a' + i, 0 }, &ids[i]), spin, NULL);
+	read_after(20 * NS_PER_MS);
+	interval = read_after(600 * NS_PER_MS);
+	victim = interval_sample(interval, ids[0]);
+	for (int i = 1; i < 3; i++)
+		cr_expect_float_eq(share_held_by(victim, ids[i]),
+				   (double)count_of(interval, ids[i], COUNT_CPU_NS) /
+					   victim->counts[COUNT_WAIT_NS],
+				   0.1);
+	cr_expect_eq(share_held_by(victim, ids[0]), 0);
+	cr_expect_eq(victim->counts[COUNT_QUOTA_WAIT_NS], 0);
+	for (size_t i = 0; i < WAIT_BUCKETS; i++)
+		waits += victim->waits[i];
+	cr_expect_float_eq(waits, victim->counts[COUNT_SWITCHES], 1.5, "%ld waits, %ld switches",
+			   waits, victim->counts[COUNT_SWITCHES]);
+	cr_expect_geq(victim->counts[COUNT_LONGEST_WAIT_NS],
+		      victim->counts[COUNT_WAIT_NS] / waits);
+	for (int i = 0; i < 3; i++)
+		child_stop(children[i], ERROR);
 }

@@ -4,7 +4,9 @@
 
 #include "user/base/clock.h"
 
-static struct cpu_place cpus[] = { { 0, 0 }, { 1, 0 }, { 2, 1 }, { 3, 1 } };
+static struct cpu_place cpus[] = {
+	{ 0, .cache = 0 }, { 1, .cache = 0 }, { 2, .cache = 1 }, { 3, .cache = 1 }
+};
 
 const struct trace_header stage_header = { .metric = METRIC_CPI, .cpus = cpus, .cpu_count = 4 };
 

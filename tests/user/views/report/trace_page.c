@@ -8,7 +8,7 @@
 
 #define MS NS_PER_MS
 
-static struct cpu_place cpus[] = { { 0, 0 }, { 1, 1 } };
+static struct cpu_place cpus[] = { { 0, .cache = 0 }, { 1, .cache = 1 } };
 static struct trace_header header = { .metric = METRIC_CPI, .cpus = cpus, .cpu_count = 2 };
 
 static struct sample sample_of(const struct tenant *tenant, uint64_t places, int64_t cpu_ms,
