@@ -88,28 +88,35 @@ static __always_inline __u32 find_slot(struct cpu_state *cpu, const struct owner
 	return pair[0];
 }
 
-static __always_inline bool read_event(__u32 key, struct bpf_perf_event_value *value)
+/* Times double the cost of a read, so only those events have them that can lose their counter. */
+static __always_inline bool read_event(struct cpu_state *cpu, __u32 position,
+				       struct bpf_perf_event_value *value)
 {
-	if (!events_are_pinned)
+	const __u32 key = position * cpu_count + cpu->number;
+
+	if (timed_events & 1 << position)
 		return !bpf_perf_event_read_value(&counters, key, value, sizeof(*value));
 	value->counter = bpf_perf_event_read(&counters, key);
-	value->enabled = value->running = bpf_ktime_get_ns();
 	return (__s64)value->counter >= 0;
 }
 
 static __always_inline void charge_events(struct cpu_state *cpu)
 {
 	struct slot *const slot = slot_at(cpu, cpu->slot);
-	__u64 enabled_ns = 0;
 	const __u32 spoiled = cpu->plugs == cpu->events_plugs ? cpu->unread : ~0u;
+	struct bpf_perf_event_value now = { 0 };
+	__u64 enabled_ns = 0;
 
+	/* An event without times of its own has those of the event before it, or counts always. */
+	if (!(timed_events & 1))
+		now.enabled = now.running = bpf_ktime_get_ns();
 	/* The masks live in the map, where the verifier does not follow each of their values. */
 	cpu->unread = 0;
 	for (__u32 i = 0; i < EVENTS_MAX && i < event_count; i++) {
-		struct bpf_perf_event_value now, *const before = &cpu->readings[i];
+		struct bpf_perf_event_value *const before = &cpu->readings[i];
 
 		/* A failed read spoils this difference and the next. */
-		if (!read_event(i * cpu_count + cpu->number, &now)) {
+		if (!read_event(cpu, i, &now)) {
 			cpu->unread |= 1 << i;
 			continue;
 		}

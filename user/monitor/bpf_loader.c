@@ -75,6 +75,19 @@ static bool is_left_alone(const struct kernel *kernel, int cpu)
 	       hwloc_bitmap_isset(kernel->tickless, cpu);
 }
 
+/* Pinned events and software ones count all the time, and instructions do when cycles do. A
+ * software event after a hardware one must not take over its times. */
+static uint32_t timed_events(const struct counters *counters)
+{
+	uint32_t timed = 0;
+
+	for (size_t i = 0; !counters->pinned && i < counters->count; i++)
+		if ((timed || event_is_hardware(&counters->events[i])) &&
+		    counters->kinds[i] != COUNT_INSTRUCTIONS)
+			timed |= 1u << i;
+	return timed;
+}
+
 static int try_load(struct kernel *kernel, const struct counters *counters)
 {
 	struct monitor_bpf *const programs = monitor_bpf__open();
@@ -83,7 +96,7 @@ static int try_load(struct kernel *kernel, const struct counters *counters)
 	if (!programs)
 		return last_error();
 	programs->rodata->event_count = counters->count;
-	programs->rodata->events_are_pinned = counters->pinned;
+	programs->rodata->timed_events = timed_events(counters);
 	programs->rodata->cpu_count = kernel->cpu_count;
 	programs->rodata->ring_wake_bytes = RING_BYTES / 4;
 	programs->rodata->max_lag_ns = longest_tick_ns(kernel);
