@@ -104,6 +104,12 @@ serves() {
 	systemd-analyze security --offline=true --threshold=25 "$unit"
 }
 
+@test "a mistake in OPTIONS ends with the status that is not restarted" {
+	run "-$(setting RestartPreventExitStatus)" env STATE_DIRECTORY=. OPTIONS=--kep \
+		sh -c "exec $(setting ExecStart)"
+	[[ $output == *--kep* ]]
+}
+
 @test "with the unit's privileges and system calls, it measures, names tenants and keeps a trace" {
 	needs_root
 	top=$(mktemp -d "$(findmnt -nf -t cgroup2 -o TARGET)/cotenant-test-XXXXXX")

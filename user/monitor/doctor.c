@@ -7,6 +7,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/syscall.h>
 #include <unistd.h>
 
 #include "user/base/file.h"
@@ -119,6 +120,9 @@ static struct doctor_finding check_perf_events(const struct examined_host *host)
 	const struct pmu_problem refusal = pmu_problem(PMU_REFUSED);
 	const int err = host->probes->perf_err;
 
+	if (!err && host->probes->service_perf_err)
+		return found(DOCTOR_WARNING, "run sysctl kernel.perf_event_paranoid=2",
+			     "refused to the service's CAP_BPF and CAP_PERFMON, so it gets no CPI");
 	if (!err)
 		return found(DOCTOR_OK, NULL, "they open for a whole CPU");
 	if (check_privileges(host).verdict)
@@ -287,11 +291,39 @@ bool doctor_examine(const char *root, const struct probes *probes,
 	return can_watch;
 }
 
-struct probes doctor_probe(void)
+static int try_perf_events(void)
 {
 	const int timer = counters_open_timer(sched_getcpu());
-	struct probes probes = { .perf_err = timer < 0 ? timer : close(timer), .trial = pmu_try() };
 
+	return timer < 0 ? timer : close(timer);
+}
+
+/* Debian's and Ubuntu's kernels can ask for CAP_SYS_ADMIN, which root has and the service has not.
+ * This thread's other capabilities stay permitted, so it can take them up again. */
+static int try_perf_events_as_service(void)
+{
+	struct __user_cap_header_struct header = { .version = _LINUX_CAPABILITY_VERSION_3 };
+	struct __user_cap_data_struct held[_LINUX_CAPABILITY_U32S_3], fewer[COUNT_OF(held)];
+	int err;
+
+	if (syscall(SYS_capget, &header, held) ||
+	    !(held[CAP_TO_INDEX(CAP_PERFMON)].effective & CAP_TO_MASK(CAP_PERFMON)))
+		return 0;
+	memcpy(fewer, held, sizeof(held));
+	fewer[0].effective = 0;
+	fewer[1].effective &= CAP_TO_MASK(CAP_BPF) | CAP_TO_MASK(CAP_PERFMON);
+	if (syscall(SYS_capset, &header, fewer))
+		return 0;
+	err = try_perf_events();
+	syscall(SYS_capset, &header, held);
+	return err;
+}
+
+struct probes doctor_probe(void)
+{
+	struct probes probes = { .perf_err = try_perf_events(), .trial = pmu_try() };
+
+	probes.service_perf_err = try_perf_events_as_service();
 	probes.leftovers = leftovers_find();
 	probes.load_err = kernel_probe(&probes.pins_events);
 	return probes;

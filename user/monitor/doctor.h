@@ -11,6 +11,7 @@ struct probes {
 	int load_err;
 	bool pins_events; /* See struct counters. */
 	int perf_err;
+	int service_perf_err; /* With only CAP_BPF and CAP_PERFMON; 0 if that cannot be tried. */
 	struct pmu_trial trial;
 	struct leftovers leftovers;
 };

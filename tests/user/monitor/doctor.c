@@ -100,6 +100,8 @@ Test(doctor, each_fault_in_a_file_is_found)
 
 Test(doctor, refusals_by_the_kernel_are_traced_to_their_cause)
 {
+	probes.service_perf_err = -EACCES;
+	expect_finding("perf-events", DOCTOR_WARNING, "the service");
 	probes.perf_err = -EACCES;
 	expect_finding("perf-events", DOCTOR_WARNING, "perf_event_paranoid");
 	probes.pins_events = true;
