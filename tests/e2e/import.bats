@@ -257,6 +257,15 @@ counted() {
 	cotenant check both --baseline all
 }
 
+@test "the sibling cgroups of a pod are one tenant" {
+	local pod=system.slice/containerd.service/kubepods-pod6f1d2c3b_0a9e_4d7c_8b5a_112233445566.slice
+	printf "%s,,%s,$pod:cri-containerd:%064d,%s,100.00,,\n" \
+		5000 cycles 1 1000 1000 instructions 1 1000 4000 cycles 2 1000 2000 instructions 2 1000 \
+		'<not counted>' cycles 3 0 '<not counted>' instructions 3 0 | cotenant import - -o pod
+	cotenant export pod --summary --json | jq -e --arg cgroup "/$pod" \
+		'.tenants | map([.name, .kind, .cgroup, .cpi]) == [["pod 6f1d2c3b", "pod", $cgroup, 3]]'
+}
+
 @test "a profile is a baseline only for the modes that it counts" {
 	printf '%s\n' workload,metric,cost_alone,vcs_mrw,vci_mrw perf,cpi,1,0.1,0.1 >profiles.csv
 	cotenant profiles merge profiles.csv --store store.db

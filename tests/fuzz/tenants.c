@@ -54,7 +54,7 @@ void fuzz(void)
 		if (*text)
 			fuzz_text_file(runtime_files[i], text);
 	}
-	require(length <= strlen(path) && (!path[length] || path[length] == '/'));
+	require(length <= strlen(path) && strchr("/:", path[length]));
 	require_named(identity_of_cgroup(root, path));
 	require_named(identity_of_vm_process(root, 7));
 	free(path);

@@ -42,6 +42,8 @@ static const struct shape shapes[] = {
 	/* Kubernetes, with the systemd and the cgroupfs driver; Kata runs a pod as a VM. */
 	{ "*kubepods*-pod{uid}.slice|/kata_*", .kind = "vm", POD_NAME },
 	{ "*kubepods*-pod{uid}.slice", .kind = "pod", POD_NAME },
+	/* containerd's name for systemd's driver, taken as a folder by a runc without it. */
+	{ "*kubepods*-pod{uid}.slice|:cri-containerd:{hash}", .kind = "pod", POD_NAME },
 	{ "pod{uid}|/kata_*", .kind = "vm", POD_NAME },
 	{ "pod{uid}", .kind = "pod", POD_NAME },
 	{ "/kata_overhead/{hash}", .kind = "vm", SHORT_ID, .after = " (kata overhead)" },

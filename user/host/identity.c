@@ -1,9 +1,12 @@
 #include "user/host/identity.h"
 
 #include <errno.h>
+#include <signal.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/stat.h>
 
+#include "user/base/clock.h"
 #include "user/base/memory.h"
 #include "user/host/cgroup_layout.h"
 #include "user/host/names.h"
@@ -59,8 +62,11 @@ struct identity identity_of_cgroup(const char *root, const char *path)
 	/* The host's runtimes know nothing of what a user runs, and ids there can be borrowed. */
 	if (match.shape->look_up && !match.within_user)
 		identity.provisional = match.shape->look_up(&query, &identity) == -ENOENT;
-	if (!identity.name)
+	if (!identity.name) {
 		identity.name = name_in_path(match.shape, &query);
+		free(identity.file.path);
+		identity.file.path = NULL;
+	}
 	free(name);
 	free(id);
 	return identity;
@@ -76,8 +82,30 @@ struct identity identity_of_vm_process(const char *root, int pid)
 	return identity;
 }
 
+bool process_is_vm(const char *root, int pid)
+{
+	struct identity identity = { 0 };
+	const int err = name_from_command_line(root, pid, NULL, &identity);
+
+	identity_release(&identity);
+	if (err == -ESRCH) /* /proc may hide other users' processes. */
+		return kill(pid, 0) && errno == EPERM;
+	return !err;
+}
+
+uint64_t name_file_stamp(const char *path)
+{
+	struct stat status;
+
+	if (stat(path, &status))
+		return 0;
+	return (uint64_t)status.st_ctim.tv_sec * NS_PER_S + status.st_ctim.tv_nsec +
+	       (status.st_ino << 32) + status.st_size;
+}
+
 void identity_release(struct identity *identity)
 {
+	free(identity->file.path);
 	free(identity->name);
 	free(identity->uuid);
 	free(identity->namespace);

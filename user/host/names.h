@@ -18,5 +18,6 @@ typedef int name_source(const struct name_query *query, struct identity *identit
 name_source name_from_libvirt, name_from_proxmox;
 name_source name_from_docker, name_from_podman, name_from_kubelet;
 
-/* The same from a hypervisor's arguments. Unless vmid is NULL, they must include "-id vmid". */
+/* The same from a hypervisor's arguments. Unless vmid is NULL, they must include "-id vmid".
+ * -ENODEV: they ask for no machine. -ESRCH: the process cannot be seen. */
 int name_from_command_line(const char *root, int pid, const char *vmid, struct identity *identity);

@@ -20,12 +20,22 @@ static char *string_in(char *text, const char *key)
 	return string;
 }
 
+/* Takes over the path of a file that is written anew when a container is renamed. */
+static char *read_name_file(char *path, struct identity *identity)
+{
+	free(identity->file.path);
+	identity->file = (struct name_file){ path, name_file_stamp(path) };
+	return file_text("%s", path);
+}
+
 int name_from_docker(const struct name_query *query, struct identity *identity)
 {
 	char *const moved =
 		string_in(file_text("%s/etc/docker/daemon.json", query->root), "data-root");
-	char *const config = file_text("%s%s/containers/%s/config.v2.json", query->root,
-				       moved && *moved ? moved : "/var/lib/docker", query->id);
+	char *const config =
+		read_name_file(xasprintf("%s%s/containers/%s/config.v2.json", query->root,
+					 moved && *moved ? moved : "/var/lib/docker", query->id),
+			       identity);
 	const int err = config ? -ENOENT : last_error();
 	char *const name = string_in(config, "Name");
 
@@ -41,8 +51,9 @@ int name_from_docker(const struct name_query *query, struct identity *identity)
 static int find_in_podman_list(const struct name_query *query, const char *file,
 			       struct identity *identity)
 {
-	char *const list =
-		file_text("%s/var/lib/containers/storage/overlay-containers/%s", query->root, file);
+	char *const list = read_name_file(
+		xasprintf("%s/var/lib/containers/storage/overlay-containers/%s", query->root, file),
+		identity);
 
 	if (!list)
 		return last_error();

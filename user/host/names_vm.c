@@ -1,5 +1,6 @@
 #include <ctype.h>
 #include <dirent.h>
+#include <expat.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -51,6 +52,18 @@ static bool is_option(const char *argument, const char *name)
 	return argument[0] == '-' && !strcmp(argument + 1 + (argument[1] == '-'), name);
 }
 
+/* -machine [type=]TYPE[,KEY=VALUE]... */
+static bool is_no_machine(char *list)
+{
+	while (*list) {
+		const char *const setting = cut_value(&list);
+
+		if (!strcmp(setting, "none") || !strcmp(setting, "type=none"))
+			return true;
+	}
+	return false;
+}
+
 static int read_arguments(FILE *file, const char *vmid, struct identity *identity)
 {
 	char *option = NULL, *value = NULL;
@@ -63,6 +76,8 @@ static int read_arguments(FILE *file, const char *vmid, struct identity *identit
 			err = 0;
 		else if (is_option(option, "name"))
 			read_name_option(value, identity);
+		else if (is_option(option, "machine") || is_option(option, "M"))
+			err = is_no_machine(value) ? -ENODEV : err;
 		else if (is_option(option, "uuid"))
 			replace(&identity->uuid, value);
 		else if (!strcmp(option, "--id")) /* Firecracker */
@@ -111,6 +126,37 @@ int name_from_proxmox(const struct name_query *query, struct identity *identity)
 	return name_from_command_line(query->root, pid, query->id, identity) ? -ENOENT : 0;
 }
 
+static void append_text(void *context, const char *text, int length)
+{
+	char **const whole = context;
+	char *const longer = xasprintf("%s%.*s", *whole ? *whole : "", length, text);
+
+	free(*whole);
+	*whole = longer;
+}
+
+/* Nova calls its domains instance-NUMBER, and puts the server's name in their metadata. Returns
+ * NULL if there is none. */
+static char *nova_name_in(const char *domain)
+{
+	static const char closing[] = "</nova:name>";
+	const char *const start = strstr(domain, "<nova:name>");
+	const char *const end = start ? strstr(start, closing) : NULL;
+	XML_Parser parser = end ? XML_ParserCreate("UTF-8") : NULL;
+	char *name = NULL;
+
+	if (!parser)
+		return NULL;
+	XML_SetUserData(parser, &name);
+	XML_SetCharacterDataHandler(parser, append_text);
+	if (XML_Parse(parser, start, (int)(end + strlen(closing) - start), true) != XML_STATUS_OK) {
+		free(name);
+		name = NULL;
+	}
+	XML_ParserFree(parser);
+	return name;
+}
+
 /* A running domain's state is in NAME.xml, and holds <domain type='kvm' id='7'>, then its <uuid>.
  * libvirt writes it, always in that spelling, and escapes whatever came from users. */
 static int read_domain(const struct name_query *query, const char *name, struct identity *identity)
@@ -128,12 +174,12 @@ static int read_domain(const struct name_query *query, const char *name, struct 
 			   sscanf(attribute, " id='%15[0-9]", id) == 1 && !strcmp(id, query->id) &&
 			   sscanf(tag, "<uuid>%36[-0-9a-f]", uuid) == 1;
 
+	if (found) {
+		identity->name = nova_name_in(domain) ?: xstrdup(name);
+		identity->uuid = xstrdup(uuid);
+	}
 	free(xml);
-	if (!found)
-		return -ENOENT;
-	identity->name = xstrdup(name);
-	identity->uuid = xstrdup(uuid);
-	return 0;
+	return found ? 0 : -ENOENT;
 }
 
 static const char *next_alphanumeric(const char *text)

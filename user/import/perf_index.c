@@ -65,18 +65,26 @@ static size_t event_position(struct perf_index *index, const char *name)
 	return insert(&index->event_tree, &key)->event;
 }
 
+/* Where a cgroup's rows are summed: at its own path, unless it and its siblings are one tenant. */
+static size_t summed_length(const char *path)
+{
+	const size_t length = tenant_path_length(path);
+
+	return strchr(path + length, '/') ? strlen(path) : length;
+}
+
 /* A tenant's own cgroup has the name that record gives it, and any other its path. */
-static void name_after_cgroup(struct tenant *tenant, const char *cgroup)
+static void name_after_cgroup(struct tenant *tenant, const char *path)
 {
 	struct identity identity;
 
-	tenant->cgroup = xasprintf("/%s", cgroup + strspn(cgroup, "/"));
-	if (tenant_path_length(tenant->cgroup) < strlen(tenant->cgroup)) {
+	tenant->cgroup = xasprintf("%.*s", (int)summed_length(path), path);
+	if (tenant_path_length(path) < strlen(tenant->cgroup)) {
 		tenant->name = xstrdup(tenant->cgroup);
 		tenant->kind = xstrdup("other");
 		return;
 	}
-	identity = identity_of_cgroup(NO_HOST, tenant->cgroup);
+	identity = identity_of_cgroup(NO_HOST, path);
 	tenant->name = xstrdup(identity.name);
 	tenant->kind = xstrdup(identity.kind);
 	tenant->uuid = xstrdup(identity.uuid);
@@ -84,25 +92,38 @@ static void name_after_cgroup(struct tenant *tenant, const char *cgroup)
 	identity_release(&identity);
 }
 
-static size_t tenant_position(struct perf_index *index, const char *cgroup)
+/* path is NULL for rows without a cgroup. */
+static void add_tenant(struct perf_index *index, const char *path)
 {
-	const struct index_node key = { "", cgroup, "", { .tenant = index->tenant_count } };
-	const struct perf_series *const known = find(&index->tenant_tree, &key);
-	struct tenant *tenant;
+	struct tenant *const tenant = APPEND(index->tenants, index->tenant_count);
 
-	if (known)
-		return known->tenant;
-	tenant = APPEND(index->tenants, index->tenant_count);
 	tenant->id = index->tenant_count;
 	index->runs_guest = xreallocarray(index->runs_guest, tenant->id, sizeof(bool));
 	index->runs_guest[tenant->id - 1] = false;
-	if (*cgroup) {
-		name_after_cgroup(tenant, cgroup);
+	if (path) {
+		name_after_cgroup(tenant, path);
 	} else {
 		tenant->name = xstrdup(PERF_DEFAULT_TENANT);
 		tenant->kind = xstrdup("other");
 	}
-	return insert(&index->tenant_tree, &key)->tenant;
+}
+
+static size_t tenant_position(struct perf_index *index, const char *cgroup)
+{
+	char *const path = xasprintf("/%s", cgroup + strspn(cgroup, "/"));
+	char *const summed = xstrdup(cgroup);
+	const struct index_node key = { "", summed, "", { .tenant = index->tenant_count } };
+	const struct perf_series *known;
+
+	summed[strlen(cgroup) - strlen(path + summed_length(path))] = '\0';
+	known = find(&index->tenant_tree, &key);
+	if (!known) {
+		add_tenant(index, *cgroup ? path : NULL);
+		known = insert(&index->tenant_tree, &key);
+	}
+	free(summed);
+	free(path);
+	return known->tenant;
 }
 
 static struct index_node key_of(const struct perf_row *row)

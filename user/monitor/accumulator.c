@@ -19,6 +19,7 @@ void accumulator_free(struct accumulator *accumulator)
 	free(accumulator->sample_caches);
 	free(accumulator->processes);
 	free(accumulator->leaf_path);
+	free(accumulator->name_file.path);
 	free(accumulator);
 }
 

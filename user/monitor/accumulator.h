@@ -1,6 +1,7 @@
 /* One tenant's running sums for the current interval, made of slots from any CPU. */
 #pragma once
 
+#include "user/host/identity.h"
 #include "user/monitor/bpf_loader.h"
 #include "user/trace/header.h"
 
@@ -41,6 +42,7 @@ struct accumulator {
 	int vm_pid;
 	int64_t ask_ns; /* When to ask again, or 0. */
 	unsigned asks;
+	struct name_file name_file;
 };
 
 void accumulator_free(struct accumulator *accumulator); /* Accepts NULL. */

@@ -9,6 +9,7 @@
 #include "user/base/clock.h"
 #include "user/base/compare.h"
 #include "user/base/memory.h"
+#include "user/host/identity.h"
 
 struct cgroups {
 	char *mount;
@@ -49,6 +50,41 @@ static void skip_history(const struct cgroups *cgroups, struct cgroup *cgroup)
 	close_statistics(cgroup);
 }
 
+static void mark_removed(struct cgroups *cgroups, struct cgroup *cgroup)
+{
+	if (!cgroup || cgroup->removed_ns)
+		return;
+	cgroup->removed_ns = monotonic_ns();
+	close_statistics(cgroup);
+	*APPEND(cgroups->removed, cgroups->removed_count) = cgroup;
+}
+
+/* Siblings that are one tenant get a parent with no folder. It counts as removed from the start, so
+ * it lasts as long as they do. Its id is the FNV-1a hash of its path, above the kernel's ids. */
+static struct cgroup *parent_for(struct cgroups *cgroups, const char *path, struct cgroup *above)
+{
+	const size_t length = strchr(path, ':') ? tenant_path_length(path) : strlen(path);
+	uint64_t id = UINT64_C(0xcbf29ce484222325);
+	struct cgroup *parent;
+
+	if (!path[length] || strchr(path + length, '/'))
+		return above;
+	for (size_t i = 0; i < length; i++)
+		id = (id ^ (unsigned char)path[i]) * UINT64_C(0x100000001b3);
+	id |= UINT64_C(1) << 63;
+	parent = find(cgroups, id);
+	if (parent)
+		return parent;
+	parent = xcalloc(1, sizeof(*parent));
+	parent->id = id;
+	parent->path = xasprintf("%.*s", (int)length, path);
+	parent->parent = above;
+	above->children++;
+	xtsearch(parent, &cgroups->by_id, compare_ids);
+	mark_removed(cgroups, parent);
+	return parent;
+}
+
 static struct cgroup *add(struct cgroups *cgroups, uint64_t id, struct cgroup *parent,
 			  const char *name)
 {
@@ -59,22 +95,14 @@ static struct cgroup *add(struct cgroups *cgroups, uint64_t id, struct cgroup *p
 		cgroup->id = id;
 		cgroup->path =
 			xasprintf("%s/%s", parent && parent->parent ? parent->path : "", name);
-		cgroup->parent = parent;
-		if (parent)
-			parent->children++;
+		if (parent) {
+			cgroup->parent = parent_for(cgroups, cgroup->path, parent);
+			cgroup->parent->children++;
+		}
 		xtsearch(cgroup, &cgroups->by_id, compare_ids);
 	}
 	cgroup->scan = cgroups->scans;
 	return cgroup;
-}
-
-static void mark_removed(struct cgroups *cgroups, struct cgroup *cgroup)
-{
-	if (!cgroup || cgroup->removed_ns)
-		return;
-	cgroup->removed_ns = monotonic_ns();
-	close_statistics(cgroup);
-	*APPEND(cgroups->removed, cgroups->removed_count) = cgroup;
 }
 
 static void free_cgroup(void *node)

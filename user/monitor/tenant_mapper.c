@@ -9,6 +9,7 @@
 #include "user/host/identity.h"
 
 #define ASKS_MAX 6 /* The pause between them doubles, from a second. */
+#define RENAME_CHECK_NS (2 * NS_PER_S)
 
 /* A VM's process in a cgroup that is not the VM's own. */
 struct stray_vm {
@@ -63,7 +64,11 @@ static void set_identity(struct accumulator *accumulator, struct identity identi
 	replace(&tenant->uuid, identity.uuid);
 	replace(&tenant->namespace, identity.namespace);
 	tenant->revision++;
+	replace(&accumulator->name_file.path, identity.file.path);
+	accumulator->name_file.stamp = identity.file.stamp;
 	accumulator->ask_ns = ask_again ? monotonic_ns() + (NS_PER_S << accumulator->asks++) : 0;
+	if (identity.file.path)
+		accumulator->ask_ns = monotonic_ns() + RENAME_CHECK_NS;
 	identity_release(&identity);
 }
 
@@ -74,9 +79,30 @@ static void ask(struct accumulator *accumulator)
 					  : identity_of_vm_process("", accumulator->vm_pid));
 }
 
+static void follow_rename(struct accumulator *accumulator)
+{
+	const uint64_t stamp = name_file_stamp(accumulator->name_file.path);
+	struct identity identity;
+
+	accumulator->ask_ns = monotonic_ns() + RENAME_CHECK_NS;
+	if (stamp == accumulator->name_file.stamp)
+		return;
+	accumulator->name_file.stamp = stamp;
+	identity = identity_of_cgroup("", accumulator->leaf_path);
+	/* A container that has been removed keeps its last name. */
+	if (identity.file.path && strcmp(identity.name, accumulator->tenant.name) != 0)
+		set_identity(accumulator, identity);
+	else
+		identity_release(&identity);
+}
+
 void tenant_mapper_revise(struct accumulator *accumulator)
 {
-	if (accumulator->ask_ns && monotonic_ns() >= accumulator->ask_ns)
+	if (!accumulator->ask_ns || monotonic_ns() < accumulator->ask_ns)
+		return;
+	if (accumulator->name_file.path)
+		follow_rename(accumulator);
+	else
 		ask(accumulator);
 }
 
@@ -155,6 +181,7 @@ static struct cgroup *home_of(struct tenant_mapper *mapper, struct cgroup *leaf)
 	return leaf->home = home;
 }
 
+/* NULL if the process only has a hypervisor's name. */
 static struct accumulator *stray_vm_accumulator(struct tenant_mapper *mapper,
 						const struct cgroup *cgroup,
 						const struct owner *owner)
@@ -172,6 +199,8 @@ static struct accumulator *stray_vm_accumulator(struct tenant_mapper *mapper,
 			return vm->accumulator;
 		vm->replaced |= start_ms && (int32_t)(start_ms - vm->start_ms) > 0;
 	}
+	if (!owner->vcpu && !process_is_vm("", (int)pid))
+		return NULL;
 	vm = APPEND(mapper->vms, mapper->vm_count);
 	*vm = (struct stray_vm){ pid, start_ms, .accumulator = new_accumulator(mapper, cgroup) };
 	vm->accumulator->vm_pid = (int)vm->pid;
@@ -189,6 +218,8 @@ static bool may_hold_vm_processes(const struct accumulator *accumulator)
 struct accumulator *tenant_mapper_accumulator(struct tenant_mapper *mapper, struct cgroup *cgroup,
 					      const struct owner *owner, struct cgroup **home)
 {
+	struct accumulator *vm;
+
 	*home = cgroup;
 	while (!(*home)->watched && (*home)->parent)
 		*home = (*home)->parent;
@@ -200,8 +231,11 @@ struct accumulator *tenant_mapper_accumulator(struct tenant_mapper *mapper, stru
 	if (!KEY_VM_PID(owner->key) || mapper->leaves ||
 	    !may_hold_vm_processes((*home)->accumulator))
 		return (*home)->accumulator;
+	vm = stray_vm_accumulator(mapper, cgroup, owner);
+	if (!vm)
+		return (*home)->accumulator;
 	*home = NULL;
-	return stray_vm_accumulator(mapper, cgroup, owner);
+	return vm;
 }
 
 void tenant_mapper_sweep(struct tenant_mapper *mapper)

@@ -18,7 +18,7 @@ const struct tenant *tenant_mapper_watch(struct tenant_mapper *mapper, struct cg
 struct accumulator *tenant_mapper_accumulator(struct tenant_mapper *mapper, struct cgroup *cgroup,
 					      const struct owner *owner, struct cgroup **home);
 
-/* Asks the host again for a name that it did not have yet. */
+/* Asks the host again for a name that it did not have yet, or that may have changed. */
 void tenant_mapper_revise(struct accumulator *accumulator);
 
 /* Call it once an interval, before the accumulators end the interval: forgets VMs that have ended.

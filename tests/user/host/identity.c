@@ -97,6 +97,10 @@ static const struct {
 	{ "/user-libpod_pod_" HASH ".slice", "/libpod-" HASH ".scope", "pod", "0123456789ab" },
 	{ "/system.slice/blog.service", "/libpod-payload-" HASH, "container", "blog" },
 	{ POD, "/docker-" HASH ".scope", "pod", "pod 6f1d2c3b" },
+	{ "/system.slice/containerd.service/kubepods-burstable-pod" SLICE_UID ".slice",
+	  ":cri-containerd:" HASH, "pod", "pod 6f1d2c3b" },
+	{ "/kubepods-besteffort-pod" SLICE_UID ".slice", ":cri-containerd:" HASH "/init.scope",
+	  "pod", "pod 6f1d2c3b" },
 	{ POD, "/kata_" HASH, "vm", "pod 6f1d2c3b" },
 	{ "/system.slice/k3s.service/kubepods/pod" UUID, "/" HASH, "pod", "pod 6f1d2c3b" },
 	{ "/kubepods/burstable/pod" UUID, "/kata_" HASH, "vm", "pod 6f1d2c3b" },
@@ -160,7 +164,7 @@ Test(identity, a_damaged_path_has_a_name_and_is_summed_with_what_is_below_it)
 		struct identity identity = identity_of_cgroup(root, path);
 
 		cr_assert(length && length <= strlen(path) && *identity.name, "%s", path);
-		cr_assert(!path[length] || path[length] == '/', "%s", path);
+		cr_assert(strchr("/:", path[length]), "%s", path);
 
 		char *below = xasprintf("%s/worker", path);
 		const bool is_unknown = !strcmp(identity.name, path);
@@ -273,4 +277,46 @@ Test(identity, a_folder_longer_than_a_file_name_has_no_shape)
 	free(longest);
 	free(longer);
 	free(name);
+}
+
+/* The first is the command of libvirt's qemuProcessQMPLaunch(). */
+Test(identity, a_qemu_without_a_machine_is_no_vm)
+{
+	static const struct {
+		const char *arguments;
+		bool is_vm;
+	} processes[] = {
+		{ "qemu|-S|-no-user-config|-nodefaults|-nographic|-machine|none,accel=kvm:tcg|",
+		  false },
+		{ "qemu|-M|none|-name|a|", false },
+		{ "qemu|--machine|accel=tcg,type=none|", false },
+		{ "", false },
+		{ "qemu|-machine|q35,vmport=none|-display|none|", true },
+		{ "qemu|", true },
+	};
+
+	for (size_t i = 0; i < COUNT_OF(processes); i++) {
+		host_file("proc/90/cmdline", processes[i].arguments);
+		cr_expect_eq(process_is_vm(scratch_path(""), 90), processes[i].is_vm, "%s",
+			     processes[i].arguments);
+	}
+}
+
+Test(identity, a_nova_vm_has_its_servers_name)
+{
+	static const char *const names[][2] = {
+		{ "web &amp; &lt;db&gt; &#xE9;é", "web & <db> éé uuid=" UUID },
+		{ "", "instance-0000002a uuid=" UUID },
+		{ "cut &am", "instance-0000002a uuid=" UUID },
+	};
+
+	for (size_t i = 0; i < COUNT_OF(names); i++) {
+		char *xml = xasprintf("<domain type='kvm' id='3'><uuid>" UUID "</uuid><metadata>"
+				      "<nova:instance><nova:name>%s</nova:name>",
+				      names[i][0]);
+
+		host_file("run/libvirt/qemu/instance-0000002a.xml", xml);
+		expect(of("/machine-qemu\\x2d3\\x2dinstance\\x2d0000002a.scope"), names[i][1]);
+		free(xml);
+	}
 }

@@ -2,7 +2,9 @@
  * values are sums by hand of what each test writes. */
 #include "user/monitor/aggregator.h"
 
+#include <sched.h>
 #include <stdlib.h>
+#include <sys/mount.h>
 #include <sys/resource.h>
 #include <sys/stat.h>
 #include <unistd.h>
@@ -119,6 +121,104 @@ Test(aggregator, a_process_cannot_leave_its_container_by_calling_itself_qemu)
 	interval = aggregator_end_interval(&aggregator);
 	cr_assert_eq(interval.sample_count, 1);
 	cr_expect_str_eq(interval.samples[0].tenant->name, "shop");
+}
+
+Test(aggregator, a_qemu_that_has_exited_without_a_vcpu_is_part_of_its_service)
+{
+	const uint64_t service = make("libvirtd.service");
+	struct interval interval;
+
+	start(false);
+	run(service, 5);
+	charge((struct owner){ TENANT_KEY(service, NO_PID), 100, .vcpu = 0 }, 7, 0);
+	interval = aggregator_end_interval(&aggregator);
+	cr_assert_eq(interval.sample_count, 1);
+	cr_expect_str_eq(interval.samples[0].tenant->name, "libvirtd");
+	cr_expect_eq(interval.samples[0].counts[COUNT_CPU_NS], 12);
+}
+
+#define HASH "123456789abcdef0123456789abcdef0123456789abcdef0123456789abcdef"
+#define POD(digit) "containerd.service/kubepods-pod" digit "f1d2c3b0a9e4d7c8b5a112233445566.slice"
+
+Test(aggregator, the_sibling_cgroups_of_a_pod_are_one_tenant)
+{
+	const uint64_t service = make("containerd.service");
+	const uint64_t ids[] = { make(POD("1") ":cri-containerd:a" HASH),
+				 make(POD("1") ":cri-containerd:b" HASH),
+				 make(POD("1") ":cri-containerd:b" HASH "/below"),
+				 make(POD("2") ":cri-containerd:c" HASH), service };
+	struct interval interval;
+
+	start(false);
+	for (size_t i = 0; i < COUNT_OF(ids); i++)
+		run(ids[i], 1 << i);
+	interval = aggregator_end_interval(&aggregator);
+	cr_assert_eq(interval.sample_count, 3);
+	cr_expect_str_eq(interval.samples[0].tenant->name, "pod 1f1d2c3b");
+	cr_expect_str_eq(interval.samples[0].tenant->kind, "pod");
+	cr_expect_str_eq(interval.samples[0].tenant->cgroup, "/" POD("1"));
+	cr_expect_eq(interval.samples[0].counts[COUNT_CPU_NS], 7);
+	cr_expect_eq(interval.samples[1].counts[COUNT_CPU_NS], 8);
+	cr_expect_str_eq(interval.samples[2].tenant->kind, "service");
+
+	/* The pod outlasts any one container. */
+	cgroups_note(aggregator.cgroups,
+		     &(struct cgroup_message){ .kind = MESSAGE_CGROUP_REMOVED, .id = ids[0] });
+	cgroups_find(aggregator.cgroups, ids[0])->parent->removed_ns -= 2 * LINGER_NS;
+	cgroups_find(aggregator.cgroups, ids[0])->removed_ns -= 2 * LINGER_NS;
+	aggregator_end_interval(&aggregator);
+	run(ids[1], 1);
+	cr_expect_eq(aggregator_end_interval(&aggregator).samples[0].tenant->id, 1);
+}
+
+/* The tenant, once the time has come to look at its name again. */
+static const struct tenant *later(uint64_t cgroup_id)
+{
+	run(cgroup_id, 1);
+	cgroups_find(aggregator.cgroups, cgroup_id)->accumulator->ask_ns = 1;
+	return aggregator_end_interval(&aggregator).samples[0].tenant;
+}
+
+Test(aggregator, a_container_takes_its_new_name_and_keeps_its_last)
+{
+	static const char *const folders[] = { "lib",
+					       "lib/docker",
+					       "lib/docker/containers",
+					       "lib/docker/containers/a" HASH,
+					       "lib/containers",
+					       "lib/containers/storage",
+					       "lib/containers/storage/overlay-containers" };
+	static const struct {
+		const char *cgroup, *file, *before, *after;
+	} runtimes[] = {
+		{ "docker-a" HASH ".scope", "lib/docker/containers/a" HASH "/config.v2.json",
+		  "{\"Name\":\"/old\"}", "{\"Name\":\"/newer\"}" },
+		{ "libpod-a" HASH ".scope",
+		  "lib/containers/storage/overlay-containers/containers.json",
+		  "[{\"id\":\"a" HASH "\",\"names\":[\"old\"]}]",
+		  "[{\"id\":\"a" HASH "\",\"names\":[\"newer\"]}]" },
+	};
+
+	start(false);
+	needs_root();
+	for (size_t i = 0; i < COUNT_OF(folders); i++)
+		make(folders[i]);
+	cr_assert(!unshare(CLONE_NEWNS) && !mount("", "/", "", MS_REC | MS_PRIVATE, NULL) &&
+		  !mount(scratch_path("lib"), "/var/lib", "", MS_BIND, NULL));
+	for (size_t i = 0; i < COUNT_OF(runtimes); i++) {
+		const uint64_t id = make(runtimes[i].cgroup);
+		uint32_t revision;
+
+		cgroups_scan(aggregator.cgroups);
+		scratch_file(runtimes[i].file, runtimes[i].before);
+		cr_expect_str_eq(later(id)->name, "old");
+		revision = later(id)->revision;
+		scratch_file(runtimes[i].file, runtimes[i].after);
+		cr_expect_str_eq(later(id)->name, "newer");
+		cr_assert_eq(unlink(scratch_path(runtimes[i].file)), 0);
+		cr_expect_str_eq(later(id)->name, "newer");
+		cr_expect_eq(later(id)->revision, revision + 1);
+	}
 }
 
 Test(aggregator, time_of_an_unknown_cgroup_is_lost_and_not_dropped)
