@@ -192,6 +192,7 @@ static int close_interval(struct import *import)
 		.start_ns = import->end_ns,
 		.duration_ns = duration_ns(import),
 		.lost_ns = UNKNOWN,
+		.stolen_ns = UNKNOWN,
 		.samples = import->samples,
 	};
 

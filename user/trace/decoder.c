@@ -1,9 +1,12 @@
 #include "user/trace/decoder.h"
 
+#include <limits.h>
 #include <stdlib.h>
 
 #include "user/base/compare.h"
 #include "user/base/memory.h"
+#include "user/trace/names.h"
+#include "user/trace/packed.h"
 
 enum {
 	INTERVAL_ID,
@@ -12,6 +15,7 @@ enum {
 	INTERVAL_LOST,
 	INTERVAL_PHASE,
 	INTERVAL_CHECKSUM,
+	INTERVAL_STOLEN, /* Version 1 lacks it. */
 };
 
 /* Returns the sign of damage, or NULL. */
@@ -35,15 +39,21 @@ static const struct {
 struct decoder {
 	sqlite3_stmt *queries[COUNT_OF(tables)];
 	const struct tenant *tenants;
-	size_t tenant_count, counts, event_count;
+	size_t tenant_count, event_count;
+	struct names names;
 
 	take_row *take; /* For the query that runs. */
 	const char *damage;
 	uint64_t checksum;
 	size_t next_tenant;
 	struct interval interval;
-	struct vcpu *vcpus; /* Those of all the samples. */
-	size_t vcpu_count;
+	struct packed_cursor lists[LISTS]; /* Of the row that is being taken. */
+
+	/* Those of all the samples. */
+	struct vcpu *vcpus;
+	struct cache_time *caches;
+	struct device_io *devices;
+	size_t vcpu_count, cache_count, device_count;
 };
 
 static int64_t integer_of(sqlite3_value *value)
@@ -81,23 +91,84 @@ static const struct tenant *find_tenant(struct decoder *decoder, uint32_t id)
 	return tenant;
 }
 
+static const char *take_waits(struct decoder *decoder, struct sample *sample)
+{
+	int64_t entry[PACKED_FIELDS_MAX];
+
+	while (packed_next(&decoder->lists[LIST_WAITS], entry)) {
+		if ((uint64_t)entry[0] >= WAIT_BUCKETS || entry[1] < 0)
+			return "a wait has no bucket";
+		sample->waits[entry[0]] = entry[1];
+	}
+	for (int64_t sum_ns = 0; packed_next(&decoder->lists[LIST_HOLDERS], entry);) {
+		sum_ns = count_sum(sum_ns, entry[1]);
+		if (sample->holder_count == HOLDERS_MAX || (uint64_t)entry[0] > UINT32_MAX ||
+		    sum_ns == UNKNOWN)
+			return "a list of holders is wrong";
+		sample->holders[sample->holder_count++] = (struct holder){ entry[0], entry[1] };
+	}
+	return NULL;
+}
+
+static const char *take_caches(struct decoder *decoder, struct sample *sample)
+{
+	int64_t entry[PACKED_FIELDS_MAX];
+
+	for (; packed_next(&decoder->lists[LIST_CACHES], entry); sample->cache_count++) {
+		if (entry[0] > INT_MAX)
+			return "a cache has no number";
+		*APPEND(decoder->caches, decoder->cache_count) =
+			(struct cache_time){ (int)entry[0], entry[1] };
+	}
+	return NULL;
+}
+
+static const char *take_devices(struct decoder *decoder, struct sample *sample)
+{
+	int64_t entry[PACKED_FIELDS_MAX];
+
+	for (; packed_next(&decoder->lists[LIST_DEVICES], entry); sample->device_count++) {
+		const struct name_list *const list = names_find(&decoder->names, entry[0]);
+		struct device_io device = { "", entry[1], entry[2], entry[3] };
+
+		if (!list || !list->name ||
+		    !memccpy(device.name, list->name, 0, sizeof(device.name)))
+			return "a device has no name";
+		*APPEND(decoder->devices, decoder->device_count) = device;
+	}
+	return NULL;
+}
+
+static const char *take_names(const struct decoder *decoder, struct sample *sample, int64_t id)
+{
+	const struct name_list *list;
+
+	if (id == UNKNOWN)
+		return NULL;
+	list = names_find(&decoder->names, id);
+	if (!list)
+		return "a sample's process or limits are missing";
+	sample->process = list->name;
+	sample->limits = list->limits;
+	sample->limit_count = list->limit_count;
+	return NULL;
+}
+
 static const char *take_sample(struct decoder *decoder, const int64_t *row)
 {
 	const struct tenant *const tenant = find_tenant(decoder, (uint32_t)row[0]);
-	const int64_t missed = row[decoder->counts + 1];
+	const int64_t missed = row[ROW_MISSED];
 	struct sample *sample;
 
 	if (!tenant)
 		return "a sample has no tenant";
 	sample = &decoder->interval.samples[decoder->interval.sample_count++];
-	sample->tenant = tenant;
-	for (size_t i = 0; i < COUNT_KINDS; i++)
-		sample->counts[i] = i < decoder->counts ? count_of(row[1 + i]) : UNKNOWN;
+	*sample = (struct sample){ .tenant = tenant, .places = row[ROW_PLACES] };
+	for (enum count kind = 0; kind < COUNT_KINDS; kind++)
+		sample->counts[kind] =
+			kind < COUNT_EVENT ? count_of(row[row_of_count(kind)]) : UNKNOWN;
 	sample->counted = missed < 0 || missed > 1000 ? 0 : (1000 - missed) / 1000.0;
-	sample->places = row[decoder->counts + 2];
-	sample->vcpus = NULL;
-	sample->vcpu_count = 0;
-	return NULL;
+	return take_waits(decoder, sample) ?: take_caches(decoder, sample) ?: take_devices(decoder, sample) ?: take_names(decoder, sample, row[ROW_NAMES]);
 }
 
 static const char *take_event(struct decoder *decoder, const int64_t *row)
@@ -125,17 +196,25 @@ static const char *take_vcpu(struct decoder *decoder, const int64_t *row)
 	return NULL;
 }
 
+static int64_t open_list(struct decoder *decoder, enum list list, sqlite3_value *value)
+{
+	const void *const bytes = sqlite3_value_blob(value);
+	const size_t size = bytes ? sqlite3_value_bytes(value) : 0;
+
+	decoder->lists[list] = packed_open(bytes, size, list_fields(list));
+	return blob_cell(bytes, size);
+}
+
 static void on_row(sqlite3_context *context, int width, sqlite3_value **values)
 {
 	struct decoder *const decoder = sqlite3_user_data(context);
 	int64_t row[ROW_WIDTH_MAX];
-	uint64_t checksum = 0;
 
-	for (int i = 0; i < width; i++) {
-		row[i] = integer_of(values[i]);
-		checksum = checksum_step(checksum, row[i]);
-	}
-	decoder->checksum += checksum;
+	for (int i = 0; i < width; i++)
+		row[i] = i >= ROW_LISTS && i < ROW_LATER_COUNTS
+				 ? open_list(decoder, i - ROW_LISTS, values[i])
+				 : integer_of(values[i]);
+	decoder->checksum += row_checksum(row, width);
 	if (!decoder->damage)
 		decoder->damage = decoder->take(decoder, row);
 }
@@ -150,12 +229,11 @@ int decoder_open(sqlite3 *db, const struct tenant *tenants, size_t tenant_count,
 {
 	struct decoder *const decoder = xcalloc(1, sizeof(*decoder));
 	char *columns, *samples;
-	int err = 0;
+	int err;
 
 	*decoder = (struct decoder){
 		.tenants = tenants,
 		.tenant_count = tenant_count,
-		.counts = schema_counts(db),
 		.event_count = event_count,
 		.interval.samples = xcalloc(tenant_count, sizeof(struct sample)),
 	};
@@ -163,9 +241,9 @@ int decoder_open(sqlite3 *db, const struct tenant *tenants, size_t tenant_count,
 	if (sqlite3_create_function(db, "take", -1, SQLITE_UTF8 | SQLITE_DIRECTONLY, decoder, NULL,
 				    on_row, on_end))
 		return database_fail(db, error);
-	columns = schema_columns(decoder->counts);
-	samples = xasprintf("SELECT take(key, %smissed, places) FROM sample" OF_ONE_INTERVAL,
-			    columns);
+	err = names_read(db, &decoder->names, error);
+	columns = schema_columns(db);
+	samples = xasprintf("SELECT take(%s) FROM sample" OF_ONE_INTERVAL, columns);
 	for (size_t i = 0; !err && i < COUNT_OF(tables); i++)
 		err = database_prepare(db, tables[i].sql ? tables[i].sql : samples,
 				       &decoder->queries[i], error);
@@ -182,14 +260,37 @@ void decoder_close(struct decoder *decoder)
 		sqlite3_finalize(decoder->queries[i]);
 	free(decoder->interval.samples);
 	free(decoder->vcpus);
+	free(decoder->caches);
+	free(decoder->devices);
+	names_release(&decoder->names);
 	free(decoder);
+}
+
+/* Only now do the arrays stand still, and are all holders there. */
+static void link_samples(struct decoder *decoder)
+{
+	const struct interval *const interval = &decoder->interval;
+	size_t vcpus = 0, caches = 0, devices = 0;
+
+	for (size_t i = 0; i < interval->sample_count; i++) {
+		struct sample *const sample = &interval->samples[i];
+
+		sample->vcpus = sample->vcpu_count ? &decoder->vcpus[vcpus] : NULL;
+		sample->caches = sample->cache_count ? &decoder->caches[caches] : NULL;
+		sample->devices = sample->device_count ? &decoder->devices[devices] : NULL;
+		vcpus += sample->vcpu_count;
+		caches += sample->cache_count;
+		devices += sample->device_count;
+		for (size_t j = 0; j < sample->holder_count; j++)
+			if (!interval_sample(interval, sample->holders[j].tenant_id))
+				decoder->damage = "a holder has no sample";
+	}
 }
 
 static int take_samples(struct decoder *decoder, int64_t interval_id, struct error *error)
 {
-	struct sample *sample = decoder->interval.samples;
-
-	decoder->interval.sample_count = decoder->vcpu_count = decoder->next_tenant = 0;
+	decoder->interval.sample_count = decoder->next_tenant = 0;
+	decoder->vcpu_count = decoder->cache_count = decoder->device_count = 0;
 	for (size_t i = 0; i < COUNT_OF(tables); i++) {
 		int result;
 
@@ -200,8 +301,8 @@ static int take_samples(struct decoder *decoder, int64_t interval_id, struct err
 		if (result < 0)
 			return result;
 	}
-	for (size_t used = 0; used < decoder->vcpu_count; used += sample++->vcpu_count)
-		sample->vcpus = &decoder->vcpus[used];
+	if (!decoder->damage)
+		link_samples(decoder);
 	return 0;
 }
 
@@ -224,6 +325,9 @@ int decoder_read(struct decoder *decoder, sqlite3_stmt *row, const struct interv
 	interval->start_ns = integer_of(sqlite3_column_value(row, INTERVAL_START));
 	interval->duration_ns = integer_of(sqlite3_column_value(row, INTERVAL_DURATION));
 	interval->lost_ns = integer_of(sqlite3_column_value(row, INTERVAL_LOST));
+	interval->stolen_ns = sqlite3_column_count(row) > INTERVAL_STOLEN
+				      ? integer_of(sqlite3_column_value(row, INTERVAL_STOLEN))
+				      : UNKNOWN;
 	interval->phase = database_text(row, INTERVAL_PHASE);
 	if (interval->start_ns < 0 || interval->duration_ns < 0 ||
 	    interval->duration_ns > INT64_MAX - interval->start_ns)
@@ -231,6 +335,7 @@ int decoder_read(struct decoder *decoder, sqlite3_stmt *row, const struct interv
 	decoder->checksum = interval_checksum(interval);
 	decoder->damage = NULL;
 	interval->lost_ns = count_of(interval->lost_ns);
+	interval->stolen_ns = count_of(interval->stolen_ns);
 	err = take_samples(decoder, sqlite3_column_int64(row, INTERVAL_ID), error);
 	if (err)
 		return err;

@@ -68,13 +68,20 @@ static int take_event(struct trace_reader *reader, sqlite3_stmt *row, struct err
 
 static int take_cpu(struct trace_reader *reader, sqlite3_stmt *row, struct error *error)
 {
-	const struct cpu_place cpu = { sqlite3_column_int(row, 0), sqlite3_column_int(row, 1), -1,
-				       -1 };
+	const struct cpu_place cpu = { sqlite3_column_int(row, 0), sqlite3_column_int(row, 1),
+				       sqlite3_column_int(row, 2), sqlite3_column_int(row, 3) };
 
 	*APPEND(reader->header.cpus, reader->header.cpu_count) = cpu;
 	return cpu.place >= 0 && cpu.place < PLACES_MAX
 		       ? 0
 		       : damaged(reader, "a CPU has no place", error);
+}
+
+static int check_host(struct trace_reader *reader, sqlite3_stmt *row, struct error *error)
+{
+	return (uint64_t)sqlite3_column_int64(row, 0) == host_checksum(&reader->header)
+		       ? 0
+		       : damaged(reader, "a wrong checksum of the host's name and CPUs", error);
 }
 
 static int take_span(struct trace_reader *reader, sqlite3_stmt *row, struct error *error)
@@ -108,6 +115,10 @@ static int take_all(struct trace_reader *reader, const char *sql,
 	" count(*) != max(id) - min(id) + 1 OR (SELECT min(key) >> 32 FROM sample) < min(id)"      \
 	" OR (SELECT max(key) >> 32 FROM sample) > ifnull(max(id), 0) FROM interval"
 
+#define CPUS(core, node)                                                                           \
+	"SELECT place, ifnull(cache, -1), ifnull(" core ", -1), ifnull(" node ", -1)"              \
+	" FROM cpu ORDER BY id"
+
 static int read_header(struct trace_reader *reader, struct error *error)
 {
 	/* One snapshot, so that no interval names a tenant that came after the list. */
@@ -120,8 +131,15 @@ static int read_header(struct trace_reader *reader, struct error *error)
 	if (!err)
 		err = take_all(reader, "SELECT name FROM event ORDER BY id", take_event, error);
 	if (!err)
-		err = take_all(reader, "SELECT place, ifnull(cache, -1) FROM cpu ORDER BY id",
+		err = take_all(reader,
+			       schema_has(reader->db, "cpu", "core") ||
+					       schema_has(reader->db, "host", NULL)
+				       ? CPUS("core", "node")
+				       : CPUS("NULL", "NULL"),
 			       take_cpu, error);
+	reader->header.host_name = xstrdup(trace_get(reader, "host_name"));
+	if (!err && schema_has(reader->db, "host", NULL))
+		err = take_all(reader, "SELECT checksum FROM host", check_host, error);
 	if (!err)
 		err = take_all(
 			reader,

@@ -13,8 +13,6 @@
 #define DEFAULT_KEEP_NS (48 * 3600 * NS_PER_S)
 /* After a long pause or a shorter --keep, the backlog goes bit by bit, and stalls no interval. */
 #define DROPS_MAX 32
-/* A reservation runs this many intervals ahead, so that it is seldom written. */
-#define RESERVATION_INTERVALS 64
 
 /* A reservation, a row of the table "lease", holds a tenant's id until an interval, past which it
  * has no samples. monitor_id is what the running monitor calls it. Only rolling traces have this
@@ -36,6 +34,7 @@ enum statement {
 	DROP_INTERVAL,
 	DROP_TENANTS,
 	DROP_RESERVATIONS,
+	DROP_NAMES,
 	STATEMENTS
 };
 
@@ -56,6 +55,7 @@ static const char *const statement_sql[STATEMENTS] = {
 	[DROP_INTERVAL] = "DELETE FROM interval WHERE id = ?1",
 	[DROP_TENANTS] = "DELETE FROM tenant WHERE id IN (SELECT id FROM lease WHERE until <= ?1)",
 	[DROP_RESERVATIONS] = "DELETE FROM lease WHERE until <= ?1",
+	[DROP_NAMES] = "DELETE FROM name_list WHERE until <= ?1",
 };
 
 struct retention {
@@ -70,16 +70,18 @@ static bool same_text(const char *a, const char *b)
 	return a && b ? !strcmp(a, b) : a == b;
 }
 
-/* NULL if there is none. */
+/* NULL if there is none. No sample depends on the host's name, cores or nodes. */
 static const char *header_difference(const struct trace_header *a, const struct trace_header *b)
 {
 	if (a->metric != b->metric || !trace_header_fits_modes(a, b))
 		return "another metric";
 	if (!same_text(a->host_type, b->host_type))
 		return "another host type";
-	if (a->cpu_count != b->cpu_count ||
-	    (a->cpu_count && memcmp(a->cpus, b->cpus, a->cpu_count * sizeof(*a->cpus)) != 0))
+	if (a->cpu_count != b->cpu_count)
 		return "other CPUs";
+	for (size_t i = 0; i < a->cpu_count; i++)
+		if (a->cpus[i].place != b->cpus[i].place || a->cpus[i].cache != b->cpus[i].cache)
+			return "other CPUs";
 	if (a->event_count != b->event_count)
 		return "other events";
 	for (size_t i = 0; i < a->event_count; i++)
@@ -114,8 +116,7 @@ int retention_check(sqlite3 *db, const char *path, const struct trace_header *he
 	difference = header_difference(trace_header(past), header);
 	if (trace_span(past).from_ns == trace_span(past).to_ns)
 		result = 1;
-	else if (sqlite3_table_column_metadata(db, NULL, "lease", NULL, NULL, NULL, NULL, NULL,
-					       NULL))
+	else if (!schema_has(db, "lease", NULL))
 		result = fail(error, -EEXIST,
 			      "%s: not a rolling trace, and it would lose its intervals; "
 			      "choose another name",
@@ -151,18 +152,6 @@ void retention_close(struct retention *retention)
 	free(retention);
 }
 
-/* Returns 1 and the first column of the first row, 0 if there is none, or an error. */
-static int select_id(sqlite3_stmt *query, int64_t *id, struct error *error)
-{
-	const int result = database_step(query, error);
-
-	if (result == 1) {
-		*id = sqlite3_column_int64(query, 0);
-		sqlite3_reset(query);
-	}
-	return result;
-}
-
 /* What a later monitor knows it by. A VM's cgroup changes with each boot, or is not its own. */
 static char *identity_of(const struct tenant *tenant)
 {
@@ -189,7 +178,7 @@ static int renumber(struct retention *retention, int64_t interval_id, struct ten
 	int result;
 
 	bind_reservation(find, tenant->id, identity, interval_id);
-	result = select_id(find, &id, error);
+	result = schema_select_id(find, &id, error);
 	if (!result) {
 		bind_reservation(take, tenant->id, identity, interval_id + RESERVATION_INTERVALS);
 		result = database_step(take, error);
@@ -198,6 +187,18 @@ static int renumber(struct retention *retention, int64_t interval_id, struct ten
 	free(identity);
 	tenant->id = id;
 	return result < 0 ? result : 0;
+}
+
+/* interval is the monitor's, whose samples are in the order of retention->tenants. */
+static void renumber_holders(const struct retention *retention, const struct interval *interval,
+			     struct sample *sample)
+{
+	for (size_t i = 0; i < sample->holder_count; i++) {
+		uint32_t *const id = &sample->holders[i].tenant_id;
+		const struct sample *const holder = interval_sample(interval, *id);
+
+		*id = holder ? retention->tenants[holder - interval->samples].id : 0;
+	}
 }
 
 static int drop_interval(struct retention *retention, int64_t id, struct error *error)
@@ -220,7 +221,8 @@ static int drop_stale(struct retention *retention, int64_t now_ns, struct error 
 
 	sqlite3_bind_int64(find, 1, now_ns);
 	sqlite3_bind_int64(find, 2, retention->keep_ns);
-	for (int i = 0; !err && i < DROPS_MAX && (err = select_id(find, &id, error)) == 1; i++)
+	for (int i = 0; !err && i < DROPS_MAX && (err = schema_select_id(find, &id, error)) == 1;
+	     i++)
 		err = drop_interval(retention, id, error);
 	return err;
 }
@@ -245,6 +247,8 @@ int retention_advance(struct retention *retention, int64_t interval_id,
 	}
 	if (err)
 		return err;
+	for (size_t i = 0; i < count; i++)
+		renumber_holders(retention, interval, &samples[i]);
 	samples_sort(samples, count);
 	*out = &retention->interval;
 	return drop_stale(retention, interval->start_ns, error);

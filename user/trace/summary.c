@@ -1,7 +1,10 @@
 #include "user/trace/summary.h"
 
 #include <stdlib.h>
+#include <string.h>
+#include <sys/param.h>
 
+#include "user/base/compare.h"
 #include "user/base/memory.h"
 
 /* New tenants mostly have the highest id so far, so this seldom moves anything. */
@@ -97,8 +100,102 @@ static void add_vcpus(struct sample *total, const struct sample *sample)
 	}
 }
 
+static void add_caches(struct sample *total, const struct sample *sample)
+{
+	size_t at = 0;
+
+	for (size_t i = 0; i < sample->cache_count; i++) {
+		const struct cache_time *const part = &sample->caches[i];
+
+		while (at < total->cache_count && total->caches[at].cache < part->cache)
+			at++;
+		if (at == total->cache_count || total->caches[at].cache != part->cache)
+			INSERT(total->caches, total->cache_count, at)->cache = part->cache;
+		total->caches[at].cpu_ns = count_sum(total->caches[at].cpu_ns, part->cpu_ns);
+	}
+}
+
+static void add_devices(struct sample *total, const struct sample *sample)
+{
+	size_t at = 0;
+
+	for (size_t i = 0; i < sample->device_count; i++) {
+		const struct device_io *const part = &sample->devices[i];
+		struct device_io *sum;
+
+		while (at < total->device_count && strcmp(total->devices[at].name, part->name) < 0)
+			at++;
+		if (at == total->device_count || strcmp(total->devices[at].name, part->name) != 0) {
+			*INSERT(total->devices, total->device_count, at) = *part;
+			continue;
+		}
+		sum = &total->devices[at];
+		sum->read_bytes = count_sum(sum->read_bytes, part->read_bytes);
+		sum->written_bytes = count_sum(sum->written_bytes, part->written_bytes);
+		sum->requests = count_sum(sum->requests, part->requests);
+	}
+}
+
+/* What a tenant's total has no room for. */
+struct tally {
+	struct holder *holders; /* All of them, by rising id. */
+	size_t holder_count;
+	int64_t busiest_ns; /* The CPU time of the sample that named its process. */
+};
+
+static void add_holder(struct tally *tally, const struct holder *holder)
+{
+	size_t at = 0;
+
+	/* A bisection without branches, as a day has 50 million of these. */
+	for (size_t left = tally->holder_count; left; left /= 2)
+		at += tally->holders[at + left / 2].tenant_id < holder->tenant_id ? left - left / 2
+										  : 0;
+	if (at == tally->holder_count || tally->holders[at].tenant_id != holder->tenant_id)
+		INSERT(tally->holders, tally->holder_count, at)->tenant_id = holder->tenant_id;
+	tally->holders[at].wait_ns = sticky_sum(tally->holders[at].wait_ns, holder->wait_ns);
+}
+
+static void add_details(struct sample *total, struct tally *tally, const struct sample *sample)
+{
+	add_vcpus(total, sample);
+	add_caches(total, sample);
+	add_devices(total, sample);
+	for (size_t i = 0; i < sample->holder_count; i++)
+		add_holder(tally, &sample->holders[i]);
+	total->limits = sample->limits;
+	total->limit_count = sample->limit_count;
+	if (sample->process && sample->counts[COUNT_CPU_NS] >= tally->busiest_ns) {
+		total->process = sample->process;
+		tally->busiest_ns = sample->counts[COUNT_CPU_NS];
+	}
+}
+
+static int compare_holders(const void *a, const void *b)
+{
+	const struct holder *const left = a, *const right = b;
+
+	return COMPARE(right->wait_ns, left->wait_ns) ?: COMPARE(left->tenant_id, right->tenant_id);
+}
+
+/* If some intervals are of version 1, sums of the others alone would pass for the whole. */
+static void finish(struct sample *total, struct tally *tally)
+{
+	forget_overflows(total);
+	if (total->counts[COUNT_LONGEST_WAIT_NS] == UNKNOWN) {
+		memset(total->waits, 0, sizeof(total->waits));
+		total->cache_count = total->device_count = 0;
+	}
+	if (total->counts[COUNT_NEIGHBOUR_WAIT_NS] == UNKNOWN || !tally->holder_count)
+		return;
+	qsort(tally->holders, tally->holder_count, sizeof(*tally->holders), compare_holders);
+	total->holder_count = MIN(tally->holder_count, HOLDERS_MAX);
+	memcpy(total->holders, tally->holders, total->holder_count * sizeof(*total->holders));
+}
+
 /* Both are by rising id, so the sum that follows the last one is mostly the right one. */
-static void add_samples(struct interval *total, const struct interval *interval)
+static void add_samples(const struct trace_reader *reader, struct tally *tallies,
+			struct interval *total, const struct interval *interval)
 {
 	size_t next = 0;
 
@@ -112,7 +209,7 @@ static void add_samples(struct interval *total, const struct interval *interval)
 		if (!sum)
 			sum = insert(total, sample->tenant);
 		add_counts(sum, sample);
-		add_vcpus(sum, sample);
+		add_details(sum, &tallies[trace_tenant_index(reader, sample->tenant)], sample);
 		next = sum - total->samples + 1;
 	}
 }
@@ -120,24 +217,37 @@ static void add_samples(struct interval *total, const struct interval *interval)
 int summary_read(struct trace_reader *reader, struct interval *total, struct error *error)
 {
 	const struct interval *interval;
+	struct tally *tallies;
+	size_t tenant_count;
 	int result;
 
-	*total = (struct interval){ 0 };
+	trace_tenants(reader, &tenant_count);
+	tallies = xcalloc(tenant_count, sizeof(*tallies));
+	*total = (struct interval){ .stolen_ns = UNKNOWN };
 	while ((result = trace_next(reader, &interval, error)) == 1) {
 		if (!total->duration_ns)
 			total->start_ns = interval->start_ns;
+		total->stolen_ns =
+			count_sum(total->duration_ns ? total->stolen_ns : 0, interval->stolen_ns);
 		total->duration_ns = count_sum(total->duration_ns, interval->duration_ns);
 		total->lost_ns = count_sum(total->lost_ns, interval->lost_ns);
-		add_samples(total, interval);
+		add_samples(reader, tallies, total, interval);
 	}
 	for (size_t i = 0; i < total->sample_count; i++)
-		forget_overflows(&total->samples[i]);
+		finish(&total->samples[i],
+		       &tallies[trace_tenant_index(reader, total->samples[i].tenant)]);
+	for (size_t i = 0; i < tenant_count; i++)
+		free(tallies[i].holders);
+	free(tallies);
 	return result;
 }
 
 void summary_release(struct interval *total)
 {
-	for (size_t i = 0; i < total->sample_count; i++)
+	for (size_t i = 0; i < total->sample_count; i++) {
 		free(total->samples[i].vcpus);
+		free(total->samples[i].caches);
+		free(total->samples[i].devices);
+	}
 	free(total->samples);
 }

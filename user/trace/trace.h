@@ -15,11 +15,12 @@ int trace_create(const char *path, const struct trace_header *header, bool repla
 /* Continues the trace at this path, or starts one, and drops intervals older than keep_ns as new
  * ones come, so that the file stops growing. A keep_ns of 0 leaves the trace's own. A tenant that
  * it had keeps its id in the file. Refuses a trace that trace_create() made, one with another
- * header, and a second writer. */
+ * header, and a second writer. It upgrades an older version, and takes the header's host name,
+ * cores and nodes. */
 int trace_continue(const char *path, const struct trace_header *header, int64_t keep_ns,
 		   struct trace_writer **out, struct error *error);
 
-/* Records a fact about the whole trace, beyond its header's "metric", "modes" and "host_type". */
+/* Records a fact about the whole trace, beyond its header's own, such as "metric". */
 int trace_set(struct trace_writer *writer, const char *key, const char *value, struct error *error);
 
 /* Once this returns, the interval survives a crash. A tenant is stored when its id is first seen.
@@ -35,7 +36,8 @@ void trace_close(struct trace_reader *reader); /* Accepts NULL. */
 
 const struct trace_header *trace_header(const struct trace_reader *reader);
 
-/* What trace_set() recorded, or NULL. It lasts as long as the reader, and so do tenants. */
+/* What trace_set() recorded, or NULL. It lasts as long as the reader, and so do tenants,
+ * limits and the names of processes. */
 const char *trace_get(const struct trace_reader *reader, const char *key);
 
 /* All that the trace names, by rising id. */

@@ -1,7 +1,6 @@
 #include "user/trace/trace.h"
 
 #include <fcntl.h>
-#include <math.h>
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
@@ -12,6 +11,7 @@
 #include "user/base/memory.h"
 #include "user/base/output.h"
 #include "user/base/text.h"
+#include "user/trace/encoder.h"
 #include "user/trace/retention.h"
 #include "user/trace/schema.h"
 #include "user/trace/wal.h"
@@ -27,9 +27,8 @@ struct trace_writer {
 	/* Until the first interval: a new file, or the one that waits while db is in memory. */
 	char *made, *replaced;
 	struct retention *retention; /* NULL unless the trace rolls. */
-	sqlite3_stmt *add_tenant, *add_interval, *add_sample, *add_event, *add_vcpu, *seal;
-	uint64_t checksum; /* Of the interval that is being added. */
-	size_t counts, event_count;
+	sqlite3_stmt *add_tenant;
+	struct encoder encoder;
 	struct stored_tenant *recent; /* The last interval's: those need not be stored again. */
 	size_t recent_count;
 };
@@ -52,63 +51,61 @@ static int claim_file(struct trace_writer *writer, const char *path, int flags, 
 	return claim_take(writer->claim, CLAIM_SOLE) ? made < 0 : claim_fail(path, error);
 }
 
-static char *sample_insert(size_t counts)
-{
-	char *text;
-	size_t size;
-	FILE *const stream = xmemstream(&text, &size);
-
-	fputs("INSERT INTO sample VALUES (?, ", stream);
-	for (size_t i = 0; i < counts; i++)
-		fputs("?, ", stream);
-	fputs("?, ?)", stream);
-	fclose(stream);
-	return text;
-}
-
 static int prepare(struct trace_writer *writer, struct error *error)
 {
-	const size_t counts = schema_counts(writer->db);
-	char *const sample_sql = sample_insert(counts);
-	const struct {
-		const char *sql;
-		sqlite3_stmt **statement;
-	} inserts[] = {
-		{ "REPLACE INTO tenant VALUES (?, ?, ?, ?, ?, ?)", &writer->add_tenant },
-		{ "INSERT INTO interval VALUES (NULL, ?, ?, ?, ?, NULL)", &writer->add_interval },
-		{ sample_sql, &writer->add_sample },
-		{ "INSERT INTO event_sample VALUES (?, ?, ?)", &writer->add_event },
-		{ "INSERT INTO vcpu_sample VALUES (?, ?, ?, ?, ?, ?)", &writer->add_vcpu },
-		{ "UPDATE interval SET checksum = ? WHERE id = ?", &writer->seal },
-	};
 	int err = writer->replaced ? 0 : wal_enter(writer->db, &writer->wal, error);
 
-	for (size_t i = 0; !err && i < COUNT_OF(inserts); i++)
-		err = database_prepare(writer->db, inserts[i].sql, inserts[i].statement, error);
-	writer->counts = counts;
-	free(sample_sql);
+	if (!err)
+		err = database_prepare(writer->db, "REPLACE INTO tenant VALUES (?, ?, ?, ?, ?, ?)",
+				       &writer->add_tenant, error);
+	return err ? err : encoder_prepare(writer->db, &writer->encoder, error);
+}
+
+static int run_script(sqlite3 *db, sqlite3_str *script, struct error *error)
+{
+	char *const sql = sqlite3_str_finish(script);
+	const int err = database_run(db, sql, error);
+
+	sqlite3_free(sql);
 	return err;
+}
+
+static int set_host(struct trace_writer *writer, const struct trace_header *header,
+		    struct error *error)
+{
+	sqlite3_str *const script = sqlite3_str_new(writer->db);
+
+	sqlite3_str_appendall(script, "BEGIN; DELETE FROM cpu; DELETE FROM host;"
+				      "DELETE FROM property WHERE key = 'host_name';");
+	for (int i = 0; i < (int)header->cpu_count; i++) {
+		const struct cpu_place *const cpu = &header->cpus[i];
+
+		sqlite3_str_appendf(script,
+				    "INSERT INTO cpu VALUES (%d, %d, nullif(%d, -1),"
+				    " nullif(%d, -1), nullif(%d, -1));",
+				    i, cpu->place, cpu->cache, cpu->core, cpu->node);
+	}
+	if (header->host_name)
+		sqlite3_str_appendf(script, "INSERT INTO property VALUES ('host_name', %Q);",
+				    header->host_name);
+	sqlite3_str_appendf(script, "INSERT INTO host VALUES (%lld); COMMIT",
+			    (long long)host_checksum(header));
+	return run_script(writer->db, script, error);
 }
 
 static int add_header(struct trace_writer *writer, const struct trace_header *header,
 		      struct error *error)
 {
 	sqlite3_str *const script = sqlite3_str_new(writer->db);
-	char *sql;
 	int err;
 
-	sqlite3_str_appendall(script,
-			      "BEGIN; DELETE FROM event; DELETE FROM cpu; DELETE FROM property;");
+	sqlite3_str_appendall(script, "BEGIN; DELETE FROM event; DELETE FROM host;"
+				      "DELETE FROM property;");
 	for (int i = 0; i < (int)header->event_count; i++)
 		sqlite3_str_appendf(script, "INSERT INTO event VALUES (%d, %Q);", i,
 				    header->event_names[i]);
-	for (int cpu = 0; cpu < (int)header->cpu_count; cpu++)
-		sqlite3_str_appendf(script, "INSERT INTO cpu VALUES (%d, %d, nullif(%d, -1));", cpu,
-				    header->cpus[cpu].place, header->cpus[cpu].cache);
 	sqlite3_str_appendall(script, "COMMIT");
-	sql = sqlite3_str_finish(script);
-	err = database_run(writer->db, sql, error);
-	sqlite3_free(sql);
+	err = run_script(writer->db, script, error);
 	if (!err && header->metric != METRIC_NONE)
 		err = trace_set(writer, "metric", metric_name(header->metric), error);
 	if (!err && header->metric == METRIC_CPI && *header->modes)
@@ -122,7 +119,7 @@ static struct trace_writer *writer_new(const struct trace_header *header)
 {
 	struct trace_writer *const writer = xcalloc(1, sizeof(*writer));
 
-	writer->event_count = header->event_count;
+	writer->encoder.event_count = header->event_count;
 	return writer;
 }
 
@@ -145,6 +142,8 @@ int trace_create(const char *path, const struct trace_header *header, bool repla
 		err = prepare(writer, error);
 	if (!err)
 		err = add_header(writer, header, error);
+	if (!err)
+		err = set_host(writer, header, error);
 	if (err)
 		trace_finish(writer, error);
 	else
@@ -163,8 +162,12 @@ int trace_continue(const char *path, const struct trace_header *header, int64_t 
 		err = schema_open(path, DATABASE_WRITE, &writer->db, error);
 	if (!err)
 		err = retention_check(writer->db, path, header, &keep_ns, error);
+	if (err >= 0)
+		err = schema_upgrade(writer->db, error) ?: err;
 	if (err == 1)
 		err = add_header(writer, header, error);
+	if (!err)
+		err = set_host(writer, header, error);
 	if (!err)
 		err = trace_set(writer, KEEP_PROPERTY, number_text(seconds_of(keep_ns), keep_text),
 				error);
@@ -186,14 +189,6 @@ int trace_set(struct trace_writer *writer, const char *key, const char *value, s
 
 	sqlite3_free(sql);
 	return err;
-}
-
-static void bind_count(sqlite3_stmt *statement, int parameter, int64_t count)
-{
-	if (count == UNKNOWN)
-		sqlite3_bind_null(statement, parameter);
-	else
-		sqlite3_bind_int64(statement, parameter, count);
 }
 
 static int add_tenant(sqlite3_stmt *insert, const struct tenant *tenant, struct error *error)
@@ -231,74 +226,17 @@ static int add_tenants(struct trace_writer *writer, const struct interval *inter
 	return err;
 }
 
-static int add_row(struct trace_writer *writer, sqlite3_stmt *insert, const int64_t *row,
-		   struct error *error)
-{
-	const int width = sqlite3_bind_parameter_count(insert);
-	uint64_t checksum = 0;
-
-	for (int i = 0; i < width; i++) {
-		bind_count(insert, i + 1, row[i]);
-		checksum = checksum_step(checksum, row[i]);
-	}
-	writer->checksum += checksum;
-	return database_step(insert, error);
-}
-
-static int add_vcpu(struct trace_writer *writer, int64_t key, const struct vcpu *vcpu,
-		    struct error *error)
-{
-	const int64_t row[ROW_WIDTH_MAX] = { key,           vcpu->number, vcpu->cpu_ns,
-					     vcpu->wait_ns, vcpu->cycles, vcpu->instructions };
-
-	return add_row(writer, writer->add_vcpu, row, error);
-}
-
-static int add_sample(struct trace_writer *writer, int64_t interval_id, const struct sample *sample,
-		      struct error *error)
-{
-	const int64_t key = sample_key(interval_id, sample->tenant->id);
-	int64_t row[ROW_WIDTH_MAX] = { key };
-	int err;
-
-	memcpy(&row[1], sample->counts, writer->counts * sizeof(*row));
-	row[writer->counts + 1] =
-		sample->counted ? lround(fmin(999, 1000 * (1 - sample->counted))) : UNKNOWN;
-	row[writer->counts + 2] = (int64_t)sample->places;
-	err = add_row(writer, writer->add_sample, row, error);
-	for (int i = 0; !err && i < (int)writer->event_count; i++) {
-		const int64_t event[ROW_WIDTH_MAX] = { key, i, sample->counts[COUNT_EVENT + i] };
-
-		err = add_row(writer, writer->add_event, event, error);
-	}
-	for (size_t i = 0; !err && i < sample->vcpu_count; i++)
-		err = add_vcpu(writer, key, &sample->vcpus[i], error);
-	return err;
-}
-
 static int add_interval(struct trace_writer *writer, const struct interval *interval,
 			struct error *error)
 {
-	sqlite3_stmt *const insert = writer->add_interval;
 	int64_t id;
-	int err;
+	int err = encoder_begin(&writer->encoder, interval, &id, error);
 
-	writer->checksum = interval_checksum(interval);
-	sqlite3_bind_int64(insert, 1, interval->start_ns);
-	sqlite3_bind_int64(insert, 2, interval->duration_ns);
-	bind_count(insert, 3, interval->lost_ns);
-	sqlite3_bind_text(insert, 4, interval->phase, -1, SQLITE_STATIC);
-	err = database_step(insert, error);
-	id = sqlite3_last_insert_rowid(writer->db);
 	if (!err && writer->retention)
 		err = retention_advance(writer->retention, id, interval, &interval, error);
 	if (!err)
 		err = add_tenants(writer, interval, error);
-	for (size_t i = 0; !err && i < interval->sample_count; i++)
-		err = add_sample(writer, id, &interval->samples[i], error);
-	sqlite3_bind_int64(writer->seal, 1, (int64_t)writer->checksum);
-	sqlite3_bind_int64(writer->seal, 2, id);
-	return err ? err : database_step(writer->seal, error);
+	return err ? err : encoder_finish(&writer->encoder, id, interval, error);
 }
 
 static int close_database(struct trace_writer *writer, struct error *error)

@@ -113,6 +113,7 @@ static int end_interval(struct command_experiment *experiment)
 	experiment->interval.start_ns = counted->start_ns;
 	experiment->interval.duration_ns = counted->duration_ns;
 	experiment->interval.lost_ns = counted->lost_ns;
+	experiment->interval.stolen_ns = counted->stolen_ns;
 	experiment->interval.sample_count = 0;
 	for (size_t i = 0; i < experiment->member_count; i++) {
 		if (is_stressor(experiment->members[i]))

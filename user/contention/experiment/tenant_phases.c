@@ -74,6 +74,7 @@ static int take_counts(struct tenant_experiment *experiment, struct tenant_phase
 		stressor_groups_count(&experiment->groups, interval);
 	phase->whole.duration_ns += interval->duration_ns;
 	phase->whole.lost_ns += interval->lost_ns;
+	phase->whole.stolen_ns = count_sum(phase->whole.stolen_ns, interval->stolen_ns);
 	for (struct phase_part *part = phase->parts; part < phase->parts + phase->count; part++) {
 		const struct running_tenant *running = part->participant->running;
 		const struct sample *sample =

@@ -1,0 +1,98 @@
+#include "user/trace/packed.h"
+
+#include "user/base/memory.h"
+#include "user/trace/interval.h"
+
+#define DIGITS_MAX 16
+
+static unsigned digit_at(const unsigned char *bytes, size_t at)
+{
+	return bytes[at / 2] >> (at % 2 ? 0 : 4) & 15;
+}
+
+static void put_digits(unsigned char *bytes, size_t *at, uint64_t value, unsigned width)
+{
+	for (; width--; ++*at)
+		bytes[*at / 2] |= (value >> 4 * width & 15) << (*at % 2 ? 0 : 4);
+}
+
+unsigned char *packed_encode(const int64_t *values, size_t entries, size_t fields, size_t *size)
+{
+	unsigned widths[PACKED_FIELDS_MAX] = { 1, 1, 1, 1 };
+	unsigned char *bytes;
+	size_t at = 0;
+
+	*size = 0;
+	if (!entries)
+		return NULL;
+	bytes = xcalloc((entries + 1) * fields, sizeof(*values));
+	for (size_t field = 0; field < fields; field++) {
+		for (size_t i = field; i < entries * fields; i += fields)
+			while (widths[field] < DIGITS_MAX &&
+			       ((uint64_t)values[i] + 1) >> 4 * widths[field])
+				widths[field]++;
+		put_digits(bytes, &at, widths[field] - 1, 1);
+	}
+	for (size_t i = 0; i < entries * fields; i++)
+		put_digits(bytes, &at, (uint64_t)values[i] + 1, widths[i % fields]);
+	*size = (at + 1) / 2;
+	return bytes;
+}
+
+struct packed_cursor packed_open(const void *bytes, size_t size, size_t fields)
+{
+	struct packed_cursor cursor = { bytes, fields, .at = fields, .digits = 2 * size };
+
+	for (size_t field = 0; field < fields && field < cursor.digits; field++)
+		cursor.entry_digits += digit_at(bytes, field) + 1;
+	return cursor;
+}
+
+bool packed_next(struct packed_cursor *cursor, int64_t *entry)
+{
+	size_t at = cursor->at;
+
+	if (at + cursor->entry_digits > cursor->digits)
+		return false;
+	for (size_t field = 0; field < cursor->fields; field++) {
+		const size_t end = at + digit_at(cursor->bytes, field) + 1;
+		uint64_t value = 0;
+
+		while (at < end)
+			value = value << 4 | digit_at(cursor->bytes, at++);
+		entry[field] = value - 1 > INT64_MAX ? UNKNOWN : (int64_t)(value - 1);
+	}
+	cursor->at = at;
+	return true;
+}
+
+/* end1 is the width of the first field, end2 that of the first two, and so on. json_each() of an
+ * array of zeros numbers the entries. */
+char *packed_query(const char *column, size_t fields)
+{
+	char *text;
+	size_t size;
+	FILE *const stream = xmemstream(&text, &size);
+
+	fputs("SELECT packed.*", stream);
+	for (size_t i = 0; i < fields; i++)
+		fprintf(stream,
+			", nullif((SELECT sum(instr('123456789ABCDEF', substr(digits,"
+			" %zu + entry.key * end%zu + end%zu - place, 1)) << 4 * place) FROM digit"
+			" WHERE place < end%zu - end%zu), 0) - 1 AS field%zu",
+			fields, fields, i + 1, i + 1, i, i);
+	fputs(" FROM (SELECT *, 0 AS end0", stream);
+	for (size_t end = 1; end <= fields; end++) {
+		for (size_t i = 1; i <= end; i++)
+			fprintf(stream, "%s instr('0123456789ABCDEF', substr(digits, %zu, 1))",
+				i == 1 ? "," : " +", i);
+		fprintf(stream, " AS end%zu", end);
+	}
+	fprintf(stream,
+		" FROM (SELECT *, hex(%s) AS digits FROM sample WHERE %s NOT NULL)) AS packed,"
+		" json_each('[0' || replace(hex(zeroblob((length(digits) - %zu) / end%zu - 1)),"
+		" '00', ',0') || ']') AS entry",
+		column, column, fields, fields);
+	fclose(stream);
+	return text;
+}
