@@ -14,7 +14,8 @@
 
 /* Set by the loader. The verifier removes the code for what is not in use. */
 const volatile __u32 event_count;
-const volatile __u32 timed_events; /* A bit for each whose running time must be read. */
+const volatile __u32 plain_event_count; /* Those after them count only in guest mode. */
+const volatile __u32 timed_events;      /* A bit for each whose running time must be read. */
 const volatile __u32 cpu_count;
 const volatile __u32 ring_wake_bytes;
 const volatile __s64 max_lag_ns; /* The longest time between two scheduler ticks. */

@@ -72,7 +72,7 @@ static __always_inline void follow(struct cpu_state *cpu, const struct task_stru
 	if (same_owner(&owner, &cpu->owner))
 		return;
 	if (event_count && !same_tenant(&owner, &cpu->owner))
-		charge_events(cpu);
+		charge_events(cpu, owner.key);
 	cpu->owner = owner;
 	cpu->slot = find_slot(cpu, &owner);
 }
@@ -240,7 +240,7 @@ int on_timer(void)
 static __always_inline void flush(struct cpu_state *cpu, const struct task_struct *task)
 {
 	catch_up(cpu, task);
-	charge_events(cpu);
+	charge_events(cpu, cpu->owner.key);
 	send_slots(cpu->number);
 	send_holdings(cpu);
 	cpu->slot = find_slot(cpu, &cpu->owner);

@@ -1,7 +1,7 @@
 /* What the kernel programs send to their loader. Include the __u32 and __u64 types first. */
 #pragma once
 
-#define EVENTS_MAX 8
+#define EVENTS_MAX 10
 #define SLOTS_MAX 224    /* Owners that a CPU sums before it sends them on, */
 #define HOLDINGS_MAX 256 /* and pairs of a waiter and a holder. */
 

@@ -100,8 +100,12 @@ static __always_inline bool read_event(struct cpu_state *cpu, __u32 position,
 	return (__s64)value->counter >= 0;
 }
 
-static __always_inline void charge_events(struct cpu_state *cpu)
+/* The events of guest mode are read only where a VM's turn begins or ends. Without the beginning,
+ * the VM would get the times of others' turns, and the counts of a hypervisor that is not known. */
+static __always_inline void charge_events(struct cpu_state *cpu, __u64 next_key)
 {
+	const __u32 charged = KEY_VM_PID(cpu->owner.key) ? event_count : plain_event_count;
+	const __u32 wanted = KEY_VM_PID(next_key) ? event_count : charged;
 	struct slot *const slot = slot_at(cpu, cpu->slot);
 	const __u32 spoiled = cpu->plugs == cpu->events_plugs ? cpu->unread : ~0u;
 	struct bpf_perf_event_value now = { 0 };
@@ -112,7 +116,7 @@ static __always_inline void charge_events(struct cpu_state *cpu)
 		now.enabled = now.running = bpf_ktime_get_ns();
 	/* The masks live in the map, where the verifier does not follow each of their values. */
 	cpu->unread = 0;
-	for (__u32 i = 0; i < EVENTS_MAX && i < event_count; i++) {
+	for (__u32 i = 0; i < EVENTS_MAX && i < event_count && i < wanted; i++) {
 		struct bpf_perf_event_value *const before = &cpu->readings[i];
 
 		/* A failed read spoils this difference and the next. */
@@ -120,7 +124,7 @@ static __always_inline void charge_events(struct cpu_state *cpu)
 			cpu->unread |= 1 << i;
 			continue;
 		}
-		if (slot && !(spoiled & 1 << i)) {
+		if (slot && i < charged && !(spoiled & 1 << i)) {
 			const __u64 running_ns = now.running - before->running;
 
 			enabled_ns = now.enabled - before->enabled;
@@ -133,6 +137,6 @@ static __always_inline void charge_events(struct cpu_state *cpu)
 	}
 	if (slot) {
 		slot->enabled_ns += enabled_ns;
-		slot->unread |= spoiled | cpu->unread;
+		slot->unread |= (spoiled | cpu->unread) & ((1 << charged) - 1);
 	}
 }

@@ -272,6 +272,8 @@ counted() {
 	counted all ''
 	counted some :u
 	cotenant blame all --store store.db --json | tee /dev/stderr | grep '"profile"'
+	counted guest :G
+	cotenant blame guest --store store.db --json | grep '"profile"'
 	cotenant blame some --store store.db --json >verdicts
 	run ! grep '"profile"' verdicts
 	refuses "for the metric cpi:user" features some --store store.db

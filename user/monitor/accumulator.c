@@ -81,6 +81,9 @@ void accumulator_charge(struct accumulator *accumulator, const struct slot *slot
 	const struct owner *const owner = &slot->owner;
 
 	add_slot(&accumulator->sums, slot, layout);
+	if (layout->counters.has_guest_pair && !accumulator->cpi_source && KEY_VM_PID(owner->key) &&
+	    !strcmp(accumulator->tenant.kind, "vm"))
+		accumulator->cpi_source = CPI_PLAIN_UNLESS_GUEST;
 	if (owner->vcpu) {
 		struct slot *const sums = ITEM_FOR(accumulator->vcpu_sums, accumulator->vcpu_count,
 						   &owner->vcpu, compare_vcpu);
@@ -121,10 +124,27 @@ void accumulator_add_holder(struct accumulator *accumulator, const struct tenant
 	*entry = (struct holder){ holder->id, entry->wait_ns + wait_ns };
 }
 
-static void fill_events(struct sample *sample, const struct slot *sums,
-			const struct counters *counters)
+/* While a VM's guest mode is unknown, so is its CPI: the plain one may be the wrong one. */
+static bool takes_guest_pair(struct accumulator *accumulator, const struct counters *counters)
 {
-	for (size_t i = 0; i < counters->count; i++) {
+	int64_t cycles;
+	double share;
+
+	if (accumulator->cpi_source == CPI_PLAIN)
+		return false;
+	cycles = events_total(&accumulator->sums, counters_plain_count(counters), &share);
+	if (cycles > 0)
+		accumulator->cpi_source = CPI_GUEST;
+	return accumulator->cpi_source == CPI_GUEST || cycles == UNKNOWN;
+}
+
+/* With of_guest, the guest pair stands in for the first two events. */
+static void fill_events(struct sample *sample, const struct slot *sums,
+			const struct counters *counters, bool of_guest)
+{
+	const size_t end = of_guest ? counters->count : counters_plain_count(counters);
+
+	for (size_t i = of_guest ? 2 : 0; i < end; i++) {
 		double share = 0;
 
 		sample->counts[counters->kinds[i]] = events_total(sums, i, &share);
@@ -133,7 +153,8 @@ static void fill_events(struct sample *sample, const struct slot *sums,
 	}
 }
 
-static struct sample sample_of(const struct slot *sums, const struct slot_layout *layout)
+static struct sample sample_of(const struct slot *sums, const struct slot_layout *layout,
+			       bool of_guest)
 {
 	struct sample sample = { 0 };
 
@@ -154,13 +175,13 @@ static struct sample sample_of(const struct slot *sums, const struct slot_layout
 	}
 	sample.counts[COUNT_SWITCHES] = sums->switches;
 	sample.counts[COUNT_PREEMPTIONS] = sums->preemptions;
-	fill_events(&sample, sums, &layout->counters);
+	fill_events(&sample, sums, &layout->counters, of_guest);
 	return sample;
 }
 
-static struct vcpu vcpu_of(const struct slot *sums, const struct slot_layout *layout)
+static struct vcpu vcpu_of(const struct slot *sums, const struct slot_layout *layout, bool of_guest)
 {
-	const struct sample part = sample_of(sums, layout);
+	const struct sample part = sample_of(sums, layout, of_guest);
 
 	return (struct vcpu){ .number = sums->owner.vcpu - 1,
 			      .cpu_ns = part.counts[COUNT_CPU_NS],
@@ -209,13 +230,14 @@ static const char *take_busiest(struct accumulator *accumulator)
 struct sample accumulator_end_interval(struct accumulator *accumulator,
 				       const struct slot_layout *layout)
 {
-	struct sample sample = sample_of(&accumulator->sums, layout);
+	const bool of_guest = takes_guest_pair(accumulator, &layout->counters);
+	struct sample sample = sample_of(&accumulator->sums, layout, of_guest);
 
 	if (accumulator->vcpu_count)
 		accumulator->vcpus = xreallocarray(accumulator->vcpus, accumulator->vcpu_count,
 						   sizeof(struct vcpu));
 	for (size_t i = 0; i < accumulator->vcpu_count; i++)
-		accumulator->vcpus[i] = vcpu_of(&accumulator->vcpu_sums[i], layout);
+		accumulator->vcpus[i] = vcpu_of(&accumulator->vcpu_sums[i], layout, of_guest);
 	sample.tenant = &accumulator->tenant;
 	sample.places = accumulator->places;
 	sample.vcpus = accumulator->vcpus;

@@ -17,9 +17,17 @@ struct process_time {
 	int64_t cpu_ns;
 };
 
+/* Which cycles and instructions a tenant gets. It only ever moves down this list. */
+enum cpi_source {
+	CPI_PLAIN,
+	CPI_PLAIN_UNLESS_GUEST, /* A VM that has not been seen in guest mode: it may be emulated. */
+	CPI_GUEST,
+};
+
 struct accumulator {
 	struct tenant tenant;
 	bool active; /* It gets a sample in this interval. */
+	enum cpi_source cpi_source;
 	struct slot sums;
 	uint64_t places;
 	struct slot *vcpu_sums; /* By rising number. */

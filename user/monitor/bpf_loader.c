@@ -96,6 +96,7 @@ static int try_load(struct kernel *kernel, const struct counters *counters)
 	if (!programs)
 		return last_error();
 	programs->rodata->event_count = counters->count;
+	programs->rodata->plain_event_count = counters_plain_count(counters);
 	programs->rodata->timed_events = timed_events(counters);
 	programs->rodata->cpu_count = kernel->cpu_count;
 	programs->rodata->ring_wake_bytes = RING_BYTES / 4;
@@ -180,7 +181,7 @@ static int explain_or_retry(struct kernel *kernel, const struct counters *counte
 
 int kernel_probe(bool *pins_events)
 {
-	struct counters counters = { .count = EVENTS_MAX };
+	struct counters counters = { .count = EVENTS_MAX, .has_guest_pair = true };
 	struct kernel kernel = { 0 };
 	const int err = load_quietly(&kernel, &counters);
 

@@ -10,14 +10,14 @@
 
 #define TIMER_PERIOD_NS (100 * NS_PER_MS)
 
-_Static_assert(2 + EXTRA_EVENTS_MAX <= EVENTS_MAX, "a slot has room for every event");
+_Static_assert(2 + EXTRA_EVENTS_MAX + 2 <= EVENTS_MAX, "a slot has room for every event");
 
 static int open_event(const struct counters *counters, const struct event *event, uint32_t pmu,
 		      int cpu, int leader)
 {
 	const bool hardware = event_is_hardware(event);
 	const struct perf_event_attr attr = {
-		.exclude_host = hardware && counters->options.guest_only,
+		.exclude_host = hardware && (counters->options.guest_only || event->guest_only),
 		.pinned = hardware && counters->pinned && leader < 0,
 	};
 
@@ -31,11 +31,11 @@ void counters_open(const struct counters *counters, int cpu, int fds[EVENTS_MAX]
 	for (size_t i = 0; i < counters->count; i++) {
 		const bool follows = i && counters->kinds[i] == COUNT_INSTRUCTIONS;
 
-		if (follows && fds[0] < 0)
-			fds[i] = fds[0];
+		if (follows && fds[i - 1] < 0)
+			fds[i] = fds[i - 1];
 		else
 			fds[i] = open_event(counters, &counters->events[i], pmu, cpu,
-					    follows ? fds[0] : -1);
+					    follows ? fds[i - 1] : -1);
 	}
 }
 
@@ -127,9 +127,22 @@ static void take(struct counters *counters, const struct event *event, enum coun
 	struct event *const taken = &counters->events[counters->count];
 
 	*taken = *event;
-	if (counters->options.guest_only)
-		taken->never_zero = false;
+	taken->guest_only |= counters->options.guest_only && event_is_hardware(event);
 	counters->kinds[counters->count++] = kind;
+}
+
+/* A vCPU with nothing to do spins in the host until another task wants its CPU. That halt polling
+ * would be part of the VM's plain CPI, and would shrink when neighbours arrive. */
+static void take_guest_pair(struct counters *counters)
+{
+	struct event cycles = event_cycles, instructions = event_instructions;
+
+	cycles.guest_only = instructions.guest_only = true;
+	if (try_event(counters, &cycles))
+		return;
+	take(counters, &cycles, COUNT_CYCLES);
+	take(counters, &instructions, COUNT_INSTRUCTIONS);
+	counters->has_guest_pair = true;
 }
 
 static void choose(struct counters *counters, const char *root)
@@ -150,6 +163,9 @@ static void choose(struct counters *counters, const char *root)
 		if (!counters->asked_errs[i])
 			take(counters, event, COUNT_EVENT + i);
 	}
+	if (counters_have_cpi(counters) && !counters->options.guest_only &&
+	    pmu_has_guest_mode(root))
+		take_guest_pair(counters);
 }
 
 int counters_plan(const struct counter_options *options, const char *root, struct counters *out,

@@ -26,6 +26,7 @@ struct counters {
 	struct event events[EVENTS_MAX];
 	enum count kinds[EVENTS_MAX];
 	size_t count;
+	bool has_guest_pair; /* The last two are cycles and instructions again, in guest mode. */
 
 	bool refused;               /* No perf event opens at all. */
 	struct pmu_problem problem; /* Why no hardware event is counted; or NULLs. */
@@ -40,6 +41,12 @@ int counters_plan(const struct counter_options *options, const char *root, struc
 void counters_explain(const struct counters *counters, struct error *error);
 
 bool counters_have_cpi(const struct counters *counters);
+
+/* The events before the guest pair, which is also that pair's position. */
+static inline size_t counters_plain_count(const struct counters *counters)
+{
+	return counters->count - (counters->has_guest_pair ? 2 : 0);
+}
 
 /* Gives a descriptor or a negative errno for each event that is counted. Cycles and instructions
  * are a group, so that they always count at the same time. */

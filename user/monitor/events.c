@@ -21,18 +21,19 @@
 #define SHARE_MIN 0.01
 
 const struct event event_cycles = { "cycles", PERF_TYPE_HARDWARE, PERF_COUNT_HW_CPU_CYCLES,
-				    CYCLES_PER_NS_MAX, true };
+				    CYCLES_PER_NS_MAX, .never_zero = true };
 const struct event event_instructions = { "instructions", PERF_TYPE_HARDWARE,
-					  PERF_COUNT_HW_INSTRUCTIONS, RETIRED_PER_NS_MAX, true };
+					  PERF_COUNT_HW_INSTRUCTIONS, RETIRED_PER_NS_MAX,
+					  .never_zero = true };
 
 /* clang-format off */
 #define HARDWARE(name, id) \
-	{ name, PERF_TYPE_HARDWARE, PERF_COUNT_HW_##id, RETIRED_PER_NS_MAX, false }
-#define SOFTWARE(name, id) { name, PERF_TYPE_SOFTWARE, PERF_COUNT_SW_##id, 2, false }
+	{ name, PERF_TYPE_HARDWARE, PERF_COUNT_HW_##id, .max_per_ns = RETIRED_PER_NS_MAX }
+#define SOFTWARE(name, id) { name, PERF_TYPE_SOFTWARE, PERF_COUNT_SW_##id, .max_per_ns = 2 }
 #define CACHE(name, cache, operation, result) \
 	{ name, PERF_TYPE_HW_CACHE, PERF_COUNT_HW_CACHE_##cache | \
 	  PERF_COUNT_HW_CACHE_OP_##operation << 8 | PERF_COUNT_HW_CACHE_RESULT_##result << 16, \
-	  RETIRED_PER_NS_MAX, false }
+	  .max_per_ns = RETIRED_PER_NS_MAX }
 #define CACHE_EVENTS(name, cache) \
 	CACHE(name "-loads", cache, READ, ACCESS), \
 	CACHE(name "-load-misses", cache, READ, MISS), \
@@ -120,7 +121,7 @@ static bool is_plausible(const struct event *event, const struct event_sum *sum,
 
 	if (enabled_ns > INT64_MAX || counted_ns < -SKEW_NS)
 		return false;
-	if (event->never_zero && !sum->count && counted_ns > SKEW_NS)
+	if (event->never_zero && !event->guest_only && !sum->count && counted_ns > SKEW_NS)
 		return false;
 	return (double)sum->count <= event->max_per_ns * (counted_ns + SKEW_NS);
 }

@@ -18,6 +18,7 @@ struct event {
 	uint64_t config;
 	uint32_t max_per_ns; /* More than any CPU can count. */
 	bool never_zero;     /* Whatever runs makes it count. */
+	bool guest_only;     /* It counts only while a VM's own code runs. */
 };
 
 extern const struct event event_cycles, event_instructions;

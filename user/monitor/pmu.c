@@ -70,6 +70,15 @@ uint32_t pmu_of_cpu(const char *root, int cpu)
 	return type;
 }
 
+bool pmu_has_guest_mode(const char *root)
+{
+	char *const path = xasprintf("%s/sys/class/misc/kvm", root);
+	const bool found = access(path, F_OK) == 0;
+
+	free(path);
+	return found;
+}
+
 bool pmu_is_mediated(const char *root)
 {
 	static const char *const modules[] = { "kvm_intel", "kvm_amd" };

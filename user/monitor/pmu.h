@@ -8,6 +8,9 @@
 uint32_t pmu_of_cpu(const char *root, int cpu);
 size_t pmu_core_kinds(const char *root);
 
+/* Whether KVM is loaded and has found the CPU able to run guests. */
+bool pmu_has_guest_mode(const char *root);
+
 /* KVM hands the whole PMU to guests, and starts no VM while a host event counts guest mode. */
 bool pmu_is_mediated(const char *root);
 

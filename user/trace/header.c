@@ -62,7 +62,10 @@ static bool has_some_modes(const struct trace_header *header)
 
 char *trace_header_metric_name(const struct trace_header *header)
 {
-	return has_some_modes(header)
+	const bool as_by_default = !strcmp(header->modes, MODES_GUEST) ||
+				   !strcmp(header->modes, MODES_GUEST "-or-" MODES_ALL);
+
+	return has_some_modes(header) && !as_by_default
 		       ? xasprintf("%s:%s", metric_name(header->metric), header->modes)
 		       : xstrdup(metric_name(header->metric));
 }

@@ -41,7 +41,7 @@ void trace_header_place_cpus(struct trace_header *header, const struct topology 
 char *trace_header_cpus_text(const struct trace_header *header, uint64_t places);
 
 /* The metric as profiles and models must name it to fit: "cpi", but "cpi:user" for some modes only.
- * NULL for none. The caller frees it. */
+ * Guest mode is what "cpi" means for a VM. NULL for none. The caller frees it. */
 char *trace_header_metric_name(const struct trace_header *header);
 
 /* What is unknown matches anything. */
