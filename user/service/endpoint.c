@@ -4,6 +4,7 @@
 #include <netdb.h>
 #include <pthread.h>
 #include <signal.h>
+#include <stdio_ext.h>
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
@@ -123,6 +124,7 @@ static enum MHD_Result send_page(struct endpoint *endpoint, struct MHD_Connectio
 		size_t size;
 		FILE *const stream = xmemstream(&text, &size);
 
+		__fsetlocking(stream, FSETLOCKING_BYCALLER); /* It takes many small writes. */
 		prometheus_print(endpoint->view, stream);
 		fclose(stream);
 		endpoint->page = MHD_create_response_from_buffer(size, text, MHD_RESPMEM_MUST_FREE);

@@ -3,6 +3,7 @@
 #include <math.h>
 #include <search.h>
 #include <stdlib.h>
+#include <string.h>
 
 #include "user/base/compare.h"
 #include "user/base/interrupt.h"
@@ -17,6 +18,7 @@ struct exported_tenants *exported_tenants_new(const struct trace_header *header,
 	exported->header = header;
 	exported->observer = observer_new(header, baselines);
 	exported->expire_ns = expire_ns;
+	exported->stolen_ns = UNKNOWN;
 	return exported;
 }
 
@@ -26,6 +28,7 @@ static void member_free(void *pointer)
 
 	tenant_release(&member->tenant);
 	free(member->vcpus);
+	free(member->devices);
 	free(member);
 }
 
@@ -67,7 +70,7 @@ static struct exported_tenant *member_new(const struct tenant *tenant)
 					  .namespace = inert_copy(tenant->namespace) };
 	for (size_t i = 0; i < COUNT_KINDS; i++)
 		member->counts[i] = UNKNOWN;
-	member->compared_ns = member->baseline_ns = UNKNOWN;
+	member->compared_ns = member->baseline_ns = member->waits_ns = UNKNOWN;
 	return member;
 }
 
@@ -131,14 +134,41 @@ static void count_vcpus(struct exported_tenant *member, const struct sample *sam
 	}
 }
 
+static void count_devices(struct exported_tenant *member, const struct sample *sample)
+{
+	size_t at = 0;
+
+	for (size_t i = 0; i < sample->device_count; i++) {
+		const struct device_io *const device = &sample->devices[i];
+
+		while (at < member->device_count &&
+		       strcmp(member->devices[at].name, device->name) < 0)
+			at++;
+		if (at < member->device_count && !strcmp(member->devices[at].name, device->name)) {
+			accumulate(&member->devices[at].read_bytes, device->read_bytes);
+			accumulate(&member->devices[at].written_bytes, device->written_bytes);
+			accumulate(&member->devices[at].requests, device->requests);
+		} else {
+			*INSERT(member->devices, member->device_count, at) = *device;
+		}
+	}
+}
+
 static void count(struct exported_tenant *member, const struct sample *sample, int64_t now_ns)
 {
+	const bool has_twin = member->present && member->last_ns == now_ns;
+
 	for (size_t i = 0; i < COUNT_KINDS; i++)
-		if (count_is_level(i))
+		if (count_is_level(i) && !has_twin)
 			member->counts[i] = sample->counts[i];
 		else
 			accumulate(&member->counts[i], sample->counts[i]);
+	for (size_t i = 0; i < WAIT_BUCKETS; i++)
+		member->waits[i] += sample->waits[i];
+	if (sample->counts[COUNT_LONGEST_WAIT_NS] != UNKNOWN)
+		accumulate(&member->waits_ns, sample->counts[COUNT_WAIT_NS]);
 	count_vcpus(member, sample);
+	count_devices(member, sample);
 	member->present = true;
 	member->last_ns = now_ns;
 }
@@ -209,6 +239,7 @@ static void observe(struct exported_tenants *exported, const struct interval *in
 			count(member, &interval->samples[i], exported->watched_ns);
 		renamed.samples[i] = interval->samples[i];
 		renamed.samples[i].tenant = &member->tenant;
+		renamed.samples[i].holder_count = 0; /* Their ids are not the members'. */
 	}
 	renamed.sample_count = merge_twins(renamed.samples, interval->sample_count);
 	observer_add(exported->observer, &renamed);
@@ -240,6 +271,7 @@ void exported_tenants_add(struct exported_tenants *exported, const struct interv
 	exported->intervals++;
 	exported->watched_ns += interval->duration_ns;
 	exported->lost_ns += interval->lost_ns;
+	accumulate(&exported->stolen_ns, interval->stolen_ns);
 	observe(exported, interval, true);
 	for (size_t i = 0; i < exported->member_count; i++)
 		count_degradation(exported->members[i]);

@@ -16,6 +16,10 @@ struct exported_tenant {
 	int64_t counts[COUNT_KINDS]; /* Sums of what was measured; UNKNOWN if nothing was. */
 	struct vcpu *vcpus;          /* The same, by rising number. */
 	size_t vcpu_count;
+	struct device_io *devices; /* The same, by name. */
+	size_t device_count;
+	uint64_t waits[WAIT_BUCKETS];
+	int64_t waits_ns; /* The sum of those waits; UNKNOWN if none was counted by length. */
 	/* CPU time in intervals with a degradation, and what it would have been without. */
 	int64_t compared_ns, baseline_ns;
 	bool present;                     /* It has run, and not yet expired. */
@@ -29,6 +33,7 @@ struct exported_tenants {
 	struct exported_tenant **members; /* By rising id. */
 	size_t member_count;
 	int64_t intervals, watched_ns, lost_ns; /* Without the recalled past. */
+	int64_t stolen_ns;                      /* The same; UNKNOWN if it was never measured. */
 	int64_t end_ns;                         /* Of the latest interval, since 1970. */
 	int64_t stale_intervals; /* How many of the observer's window are from long ago. */
 

@@ -12,21 +12,45 @@
 /* Blaming takes a pass over the neighbours, so on a swamped host only the worst off get it. */
 #define BLAMED_MAX 50
 
-/* By convention the name says the rest: a counter ends in _total, and time is in seconds. */
+/* By convention the name says the rest: a counter ends in _total, a histogram in
+ * _duration_seconds, and time is in seconds. */
 struct metric_family {
 	const char *name, *help;
 };
 
-static const struct vcpu_counter {
+/* A member of a vCPU or a device. */
+struct part_counter {
 	struct metric_family family;
 	size_t offset;
-} vcpu_counters[] = {
+};
+
+static const struct part_counter vcpu_counters[] = {
 	{ { "vcpu_cpu_seconds_total", "A vCPU's time on a CPU." }, offsetof(struct vcpu, cpu_ns) },
 	{ { "vcpu_wait_seconds_total", "A vCPU's time runnable but not running." },
 	  offsetof(struct vcpu, wait_ns) },
 	{ { "vcpu_cycles_total", "A vCPU's cycles." }, offsetof(struct vcpu, cycles) },
 	{ { "vcpu_instructions_total", "A vCPU's instructions retired." },
 	  offsetof(struct vcpu, instructions) },
+};
+
+static const struct part_counter device_counters[] = {
+	{ { "device_read_bytes_total", "Bytes read from a block device." },
+	  offsetof(struct device_io, read_bytes) },
+	{ { "device_written_bytes_total", "Bytes written to a block device." },
+	  offsetof(struct device_io, written_bytes) },
+	{ { "device_requests_total", "Requests to a block device." },
+	  offsetof(struct device_io, requests) },
+};
+
+/* Some of wait_bounds_ns, since each is one more series for every tenant. */
+static const struct bucket {
+	int64_t bound_ns;
+	const char *label;
+} buckets[] = {
+	{ 100 * NS_PER_US, ",le=\"0.0001\"}" }, { NS_PER_MS, ",le=\"0.001\"}" },
+	{ 5 * NS_PER_MS, ",le=\"0.005\"}" },    { 20 * NS_PER_MS, ",le=\"0.02\"}" },
+	{ 100 * NS_PER_MS, ",le=\"0.1\"}" },    { 500 * NS_PER_MS, ",le=\"0.5\"}" },
+	{ INT64_MAX, ",le=\"+Inf\"}" },
 };
 
 /* A present member. */
@@ -40,12 +64,14 @@ struct page {
 	struct row *rows;
 	size_t row_count;
 	struct metric_family family; /* Being printed. */
-	bool announced;              /* A family without series is left out. */
+	bool in_seconds;
+	bool announced; /* A family without series is left out. */
 };
 
 static void begin_family(struct page *page, struct metric_family family)
 {
 	page->family = family;
+	page->in_seconds = strstr(family.name, "_seconds");
 	page->announced = false;
 }
 
@@ -67,7 +93,9 @@ static void print_label(FILE *stream, const char *name, const char *value)
 {
 	if (!value || !*value)
 		return;
-	fprintf(stream, ",%s=", name);
+	putc(',', stream);
+	fputs(name, stream);
+	putc('=', stream);
 	print_label_value(stream, value);
 }
 
@@ -88,25 +116,42 @@ static char *labels_of(const struct tenant *tenant)
 	return text;
 }
 
-static void begin_series(struct page *page, const char *labels)
+static const char *type_of(const char *name)
+{
+	if (strstr(name, "_duration_seconds"))
+		return "histogram";
+	return strstr(name, "_total") ? "counter" : "gauge";
+}
+
+/* Prints the family's name, and what follows it. */
+static void begin_series(struct page *page, const char *rest)
 {
 	const char *const name = page->family.name;
 
 	if (!page->announced)
 		fprintf(page->stream, "# HELP cotenant_%s %s\n# TYPE cotenant_%s %s\n", name,
-			page->family.help, name, strstr(name, "_total") ? "counter" : "gauge");
+			page->family.help, name, type_of(name));
 	page->announced = true;
-	fprintf(page->stream, "cotenant_%s%s", name, labels);
+	fputs("cotenant_", page->stream);
+	fputs(name, page->stream);
+	fputs(rest, page->stream);
 }
 
-/* Time is given in nanoseconds, and printed exactly. */
-static void print_count(const struct page *page, int64_t count)
+/* Time is given in nanoseconds, and printed exactly. fprintf() would take most of a scrape. */
+static void print_value(FILE *stream, uint64_t count, bool in_seconds)
 {
-	if (strstr(page->family.name, "_seconds"))
-		fprintf(page->stream, " %" PRId64 ".%09" PRId64 "\n", count / NS_PER_S,
-			count % NS_PER_S);
-	else
-		fprintf(page->stream, " %" PRId64 "\n", count);
+	const int decimals = in_seconds ? 9 : 0;
+	char text[sizeof(" 18446744073.709551615\n")];
+	char *start = text + sizeof(text);
+
+	*--start = '\n';
+	for (int digits = 0; count || digits <= decimals; digits++, count /= 10) {
+		if (digits && digits == decimals)
+			*--start = '.';
+		*--start = (char)('0' + count % 10);
+	}
+	*--start = ' ';
+	fwrite(start, 1, text + sizeof(text) - start, stream);
 }
 
 /* A row's series, with one more label unless its value is NULL. */
@@ -118,7 +163,7 @@ static void print_counter(struct page *page, const struct row *row, const char *
 	begin_series(page, row->labels);
 	print_label(page->stream, label, label_value);
 	putc('}', page->stream);
-	print_count(page, count);
+	print_value(page->stream, count, page->in_seconds);
 }
 
 static void print_counters(struct page *page, const struct trace_header *header)
@@ -151,7 +196,7 @@ static void print_comparison(struct page *page)
 		print_counter(page, &page->rows[i], NULL, NULL, page->rows[i].member->baseline_ns);
 }
 
-static void print_vcpus(struct page *page, const struct vcpu_counter *counter)
+static void print_vcpus(struct page *page, const struct part_counter *counter)
 {
 	begin_family(page, counter->family);
 	for (size_t i = 0; i < page->row_count; i++) {
@@ -166,6 +211,55 @@ static void print_vcpus(struct page *page, const struct vcpu_counter *counter)
 				      *(const int64_t *)(vcpu + counter->offset));
 		}
 	}
+}
+
+static void print_devices(struct page *page, const struct part_counter *counter)
+{
+	begin_family(page, counter->family);
+	for (size_t i = 0; i < page->row_count; i++) {
+		const struct exported_tenant *const member = page->rows[i].member;
+
+		for (size_t j = 0; j < member->device_count; j++) {
+			const char *const device = (const char *)&member->devices[j];
+
+			print_counter(page, &page->rows[i], "device", member->devices[j].name,
+				      *(const int64_t *)(device + counter->offset));
+		}
+	}
+}
+
+static void print_histogram(struct page *page, const struct row *row)
+{
+	uint64_t count = 0;
+	size_t at = 0;
+
+	for (size_t i = 0; i < COUNT_OF(buckets); i++) {
+		while (at < WAIT_BUCKETS &&
+		       (at < WAIT_BUCKETS - 1 ? wait_bounds_ns[at] : INT64_MAX) <=
+			       buckets[i].bound_ns)
+			count += row->member->waits[at++];
+		begin_series(page, "_bucket");
+		fputs(row->labels, page->stream);
+		fputs(buckets[i].label, page->stream);
+		print_value(page->stream, count, false);
+	}
+	begin_series(page, "_sum");
+	fputs(row->labels, page->stream);
+	putc('}', page->stream);
+	print_value(page->stream, row->member->waits_ns, true);
+	begin_series(page, "_count");
+	fputs(row->labels, page->stream);
+	putc('}', page->stream);
+	print_value(page->stream, count, false);
+}
+
+static void print_waits(struct page *page)
+{
+	begin_family(page, (struct metric_family){ "wait_duration_seconds",
+						   "Waits for a CPU, by their length." });
+	for (size_t i = 0; i < page->row_count; i++)
+		if (page->rows[i].member->waits_ns != UNKNOWN)
+			print_histogram(page, &page->rows[i]);
 }
 
 static double degradation_of(const struct tenant_state *state)
@@ -305,7 +399,7 @@ static void print_own(struct page *page, const char *name, const char *help, int
 {
 	begin_family(page, (struct metric_family){ name, help });
 	begin_series(page, "");
-	print_count(page, count);
+	print_value(page->stream, count, page->in_seconds);
 }
 
 static void print_monitor(struct page *page, const struct prometheus_view *view)
@@ -317,6 +411,9 @@ static void print_monitor(struct page *page, const struct prometheus_view *view)
 		  exported->watched_ns);
 	print_own(page, "monitor_lost_seconds_total",
 		  "CPU time that could not be charged to a tenant.", exported->lost_ns);
+	if (exported->stolen_ns != UNKNOWN)
+		print_own(page, "host_stolen_seconds_total",
+			  "CPU time that a hypervisor took from the host.", exported->stolen_ns);
 	print_own(page, "monitor_tenants", "Tenants that have series.", (int64_t)page->row_count);
 	print_own(page, "monitor_has_cpi", "Whether cycles and instructions are counted.",
 		  exported->header->metric == METRIC_CPI);
@@ -340,6 +437,9 @@ void prometheus_print(const struct prometheus_view *view, FILE *stream)
 	}
 	print_monitor(&page, view);
 	print_counters(&page, exported->header);
+	print_waits(&page);
+	for (size_t i = 0; i < COUNT_OF(device_counters); i++)
+		print_devices(&page, &device_counters[i]);
 	print_comparison(&page);
 	for (size_t i = 0; view->vcpus && i < COUNT_OF(vcpu_counters); i++)
 		print_vcpus(&page, &vcpu_counters[i]);

@@ -26,7 +26,7 @@ const struct count_spec count_specs[COUNT_EVENT] = {
 	[COUNT_WORK] = { NUMBER("work") },
 	[COUNT_CYCLES] = { NUMBER("cycles"), .help = "CPU cycles." },
 	[COUNT_INSTRUCTIONS] = { NUMBER("instructions"), .help = "Instructions retired." },
-	[COUNT_LONGEST_WAIT_NS] = { TIME("wait_max"), .is_level = true },
+	[COUNT_LONGEST_WAIT_NS] = { TIME("wait_max"), .heading = "MAX (ms)", .is_level = true },
 	[COUNT_NEIGHBOUR_WAIT_NS] = { TIME("neighbour_wait"),
 		.help = "Time waiting for a CPU that another tenant had." },
 	[COUNT_QUOTA_WAIT_NS] = { TIME("quota_wait"),

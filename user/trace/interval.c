@@ -68,6 +68,45 @@ void tenant_release(struct tenant *tenant)
 	free(tenant->namespace);
 }
 
+struct limit limit_copy(const struct limit *limit)
+{
+	return (struct limit){ xstrdup(limit->cgroup), xstrdup(limit->file),
+			       xstrdup(limit->value) };
+}
+
+static void *array_copy(const void *items, size_t count, size_t size)
+{
+	return count ? xmemdup(items, count, size) : NULL;
+}
+
+struct sample sample_copy(const struct sample *sample)
+{
+	struct sample copy = *sample;
+
+	copy.vcpus = array_copy(copy.vcpus, copy.vcpu_count, sizeof(*copy.vcpus));
+	copy.caches = array_copy(copy.caches, copy.cache_count, sizeof(*copy.caches));
+	copy.devices = array_copy(copy.devices, copy.device_count, sizeof(*copy.devices));
+	copy.limits = array_copy(copy.limits, copy.limit_count, sizeof(*copy.limits));
+	for (size_t i = 0; i < copy.limit_count; i++)
+		copy.limits[i] = limit_copy(&sample->limits[i]);
+	copy.process = xstrdup(copy.process);
+	return copy;
+}
+
+void sample_release(struct sample *sample)
+{
+	for (size_t i = 0; i < sample->limit_count; i++) {
+		free(sample->limits[i].cgroup);
+		free(sample->limits[i].file);
+		free(sample->limits[i].value);
+	}
+	free(sample->vcpus);
+	free(sample->caches);
+	free(sample->devices);
+	free(sample->limits);
+	free((char *)sample->process);
+}
+
 void sample_add(struct sample *total, const struct sample *sample)
 {
 	for (size_t i = 0; i < COUNT_KINDS; i++)
@@ -99,6 +138,8 @@ double sample_wait_quantile(const struct sample *sample, double share)
 	const int64_t longest_ns = sample->counts[COUNT_LONGEST_WAIT_NS];
 	double rank = 0;
 
+	if (longest_ns == UNKNOWN)
+		return NAN;
 	for (size_t i = 0; i < WAIT_BUCKETS; i++)
 		rank += share * (double)sample->waits[i];
 	for (size_t i = 0; rank > 0 && i < WAIT_BUCKETS; rank -= (double)sample->waits[i++]) {

@@ -124,6 +124,12 @@ struct tenant tenant_copy(const struct tenant *tenant);
 /* Frees its strings. */
 void tenant_release(struct tenant *tenant);
 
+/* With arrays and strings of its own, for sample_release(). The tenant is still borrowed. */
+struct sample sample_copy(const struct sample *sample);
+void sample_release(struct sample *sample);
+
+struct limit limit_copy(const struct limit *limit);
+
 /* Adds the counts, the places and the buckets of waits. */
 void sample_add(struct sample *total, const struct sample *sample);
 
@@ -135,7 +141,7 @@ double sample_cost(const struct sample *sample, enum metric metric);
 int64_t sample_wait_left_over_ns(const struct sample *sample);
 
 /* The length that this share of the waits did not exceed, in seconds, interpolated within its
- * bucket; NAN if there was none. */
+ * bucket; NAN if there was none, or they were not all measured. */
 double sample_wait_quantile(const struct sample *sample, double share);
 
 double vcpu_cpi(const struct vcpu *vcpu);

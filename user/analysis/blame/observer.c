@@ -26,11 +26,12 @@ void observer_free(struct observer *observer)
 {
 	if (!observer)
 		return;
-	for (size_t i = 0; i < observer->count; i++)
+	for (size_t i = 0; i < observer->count; i++) {
 		timeline_free(observer->tenants[i].timeline);
+		sample_release(&observer->tenants[i].sample);
+	}
 	free(observer->ranking->tenants);
 	free(observer->ranking);
-	free(observer->vcpus);
 	free(observer->states);
 	free(observer->tenants);
 	free(observer);
@@ -49,7 +50,7 @@ static struct observed_tenant admit(const struct observer *observer, struct time
 	observed.point = timeline_add(observed.timeline, observer->ticks, sample, duration_ns,
 				      observer->metric);
 	if (sample) {
-		observed.sample = *sample;
+		observed.sample = sample_copy(sample);
 		observed.sample.tenant = &observed.timeline->tenant;
 	}
 	return observed;
@@ -79,27 +80,11 @@ static void merge(struct observer *observer, const struct interval *interval)
 		else if (sample || timeline)
 			merged[count++] = admit(observer, timeline, sample, interval->duration_ns);
 	}
+	for (size_t i = 0; i < observer->count; i++)
+		sample_release(&observer->tenants[i].sample);
 	free(observer->tenants);
 	observer->tenants = merged;
 	observer->count = count;
-}
-
-static void copy_vcpus(struct observer *observer)
-{
-	size_t total = 0;
-
-	for (size_t i = 0; i < observer->count; i++)
-		total += observer->tenants[i].sample.vcpu_count;
-	observer->vcpus = xreallocarray(observer->vcpus, total, sizeof(*observer->vcpus));
-	total = 0;
-	for (size_t i = 0; i < observer->count; i++) {
-		struct sample *const sample = &observer->tenants[i].sample;
-
-		for (size_t j = 0; j < sample->vcpu_count; j++)
-			observer->vcpus[total + j] = sample->vcpus[j];
-		sample->vcpus = &observer->vcpus[total];
-		total += sample->vcpu_count;
-	}
 }
 
 /* Tells each tenant that ran how busy the others near it were, and how much they changed. */
@@ -174,7 +159,6 @@ static struct tenant_state state_of(const struct observed_tenant *observed)
 void observer_add(struct observer *observer, const struct interval *interval)
 {
 	merge(observer, interval);
-	copy_vcpus(observer);
 	relate(observer);
 	if (baselines_predictor(observer->baselines))
 		predict(observer, baselines_predictor(observer->baselines));

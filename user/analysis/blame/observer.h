@@ -9,12 +9,14 @@
 
 /* One tenant in one interval. All are fractions, and what is unknown is NAN. */
 struct reading {
-	double cpus;                /* CPU time over wall time. */
-	double wait_slowdown;       /* Waiting for a CPU, less its own throttling, over CPU time. */
-	double shares[COUNT_EVENT]; /* Each count over the nanoseconds of wall time. */
-	double cost;                /* In the header's metric. */
-	double degradation;         /* Eq. 2 against the baseline. */
-	double predicted; /* The degradation that the model expects beside its neighbours. */
+	double cpus;          /* CPU time over wall time. */
+	double wait_slowdown; /* Waiting for a CPU, less its own throttling, over CPU time. */
+	/* Each count over the nanoseconds of wall time, a time at most 1; but a level as it is. */
+	double shares[COUNT_EVENT];
+	double wait_p99;    /* In seconds. */
+	double cost;        /* In the header's metric. */
+	double degradation; /* Eq. 2 against the baseline. */
+	double predicted;   /* The degradation that the model expects beside its neighbours. */
 	double error; /* Its cost over the predicted, less 1, while that lasts; 0 if it does not. */
 	double drift; /* As drift_change() gave it then. */
 };
@@ -34,7 +36,7 @@ const char *status_name(enum status status);
 
 struct tenant_state {
 	const struct tenant *tenant;
-	const struct sample *sample; /* In the latest interval, with its vCPUs; or NULL. */
+	const struct sample *sample; /* In the latest interval; or NULL. */
 	struct reading now;
 	struct baseline baseline;
 	enum status status;

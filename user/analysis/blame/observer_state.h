@@ -32,7 +32,6 @@ struct observer {
 	struct observed_tenant *tenants; /* By rising id. */
 	struct tenant_state *states;
 	size_t count;
-	struct vcpu *vcpus; /* Those of all the tenants' samples. */
 	struct tenant_ranking *ranking;
 };
 

@@ -77,13 +77,19 @@ static struct point point_of(const struct sample *sample, int64_t duration_ns, e
 		.cpus = share(sample, COUNT_CPU_NS, duration_ns),
 		.waiting = share(sample, COUNT_WAIT_NS, duration_ns),
 		.throttled = share(sample, COUNT_THROTTLED_NS, duration_ns),
+		.wait_p99 = sample_wait_quantile(sample, 0.99),
 		.predicted = NAN,
 		.error = NAN,
 		.cost = metric ? sample_cost(sample, metric) : NAN,
 	};
 
-	for (enum count kind = 0; kind < COUNT_EVENT; kind++)
-		point.shares[kind] = share(sample, kind, duration_ns);
+	for (enum count kind = 0; kind < COUNT_EVENT; kind++) {
+		const bool is_level = count_is_level(kind);
+
+		point.shares[kind] = share(sample, kind, is_level ? 1 : duration_ns);
+		if (!is_level && count_specs[kind].is_time && point.shares[kind] > 1)
+			point.shares[kind] = 1;
+	}
 	if (point.throttled > 0 && !isnan(point.waiting))
 		point.waiting = fmaxf(point.waiting - point.throttled, 0);
 	point.activity = sample_activity(sample, duration_ns);
@@ -200,6 +206,7 @@ struct reading point_reading(const struct point *point, double scale)
 	struct reading reading = {
 		.cpus = point->cpus,
 		.wait_slowdown = point->cpus > 0 ? point->waiting / point->cpus : NAN,
+		.wait_p99 = point->near[NEAR_CPU] ? point->wait_p99 : NAN,
 		.cost = point->cost,
 		.degradation = point->cost / (point->phase * scale) - 1,
 		.predicted = point->predicted,

@@ -19,7 +19,7 @@ struct point {
 	float activity;            /* Its CPUs, or else a guess from its cycles; never NAN. */
 	float cpus, waiting, throttled;
 	float shares[COUNT_EVENT]; /* As in struct reading, if it ran. */
-	float predicted, error, drift;
+	float wait_p99, predicted, error, drift;
 	double cost;
 	double phase; /* Times timeline_scale(), its baseline. */
 };

@@ -66,6 +66,7 @@ static void follow_host(const struct trace_pass *pass)
 	data->intervals++;
 	data->seconds += seconds_of(interval->duration_ns);
 	data->lost_seconds += seconds_or_nan(interval->lost_ns);
+	data->stolen_seconds += seconds_or_nan(interval->stolen_ns);
 }
 
 static void follow_tenant(const struct trace_pass *pass, size_t index,
@@ -163,10 +164,14 @@ static int begin_sections(struct trace_reader *reader, struct report_data *data,
 	for (size_t i = 0; i < data->count; i++) {
 		const struct blame *const blame = &data->blames[i];
 		const struct sample *const sum = interval_sample(&total, blame->victim->id);
+		struct report_section *const section = &data->sections[i];
 
-		data->sections[i] =
-			(struct report_section){ .blame = blame,
-						 .cpu_ns = sum ? sum->counts[COUNT_CPU_NS] : 0 };
+		*section = (struct report_section){ blame, .wait_p99 = NAN, .wait_max = NAN };
+		if (!sum)
+			continue;
+		section->cpu_ns = sum->counts[COUNT_CPU_NS];
+		section->wait_p99 = sample_wait_quantile(sum, 0.99);
+		section->wait_max = seconds_or_nan(sum->counts[COUNT_LONGEST_WAIT_NS]);
 	}
 	qsort(data->sections, data->count, sizeof(*data->sections), by_interest);
 	summary_release(&total);

@@ -20,6 +20,7 @@ enum track {
 struct report_section {
 	const struct blame *blame;
 	int64_t cpu_ns;
+	double wait_p99, wait_max;   /* In seconds; NAN if unknown. */
 	enum baseline_kind baseline; /* The last that it had. */
 	struct mean means[TRACK_KINDS];
 };
@@ -31,8 +32,9 @@ struct section_plots {
 struct report_data {
 	struct span span;
 	size_t intervals;
-	double seconds, lost_seconds;  /* The latter is NAN if it is unknown. */
-	struct chart running, waiting; /* The host's, in CPUs. */
+	double seconds;
+	double lost_seconds, stolen_seconds; /* NAN if unknown. */
+	struct chart running, waiting;       /* The host's, in CPUs. */
 	struct blame *blames;
 	struct report_section *sections; /* The most harmed first, then the busiest. */
 	size_t count;

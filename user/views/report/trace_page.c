@@ -41,6 +41,7 @@ static void put_summary(const struct trace_report *report, const char *glob)
 	fputs("<dl>", page);
 	chart_put_start(page, data->span);
 	page_fact(page, "Metric", metric_name(report->header->metric));
+	page_fact(page, "Host", report->header->host_name);
 	page_fact(page, "Host type", report->header->host_type);
 	page_fact(page, "Only tenants", glob);
 	fputs("</dl>\n<dl class='tiles'>", page);
@@ -49,6 +50,7 @@ static void put_summary(const struct trace_report *report, const char *glob)
 	page_tile(page, "Tenants", data->count, UNIT_COUNT);
 	page_tile(page, "Slowed down", judged ? (double)harmed : NAN, UNIT_COUNT);
 	page_tile(page, "Lost CPU time", data->lost_seconds, UNIT_SECONDS);
+	page_tile(page, "Stolen CPU time", data->stolen_seconds, UNIT_SECONDS);
 	fputs("</dl>\n", page);
 	if (report->header->metric == METRIC_NONE)
 		fputs("<p class='warning'><b>This trace has no hardware counters</b>, so CPI and "
@@ -123,6 +125,8 @@ static void put_row(const struct trace_report *report, const struct report_secti
 	page_element(page, "td", section->blame->victim->kind);
 	page_cell(page, over_span(report, &section->means[TRACK_CPUS]), UNIT_PERCENT);
 	page_cell(page, mean_value(&section->means[TRACK_WAIT_SLOWDOWN]), UNIT_PERCENT);
+	page_cell(page, section->wait_p99, UNIT_SECONDS);
+	page_cell(page, section->wait_max, UNIT_SECONDS);
 	page_cell(page, over_span(report, &section->means[TRACK_THROTTLED]), UNIT_PERCENT);
 	page_cell(page, mean_value(&section->means[TRACK_DEGRADATION]), UNIT_PERCENT);
 	page_element(page, "td", baseline_name(section->baseline));
@@ -132,8 +136,8 @@ static void put_row(const struct trace_report *report, const struct report_secti
 
 static void put_rows(const struct trace_report *report, size_t first, size_t end)
 {
-	page_table_begin(report->page, "Tenant|Kind|>CPU|>Wait slowdown|>Throttled|>Degradation|"
-				       "Baseline|Slowed down by");
+	page_table_begin(report->page, "Tenant|Kind|>CPU|>Wait slowdown|>p99 wait|>Longest wait|"
+				       ">Throttled|>Degradation|Baseline|Slowed down by");
 	for (size_t i = first; i < end && i < ROWS_MAX; i++)
 		put_row(report, &report->data->sections[i]);
 	page_table_end(report->page);

@@ -3,12 +3,25 @@
 
 #include "user/formats/rows.h"
 #include "user/trace/header.h"
+#include "user/trace/wait_parts.h"
+
+/* What has a row. */
+enum row_kind {
+	ROWS_OF_TENANTS,
+	ROWS_OF_VCPUS,
+	ROWS_OF_WAITS,
+	ROWS_OF_DEVICES,
+	ROWS_OF_CACHES,
+	ROWS_OF_LIMITS,
+	ROW_KINDS,
+};
 
 struct samples_view {
 	enum format format;
-	const char *tenant;           /* For tenant_matches(). */
-	const struct interval *total; /* If set, all that will be printed; rows have no time. */
-	bool vcpus;                   /* A row for each vCPU, and not for each tenant. */
+	const char *tenant;              /* For tenant_matches(). */
+	const struct interval *total;    /* If set, all that will be printed; rows have no time. */
+	const struct wait_totals *waits; /* Those of the total, for ROWS_OF_WAITS. */
+	enum row_kind kind;
 };
 
 struct samples_printer;

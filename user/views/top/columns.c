@@ -4,6 +4,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "user/base/clock.h"
 #include "user/base/compare.h"
 #include "user/base/memory.h"
 #include "user/views/top/text.h"
@@ -18,6 +19,13 @@
 bool top_is_slight(const struct reading *reading)
 {
 	return reading->cpus * (1 + fmax(reading->wait_slowdown, 0)) < SLIGHT_CPUS;
+}
+
+char *top_tenant_label(const struct tenant_state *state)
+{
+	return state->sample && state->sample->process
+		       ? xasprintf("%s (%s)", state->tenant->name, state->sample->process)
+		       : xstrdup(state->tenant->name);
 }
 
 struct top_row top_row_of(const struct observer *observer, const struct tenant_state *state)
@@ -42,6 +50,7 @@ const struct blame *top_row_blame(struct top_row *row)
 
 READ(cpus)
 READ(wait_slowdown)
+READ(wait_p99)
 READ(cost)
 READ(degradation)
 READ(predicted)
@@ -51,6 +60,24 @@ READ(drift)
 static double share(const struct top_column *column, const struct top_row *row)
 {
 	return row->reading->shares[column->count];
+}
+
+static double wait_max(const struct top_column *column, const struct top_row *row)
+{
+	return share(column, row) / NS_PER_S;
+}
+
+static double io_rate(const struct top_column *column, const struct top_row *row)
+{
+	const double *const shares = row->reading->shares;
+
+	(void)column;
+	return (shares[COUNT_READ_BYTES] + shares[COUNT_WRITTEN_BYTES]) * NS_PER_S;
+}
+
+static const char *process(struct top_row *row)
+{
+	return row->state->sample ? row->state->sample->process : NULL;
 }
 
 static const char *name(struct top_row *row)
@@ -122,9 +149,23 @@ static const struct top_column before_counts[] = {
 	{ { "wait_slowdown", "WAIT", COLUMN_PERCENT, 1 }, "Waiting for a CPU, less THROT, over its CPU time",
 	  .number = wait_slowdown, .width = 5, .importance = 9, .warning = 0.1, .sortable = true,
 	  .per_work = true },
+	{ { "wait_p99_seconds", "P99ms", COLUMN_NUMBER, 2 },
+	  "99% of its waits for a CPU took no more milliseconds", NEEDS_MONITOR,
+	  .number = wait_p99, .width = 5, .importance = 7, .sortable = true, .in_ms = true,
+	  .printed_last = true },
+	{ { "wait_max_seconds", "MAXms", COLUMN_NUMBER, 2 },
+	  "Its longest wait for a CPU, in milliseconds", NEEDS_MONITOR, COUNT_LONGEST_WAIT_NS,
+	  .number = wait_max, .width = 5, .importance = 7, .sortable = true, .in_ms = true,
+	  .printed_last = true },
 };
 
 static const struct top_column after_counts[] = {
+	{ { "io_bytes_per_second", "DISK", COLUMN_NUMBER, 0 }, "Bytes read and written in a second",
+	  NEEDS_MONITOR, .number = io_rate, .width = 5, .importance = 1, .sortable = true,
+	  .printed_last = true },
+	{ { "memory_bytes", "RAM", COLUMN_NUMBER, 0 }, "Bytes of memory in use, with the page cache",
+	  NEEDS_MONITOR, COUNT_MEMORY_BYTES, .number = share, .width = 5, .importance = 1,
+	  .sortable = true, .printed_last = true },
 	{ { "cpi", "CPI", COLUMN_NUMBER, 2 }, "Cycles per instruction", NEEDS_CPI,
 	  .number = cost, .width = 4, .importance = 3, .sortable = true },
 	{ { "cpu_ns_per_work", "COST", COLUMN_NUMBER, 0 }, "CPU nanoseconds per unit of work",
@@ -153,6 +194,8 @@ static const struct top_column after_counts[] = {
 	{ { "drift", "DRIFT", COLUMN_PERCENT, 1 }, "A lasting change of its own cost", NEEDS_METRIC,
 	  .number = drift, .width = 5, .importance = 0, .sortable = true },
 	{ { "status", "STATUS", COLUMN_TEXT, 0 }, .text = status },
+	{ { "process", "PROCESS", COLUMN_TEXT, 0 }, .need = NEEDS_MONITOR, .text = process,
+	  .printed_last = true },
 };
 /* clang-format on */
 
@@ -188,10 +231,19 @@ bool top_column_applies(const struct top_column *column, const struct playback *
 
 	if (column->need == NEEDS_MODEL)
 		return baselines_predictor(playback->baselines);
+	if (column->need == NEEDS_MONITOR)
+		return playback->header->cpu_count;
 	if (column->need == NEEDS_METRIC)
 		return metric != METRIC_NONE;
 	return column->need == NEEDS_NOTHING ||
 	       (column->need == NEEDS_WORK) == (metric == METRIC_CPU_TIME_PER_WORK);
+}
+
+unsigned top_column_importance(const struct top_column *column, enum metric metric)
+{
+	const bool counted = column->number == cost || column->number == degradation;
+
+	return counted && metric == METRIC_NONE ? 0 : column->importance;
 }
 
 const struct top_column *top_column_named(const char *word)
@@ -210,7 +262,9 @@ const struct top_column *top_column_of_harm(enum metric metric)
 
 char *top_column_spell(const struct top_column *column, double value)
 {
-	return column->plain.style == COLUMN_PERCENT ? fit_percent(value) : fit_number(value);
+	if (column->plain.style == COLUMN_PERCENT)
+		return fit_percent(value);
+	return fit_number(column->in_ms ? 1e3 * value : value);
 }
 
 char *top_column_history(const struct top_column *column, const struct top_row *row, size_t width,

@@ -16,6 +16,9 @@ struct top_row {
 struct top_row top_row_of(const struct observer *observer, const struct tenant_state *state);
 const struct blame *top_row_blame(struct top_row *row);
 
+/* With its busiest process, if that is known: "user 0 (make)". The caller frees it. */
+char *top_tenant_label(const struct tenant_state *state);
+
 /* Whether the tenant hardly wanted a CPU. */
 bool top_is_slight(const struct reading *reading);
 
@@ -26,6 +29,7 @@ enum top_need {
 	NEEDS_CPI, /* Also shown with no metric, where its dashes say what is missing. */
 	NEEDS_WORK,
 	NEEDS_MODEL,
+	NEEDS_MONITOR, /* An imported trace has no such figure. */
 };
 
 struct top_column {
@@ -43,8 +47,10 @@ struct top_column {
 	unsigned importance; /* A narrow screen drops the lowest first. */
 	double warning;      /* A number from here up stands out; 0 never does. */
 	bool sortable;
-	bool per_work; /* A ratio to the work done, in which slight tenants come last. */
-	bool names;    /* It holds tenants' names, and needs no more room than the longest. */
+	bool in_ms;        /* Seconds, which people are shown as milliseconds. */
+	bool printed_last; /* In plain output, so that the others keep their positions. */
+	bool per_work;     /* A ratio to the work done, in which slight tenants come last. */
+	bool names;        /* It holds tenants' names, and needs no more room than the longest. */
 };
 
 /* Filled before main(), and not changed after. */
@@ -52,6 +58,9 @@ extern struct top_column top_columns[];
 extern size_t top_column_count;
 
 bool top_column_applies(const struct top_column *column, const struct playback *playback);
+
+/* A narrow screen drops the lowest first, beginning with those that could show only dashes. */
+unsigned top_column_importance(const struct top_column *column, enum metric metric);
 
 /* The sortable column with this key or heading, in any letter case, or NULL. */
 const struct top_column *top_column_named(const char *word);

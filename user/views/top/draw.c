@@ -24,11 +24,13 @@ static unsigned longest_name(const struct top_state *state)
 		observer_states(state->playback->observer, &count);
 
 	for (size_t i = 0; i < count; i++) {
-		char *const name = text_printable(states[i].tenant->name);
+		char *const label = top_tenant_label(&states[i]);
+		char *const name = text_printable(label);
 		const size_t width = text_width(name);
 
 		longest = width > longest ? width : longest;
 		free(name);
+		free(label);
 	}
 	return longest;
 }
@@ -38,6 +40,7 @@ static void lay_out(const struct top_state *state, unsigned *widths)
 {
 	const unsigned name_width = longest_name(state);
 	const struct top_column *const sorted = state->view.order.column;
+	const enum metric metric = state->playback->header->metric;
 	int room = COLS + 1;
 
 	for (size_t i = 0; i < top_column_count; i++) {
@@ -48,7 +51,8 @@ static void lay_out(const struct top_state *state, unsigned *widths)
 	for (unsigned importance = 0; room < 0 && importance < top_columns[0].importance;
 	     importance++)
 		for (size_t i = 0; i < top_column_count; i++)
-			if (widths[i] && top_columns[i].importance == importance &&
+			if (widths[i] &&
+			    top_column_importance(&top_columns[i], metric) == importance &&
 			    &top_columns[i] != sorted) {
 				room += widths[i] + 1;
 				widths[i] = 0;
@@ -95,10 +99,17 @@ static char *cell_text(const struct top_column *column, struct top_row *row, enu
 	double value;
 	char *number, *cell;
 
+	if (column == top_columns) {
+		char *const label = top_tenant_label(row->state);
+
+		cell = aligned(column, label, width);
+		free(label);
+		return cell;
+	}
 	if (column->text) {
 		const char *const text = column->text(row);
 
-		if (column->names && column != top_columns && row->state->sample)
+		if (column->names && row->state->sample)
 			*style =
 				row->blame.verdict == VERDICT_NEIGHBOUR ? STYLE_ALARM : STYLE_PLAIN;
 		return aligned(column, text ? text : "-", width);

@@ -57,9 +57,10 @@ static void draw_title(const struct top_state *state)
 	char *const lost = shown->lost_ns > 0 ? xasprintf("%.3g s of CPU time lost  ",
 							  seconds_of(shown->lost_ns))
 					      : xstrdup("");
-	char *const title =
-		xasprintf("%s%s%s", state->view.title ? state->view.title : "this host",
-			  shown->phase ? ", phase " : "", shown->phase ? shown->phase : "");
+	const char *const trace = state->view.title, *const host = playback->header->host_name;
+	char *const title = xasprintf("%s%s%s%s%s", host ? host : "", host && trace ? ", " : "",
+				      trace ? trace : "", shown->phase ? ", phase " : "",
+				      shown->phase ? shown->phase : "");
 	const int left = strlen(time) + 2, mode_x = COLS - strlen(mode);
 	const int lost_x = mode_x - strlen(lost), room = lost_x - left - 1;
 
@@ -90,15 +91,22 @@ static void draw_meter(int x, int width, const char *label, const char *bar, dou
 	free(figure);
 }
 
-static void draw_cpu_meter(const struct trace_header *header, double cpus)
+static void draw_cpu_meter(const struct playback *playback, double cpus)
 {
+	const struct trace_header *const header = playback->header;
+	const struct interval *const shown = &playback->shown;
 	char *const used = isnan(cpus) ? xstrdup("-") : xasprintf("%.1f", cpus);
+	char *const stolen =
+		shown->stolen_ns > 0
+			? xasprintf(", %.2f stolen", (double)shown->stolen_ns / shown->duration_ns)
+			: xstrdup("");
 
 	if (header->cpu_count)
 		draw_meter(0, COLS / 2 - 1, "CPUs", "|", cpus / header->cpu_count,
-			   xasprintf("%s/%zu", used, header->cpu_count));
+			   xasprintf("%s/%zu%s", used, header->cpu_count, stolen));
 	else
 		draw_meter(0, COLS / 2 - 1, "CPUs", "|", 0, xstrdup(used));
+	free(stolen);
 	free(used);
 }
 
@@ -168,7 +176,7 @@ void top_header_draw(const struct top_state *state)
 	const struct headcount heads = count_heads(playback->observer);
 
 	draw_title(state);
-	draw_cpu_meter(playback->header, heads.cpus);
+	draw_cpu_meter(playback, heads.cpus);
 	draw_time_meter(playback);
 	if (playback->last >= 0)
 		draw_summary(&heads, playback->header->metric);

@@ -4,9 +4,11 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "user/base/clock.h"
 #include "user/base/compare.h"
 #include "user/base/memory.h"
 #include "user/base/text.h"
+#include "user/trace/wait_parts.h"
 #include "user/views/top/text.h"
 
 #define NEIGHBOURS_MAX 10
@@ -94,6 +96,14 @@ static void add_status(struct top_page_text *page, enum status status)
 			    xasprintf("Status: %s: %s", status_name(status), meanings[status]));
 }
 
+static void add_limits(struct top_page_text *page, const struct sample *sample)
+{
+	for (size_t i = 0; i < sample->limit_count; i++)
+		add_wrapped(page, STYLE_PLAIN,
+			    xasprintf("Limit: %s %s, set by %s", sample->limits[i].file,
+				      sample->limits[i].value, sample->limits[i].cgroup));
+}
+
 static void add_identity(struct top_page_text *page, struct top_row *row,
 			 const struct trace_header *header)
 {
@@ -110,6 +120,10 @@ static void add_identity(struct top_page_text *page, struct top_row *row,
 	add_fact(page, "Cgroup", tenant->cgroup);
 	add_fact(page, "UUID", tenant->uuid);
 	add_fact(page, "Namespace", tenant->namespace);
+	if (shown->sample) {
+		add_fact(page, "Busiest process", shown->sample->process);
+		add_limits(page, shown->sample);
+	}
 	add_baseline(page, shown->baseline, header->metric);
 	add_status(page, shown->status);
 	add_wrapped(page, blame->verdict == VERDICT_UNHARMED ? STYLE_PLAIN : STYLE_WARNING,
@@ -215,6 +229,59 @@ static double share(int64_t part, int64_t whole)
 	return part == UNKNOWN || whole <= 0 ? NAN : (double)part / whole;
 }
 
+static char *holder_label(const struct observer *observer, struct wait_part part)
+{
+	static const char *const words[] = { [HOLDER_SELF] = "(its own threads)",
+					     [HOLDER_QUOTA] = "(nobody: a quota)",
+					     [HOLDER_OTHER] = "(other)" };
+	size_t count;
+	const struct tenant_state *const states = observer_states(observer, &count);
+
+	for (size_t i = 0; part.kind == HOLDER_NEIGHBOUR && i < count; i++)
+		if (states[i].tenant->id == part.holder_id)
+			return top_tenant_label(&states[i]);
+	return xstrdup(words[part.kind] ? words[part.kind] : "-");
+}
+
+static void add_holders(struct top_page_text *page, const struct top_row *row)
+{
+	const struct sample *const sample = row->state->sample;
+	struct wait_part parts[WAIT_PARTS_MAX];
+	size_t count;
+
+	if (!sample || sample->counts[COUNT_NEIGHBOUR_WAIT_NS] == UNKNOWN)
+		return;
+	count = sample_wait_parts(sample, parts);
+	if (count)
+		add_heading(page, xasprintf("%-*s WAITms  SHARE", NAME_WIDTH, "WHO HELD THE CPU"));
+	for (size_t i = 0; i < count; i++) {
+		char *const label = holder_label(row->observer, parts[i]);
+
+		add(page, STYLE_PLAIN, fit_name(label, NAME_WIDTH));
+		add_cell(page, 6, fit_number(share(parts[i].wait_ns, NS_PER_MS)));
+		add_cell(page, 6,
+			 fit_percent(share(parts[i].wait_ns, sample->counts[COUNT_WAIT_NS])));
+		free(label);
+	}
+}
+
+static void add_devices(struct top_page_text *page, const struct sample *sample,
+			int64_t duration_ns)
+{
+	if (!sample || !sample->device_count)
+		return;
+	add_heading(page, xasprintf("%-*s READ B/s WRITTEN B/s REQUESTS/s", NAME_WIDTH, "DEVICE"));
+	for (size_t i = 0; i < sample->device_count; i++) {
+		const struct device_io *const device = &sample->devices[i];
+
+		add(page, STYLE_PLAIN, fit_name(device->name, NAME_WIDTH));
+		add_cell(page, 8, fit_number(share(device->read_bytes, duration_ns) * NS_PER_S));
+		add_cell(page, 11,
+			 fit_number(share(device->written_bytes, duration_ns) * NS_PER_S));
+		add_cell(page, 10, fit_number(share(device->requests, duration_ns) * NS_PER_S));
+	}
+}
+
 /* Several to a line, for a VM may have a hundred. */
 static void add_vcpus(struct top_page_text *page, const struct sample *sample, int64_t duration_ns)
 {
@@ -253,8 +320,10 @@ struct top_page_text top_page_of_tenant(const struct top_state *state, size_t wi
 	}
 	row = top_row_of(playback->observer, shown);
 	add_identity(&page, &row, playback->header);
+	add_holders(&page, &row);
 	add_history(&page, &row, playback);
 	add_vcpus(&page, shown->sample, playback->shown.duration_ns);
+	add_devices(&page, shown->sample, playback->shown.duration_ns);
 	add_neighbours(&page, &row);
 	return page;
 }

@@ -16,7 +16,7 @@ struct top_page_text {
 	bool roomy; /* Blank lines part its sections. */
 };
 
-/* The opened tenant: its verdict, history, vCPUs and neighbours. */
+/* The opened tenant: its verdict, limits, holders, history, vCPUs, devices and neighbours. */
 struct top_page_text top_page_of_tenant(const struct top_state *state, size_t width, size_t height);
 struct top_page_text top_page_of_help(const struct top_state *state, size_t width);
 void top_page_release(struct top_page_text *page);

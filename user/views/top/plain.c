@@ -15,11 +15,19 @@ static const struct column leading_columns[] = {
 	{ "id", NULL, COLUMN_NUMBER, 0 },
 };
 
+struct printer {
+	struct rows *rows;
+	enum format format;
+	const struct top_column **columns;
+	size_t column_count;
+};
+
+/* Scripts find the same columns with counters and without, live and imported. */
 static bool is_printed(const struct top_column *column, const struct playback *playback)
 {
-	/* Scripts find the same columns with counters and without. */
 	return column->plain.key &&
-	       (column->need == NEEDS_METRIC || top_column_applies(column, playback));
+	       (column->need == NEEDS_METRIC || column->need == NEEDS_MONITOR ||
+		top_column_applies(column, playback));
 }
 
 /* The observer keeps floats, whose further digits are noise. */
@@ -31,56 +39,58 @@ static double significant(double value)
 	return strtod(text, NULL);
 }
 
-static void print_row(struct rows *rows, const struct playback *playback, struct top_row *row,
-		      const char *local_time)
+static void print_row(const struct printer *printer, const struct playback *playback,
+		      struct top_row *row, const char *local_time)
 {
+	struct rows *const rows = printer->rows;
+
 	if (local_time)
 		rows_text(rows, local_time);
 	else
 		rows_real(rows, seconds_of(playback->shown.start_ns));
 	rows_real(rows, seconds_of(playback->shown.duration_ns));
 	rows_integer(rows, row->state->tenant->id);
-	for (const struct top_column *c = top_columns; c < top_columns + top_column_count; c++) {
-		if (!is_printed(c, playback))
-			continue;
+	for (size_t i = 0; i < printer->column_count; i++) {
+		const struct top_column *const c = printer->columns[i];
+		const double scale = c->in_ms && printer->format == FORMAT_TEXT ? 1e3 : 1;
+
 		if (c->number)
-			rows_real(rows, significant(c->number(c, row)));
+			rows_real(rows, significant(scale * c->number(c, row)));
 		else
 			rows_text(rows, c->text(row));
 	}
 }
 
-static int print_interval(struct rows *rows, struct top_state *state, enum format format,
+static int print_interval(const struct printer *printer, struct top_state *state,
 			  struct error *error)
 {
 	const struct playback *const playback = state->playback;
 	const int err = top_state_update(state, error);
-	char *const local_time = format == FORMAT_TEXT ? fit_time(playback->shown.start_ns,
-								  playback->shown.duration_ns)
-						       : NULL;
+	char *const local_time =
+		printer->format == FORMAT_TEXT
+			? fit_time(playback->shown.start_ns, playback->shown.duration_ns)
+			: NULL;
 
 	for (size_t i = 0; !err && i < state->row_count; i++)
 		if (state->rows[i].state->sample)
-			print_row(rows, playback, &state->rows[i], local_time);
+			print_row(printer, playback, &state->rows[i], local_time);
 	free(local_time);
 	return err;
 }
 
-static int print_replay(struct rows *rows, struct top_state *state, enum format format,
-			struct error *error)
+static int print_replay(const struct printer *printer, struct top_state *state, struct error *error)
 {
 	struct playback *const playback = state->playback;
 	int err = 0;
 
 	for (int64_t i = playback->first; !err && i <= playback->last && !ferror(stdout); i++) {
 		playback_go(playback, i);
-		err = print_interval(rows, state, format, error);
+		err = print_interval(printer, state, error);
 	}
 	return err;
 }
 
-static int print_live(struct rows *rows, struct top_state *state, enum format format,
-		      struct error *error)
+static int print_live(const struct printer *printer, struct top_state *state, struct error *error)
 {
 	int err = 0;
 
@@ -88,8 +98,8 @@ static int print_live(struct rows *rows, struct top_state *state, enum format fo
 	while (!err && !state->playback->sampler.ended && !ferror(stdout)) {
 		err = playback_wait(state->playback, -1, error);
 		if (!err)
-			err = print_interval(rows, state, format, error);
-		rows_flush(rows);
+			err = print_interval(printer, state, error);
+		rows_flush(printer->rows);
 	}
 	return err == -EINTR ? 0 : err;
 }
@@ -100,22 +110,27 @@ int top_plain(struct playback *playback, const struct top_view *view, enum forma
 	struct top_state state = { .playback = playback, .view = *view };
 	struct column *columns = NULL;
 	size_t count = 0;
-	struct rows *rows;
+	struct printer printer = { .format = format };
 	int err;
 
 	for (size_t i = 0; i < COUNT_OF(leading_columns); i++)
 		*APPEND(columns, count) = leading_columns[i];
-	for (size_t i = 0; i < top_column_count; i++)
-		if (is_printed(&top_columns[i], playback))
-			*APPEND(columns, count) = top_columns[i].plain;
-	rows = rows_begin(
+	for (int last = 0; last <= 1; last++)
+		for (size_t i = 0; i < top_column_count; i++)
+			if (top_columns[i].printed_last == last &&
+			    is_printed(&top_columns[i], playback))
+				*APPEND(printer.columns, printer.column_count) = &top_columns[i];
+	for (size_t i = 0; i < printer.column_count; i++)
+		*APPEND(columns, count) = printer.columns[i]->plain;
+	printer.rows = rows_begin(
 		stdout, format,
 		&(struct rows_layout){
 			columns, count, "samples",
 			json_pack("{s:s?}", "metric", metric_name(playback->header->metric)) });
-	err = playback->trace ? print_replay(rows, &state, format, error)
-			      : print_live(rows, &state, format, error);
-	rows_end(rows);
+	err = playback->trace ? print_replay(&printer, &state, error)
+			      : print_live(&printer, &state, error);
+	rows_end(printer.rows);
+	free(printer.columns);
 	free(columns);
 	top_state_release(&state);
 	return err;

@@ -33,7 +33,14 @@ static size_t tenant_bytes(const struct tenant *tenant)
 
 static size_t sample_bytes(const struct sample *sample)
 {
-	return sizeof(*sample) + sample->vcpu_count * sizeof(*sample->vcpus);
+	size_t bytes = sizeof(*sample) + sample->vcpu_count * sizeof(*sample->vcpus) +
+		       sample->cache_count * sizeof(*sample->caches) +
+		       sample->device_count * sizeof(*sample->devices);
+
+	for (size_t i = 0; i < sample->limit_count; i++)
+		bytes += sizeof(struct limit) + strlen(sample->limits[i].cgroup) +
+			 strlen(sample->limits[i].file) + strlen(sample->limits[i].value);
+	return bytes;
 }
 
 static const struct tenant *share_tenant(struct recent *recent, const struct tenant *tenant)
@@ -59,11 +66,11 @@ static void drop_oldest(struct recent *recent)
 	const struct interval *const interval = recent_at(recent, 0);
 
 	for (size_t i = 0; i < interval->sample_count; i++) {
-		const struct sample *const sample = &interval->samples[i];
+		struct sample *const sample = &interval->samples[i];
 		struct shared_tenant *const shared = (struct shared_tenant *)sample->tenant;
 
 		recent->bytes -= sample_bytes(sample);
-		free(sample->vcpus);
+		sample_release(sample);
 		if (--shared->users)
 			continue;
 		recent->bytes -= tenant_bytes(&shared->tenant);
@@ -99,12 +106,8 @@ void recent_add(struct recent *recent, const struct interval *interval)
 	for (size_t i = 0; i < copy.sample_count; i++) {
 		const struct sample *const sample = &interval->samples[i];
 
-		copy.samples[i] = *sample;
+		copy.samples[i] = sample_copy(sample);
 		copy.samples[i].tenant = share_tenant(recent, sample->tenant);
-		copy.samples[i].vcpus =
-			sample->vcpu_count
-				? xmemdup(sample->vcpus, sample->vcpu_count, sizeof(struct vcpu))
-				: NULL;
 		recent->bytes += sample_bytes(sample);
 	}
 	while (recent->count == INTERVALS_MAX ||
