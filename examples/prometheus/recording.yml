@@ -23,6 +23,10 @@ groups:
               or rate(cotenant_wait_seconds_total[5m]), 0)
           / (rate(cotenant_cpu_seconds_total[5m]) > 0)
 
+      # Interpolated within a bucket. For a latency target, count the waits above its bucket.
+      - record: tenant:cotenant_wait_duration_seconds:p99_rate5m
+        expr: histogram_quantile(0.99, rate(cotenant_wait_duration_seconds_bucket[5m])) >= 0
+
       # The two compound. A tenant that hardly runs has wild ratios and loses next to nothing.
       - record: tenant:cotenant_slowdown:ratio_rate5m
         expr: |

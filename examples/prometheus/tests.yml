@@ -121,3 +121,19 @@ tests:
           - exp_labels: { severity: warning, instance: lossy }
             exp_annotations:
               summary: The trace on lossy has stopped. Check the disk, then restart.
+
+  # Of 100 waits, 98 end by 1 ms and 2 by 5 ms, so the 99th lies half way between.
+  - interval: 1m
+    input_series:
+      - series: cotenant_wait_duration_seconds_bucket{tenant="web",le="0.001"}
+        values: 0+98x10
+      - series: cotenant_wait_duration_seconds_bucket{tenant="web",le="0.005"}
+        values: 0+100x10
+      - series: cotenant_wait_duration_seconds_bucket{tenant="web",le="+Inf"}
+        values: 0+100x10
+    promql_expr_test:
+      - expr: round(1e6 * tenant:cotenant_wait_duration_seconds:p99_rate5m)
+        eval_time: 10m
+        exp_samples:
+          - labels: '{tenant="web"}'
+            value: 3000

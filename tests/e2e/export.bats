@@ -14,13 +14,13 @@ sample=$BATS_TEST_DIRNAME/../samples/trace-v1.trace
 @test "a version 1 trace opens whole" {
 	cotenant export "$sample" >got
 	diff - got <<-'END'
-		time,seconds,phase,id,name,kind,cgroup,uuid,namespace,cpu_seconds,wait_seconds,switches,preemptions,throttled_seconds,io_pressure_seconds,memory_pressure_seconds,work,cycles,instructions,cpi,vcpus,vcpu_cpi,counted,cpus,page-faults
-		1750000000,1,alone,1,web-1,vm,/machine.slice/web-1.scope,00000000-0000-4000-8000-000000000001,,0.5,0.01,100,10,0.001,0.002,0.003,,4000,2000,2,2,2,1,0-1,7
-		1750000000,1,alone,2,shop/db,pod,/kubepods.slice/db.slice,,shop,0.25,0.02,50,5,,,,4,900,600,1.5,,,0.5,2,0
-		1750000001,1,,1,web-1,vm,/machine.slice/web-1.scope,00000000-0000-4000-8000-000000000001,,1,0.01,100,10,0.001,0.002,0.003,,8000,2000,4,2,4,1,0-1,7
-		1750000001,1,,5,"'=a,""b""",other,,,,0.000001,0,1,0,0,0,0,,,,,,,,3,
-		1750000002,1,,1,web-1,vm,/machine.slice/web-1.scope,00000000-0000-4000-8000-000000000001,,1.5,0.01,100,10,0.001,0.002,0.003,,12000,2000,6,2,6,1,0-1,7
-		1750000002,1,,2,shop/db,pod,/kubepods.slice/db.slice,,shop,0.25,0.02,50,5,,,,4,900,600,1.5,,,0.5,2,0
+		time,seconds,phase,id,name,kind,cgroup,uuid,namespace,cpu_seconds,wait_seconds,switches,preemptions,throttled_seconds,io_pressure_seconds,memory_pressure_seconds,work,cycles,instructions,cpi,vcpus,vcpu_cpi,counted,cpus,page-faults,process,wait_p99_seconds,wait_max_seconds,neighbour_wait_seconds,quota_wait_seconds,read_bytes,written_bytes,io_requests,memory_bytes,refaults
+		1750000000,1,alone,1,web-1,vm,/machine.slice/web-1.scope,00000000-0000-4000-8000-000000000001,,0.5,0.01,100,10,0.001,0.002,0.003,,4000,2000,2,2,2,1,0-1,7,,,,,,,,,,
+		1750000000,1,alone,2,shop/db,pod,/kubepods.slice/db.slice,,shop,0.25,0.02,50,5,,,,4,900,600,1.5,,,0.5,2,0,,,,,,,,,,
+		1750000001,1,,1,web-1,vm,/machine.slice/web-1.scope,00000000-0000-4000-8000-000000000001,,1,0.01,100,10,0.001,0.002,0.003,,8000,2000,4,2,4,1,0-1,7,,,,,,,,,,
+		1750000001,1,,5,"'=a,""b""",other,,,,0.000001,0,1,0,0,0,0,,,,,,,,3,,,,,,,,,,,
+		1750000002,1,,1,web-1,vm,/machine.slice/web-1.scope,00000000-0000-4000-8000-000000000001,,1.5,0.01,100,10,0.001,0.002,0.003,,12000,2000,6,2,6,1,0-1,7,,,,,,,,,,
+		1750000002,1,,2,shop/db,pod,/kubepods.slice/db.slice,,shop,0.25,0.02,50,5,,,,4,900,600,1.5,,,0.5,2,0,,,,,,,,,,
 	END
 	cotenant export "$sample" --vcpus --summary --json |
 		jq -e '[.vcpus[] | [.vcpu, .cpu_seconds, .cpi]] == [[0, 1.8, 6], [1, 1.2, 2]]'
@@ -31,6 +31,13 @@ sample=$BATS_TEST_DIRNAME/../samples/trace-v1.trace
 	jq -e '[.metric, .host_type, .seconds, .lost_seconds] == ["cpi", "Example CPU", 3, 0.005]' got
 	jq -e '[.tenants[] | [.name, .cpu_seconds, .cpi, .throttled_seconds]] ==
 		[["web-1", 3, 4, 0.003], ["shop/db", 0.5, 1.5, null], ["=a,\"b\"", 1e-6, null, 0]]' got
+}
+
+@test "a wait whose holders were not measured is left over whole" {
+	cotenant export "$sample" --waits --summary --json |
+		jq -e '[.waits[] | [.name, .holder_id, .holder_kind, .wait_seconds]] ==
+			[["web-1", null, "other", 0.03], ["shop/db", null, "other", 0.04]]'
+	refuses "only one of --vcpus, --waits" export "$sample" --waits --limits
 }
 
 # cpu_seconds EXPECTED OPTION...: of each tenant in the summary.

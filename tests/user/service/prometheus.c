@@ -69,6 +69,50 @@ Test(prometheus, counters_add_up_across_gaps_and_what_is_unknown_has_no_series)
 	expect_none("baseline");
 }
 
+/* The trace's buckets 0, 4, 5 and 15 end at 50 us, 1 ms, 2 ms and never. */
+Test(prometheus, waits_are_a_cumulative_histogram)
+{
+	struct sample sample = busy(&db, 0);
+
+	run(&db, 0, 1);
+	expect_none("wait_duration");
+	sample.counts[COUNT_WAIT_NS] = 3010 * NS_PER_MS;
+	sample.counts[COUNT_LONGEST_WAIT_NS] = 3 * NS_PER_S;
+	sample.waits[0] = 10;
+	sample.waits[4] = 5;
+	sample.waits[5] = 3;
+	sample.waits[15] = 1;
+	add_second(exported, &sample, 1);
+	add_second(exported, &sample, 1);
+	expect_line("# TYPE cotenant_wait_duration_seconds histogram");
+	expect_line("cotenant_wait_duration_seconds_bucket{tenant=\"db\",le=\"0.0001\"} 20");
+	expect_line("cotenant_wait_duration_seconds_bucket{tenant=\"db\",le=\"0.001\"} 30");
+	expect_line("cotenant_wait_duration_seconds_bucket{tenant=\"db\",le=\"0.5\"} 36");
+	expect_line("cotenant_wait_duration_seconds_bucket{tenant=\"db\",le=\"+Inf\"} 38");
+	expect_line("cotenant_wait_duration_seconds_sum{tenant=\"db\"} 6.020000000");
+	expect_line("cotenant_wait_duration_seconds_count{tenant=\"db\"} 38");
+}
+
+Test(prometheus, memory_is_the_latest_and_devices_add_up_over_namesakes)
+{
+	const struct tenant twin = { .id = 2, .name = "db" };
+	struct device_io devices[] = { { "sda", 1, 20, 3 }, { "sdb", 4, 50, UNKNOWN } };
+	struct sample samples[] = { busy(&db, 0), busy(&twin, 0) };
+
+	for (size_t i = 0; i < 2; i++) {
+		samples[i].counts[COUNT_MEMORY_BYTES] = i ? 200 : 100;
+		samples[i].devices = &devices[1 - i];
+		samples[i].device_count = 1 + i;
+	}
+	add_second(exported, samples, 2);
+	add_second(exported, samples, 2);
+	expect_line("# TYPE cotenant_memory_bytes gauge");
+	expect_line("cotenant_memory_bytes{tenant=\"db\"} 300");
+	expect_line("cotenant_device_written_bytes_total{tenant=\"db\",device=\"sda\"} 40");
+	expect_line("cotenant_device_written_bytes_total{tenant=\"db\",device=\"sdb\"} 200");
+	expect_none("requests_total{tenant=\"db\",device=\"sdb\"}");
+}
+
 Test(prometheus, a_lasting_change_makes_a_profile_stale)
 {
 	baselines_add(baselines, "db", (struct baseline){ BASELINE_PROFILE, 2 });

@@ -27,6 +27,30 @@ Test(recent, an_interval_keeps_the_name_and_vcpus_that_it_came_with)
 	recent_free(recent);
 }
 
+Test(recent, an_interval_keeps_its_own_limits_devices_caches_and_process)
+{
+	struct recent *const recent = recent_new(1 << 20);
+	const struct tenant tenant = { .id = 1, .name = "user 0", .kind = "user" };
+	char text[] = "old";
+	struct limit limit = { text, text, text };
+	struct device_io device = { "sda", 1, 2, 3 };
+	struct cache_time cache = { 0, 4 };
+	struct sample sample = { &tenant,           .caches = &cache,
+				 .cache_count = 1,  .devices = &device,
+				 .device_count = 1, .limits = &limit,
+				 .limit_count = 1,  .process = text };
+	const struct sample *kept;
+
+	recent_add(recent, &(struct interval){ .samples = &sample, .sample_count = 1 });
+	text[0] = 'O';
+	device.requests = cache.cpu_ns = 0;
+	kept = recent_at(recent, 0)->samples;
+	cr_expect_str_eq(kept->process, "old");
+	cr_expect_str_eq(kept->limits->value, "old");
+	cr_expect(kept->devices->requests == 3 && kept->caches->cpu_ns == 4);
+	recent_free(recent);
+}
+
 Test(recent, the_oldest_go_whichever_limit_is_met)
 {
 	const size_t limits[] = { 0, 10000, 1 << 30 };
