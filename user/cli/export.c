@@ -1,5 +1,3 @@
-#include <stdlib.h>
-
 #include "user/cli/commands.h"
 #include "user/cli/progress.h"
 #include "user/cli/trace_options.h"
@@ -22,21 +20,17 @@ static int print_intervals(struct trace_reader *trace, const struct samples_view
 static int print_summary(struct trace_reader *trace, struct samples_view view, struct error *error)
 {
 	struct interval total;
-	struct wait_totals waits = { 0 };
 	struct progress *const progress = progress_start("Reading", trace);
-	const int err = summary_read_waits(trace, &total,
-					   view.kind == ROWS_OF_WAITS ? &waits : NULL, error);
+	const int err = summary_read(trace, &total, error);
 
 	progress_stop(progress);
 	view.total = &total;
-	view.waits = &waits;
 	if (!err) {
 		struct samples_printer *const printer = samples_begin(&view, trace_header(trace));
 
 		samples_print(printer, &total);
 		samples_end(printer);
 	}
-	free(waits.parts);
 	summary_release(&total);
 	return err;
 }

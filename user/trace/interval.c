@@ -68,7 +68,7 @@ void tenant_release(struct tenant *tenant)
 	free(tenant->namespace);
 }
 
-struct limit limit_copy(const struct limit *limit)
+static struct limit limit_copy(const struct limit *limit)
 {
 	return (struct limit){ xstrdup(limit->cgroup), xstrdup(limit->file),
 			       xstrdup(limit->value) };

@@ -128,8 +128,6 @@ void tenant_release(struct tenant *tenant);
 struct sample sample_copy(const struct sample *sample);
 void sample_release(struct sample *sample);
 
-struct limit limit_copy(const struct limit *limit);
-
 /* Adds the counts, the places and the buckets of waits. */
 void sample_add(struct sample *total, const struct sample *sample);
 

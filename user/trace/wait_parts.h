@@ -14,7 +14,6 @@ enum holder_kind {
 const char *holder_kind_name(enum holder_kind kind);
 
 struct wait_part {
-	uint32_t tenant_id;
 	uint32_t holder_id; /* 0 for a quota, and for what is left over. */
 	enum holder_kind kind;
 	int64_t wait_ns;
@@ -24,15 +23,3 @@ struct wait_part {
 
 /* Gives those above 0, the greatest first, and returns how many. */
 size_t sample_wait_parts(const struct sample *sample, struct wait_part parts[WAIT_PARTS_MAX]);
-
-/* The sums over many intervals, with any number of holders. It starts zeroed. */
-struct wait_totals {
-	struct wait_part *parts; /* After wait_totals_end(), for the caller to free. */
-	size_t count;
-	void *by_ids; /* A tsearch() tree. */
-};
-
-void wait_totals_add(struct wait_totals *totals, const struct interval *interval);
-
-/* Lists the parts by rising tenant, and each tenant's greatest first. */
-void wait_totals_end(struct wait_totals *totals);

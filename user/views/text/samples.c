@@ -5,9 +5,9 @@
 #include <stdlib.h>
 
 #include "user/base/clock.h"
-#include "user/base/compare.h"
 #include "user/base/memory.h"
 #include "user/base/text.h"
+#include "user/trace/wait_parts.h"
 
 /* Released columns keep their positions, so this count and later ones come after all others. */
 #define COUNT_APPENDED COUNT_LONGEST_WAIT_NS
@@ -149,34 +149,21 @@ static void print_vcpus(const struct samples_printer *printer, const struct samp
 	}
 }
 
-static void print_wait(const struct samples_printer *printer, const struct tenant *tenant,
-		       const struct wait_part *part)
-{
-	const struct sample *const holder = interval_sample(printer->interval, part->holder_id);
-
-	start_row(printer, tenant);
-	rows_real(printer->rows, part->holder_id ? (double)part->holder_id : NAN);
-	rows_text(printer->rows, holder ? holder->tenant->name : NULL);
-	rows_text(printer->rows, holder_kind_name(part->kind));
-	print_count(printer, COUNT_WAIT_NS, part->wait_ns);
-}
-
-static int compare_waiter(const void *id, const void *part)
-{
-	return COMPARE(*(const uint32_t *)id, ((const struct wait_part *)part)->tenant_id);
-}
-
 static void print_waits(const struct samples_printer *printer, const struct sample *sample)
 {
-	const struct wait_totals *const totals = printer->view.waits;
-	const uint32_t id = sample->tenant->id;
-	struct wait_part own[WAIT_PARTS_MAX];
-	const struct wait_part *const parts = totals ? totals->parts : own;
-	const size_t count = totals ? totals->count : sample_wait_parts(sample, own);
+	struct wait_part parts[WAIT_PARTS_MAX];
+	const size_t count = sample_wait_parts(sample, parts);
 
-	for (size_t i = lower_bound(&id, parts, count, sizeof(*parts), compare_waiter);
-	     i < count && parts[i].tenant_id == id; i++)
-		print_wait(printer, sample->tenant, &parts[i]);
+	for (const struct wait_part *part = parts; part < parts + count; part++) {
+		const struct sample *const holder =
+			interval_sample(printer->interval, part->holder_id);
+
+		start_row(printer, sample->tenant);
+		print_count(printer, COUNT_EVENT, part->holder_id ? part->holder_id : UNKNOWN);
+		rows_text(printer->rows, holder ? holder->tenant->name : NULL);
+		rows_text(printer->rows, holder_kind_name(part->kind));
+		print_count(printer, COUNT_WAIT_NS, part->wait_ns);
+	}
 }
 
 static void print_devices(const struct samples_printer *printer, const struct sample *sample)

@@ -3,7 +3,6 @@
 
 #include "user/formats/rows.h"
 #include "user/trace/header.h"
-#include "user/trace/wait_parts.h"
 
 /* What has a row. */
 enum row_kind {
@@ -18,9 +17,8 @@ enum row_kind {
 
 struct samples_view {
 	enum format format;
-	const char *tenant;              /* For tenant_matches(). */
-	const struct interval *total;    /* If set, all that will be printed; rows have no time. */
-	const struct wait_totals *waits; /* Those of the total, for ROWS_OF_WAITS. */
+	const char *tenant;           /* For tenant_matches(). */
+	const struct interval *total; /* If set, all that will be printed; rows have no time. */
 	enum row_kind kind;
 };
 

@@ -19,7 +19,9 @@ static struct sample sample_of(const struct tenant *tenant, uint64_t places, int
 	return (struct sample){ .tenant = tenant,
 				.places = places,
 				.counted = counted,
-				.counts = { [COUNT_CPU_NS] = cpu_ms * MS,
+				.waits = { [9] = wait_ms / 40 },
+				.counts = { [COUNT_LONGEST_WAIT_NS] = wait_ms ? 40 * MS : 0,
+					    [COUNT_CPU_NS] = cpu_ms * MS,
 					    [COUNT_WAIT_NS] = wait_ms * MS,
 					    [COUNT_SWITCHES] = 100,
 					    [COUNT_WORK] = UNKNOWN,
@@ -84,12 +86,14 @@ static const char *page_on_scene(int seconds, size_t count, const char *glob)
 
 #define expect_part(page, part) cr_expect(strstr(page, part), "the page lacks %s", part)
 
-/* By hand: 800 ms of cycles buy 600 ms of instructions, a third too few, and wait 400 ms. */
+/* By hand: 800 ms of cycles buy 600 ms of instructions, a third too few, and wait 400 ms. The
+ * p99 lies 99% of the way from its bucket's 20 ms to the longest wait. */
 Test(trace_page, totals_are_ratios_of_sums_and_the_culprit_is_linked)
 {
 	const char *const page = page_on_scene(80, 3, NULL);
 
 	expect_part(page, "web</a></td><td>vm</td><td class='n'>40.0%</td><td class='n'>50.0%</td>"
+			  "<td class='n'>39.8 ms</td><td class='n'>40.0 ms</td>"
 			  "<td class='n'>0.0%</td><td class='n'>33.3%</td><td>trace</td>"
 			  "<td><a href='#tenant-3'>&#60;hog&#62;</a>");
 	expect_part(page, "&#62;</a></td><td>vm</td><td class='n'>30.0%</td>");
