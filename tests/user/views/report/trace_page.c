@@ -93,7 +93,7 @@ Test(trace_page, totals_are_ratios_of_sums_and_the_culprit_is_linked)
 	const char *const page = page_on_scene(80, 3, NULL);
 
 	expect_part(page, "web</a></td><td>vm</td><td class='n'>40.0%</td><td class='n'>50.0%</td>"
-			  "<td class='n'>39.8 ms</td><td class='n'>40.0 ms</td>"
+			  "<td class='n'>39.8 ms</td><td class='n'>40 ms</td>"
 			  "<td class='n'>0.0%</td><td class='n'>33.3%</td><td>trace</td>"
 			  "<td><a href='#tenant-3'>&#60;hog&#62;</a>");
 	expect_part(page, "&#62;</a></td><td>vm</td><td class='n'>30.0%</td>");
