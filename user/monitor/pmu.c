@@ -201,15 +201,16 @@ struct pmu_problem pmu_problem(enum pmu_state state)
 	static const char expose[] = "in a VM, have the hypervisor expose a full PMU";
 	static const struct pmu_problem problems[] = {
 		[PMU_REFUSED] = { "perf_event_paranoid or a seccomp filter refuses perf events",
-				  "run sysctl kernel.perf_event_paranoid=2, or use sudo" },
-		[PMU_ABSENT] = { "this host has no hardware counters (PMU)", expose },
+				  .remedy =
+					  "run sysctl kernel.perf_event_paranoid=2, or use sudo" },
+		[PMU_ABSENT] = { "this host has no hardware counters (PMU)", .remedy = expose },
 		[PMU_BUSY] = { "other programs' pinned events hold the hardware counters",
-			       "stop the profiler or agent that holds them" },
+			       .remedy = "stop the profiler or agent that holds them" },
 		[PMU_HALF_WORKING] = { "the PMU is half-working: it counts only one of cycles and "
 				       "instructions",
-				       expose },
+				       .remedy = expose },
 		[PMU_MISCOUNTS] = { "the PMU is half-working: it miscounts a loop of known length",
-				    expose },
+				    .remedy = expose },
 	};
 
 	return problems[state];

@@ -184,7 +184,7 @@ Test(aggregator, a_container_takes_its_new_name_and_keeps_its_last)
 	static const char *const folders[] = { "lib",
 					       "lib/docker",
 					       "lib/docker/containers",
-					       "lib/docker/containers/a" HASH,
+					       ("lib/docker/containers/a" HASH),
 					       "lib/containers",
 					       "lib/containers/storage",
 					       "lib/containers/storage/overlay-containers" };
