@@ -23,9 +23,13 @@ bool top_is_slight(const struct reading *reading)
 
 char *top_tenant_label(const struct tenant_state *state)
 {
-	return state->sample && state->sample->process
-		       ? xasprintf("%s (%s)", state->tenant->name, state->sample->process)
-		       : xstrdup(state->tenant->name);
+	const char *const name = state->tenant->name;
+	const char *const remark = strstr(name, " (");
+
+	if (!state->sample || !state->sample->process)
+		return xstrdup(name);
+	return xasprintf("%.*s (%s)", (int)(remark ? (size_t)(remark - name) : strlen(name)), name,
+			 state->sample->process);
 }
 
 struct top_row top_row_of(const struct observer *observer, const struct tenant_state *state)

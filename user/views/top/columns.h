@@ -16,7 +16,7 @@ struct top_row {
 struct top_row top_row_of(const struct observer *observer, const struct tenant_state *state);
 const struct blame *top_row_blame(struct top_row *row);
 
-/* With its busiest process, if that is known: "user 0 (make)". The caller frees it. */
+/* With any busiest process in place of its own remark: "host (make)". The caller frees it. */
 char *top_tenant_label(const struct tenant_state *state);
 
 /* Whether the tenant hardly wanted a CPU. */

@@ -18,7 +18,7 @@ static void expect_cell(const struct top_row *row, const char *heading, const ch
 Test(top_columns, waits_are_in_milliseconds_bytes_by_the_second_and_shares_at_most_whole)
 {
 	const struct trace_header header = { 0 };
-	const struct tenant tenant = { .id = 1, .name = "user 0", .kind = "user" };
+	const struct tenant tenant = { .id = 1, .name = "host (root cgroup)", .kind = "other" };
 	struct sample sample = { &tenant,
 				 { [COUNT_LONGEST_WAIT_NS] = 42 * NS_PER_MS,
 				   [COUNT_MEMORY_PRESSURE_NS] = 4 * NS_PER_S,
@@ -42,7 +42,7 @@ Test(top_columns, waits_are_in_milliseconds_bytes_by_the_second_and_shares_at_mo
 	expect_cell(&row, "DISK", "3.00k");
 	expect_cell(&row, "RAM", "7.00M");
 	label = top_tenant_label(row.state);
-	cr_expect_str_eq(label, "user 0 (make)");
+	cr_expect_str_eq(label, "host (make)");
 	free(label);
 	observer_free(observer);
 }
