@@ -6,6 +6,7 @@
  * sched_switch holds the run-queue lock, and an allocation that wakes kswapd takes it again. So all
  * maps are allocated when they are made, and none is task storage. The ring wakes its reader from
  * an irq_work, after the lock is released. */
+#include "bpf/requests.h"
 #include "bpf/slots.h"
 #include "bpf/waits.h"
 

@@ -56,6 +56,17 @@ struct holding {
 	__u64 wait_ns;
 };
 
+#define DEVICE_USERS_MAX 8192 /* In one interval. */
+
+struct device_user {
+	__u64 key;
+	char device[32];
+};
+
+struct device_sums {
+	__u64 read_bytes, written_bytes, requests;
+};
+
 enum message_kind {
 	MESSAGE_SLOTS,
 	MESSAGE_HOLDINGS,

@@ -20,9 +20,9 @@ host_type() {
 		awk '/^map_type/ { type = $2 } /^map_flags/ { print type, $2 }' >maps
 	cat maps
 	[[ -s maps ]]
-	# By linux/bpf.h: arrays, perf event arrays, LRU hashes and rings; 1 is BPF_F_NO_PREALLOC.
+	# By linux/bpf.h: hashes, arrays, perf event arrays, LRU hashes, rings. Flag 1 is BPF_F_NO_PREALLOC.
 	while read -r type flags; do
-		[[ $type =~ ^(2|4|9|27)$ ]]
+		[[ $type =~ ^(1|2|4|9|27)$ ]]
 		((!(flags & 1)))
 	done <maps
 	kill "$pid"

@@ -12,23 +12,27 @@ static const char *const files[] = {
 
 static void read_statistic(const char *root, enum count kind)
 {
+	const struct cgroup_mounts mounts = { .v2 = (char *)root };
 	struct cgroup_statistic statistic = { 0 };
-	const int64_t first_ns = cgroup_statistic_read(&statistic, kind, root, "cgroup");
+	const int64_t first_ns =
+		cgroup_statistic_read(&statistic, &count_specs[kind], &mounts, "cgroup");
 
 	require(first_ns >= UNKNOWN);
 	require(first_ns == UNKNOWN ||
-		cgroup_statistic_read(&statistic, kind, root, "cgroup") == 0);
+		cgroup_statistic_read(&statistic, &count_specs[kind], &mounts, "cgroup") == 0);
 	cgroup_statistic_close(&statistic);
 }
 
 void fuzz(void)
 {
-	char *const path = cgroup_path_in(next_part());
+	const char *const cgroups = next_part();
+	char *const path = cgroup_path_in(cgroups);
 	const char *const root = fuzz_path("");
 	struct doctor_finding set[DOCTOR_CHECKS];
 
 	require(!path || (*path == '/' && !strchr(path, '\n')));
 	free(path);
+	free(cgroup_v1_path_in(cgroups, "cpu"));
 	for (size_t i = 0; i < COUNT_OF(files); i++) {
 		const char *const text = next_part();
 
@@ -38,6 +42,5 @@ void fuzz(void)
 	doctor_examine(root, &(struct probes){ 0 }, set);
 	for (size_t i = 0; i < DOCTOR_CHECKS; i++)
 		require(*set[i].detail);
-	read_statistic(root, COUNT_THROTTLED_NS);
 	read_statistic(root, COUNT_IO_PRESSURE_NS);
 }

@@ -6,6 +6,7 @@
 
 #include "user/base/file.h"
 #include "user/base/memory.h"
+#include "user/base/text.h"
 
 /* The kernel writes blanks and backslashes in mountinfo as \ooo. */
 static char *unescape_octal(char *path)
@@ -24,22 +25,43 @@ static char *unescape_octal(char *path)
 	return path;
 }
 
-char *cgroup_mount_in(const char *mountinfo)
+/* Whether the word is among those with commas between them, in so many bytes. */
+static bool is_listed(const char *list, size_t length, const char *word)
+{
+	for (size_t at = 0; at < length; at += strcspn(list + at, ",") + 1)
+		if (strcspn(list + at, ",:") == strlen(word) && text_starts(list + at, word))
+			return true;
+	return false;
+}
+
+static char *find_mount(const char *mountinfo, const char *type, const char *option)
 {
 	char *const copy = xstrdup(mountinfo);
 	char *rest = copy, *found = NULL;
 
 	for (char *line; !found && (line = strsep(&rest, "\n"));) {
+		const char *const options = strrchr(line, ' ');
 		int point = 0; /* Only a mount of the root, "/", shows the whole hierarchy. */
 
 		sscanf(line, "%*s %*s %*s /%*[ ]%n", &point);
-		if (point && strstr(line, " - cgroup2 ")) {
+		if (point && strstr(line, type) &&
+		    (!option || is_listed(options + 1, strlen(options + 1), option))) {
 			line += point;
 			found = xstrdup(unescape_octal(strsep(&line, " ")));
 		}
 	}
 	free(copy);
 	return found;
+}
+
+char *cgroup_mount_in(const char *mountinfo)
+{
+	return find_mount(mountinfo, " - cgroup2 ", NULL);
+}
+
+char *cgroup_v1_mount_in(const char *mountinfo, const char *controller)
+{
+	return find_mount(mountinfo, " - cgroup ", controller);
 }
 
 int cgroup_mount(char **out, struct error *error)
@@ -62,4 +84,18 @@ char *cgroup_path_in(const char *cgroups)
 	const char *path = line ? strchr(line, '/') : NULL;
 
 	return path ? xasprintf("%.*s", (int)strcspn(path, "\n"), path) : NULL;
+}
+
+char *cgroup_v1_path_in(const char *cgroups, const char *controller)
+{
+	for (const char *line = cgroups; *line; line += strspn(line, "\n")) {
+		const char *const end = strchrnul(line, '\n');
+		int list = 0, path = 0;
+
+		sscanf(line, "%*[0-9]:%n%*[^:\n]:/%n", &list, &path);
+		if (path && is_listed(line + list, path - list - 2, controller))
+			return xasprintf("/%.*s", (int)(end - line - path), line + path);
+		line = end;
+	}
+	return NULL;
 }

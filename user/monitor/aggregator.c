@@ -1,10 +1,19 @@
 #include "user/monitor/aggregator.h"
 
 #include <stdlib.h>
+#include <string.h>
 #include <unistd.h>
 
 #include "user/base/compare.h"
 #include "user/base/memory.h"
+
+#define REFAULT_INTERVALS 16
+
+struct active_tenant {
+	struct accumulator *accumulator;
+	struct cgroup *cgroup; /* Its home, or else the one that it runs in. */
+	bool is_home;
+};
 
 /* Whether the mount is that of a cgroup namespace: only the host's root has no cgroup.events. */
 static bool is_namespaced(const char *mount)
@@ -19,10 +28,18 @@ static bool is_namespaced(const char *mount)
 void aggregator_init(struct aggregator *aggregator, const char *mount,
 		     const struct monitor_options *options)
 {
-	*aggregator = (struct aggregator){ .cgroups = cgroups_new(mount),
-					   .mapper = tenant_mapper_new(options) };
+	*aggregator = (struct aggregator){ .mounts.v2 = xstrdup(mount),
+					   .cgroups = cgroups_new(&aggregator->mounts),
+					   .mapper = tenant_mapper_new(options),
+					   .limits = limits_new(&aggregator->mounts) };
 	/* What runs outside a container cannot be found, and is no loss to those watched inside. */
 	aggregator->ignores_unowned = options->watched_only && is_namespaced(mount);
+}
+
+static void forget_samples(struct aggregator *aggregator)
+{
+	while (aggregator->sample_count)
+		free(aggregator->samples[--aggregator->sample_count].limits);
 }
 
 void aggregator_release(struct aggregator *aggregator)
@@ -32,8 +49,24 @@ void aggregator_release(struct aggregator *aggregator)
 	for (enum count kind = 0; kind < COUNT_EVENT; kind++)
 		cgroup_statistic_close(&aggregator->host[kind]);
 	free(aggregator->active);
-	free(aggregator->homes);
+	free(aggregator->recent);
+	devices_release(&aggregator->devices);
+	limits_free(aggregator->limits);
+	free(aggregator->mounts.v2);
+	free(aggregator->mounts.v1_cpu);
+	free(aggregator->mounts.v1_memory);
+	forget_samples(aggregator);
 	free(aggregator->samples);
+}
+
+static void join(struct cgroup *cgroup, struct cgroup *home)
+{
+	if (cgroup == home || cgroup->member_of == home)
+		return;
+	if (cgroup->member_of)
+		LIST_REMOVE(cgroup, membership);
+	LIST_INSERT_HEAD(&home->members, cgroup, membership);
+	cgroup->member_of = home;
 }
 
 /* Gives the owner's tenant a sample in this interval. NULL if it is unknown or not reported. */
@@ -44,14 +77,14 @@ static struct accumulator *activate(struct aggregator *aggregator, const struct 
 	struct accumulator *const accumulator =
 		cgroup ? tenant_mapper_accumulator(aggregator->mapper, cgroup, owner, &home) : NULL;
 
+	if (accumulator && home)
+		join(cgroup, home);
 	if (!accumulator || accumulator->active)
 		return accumulator;
 	accumulator->active = true;
-	*APPEND(aggregator->active, aggregator->active_count) = accumulator;
-	if (home) {
-		home->in_use = true;
-		*APPEND(aggregator->homes, aggregator->home_count) = home;
-	}
+	(home ? home : cgroup)->in_use = true;
+	*APPEND(aggregator->active, aggregator->active_count) =
+		(struct active_tenant){ accumulator, home ? home : cgroup, home != NULL };
 	return accumulator;
 }
 
@@ -83,61 +116,149 @@ void aggregator_charge_holding(struct aggregator *aggregator, const struct holdi
 	accumulator_add_holder(waiter, holder ? &holder->tenant : NULL, (int64_t)holding->wait_ns);
 }
 
-/* The root cgroup is left out: its files speak of the whole host. */
-static void read_cgroup_files(struct aggregator *aggregator, enum count kind,
-			      const struct interval *interval)
+void aggregator_charge_io(struct aggregator *aggregator, const struct device_user *user,
+			  const struct device_sums *sums)
 {
-	const struct count_spec *const spec = &count_specs[kind];
-	const char *const mount = cgroups_mount(aggregator->cgroups);
-	struct cgroup_statistic *const host = &aggregator->host[kind];
+	const struct accumulator *const accumulator =
+		activate(aggregator, &(struct owner){ .key = user->key });
+	struct device_io io = { .read_bytes = (int64_t)sums->read_bytes,
+				.written_bytes = (int64_t)sums->written_bytes,
+				.requests = (int64_t)sums->requests };
 
-	if (spec->cgroup.follows_host)
-		cgroup_statistic_read(host, kind, mount, "");
-	for (size_t i = 0; i < aggregator->home_count; i++) {
-		struct cgroup *const home = aggregator->homes[i];
-		struct cgroup_statistic *const statistic = &home->statistics[kind];
-
-		if (home->parent)
-			interval_sample(interval, home->accumulator->tenant.id)->counts[kind] =
-				spec->cgroup.follows_host
-					? cgroup_statistic_read_below(statistic, host, kind, mount,
-								      home->path)
-					: cgroup_statistic_read(statistic, kind, mount, home->path);
-	}
+	memcpy(io.name, user->device, sizeof(io.name) - 1);
+	if (accumulator)
+		devices_charge(&aggregator->devices, accumulator->tenant.id, &io);
 }
 
-static int compare_accumulators(const void *a, const void *b)
+/* Leaves the growth for the next read. */
+static bool has_grown(const struct aggregator *aggregator, const struct cgroup *cgroup,
+		      struct cgroup_statistic *statistic, const struct count_spec *spec)
 {
-	const uint32_t left = (*(struct accumulator *const *)a)->tenant.id;
-	const uint32_t right = (*(struct accumulator *const *)b)->tenant.id;
+	const int64_t total = statistic->total;
 
-	return COMPARE(left, right);
+	if (cgroup_statistic_read(statistic, spec, &aggregator->mounts, cgroup->path) <= 0)
+		return false;
+	statistic->total = total;
+	return true;
+}
+
+static bool has_stalled(const struct aggregator *aggregator, struct cgroup *cgroup)
+{
+	for (enum count kind = COUNT_IO_PRESSURE_NS; kind <= COUNT_MEMORY_PRESSURE_NS; kind++)
+		if (!cgroup_statistic_stands_still(&cgroup->statistics[kind],
+						   &aggregator->host[kind]) &&
+		    has_grown(aggregator, cgroup, &cgroup->statistics[kind], &count_specs[kind]))
+			return true;
+	return cgroup->cpu_pressure.known &&
+	       has_grown(aggregator, cgroup, &cgroup->cpu_pressure, &cpu_pressure_spec);
+}
+
+/* A task must run to begin a stall. So a tenant that stalls without running had a sample in the
+ * last interval, or has been stalled from the start, and the other idle ones cost nothing. */
+static void activate_stalled(struct aggregator *aggregator)
+{
+	if (!aggregator->intervals)
+		aggregator->recent = cgroups_leaves(aggregator->cgroups, &aggregator->recent_count);
+	for (size_t i = 0; i < aggregator->recent_count; i++) {
+		struct cgroup *const cgroup = aggregator->recent[i];
+
+		if (cgroup->parent && !cgroup->removed_ns &&
+		    !(cgroup->accumulator && cgroup->accumulator->active) &&
+		    has_stalled(aggregator, cgroup))
+			activate(aggregator, &(struct owner){ .key = TENANT_KEY(cgroup->id, 0) });
+	}
+	aggregator->recent_count = 0;
+}
+
+/* memory.stat is dear, and a refault nearly always comes with a read or a stall. */
+static bool can_put_off(const struct aggregator *aggregator, const struct sample *sample,
+			enum count kind)
+{
+	return kind == COUNT_REFAULTS && !sample->counts[COUNT_READ_BYTES] &&
+	       sample->counts[COUNT_MEMORY_PRESSURE_NS] <= 0 &&
+	       (aggregator->intervals + sample->tenant->id) % REFAULT_INTERVALS;
+}
+
+static void read_statistics(const struct aggregator *aggregator, struct cgroup *home,
+			    struct sample *sample)
+{
+	for (enum count kind = 0; kind < COUNT_EVENT; kind++) {
+		struct cgroup_statistic *const statistic = &home->statistics[kind];
+
+		if (!count_specs[kind].cgroup.file)
+			continue;
+		if (cgroup_statistic_stands_still(statistic, &aggregator->host[kind]) ||
+		    (statistic->known && can_put_off(aggregator, sample, kind))) {
+			sample->counts[kind] = 0;
+			continue;
+		}
+		statistic->host_total = aggregator->host[kind].total;
+		sample->counts[kind] = cgroup_statistic_read(statistic, &count_specs[kind],
+							     &aggregator->mounts, home->path);
+	}
+	/* Only a task that was preempted, or has not run yet, can have been left waiting. */
+	if (sample->counts[COUNT_PREEMPTIONS] || !sample->counts[COUNT_CPU_NS])
+		cgroup_statistic_read(&home->cpu_pressure, &cpu_pressure_spec, &aggregator->mounts,
+				      home->path);
+	else
+		home->cpu_pressure.known = false;
+}
+
+static struct sample sample_of(struct aggregator *aggregator, const struct active_tenant *active)
+{
+	struct cgroup *const cgroup = active->cgroup;
+	struct cgroup *member;
+	struct sample sample;
+
+	tenant_mapper_revise(active->accumulator);
+	sample = accumulator_end_interval(active->accumulator, &aggregator->layout);
+	cgroup->in_use = false;
+	if (cgroup->removed_ns && !cgroup->limit_sources.v2)
+		return sample;
+	limits_add(aggregator->limits, &cgroup->limit_sources, cgroup->path, &sample);
+	if (!active->is_home || cgroup->removed_ns)
+		return sample;
+	LIST_FOREACH(member, &cgroup->members, membership)
+	if (!member->removed_ns)
+		limits_add(aggregator->limits, &member->limit_sources, member->path, &sample);
+	if (cgroup->parent) { /* The root's files speak of the whole host. */
+		read_statistics(aggregator, cgroup, &sample);
+		*APPEND(aggregator->recent, aggregator->recent_count) = cgroup;
+	}
+	return sample;
+}
+
+static int compare_tenants(const void *a, const void *b)
+{
+	const struct active_tenant *const left = a, *const right = b;
+
+	return COMPARE(left->accumulator->tenant.id, right->accumulator->tenant.id);
 }
 
 struct interval aggregator_end_interval(struct aggregator *aggregator)
 {
-	struct interval interval = { .lost_ns = aggregator->unowned_ns,
-				     .sample_count = aggregator->active_count };
+	struct interval interval = { .lost_ns = aggregator->unowned_ns };
 
+	forget_samples(aggregator);
+	for (enum count kind = 0; kind < COUNT_EVENT; kind++)
+		if (count_specs[kind].cgroup.follows_host)
+			cgroup_statistic_read(&aggregator->host[kind], &count_specs[kind],
+					      &aggregator->mounts, "");
+	activate_stalled(aggregator);
 	cgroups_sweep(aggregator->cgroups);
 	tenant_mapper_sweep(aggregator->mapper);
-	aggregator->samples =
-		xreallocarray(aggregator->samples, aggregator->active_count, sizeof(struct sample));
-	interval.samples = aggregator->samples;
-	if (aggregator->active_count)
-		qsort(aggregator->active, aggregator->active_count, sizeof(*aggregator->active),
-		      compare_accumulators);
-	for (size_t i = 0; i < aggregator->active_count; i++) {
-		tenant_mapper_revise(aggregator->active[i]);
-		interval.samples[i] =
-			accumulator_end_interval(aggregator->active[i], &aggregator->layout);
-	}
-	for (enum count kind = 0; kind < COUNT_EVENT; kind++)
-		if (count_specs[kind].cgroup.file)
-			read_cgroup_files(aggregator, kind, &interval);
-	for (size_t i = 0; i < aggregator->home_count; i++)
-		aggregator->homes[i]->in_use = false;
-	aggregator->active_count = aggregator->home_count = 0;
+	limits_begin_interval(aggregator->limits);
+	interval.sample_count = aggregator->sample_count = aggregator->active_count;
+	interval.samples = aggregator->samples =
+		xreallocarray(aggregator->samples, interval.sample_count, sizeof(struct sample));
+	if (interval.sample_count)
+		qsort(aggregator->active, interval.sample_count, sizeof(*aggregator->active),
+		      compare_tenants);
+	for (size_t i = 0; i < interval.sample_count; i++)
+		interval.samples[i] = sample_of(aggregator, &aggregator->active[i]);
+	devices_end_interval(&aggregator->devices, &interval, aggregator->layout.knows.requests);
+	aggregator->active_count = 0;
 	aggregator->unowned_ns = 0;
+	aggregator->intervals++;
 	return interval;
 }

@@ -18,6 +18,7 @@ void bpf_object__destroy_skeleton(struct bpf_object_skeleton *s); /* NOLINT(*-re
 #include "user/base/memory.h"
 
 #define TIMER_POSITION EVENTS_MAX /* In the map of counters, which only keeps it alive. */
+#define DEVICE_USERS_AT_ONCE 256
 #define RING_BYTES (4 << 20)
 
 struct kernel {
@@ -28,7 +29,8 @@ struct kernel {
 	int cpu_count;   /* Possible CPUs: some may be offline. */
 	uint32_t *plugs; /* By CPU: how often it had gone or come when its events were opened. */
 	hwloc_bitmap_t tickless; /* The CPUs in nohz_full mode. */
-	uint64_t lost_ns;
+	uint64_t lost_ns, lost_requests;
+	bool has_all_requests;
 };
 
 static int on_message(void *context, void *message, size_t size)
@@ -88,6 +90,16 @@ static uint32_t timed_events(const struct counters *counters)
 	return timed;
 }
 
+/* A kernel can be built without block devices. */
+static void choose_request_programs(const struct monitor_bpf *programs)
+{
+	const bool wanted = libbpf_find_vmlinux_btf_id("block_getrq", BPF_TRACE_RAW_TP) > 0;
+
+	bpf_program__set_autoload(programs->progs.on_request, wanted);
+	bpf_program__set_autoload(programs->progs.on_back_merge, wanted);
+	bpf_program__set_autoload(programs->progs.on_front_merge, wanted);
+}
+
 static int try_load(struct kernel *kernel, const struct counters *counters)
 {
 	struct monitor_bpf *const programs = monitor_bpf__open();
@@ -104,6 +116,7 @@ static int try_load(struct kernel *kernel, const struct counters *counters)
 	bpf_program__set_autoload(programs->progs.end_isolated_interval,
 				  !counters->options.isolated_cpus &&
 					  !hwloc_bitmap_iszero(kernel->tickless));
+	choose_request_programs(programs);
 	bpf_map__set_max_entries(programs->maps.cpus, kernel->cpu_count);
 	bpf_map__set_max_entries(programs->maps.counters, (TIMER_POSITION + 1) * kernel->cpu_count);
 	bpf_map__set_max_entries(programs->maps.ring, RING_BYTES);
@@ -284,8 +297,8 @@ struct kernel_knowledge kernel_knows(const struct kernel *kernel)
 {
 	const struct monitor_bpf__bss *const found = kernel->programs->bss;
 
-	return (struct kernel_knowledge){ found->has_wait, found->has_holders,
-					  found->has_io_bytes };
+	return (struct kernel_knowledge){ found->has_wait, found->has_holders, found->has_io_bytes,
+					  kernel->has_all_requests };
 }
 
 void kernel_drain(struct kernel *kernel)
@@ -347,6 +360,29 @@ static int end_interval_on(struct kernel *kernel, int cpu, struct error *error)
 	}
 }
 
+static void collect_requests(struct kernel *kernel)
+{
+	const int map = bpf_map__fd(kernel->programs->maps.device_users);
+	const uint64_t lost =
+		__atomic_load_n(&kernel->programs->bss->lost_requests, __ATOMIC_RELAXED);
+	struct device_user users[DEVICE_USERS_AT_ONCE];
+	struct device_sums sums[DEVICE_USERS_AT_ONCE];
+	uint32_t position = 0;
+	int err = 0;
+
+	while (!err) {
+		uint32_t count = DEVICE_USERS_AT_ONCE;
+
+		err = bpf_map_lookup_and_delete_batch(map, &position, &position, users, sums,
+						      &count, NULL);
+		for (uint32_t i = 0; (!err || err == -ENOENT) && i < count; i++)
+			kernel->listener.on_io(kernel->listener.context, &users[i], &sums[i]);
+	}
+	kernel->has_all_requests = err == -ENOENT && lost == kernel->lost_requests &&
+				   bpf_program__autoload(kernel->programs->progs.on_request);
+	kernel->lost_requests = lost;
+}
+
 int kernel_end_interval(struct kernel *kernel, int64_t *lost_ns, struct error *error)
 {
 	uint64_t lost_so_far_ns;
@@ -359,6 +395,7 @@ int kernel_end_interval(struct kernel *kernel, int64_t *lost_ns, struct error *e
 			return err;
 	}
 	kernel_drain(kernel);
+	collect_requests(kernel);
 	lost_so_far_ns = __atomic_load_n(&kernel->programs->bss->lost_ns, __ATOMIC_RELAXED);
 	*lost_ns = lost_so_far_ns - kernel->lost_ns;
 	kernel->lost_ns = lost_so_far_ns;

@@ -17,6 +17,8 @@ struct kernel_listener {
 	void (*on_slot)(void *context, uint32_t cpu, const struct slot *slot);
 	void (*on_holding)(void *context, const struct holding *holding);
 	void (*on_cgroup)(void *context, const struct cgroup_message *message);
+	void (*on_io)(void *context, const struct device_user *user,
+		      const struct device_sums *sums);
 	void *context;
 };
 
@@ -32,6 +34,7 @@ size_t kernel_cpu_count(const struct kernel *kernel);
 /* What this kernel was built to keep. */
 struct kernel_knowledge {
 	bool wait, holders, io_bytes;
+	bool requests; /* All those of the last interval were counted. */
 };
 
 /* Known once an interval has ended. */

@@ -10,25 +10,31 @@
 
 #define REST_READS 30 /* A controller can be enabled at any time, so look again now and then. */
 
-static int64_t read_total(int fd, const char *key, int64_t unit)
-{
-	char text[1024];
-	const ssize_t length = pread(fd, text, sizeof(text) - 1, 0);
-	const char *found;
-	int64_t total;
+const struct count_spec cpu_pressure_spec = { .is_time = true,
+					      .cgroup = { "cpu.pressure", { " total=" } } };
 
-	if (length < 0)
+static int64_t read_total(int fd, const char *const after[2], int64_t unit)
+{
+	char text[8192];
+	const ssize_t length = pread(fd, text, sizeof(text) - 1, 0);
+	int64_t total = 0;
+
+	if (length <= 0)
 		return UNKNOWN;
 	text[length] = '\0';
-	found = strstr(text, key);
-	total = found ? strtoll(found + strlen(key), NULL, 10) : UNKNOWN;
-	return total < 0 || total > INT64_MAX / unit ? UNKNOWN : total;
+	for (size_t i = 0; i < 2 && after[i]; i++) {
+		const char *const found = strstr(text, after[i]);
+		const int64_t part = found ? strtoll(found + strlen(after[i]), NULL, 10) : UNKNOWN;
+
+		total = count_sum(total, part < 0 ? UNKNOWN : part);
+	}
+	return total > INT64_MAX / unit ? UNKNOWN : total;
 }
 
-int64_t cgroup_statistic_read(struct cgroup_statistic *statistic, enum count kind,
-			      const char *mount, const char *cgroup)
+int64_t cgroup_statistic_read(struct cgroup_statistic *statistic, const struct count_spec *spec,
+			      const struct cgroup_mounts *mounts, const char *cgroup)
 {
-	const struct count_spec *const spec = &count_specs[kind];
+	const bool is_v1 = mounts->v1_memory && spec->cgroup.v1_file;
 	const int64_t unit = spec->is_time ? NS_PER_US : 1, before = statistic->total;
 	int64_t now;
 
@@ -37,12 +43,18 @@ int64_t cgroup_statistic_read(struct cgroup_statistic *statistic, enum count kin
 		return UNKNOWN;
 	}
 	if (!statistic->fd) {
-		char *const path = xasprintf("%s%s/%s", mount, cgroup, spec->cgroup.file);
+		char *const path =
+			xasprintf("%s%s/%s", is_v1 ? mounts->v1_memory : mounts->v2, cgroup,
+				  is_v1 ? spec->cgroup.v1_file : spec->cgroup.file);
 
 		statistic->fd = open(path, O_RDONLY | O_CLOEXEC);
 		free(path);
 	}
-	now = statistic->fd < 0 ? UNKNOWN : read_total(statistic->fd, spec->cgroup.after, unit);
+	now = statistic->fd < 0
+		      ? UNKNOWN
+		      : read_total(statistic->fd,
+				   is_v1 ? spec->cgroup.v1_after : spec->cgroup.after, unit);
+	statistic->known = now != UNKNOWN;
 	/* Opening costs several reads, but half of the descriptors are left for all else. */
 	if (now == UNKNOWN || !statistic->fd || statistic->fd > getdtablesize() / 2)
 		cgroup_statistic_close(statistic);
@@ -56,14 +68,10 @@ int64_t cgroup_statistic_read(struct cgroup_statistic *statistic, enum count kin
 	return now < before ? UNKNOWN : (now - before) * unit;
 }
 
-int64_t cgroup_statistic_read_below(struct cgroup_statistic *statistic,
-				    const struct cgroup_statistic *host, enum count kind,
-				    const char *mount, const char *cgroup)
+bool cgroup_statistic_stands_still(const struct cgroup_statistic *statistic,
+				   const struct cgroup_statistic *host)
 {
-	if (statistic->fd && host->fd && statistic->host_total == host->total)
-		return 0;
-	statistic->host_total = host->total;
-	return cgroup_statistic_read(statistic, kind, mount, cgroup);
+	return statistic->known && host->known && statistic->host_total == host->total;
 }
 
 void cgroup_statistic_close(struct cgroup_statistic *statistic)

@@ -12,7 +12,7 @@
 #include "user/host/identity.h"
 
 struct cgroups {
-	char *mount;
+	const struct cgroup_mounts *mounts;
 	void *by_id;
 	struct cgroup **removed;
 	size_t removed_count;
@@ -38,15 +38,18 @@ static void close_statistics(struct cgroup *cgroup)
 {
 	for (enum count kind = 0; kind < COUNT_EVENT; kind++)
 		cgroup_statistic_close(&cgroup->statistics[kind]);
+	cgroup_statistic_close(&cgroup->cpu_pressure);
 }
 
 /* What a cgroup added up before the monitor started belongs to no interval. */
 static void skip_history(const struct cgroups *cgroups, struct cgroup *cgroup)
 {
 	for (enum count kind = 0; kind < COUNT_EVENT; kind++)
-		if (count_specs[kind].cgroup.file)
-			cgroup_statistic_read(&cgroup->statistics[kind], kind, cgroups->mount,
-					      cgroup->path);
+		if (count_specs[kind].cgroup.file && !count_is_level(kind))
+			cgroup_statistic_read(&cgroup->statistics[kind], &count_specs[kind],
+					      cgroups->mounts, cgroup->path);
+	cgroup_statistic_read(&cgroup->cpu_pressure, &cpu_pressure_spec, cgroups->mounts,
+			      cgroup->path);
 	close_statistics(cgroup);
 }
 
@@ -110,16 +113,17 @@ static void free_cgroup(void *node)
 	struct cgroup *const cgroup = node;
 
 	close_statistics(cgroup);
+	limit_sources_release(&cgroup->limit_sources);
 	accumulator_free(cgroup->accumulator);
 	free(cgroup->path);
 	free(cgroup);
 }
 
-struct cgroups *cgroups_new(const char *mount)
+struct cgroups *cgroups_new(const struct cgroup_mounts *mounts)
 {
 	struct cgroups *const cgroups = xcalloc(1, sizeof(*cgroups));
 
-	cgroups->mount = xstrdup(mount);
+	cgroups->mounts = mounts;
 	return cgroups;
 }
 
@@ -129,14 +133,13 @@ void cgroups_free(struct cgroups *cgroups)
 		return;
 	tdestroy(cgroups->by_id, free_cgroup);
 	free(cgroups->removed);
-	free(cgroups->mount);
 	free(cgroups);
 }
 
 /* A cgroup's id is the inode number of its folder. */
 static void scan_below(struct cgroups *cgroups, struct cgroup *parent)
 {
-	char *const path = xasprintf("%s%s", cgroups->mount, parent->path);
+	char *const path = xasprintf("%s%s", cgroups->mounts->v2, parent->path);
 	DIR *const folder = opendir(path);
 
 	free(path);
@@ -166,7 +169,7 @@ void cgroups_scan(struct cgroups *cgroups)
 
 	cgroups->scans++;
 	cgroups->scanned = true;
-	if (stat(cgroups->mount, &root) == 0)
+	if (stat(cgroups->mounts->v2, &root) == 0)
 		scan_below(cgroups, add(cgroups, root.st_ino, NULL, ""));
 	twalk_r(cgroups->by_id, remove_if_unseen, cgroups);
 }
@@ -194,9 +197,9 @@ struct cgroup *cgroups_find(struct cgroups *cgroups, uint64_t id)
 
 struct cgroup *cgroups_find_path(struct cgroups *cgroups, const char *path)
 {
-	const size_t mount_length = strlen(cgroups->mount);
-	const size_t skipped = strncmp(path, cgroups->mount, mount_length) ? 0 : mount_length;
-	char *const folder = xasprintf("%s/%s", cgroups->mount, path + skipped);
+	const size_t mount_length = strlen(cgroups->mounts->v2);
+	const size_t skipped = strncmp(path, cgroups->mounts->v2, mount_length) ? 0 : mount_length;
+	char *const folder = xasprintf("%s/%s", cgroups->mounts->v2, path + skipped);
 	struct stat status;
 	struct cgroup *const cgroup = stat(folder, &status) ? NULL : find(cgroups, status.st_ino);
 
@@ -204,9 +207,27 @@ struct cgroup *cgroups_find_path(struct cgroups *cgroups, const char *path)
 	return cgroup;
 }
 
-const char *cgroups_mount(const struct cgroups *cgroups)
+struct leaves {
+	struct cgroup **items;
+	size_t count;
+};
+
+static void add_if_leaf(const void *node, VISIT visit, void *context)
 {
-	return cgroups->mount;
+	struct cgroup *const cgroup = *(struct cgroup *const *)node;
+	struct leaves *const leaves = context;
+
+	if ((visit == postorder || visit == leaf) && !cgroup->children)
+		*APPEND(leaves->items, leaves->count) = cgroup;
+}
+
+struct cgroup **cgroups_leaves(const struct cgroups *cgroups, size_t *count)
+{
+	struct leaves leaves = { 0 };
+
+	twalk_r(cgroups->by_id, add_if_leaf, &leaves);
+	*count = leaves.count;
+	return leaves.items;
 }
 
 void cgroups_sweep(struct cgroups *cgroups)
@@ -223,6 +244,8 @@ void cgroups_sweep(struct cgroups *cgroups)
 		}
 		if (cgroup->parent)
 			cgroup->parent->children--;
+		if (cgroup->member_of)
+			LIST_REMOVE(cgroup, membership);
 		tdelete(cgroup, &cgroups->by_id, compare_ids);
 		free_cgroup(cgroup);
 	}

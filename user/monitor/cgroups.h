@@ -2,8 +2,11 @@
  * new cgroup whose sums start at zero. */
 #pragma once
 
+#include <sys/queue.h>
+
 #include "user/monitor/accumulator.h"
 #include "user/monitor/cgroup_statistics.h"
+#include "user/monitor/limits.h"
 
 /* A task leaves its cgroup and its pid early in exit(), and is still charged until the end. */
 #define LINGER_NS INT64_C(2000000000)
@@ -16,17 +19,23 @@ struct cgroup {
 	int64_t removed_ns;                              /* When it was seen to be gone, or 0. */
 	uint64_t scan;                                   /* The last scan that it was there for. */
 	struct cgroup_statistic statistics[COUNT_EVENT]; /* Of the counts that have a file. */
+	struct cgroup_statistic cpu_pressure;
+	struct limit_sources limit_sources;
 
 	/* These are the aggregator's. */
 	bool watched;
 	bool in_use;                     /* Its tenant has a sample in this interval. */
 	struct cgroup *home;             /* Where its shape has it summed: itself, or above. */
 	struct accumulator *accumulator; /* If it is a home. Freed with the cgroup. */
+	LIST_HEAD(, cgroup) members;     /* If it is a home: those below it that have run for it. */
+	LIST_ENTRY(cgroup) membership;
+	const struct cgroup *member_of;
 };
 
 struct cgroups;
 
-struct cgroups *cgroups_new(const char *mount);
+/* mounts is borrowed until cgroups_free(). */
+struct cgroups *cgroups_new(const struct cgroup_mounts *mounts);
 void cgroups_free(struct cgroups *cgroups); /* Accepts NULL. */
 
 /* Reads the mounted hierarchy. The first scan also sets the statistics' starting points. */
@@ -39,7 +48,8 @@ void cgroups_note(struct cgroups *cgroups, const struct cgroup_message *message)
 struct cgroup *cgroups_find(struct cgroups *cgroups, uint64_t id);
 struct cgroup *cgroups_find_path(struct cgroups *cgroups, const char *path);
 
-const char *cgroups_mount(const struct cgroups *cgroups);
+/* Those without children. The caller frees the array, whose cgroups last until the next sweep. */
+struct cgroup **cgroups_leaves(const struct cgroups *cgroups, size_t *count);
 
 /* Call it once an interval: frees the cgroups that are not in use and can get no more time. */
 void cgroups_sweep(struct cgroups *cgroups);

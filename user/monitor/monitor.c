@@ -2,8 +2,12 @@
 
 #include <stdio.h>
 #include <stdlib.h>
+#include <sys/param.h>
+#include <sys/utsname.h>
+#include <unistd.h>
 
 #include "user/base/clock.h"
+#include "user/base/file.h"
 #include "user/base/interrupt.h"
 #include "user/base/memory.h"
 #include "user/host/cgroup.h"
@@ -15,8 +19,9 @@ struct monitor {
 	struct aggregator aggregator;
 	struct trace_header header;
 	bool started;
-	int64_t start_ns; /* Monotonic. */
-	int64_t epoch_ns; /* Fixed at the start, so that intervals abut when the date is set. */
+	int64_t start_ns;  /* Monotonic. */
+	int64_t epoch_ns;  /* Fixed at the start, so that intervals abut when the date is set. */
+	int64_t stolen_ns; /* Since the host started. */
 	struct interval interval;
 };
 
@@ -41,6 +46,42 @@ static void on_cgroup(void *context, const struct cgroup_message *message)
 	const struct monitor *const monitor = context;
 
 	cgroups_note(monitor->aggregator.cgroups, message);
+}
+
+static void on_io(void *context, const struct device_user *user, const struct device_sums *sums)
+{
+	struct monitor *const monitor = context;
+
+	if (monitor->started)
+		aggregator_charge_io(&monitor->aggregator, user, sums);
+}
+
+static int64_t read_stolen_ns(void)
+{
+	char *const text = file_text("/proc/stat");
+	int64_t stolen_ns = UNKNOWN;
+	int at = 0;
+
+	if (text)
+		sscanf(text, "cpu %*s %*s %*s %*s %*s %*s %*s %n", &at);
+	if (at)
+		stolen_ns = strtoll(text + at, NULL, 10) * (NS_PER_S / sysconf(_SC_CLK_TCK));
+	free(text);
+	return stolen_ns;
+}
+
+static void describe_host(struct monitor *monitor)
+{
+	char *const mountinfo = file_text("/proc/self/mountinfo");
+	struct utsname host;
+
+	if (!uname(&host))
+		monitor->header.host_name = xstrdup(host.nodename);
+	if (mountinfo) {
+		monitor->aggregator.mounts.v1_cpu = cgroup_v1_mount_in(mountinfo, "cpu");
+		monitor->aggregator.mounts.v1_memory = cgroup_v1_mount_in(mountinfo, "memory");
+	}
+	free(mountinfo);
 }
 
 static int place_cpus(struct monitor *monitor, struct error *error)
@@ -71,7 +112,7 @@ static void name_events(struct trace_header *header, const struct counters *coun
 static int start(struct monitor *monitor, const struct monitor_options *options,
 		 struct error *error)
 {
-	const struct kernel_listener listener = { on_slot, on_holding, on_cgroup, monitor };
+	const struct kernel_listener listener = { on_slot, on_holding, on_cgroup, on_io, monitor };
 	struct counters *const counters = &monitor->aggregator.layout.counters;
 	int64_t lost_ns;
 	int err = counters_plan(&options->counters, "", counters, error);
@@ -84,12 +125,14 @@ static int start(struct monitor *monitor, const struct monitor_options *options,
 		return err;
 	counters_explain(counters, error);
 	name_events(&monitor->header, counters);
+	describe_host(monitor);
 	/* After loading, so that no cgroup falls in between. */
 	cgroups_scan(monitor->aggregator.cgroups);
 	err = kernel_end_interval(monitor->kernel, &lost_ns, error);
 	monitor->aggregator.layout.knows = kernel_knows(monitor->kernel);
 	monitor->start_ns = monotonic_ns();
 	monitor->epoch_ns = clock_ns(CLOCK_REALTIME) - monitor->start_ns;
+	monitor->stolen_ns = read_stolen_ns();
 	monitor->started = true;
 	return err;
 }
@@ -135,6 +178,8 @@ struct sample monitor_idle_sample(const struct monitor *monitor)
 		accumulator_end_interval(&(struct accumulator){ 0 }, &monitor->aggregator.layout);
 
 	sample.tenant = NULL;
+	if (monitor->aggregator.layout.knows.requests)
+		sample.counts[COUNT_IO_REQUESTS] = 0;
 	for (size_t i = 0; i < counters->count; i++)
 		sample.counts[counters->kinds[i]] = 0;
 	return sample;
@@ -150,7 +195,7 @@ int monitor_watch(struct monitor *monitor, const char *path, const char *name, u
 	cgroup = cgroups_find_path(monitor->aggregator.cgroups, path);
 	if (!cgroup)
 		return fail(error, -ENOENT, "no cgroup %s; give the path of a folder under %s",
-			    path, cgroups_mount(monitor->aggregator.cgroups));
+			    path, monitor->aggregator.mounts.v2);
 	tenant = tenant_mapper_watch(monitor->aggregator.mapper, cgroup, name);
 	if (tenant_id)
 		*tenant_id = tenant->id;
@@ -180,6 +225,28 @@ int monitor_wait(struct monitor *monitor, int64_t deadline_ns, struct error *err
 	return monitor_wait_for(monitor, -1, deadline_ns, error);
 }
 
+/* Pressure files are read a moment after the interval's end, and that moment varies. */
+static void bound_stalls(const struct interval *interval)
+{
+	for (size_t i = 0; i < interval->sample_count; i++) {
+		int64_t *const counts = interval->samples[i].counts;
+
+		for (enum count kind = COUNT_IO_PRESSURE_NS; kind <= COUNT_MEMORY_PRESSURE_NS;
+		     kind++)
+			counts[kind] = MIN(counts[kind], interval->duration_ns);
+	}
+}
+
+static int64_t take_stolen_ns(struct monitor *monitor)
+{
+	const int64_t before_ns = monitor->stolen_ns;
+
+	monitor->stolen_ns = read_stolen_ns();
+	return before_ns == UNKNOWN || monitor->stolen_ns < before_ns
+		       ? UNKNOWN
+		       : monitor->stolen_ns - before_ns;
+}
+
 int monitor_read(struct monitor *monitor, struct interval **out, struct error *error)
 {
 	struct interval *const interval = &monitor->interval;
@@ -189,10 +256,13 @@ int monitor_read(struct monitor *monitor, struct interval **out, struct error *e
 
 	if (err)
 		return err;
+	monitor->aggregator.layout.knows = kernel_knows(monitor->kernel);
 	*interval = aggregator_end_interval(&monitor->aggregator);
 	interval->start_ns = monitor->epoch_ns + monitor->start_ns;
 	interval->duration_ns = end_ns - monitor->start_ns;
 	interval->lost_ns += dropped_ns;
+	interval->stolen_ns = take_stolen_ns(monitor);
+	bound_stalls(interval);
 	monitor->start_ns = end_ns;
 	*out = interval;
 	return 0;

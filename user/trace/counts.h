@@ -40,9 +40,10 @@ struct count_spec {
 	bool is_time;        /* Nanoseconds, shown as seconds; microseconds in a cgroup's file. */
 	bool is_level;       /* Not a sum: a summary has the greatest, and Prometheus the latest. */
 
-	/* Where a cgroup tells it, if it does: the number after a text in a file. */
+	/* Where a cgroup tells it, if it does: the sum of the numbers after texts in a file. */
 	struct {
-		const char *file, *after;
+		const char *file, *after[2];
+		const char *v1_file, *v1_after[2]; /* In v1's memory controller. */
 		bool follows_host; /* It grows only if the root's does, which saves most reads. */
 	} cgroup;
 

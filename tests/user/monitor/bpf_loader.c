@@ -28,6 +28,13 @@ static void on_holding(void *context, const struct holding *holding)
 	(void)context, (void)holding;
 }
 
+static void on_io(void *context, const struct device_user *user, const struct device_sums *io)
+{
+	(void)context;
+	(void)user;
+	(void)io;
+}
+
 static void on_cgroup(void *context, const struct cgroup_message *message)
 {
 	(void)context;
@@ -38,9 +45,9 @@ static struct kernel *load_cpu_clock(bool pinned, bool as_guest_pair)
 {
 	static const char *const events[] = { "cpu-clock" };
 	const struct counter_options options = { events, 1, .no_counters = true };
-	const struct kernel_listener listener = { .on_slot = on_slot,
-						  .on_holding = on_holding,
-						  .on_cgroup = on_cgroup };
+	const struct kernel_listener listener = {
+		.on_slot = on_slot, .on_holding = on_holding, .on_cgroup = on_cgroup, .on_io = on_io
+	};
 	struct kernel *kernel;
 
 	needs_root();

@@ -2,13 +2,14 @@
 
 #include "tests/support/support.h"
 
-static int64_t throttled_ns(const char *cpu_stat)
+static int64_t stall_ns(const char *text)
 {
 	struct cgroup_statistic statistic = { 0 };
 	int64_t ns;
 
-	scratch_file("cpu.stat", cpu_stat);
-	ns = cgroup_statistic_read(&statistic, COUNT_THROTTLED_NS, scratch_path("."), "");
+	scratch_file("io.pressure", text);
+	ns = cgroup_statistic_read(&statistic, &count_specs[COUNT_IO_PRESSURE_NS],
+				   &(struct cgroup_mounts){ .v2 = (char *)scratch_path(".") }, "");
 	cgroup_statistic_close(&statistic);
 	return ns;
 }
@@ -16,7 +17,7 @@ static int64_t throttled_ns(const char *cpu_stat)
 /* 2^63 - 1 is 9223372036854775807. */
 Test(statistic, a_total_that_nanoseconds_cannot_hold_is_unknown)
 {
-	cr_expect_eq(throttled_ns("\nthrottled_usec 9223372036854775\n"), 9223372036854775000);
-	cr_expect_eq(throttled_ns("\nthrottled_usec 9223372036854776\n"), UNKNOWN);
-	cr_expect_eq(throttled_ns("\nthrottled_usec -5\n"), UNKNOWN);
+	cr_expect_eq(stall_ns("some total=9223372036854775\n"), 9223372036854775000);
+	cr_expect_eq(stall_ns("some total=9223372036854776\n"), UNKNOWN);
+	cr_expect_eq(stall_ns("some total=-5\n"), UNKNOWN);
 }
