@@ -10,8 +10,9 @@
 
 #define REST_READS 30 /* A controller can be enabled at any time, so look again now and then. */
 
-const struct count_spec cpu_pressure_spec = { .is_time = true,
-					      .cgroup = { "cpu.pressure", { " total=" } } };
+const struct count_spec cpu_pressure_spec = {
+	.is_time = true, .cgroup = { .file = "cpu.pressure", .after = { " total=" } }
+};
 
 static int64_t read_total(int fd, const char *const after[2], int64_t unit)
 {

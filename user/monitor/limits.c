@@ -157,10 +157,10 @@ void limits_begin_interval(struct limits *limits)
 		}
 }
 
-static void add_limit(struct limit_folder *folder, const char *file, char *value)
+static void add_limit(struct limit_folder *folder, const char *file, const char *value)
 {
 	*APPEND(folder->limits, folder->limit_count) =
-		(struct limit){ folder->cgroup, (char *)file, value };
+		(struct limit){ folder->cgroup, (char *)file, xstrdup(value) };
 }
 
 /* io.max has a line for each device that has a limit. They are joined by commas. */
@@ -172,7 +172,7 @@ static void read_v2(struct limit_folder *folder, const char *file)
 	if (value && *value && !text_starts(value, "max")) {
 		for (char *end = value; (end = strchr(end, '\n'));)
 			*end = ',';
-		add_limit(folder, file, xstrdup(value));
+		add_limit(folder, file, value);
 	}
 	free(text);
 }
@@ -195,9 +195,11 @@ static void read_v1(struct limit_folder *folder)
 	const long long quota = read_number(folder->mount, folder->cgroup, V1_QUOTA);
 	const long long period =
 		quota > 0 ? read_number(folder->mount, folder->cgroup, V1_PERIOD) : 0;
+	char value[2 * NUMBER_TEXT_SIZE];
 
+	snprintf(value, sizeof(value), "%lld %lld", quota, period);
 	if (period > 0)
-		add_limit(folder, V1_QUOTA, xasprintf("%lld %lld", quota, period));
+		add_limit(folder, V1_QUOTA, value);
 }
 
 static void refresh(const struct limits *limits, struct limit_folder *folder)
