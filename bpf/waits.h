@@ -74,15 +74,16 @@ static __always_inline __u64 least(__u64 a, __u64 b)
 static __always_inline struct throttles *update_throttles(struct wait *wait)
 {
 	const __u64 total_ns = wait->queue_throttled_ns, wait_ns = wait->to_ns - wait->from_ns;
-	struct throttles *throttles = bpf_map_lookup_elem(&throttled_queues, &wait->queue);
+	const __u64 queue = wait->queue; /* Linux 6.1 takes no key from an argument's memory. */
+	struct throttles *throttles = bpf_map_lookup_elem(&throttled_queues, &queue);
 
 	if (!throttles || throttles->total_ns > total_ns) {
 		/* More than this wait can hold is from before the monitor started. */
 		const struct throttles first = { total_ns > wait_ns + BRIEF_WAIT_NS ? total_ns
 										    : 0 };
 
-		bpf_map_update_elem(&throttled_queues, &wait->queue, &first, BPF_ANY);
-		throttles = bpf_map_lookup_elem(&throttled_queues, &wait->queue);
+		bpf_map_update_elem(&throttled_queues, &queue, &first, BPF_ANY);
+		throttles = bpf_map_lookup_elem(&throttled_queues, &queue);
 	}
 	if (throttles && throttles->total_ns != total_ns) {
 		wait->throttled_ns = least(total_ns - throttles->total_ns, wait_ns);
