@@ -2,6 +2,7 @@
 
 #include <stdlib.h>
 #include <string.h>
+#include <sys/param.h>
 #include <unistd.h>
 
 #include "user/base/compare.h"
@@ -204,6 +205,37 @@ static void read_statistics(const struct aggregator *aggregator, struct cgroup *
 		home->cpu_pressure.known = false;
 }
 
+/* The counts add up, but stalls may overlap, so the longest stands for them all. */
+static void read_siblings(struct aggregator *aggregator, const struct cgroup *home,
+			  struct sample *sample)
+{
+	const struct sample blank = *sample;
+	bool first = true;
+
+	for (struct cgroup *it = LIST_FIRST(&home->members); it; it = LIST_NEXT(it, membership)) {
+		struct sample part = blank;
+
+		if (it->removed_ns)
+			continue;
+		limits_add(aggregator->limits, &it->limit_sources, it->path, sample);
+		if (it->parent != home)
+			continue;
+		read_statistics(aggregator, it, &part);
+		*APPEND(aggregator->recent, aggregator->recent_count) = it;
+		for (enum count kind = 0; kind < COUNT_EVENT; kind++) {
+			const int64_t sum = first ? 0 : sample->counts[kind];
+
+			if (count_specs[kind].cgroup.file)
+				sample->counts[kind] =
+					count_specs[kind].is_time && part.counts[kind] != UNKNOWN &&
+							sum != UNKNOWN
+						? MAX(sum, part.counts[kind])
+						: count_sum(sum, part.counts[kind]);
+		}
+		first = false;
+	}
+}
+
 static struct sample sample_of(struct aggregator *aggregator, const struct active_tenant *active)
 {
 	struct cgroup *const cgroup = active->cgroup;
@@ -213,6 +245,8 @@ static struct sample sample_of(struct aggregator *aggregator, const struct activ
 	tenant_mapper_revise(active->accumulator);
 	sample = accumulator_end_interval(active->accumulator, &aggregator->layout);
 	cgroup->in_use = false;
+	if (cgroup->of_siblings)
+		read_siblings(aggregator, cgroup, &sample);
 	if (cgroup->removed_ns && !cgroup->limit_sources.v2)
 		return sample;
 	limits_add(aggregator->limits, &cgroup->limit_sources, cgroup->path, &sample);

@@ -82,6 +82,7 @@ static struct cgroup *parent_for(struct cgroups *cgroups, const char *path, stru
 	parent->id = id;
 	parent->path = xasprintf("%.*s", (int)length, path);
 	parent->parent = above;
+	parent->of_siblings = true;
 	above->children++;
 	xtsearch(parent, &cgroups->by_id, compare_ids);
 	mark_removed(cgroups, parent);
@@ -101,6 +102,10 @@ static struct cgroup *add(struct cgroups *cgroups, uint64_t id, struct cgroup *p
 		if (parent) {
 			cgroup->parent = parent_for(cgroups, cgroup->path, parent);
 			cgroup->parent->children++;
+		}
+		if (cgroup->parent != parent) {
+			LIST_INSERT_HEAD(&cgroup->parent->members, cgroup, membership);
+			cgroup->member_of = cgroup->parent;
 		}
 		xtsearch(cgroup, &cgroups->by_id, compare_ids);
 	}

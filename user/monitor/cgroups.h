@@ -16,8 +16,10 @@ struct cgroup {
 	char *path;
 	struct cgroup *parent;
 	size_t children;
-	int64_t removed_ns;                              /* When it was seen to be gone, or 0. */
-	uint64_t scan;                                   /* The last scan that it was there for. */
+	bool of_siblings;   /* It has no folder. Its children are its members, even before they run.
+			     */
+	int64_t removed_ns; /* When it was seen to be gone, or 0. */
+	uint64_t scan;      /* The last scan that it was there for. */
 	struct cgroup_statistic statistics[COUNT_EVENT]; /* Of the counts that have a file. */
 	struct cgroup_statistic cpu_pressure;
 	struct limit_sources limit_sources;

@@ -171,6 +171,27 @@ Test(aggregator, the_sibling_cgroups_of_a_pod_are_one_tenant)
 	cr_expect_eq(aggregator_end_interval(&aggregator).samples[0].tenant->id, 1);
 }
 
+Test(aggregator, a_pod_of_siblings_has_their_memory_and_their_longest_stall)
+{
+	const int64_t *counts;
+	uint64_t busy;
+
+	make("containerd.service");
+	busy = make(POD("1") ":cri-containerd:a" HASH);
+	make(POD("1") ":cri-containerd:b" HASH);
+	scratch_file(POD("1") ":cri-containerd:a" HASH "/io.pressure", "some total=0\n");
+	scratch_file(POD("1") ":cri-containerd:b" HASH "/io.pressure", "some total=0\n");
+	start(false);
+	scratch_file(POD("1") ":cri-containerd:a" HASH "/memory.current", "4096\n");
+	scratch_file(POD("1") ":cri-containerd:b" HASH "/memory.current", "8192\n");
+	scratch_file(POD("1") ":cri-containerd:a" HASH "/io.pressure", "some total=5\n");
+	scratch_file(POD("1") ":cri-containerd:b" HASH "/io.pressure", "some total=7\n");
+	run(busy, 1);
+	counts = aggregator_end_interval(&aggregator).samples[0].counts;
+	cr_expect_eq(counts[COUNT_MEMORY_BYTES], 12288);
+	cr_expect_eq(counts[COUNT_IO_PRESSURE_NS], 7000);
+}
+
 /* The tenant, once the time has come to look at its name again. */
 static const struct tenant *later(uint64_t cgroup_id)
 {
