@@ -14,7 +14,7 @@
 
 #define V1_QUOTA "cpu.cfs_quota_us"
 #define V1_PERIOD "cpu.cfs_period_us"
-#define V1_SEARCH_NS (5 * NS_PER_S) /* Nothing tells when a task moves in that hierarchy. */
+#define V1_SEARCH_NS (30 * NS_PER_S) /* Nothing tells when a task moves in that hierarchy. */
 
 static const char *const v2_files[] = { "cpu.max", "io.max", "memory.high", "memory.max" };
 
