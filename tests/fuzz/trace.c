@@ -1,5 +1,5 @@
 /* Traces. An input is a trace's bytes or, to get past SQLite's own checks and the checksums, its
- * rows, each a line such as tenant|1|web|vm. */
+ * rows, each a line such as tenant|1|web|vm. A cell such as x0023 is a blob. */
 #include "user/trace/trace.h"
 
 #include <errno.h>
@@ -14,21 +14,24 @@
 #define SEALED_MAX 32 /* Intervals with higher ids get no checksum. */
 
 static const struct table {
-	const char *name, *values;
+	const char *name;
+	int width;
 	enum {
 		UNSEALED,
+		NAMES,
 		INTERVALS,
 		SAMPLES
 	} role;
 } tables[] = {
-	{ "property", "?,?", UNSEALED },
-	{ "event", "?,?", UNSEALED },
-	{ "cpu", "?,?,?", UNSEALED },
-	{ "tenant", "?,?,?,?,?,?", UNSEALED },
-	{ "interval", "?,?,?,?,?,0", INTERVALS },
-	{ "sample", "?,?,?,?,?,?,?,?,?,?,?,?,?", SAMPLES },
-	{ "event_sample", "?,?,?", SAMPLES },
-	{ "vcpu_sample", "?,?,?,?,?,?", SAMPLES },
+	{ "property", 2, UNSEALED },
+	{ "event", 2, UNSEALED },
+	{ "cpu", 5, UNSEALED },
+	{ "tenant", 6, UNSEALED },
+	{ "name_list", 4, NAMES },
+	{ "interval", 7, INTERVALS },
+	{ "sample", ROW_WIDTH_MAX, SAMPLES },
+	{ "event_sample", 3, SAMPLES },
+	{ "vcpu_sample", 6, SAMPLES },
 };
 
 static sqlite3 *db;
@@ -45,51 +48,59 @@ static void open_empty_trace(void)
 	require(!database_prepare(db, "UPDATE interval SET checksum = ? WHERE id = ?", &seal,
 				  ERROR));
 	for (size_t i = 0; i < COUNT_OF(tables); i++) {
-		char *const sql =
-			xasprintf("INSERT INTO %s VALUES (%s)", tables[i].name, tables[i].values);
+		char marks[2 * ROW_WIDTH_MAX], *sql;
 
+		for (size_t at = 0; at < sizeof(marks); at++)
+			marks[at] = at % 2 ? ',' : '?';
+		sql = xasprintf("INSERT INTO %s VALUES (%.*s)", tables[i].name,
+				2 * tables[i].width - 1, marks);
 		require(!database_prepare(db, sql, &inserts[i], ERROR));
 		free(sql);
 	}
 }
 
-static uint64_t checksum_of(const struct table *table, const int64_t *row, int width,
-			    const char *last)
+/* Returns the cell's place in a row. */
+static int64_t bind_cell(sqlite3_stmt *statement, int parameter, char *cell)
 {
-	uint64_t checksum = 0;
+	char *end;
+	const int64_t integer = strtoll(cell, &end, 0);
+	size_t size = 0;
 
-	if (table->role == INTERVALS)
-		return interval_checksum(
-			&(struct interval){ row[1], row[2], row[3], .phase = last });
-	for (int i = 0; i < width; i++)
-		checksum = checksum_step(checksum, row[i]);
-	return checksum;
+	if (*cell == 'x') {
+		for (const char *pair = cell + 1; pair[0] && pair[1]; pair += 2)
+			cell[size++] = (char)strtol((char[]){ pair[0], pair[1], 0 }, NULL, 16);
+		sqlite3_bind_blob64(statement, parameter, cell, size, SQLITE_STATIC);
+		return blob_cell(cell, size);
+	}
+	if (*end)
+		sqlite3_bind_text(statement, parameter, cell, -1, SQLITE_STATIC);
+	else if (*cell)
+		sqlite3_bind_int64(statement, parameter, integer);
+	return *end || !*cell ? UNKNOWN : integer;
 }
 
 /* SQLite may refuse the row. */
-static void insert(const struct table *table, char *cells, uint64_t checksums[SEALED_MAX])
+static void insert(const struct table *table, char *line, uint64_t checksums[SEALED_MAX])
 {
 	sqlite3_stmt *const statement = inserts[table - tables];
-	const int width = sqlite3_bind_parameter_count(statement);
 	int64_t row[ROW_WIDTH_MAX] = { 0 };
-	const char *cell = NULL;
+	char *cells[ROW_WIDTH_MAX] = { 0 };
 	uint64_t id;
 
-	for (int i = 0; i < width; i++) {
-		char *end;
-
-		cell = strsep(&cells, "|") ?: "";
-		row[i] = strtoll(cell, &end, 0);
-		if (*end)
-			sqlite3_bind_text(statement, i + 1, cell, -1, SQLITE_STATIC);
-		else if (*cell)
-			sqlite3_bind_int64(statement, i + 1, row[i]);
-		if (*end || !*cell)
-			row[i] = UNKNOWN;
+	for (int i = 0; i < table->width; i++) {
+		cells[i] = strsep(&line, "|") ?: "";
+		row[i] = bind_cell(statement, i + 1, cells[i]);
 	}
+	if (table->role == NAMES && cells[1])
+		sqlite3_bind_int64(statement, 4,
+				   (int64_t)checksum_bytes(row[0], cells[1], strlen(cells[1])));
 	id = (uint64_t)row[0] >> (table->role == SAMPLES ? 32 : 0);
-	if (sqlite3_step(statement) == SQLITE_DONE && table->role != UNSEALED && id < SEALED_MAX)
-		checksums[id] += checksum_of(table, row, width, cell);
+	if (sqlite3_step(statement) == SQLITE_DONE && table->role >= INTERVALS && id < SEALED_MAX)
+		checksums[id] +=
+			table->role == SAMPLES
+				? row_checksum(row, table->width)
+				: interval_checksum(&(struct interval){
+					  row[1], row[2], row[3], row[6], .phase = cells[4] });
 	sqlite3_reset(statement);
 	sqlite3_clear_bindings(statement);
 }
@@ -134,6 +145,8 @@ static void require_sound(const struct interval *interval)
 		require(!i || sample[-1].tenant->id < sample->tenant->id);
 		for (size_t j = 1; j < sample->vcpu_count; j++)
 			require(sample->vcpus[j - 1].number < sample->vcpus[j].number);
+		for (size_t j = 0; j < sample->holder_count; j++)
+			require(interval_sample(interval, sample->holders[j].tenant_id));
 		for (size_t kind = 0; kind < COUNT_KINDS; kind++)
 			require(sample->counts[kind] >= UNKNOWN);
 	}

@@ -36,6 +36,8 @@ static const struct {
 	  take_vcpu },
 };
 
+#define SEEN_MAX 1024
+
 struct decoder {
 	sqlite3_stmt *queries[COUNT_OF(tables)];
 	const struct tenant *tenants;
@@ -47,6 +49,8 @@ struct decoder {
 	uint64_t checksum;
 	size_t next_tenant;
 	struct interval interval;
+	uint32_t
+		seen[SEEN_MAX]; /* Ids with a sample, by their remainder: it saves most searches. */
 	struct packed_cursor lists[LISTS]; /* Of the row that is being taken. */
 
 	/* Those of all the samples. */
@@ -110,17 +114,30 @@ static const char *take_waits(struct decoder *decoder, struct sample *sample)
 	return NULL;
 }
 
-static const char *take_caches(struct decoder *decoder, struct sample *sample)
+static const char *add_cache(struct decoder *decoder, struct sample *sample, int64_t cache,
+			     int64_t cpu_ns)
 {
-	int64_t entry[PACKED_FIELDS_MAX];
-
-	for (; packed_next(&decoder->lists[LIST_CACHES], entry); sample->cache_count++) {
-		if (entry[0] > INT_MAX)
-			return "a cache has no number";
-		*APPEND(decoder->caches, decoder->cache_count) =
-			(struct cache_time){ (int)entry[0], entry[1] };
-	}
+	if (cache < UNKNOWN || cache > INT_MAX)
+		return "a cache has no number";
+	sample->cache_count++;
+	*APPEND(decoder->caches, decoder->cache_count) = (struct cache_time){ (int)cache, cpu_ns };
 	return NULL;
+}
+
+static const char *take_caches(struct decoder *decoder, struct sample *sample, int64_t last)
+{
+	int64_t entry[PACKED_FIELDS_MAX], sum_ns = 0;
+	const char *damage = NULL;
+
+	while (!damage && packed_next(&decoder->lists[LIST_CACHES], entry)) {
+		damage = add_cache(decoder, sample, entry[0], entry[1]);
+		sum_ns = count_sum(sum_ns, entry[1]);
+	}
+	if (damage || last == UNKNOWN)
+		return damage;
+	if (sum_ns == UNKNOWN || sum_ns > sample->counts[COUNT_CPU_NS])
+		return "caches have more time than their sample";
+	return add_cache(decoder, sample, last, sample->counts[COUNT_CPU_NS] - sum_ns);
 }
 
 static const char *take_devices(struct decoder *decoder, struct sample *sample)
@@ -163,12 +180,13 @@ static const char *take_sample(struct decoder *decoder, const int64_t *row)
 	if (!tenant)
 		return "a sample has no tenant";
 	sample = &decoder->interval.samples[decoder->interval.sample_count++];
+	decoder->seen[tenant->id % SEEN_MAX] = tenant->id;
 	*sample = (struct sample){ .tenant = tenant, .places = row[ROW_PLACES] };
 	for (enum count kind = 0; kind < COUNT_KINDS; kind++)
 		sample->counts[kind] =
 			kind < COUNT_EVENT ? count_of(row[row_of_count(kind)]) : UNKNOWN;
 	sample->counted = missed < 0 || missed > 1000 ? 0 : (1000 - missed) / 1000.0;
-	return take_waits(decoder, sample) ?: take_caches(decoder, sample) ?: take_devices(decoder, sample) ?: take_names(decoder, sample, row[ROW_NAMES]);
+	return take_waits(decoder, sample) ?: take_caches(decoder, sample, row[ROW_LAST_CACHE]) ?: take_devices(decoder, sample) ?: take_names(decoder, sample, row[ROW_NAMES]);
 }
 
 static const char *take_event(struct decoder *decoder, const int64_t *row)
@@ -281,9 +299,13 @@ static void link_samples(struct decoder *decoder)
 		vcpus += sample->vcpu_count;
 		caches += sample->cache_count;
 		devices += sample->device_count;
-		for (size_t j = 0; j < sample->holder_count; j++)
-			if (!interval_sample(interval, sample->holders[j].tenant_id))
+		for (size_t j = 0; j < sample->holder_count; j++) {
+			const uint32_t id = sample->holders[j].tenant_id;
+
+			if (!id ||
+			    (decoder->seen[id % SEEN_MAX] != id && !interval_sample(interval, id)))
 				decoder->damage = "a holder has no sample";
+		}
 	}
 }
 
@@ -291,6 +313,7 @@ static int take_samples(struct decoder *decoder, int64_t interval_id, struct err
 {
 	decoder->interval.sample_count = decoder->next_tenant = 0;
 	decoder->vcpu_count = decoder->cache_count = decoder->device_count = 0;
+	memset(decoder->seen, 0, sizeof(decoder->seen));
 	for (size_t i = 0; i < COUNT_OF(tables); i++) {
 		int result;
 

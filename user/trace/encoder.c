@@ -112,6 +112,20 @@ static int gather_lists(struct encoder *encoder, int64_t id, const struct interv
 	return err;
 }
 
+/* Takes the last cache off the list if its time follows from the others'. Returns it or UNKNOWN. */
+static int64_t take_last_cache(const struct sample *sample, struct values *caches)
+{
+	int64_t sum_ns = 0;
+
+	for (size_t i = 0; i < sample->cache_count; i++)
+		sum_ns = count_sum(sum_ns, sample->caches[i].cpu_ns);
+	if (!caches->count || sum_ns == UNKNOWN || sum_ns != sample->counts[COUNT_CPU_NS] ||
+	    caches->items[caches->count - 2] < 0)
+		return UNKNOWN;
+	caches->count -= 2;
+	return caches->items[caches->count];
+}
+
 /* Returns the list's cell of the row. */
 static int64_t bind_list(sqlite3_stmt *insert, enum list list, const struct values *values)
 {
@@ -144,6 +158,7 @@ static int add_sample(struct encoder *encoder, int64_t id, const struct interval
 		sample->counted ? lround(fmin(999, 1000 * (1 - sample->counted))) : UNKNOWN;
 	row[ROW_PLACES] = (int64_t)sample->places;
 	row[ROW_NAMES] = names.id;
+	row[ROW_LAST_CACHE] = take_last_cache(sample, &lists[LIST_CACHES]);
 	for (enum list list = 0; list < LISTS; list++) {
 		row[ROW_LISTS + list] = bind_list(encoder->add_sample, list, &lists[list]);
 		free(lists[list].items);

@@ -66,33 +66,39 @@ bool packed_next(struct packed_cursor *cursor, int64_t *entry)
 	return true;
 }
 
-/* end1 is the width of the first field, end2 that of the first two, and so on. json_each() of an
- * array of zeros numbers the entries. */
-char *packed_query(const char *column, size_t fields)
+/* end1 is the width of the first field, end2 that of the first two, and so on: json_each() of a
+ * number is one row, which saves working it out for every digit. That of an array of zeros numbers
+ * the entries. abs() is for INT64_MAX, which wraps when it is raised. */
+char *packed_query(const char *source, const char *column, size_t fields)
 {
 	char *text;
 	size_t size;
 	FILE *const stream = xmemstream(&text, &size);
 
 	fputs("SELECT packed.*", stream);
-	for (size_t i = 0; i < fields; i++)
-		fprintf(stream,
-			", nullif((SELECT sum(instr('123456789ABCDEF', substr(digits,"
-			" %zu + entry.key * end%zu + end%zu - place, 1)) << 4 * place) FROM digit"
-			" WHERE place < end%zu - end%zu), 0) - 1 AS field%zu",
-			fields, fields, i + 1, i + 1, i, i);
-	fputs(" FROM (SELECT *, 0 AS end0", stream);
 	for (size_t end = 1; end <= fields; end++) {
-		for (size_t i = 1; i <= end; i++)
-			fprintf(stream, "%s instr('0123456789ABCDEF', substr(digits, %zu, 1))",
-				i == 1 ? "," : " +", i);
-		fprintf(stream, " AS end%zu", end);
+		fprintf(stream,
+			", abs(nullif((SELECT sum(instr('123456789ABCDEF', substr(hex(%s),"
+			" %zu + entry.key * end%zu.atom + end%zu.atom - place, 1)) << 4 * place)"
+			" FROM digit WHERE place < end%zu.atom",
+			column, fields, fields, end, end);
+		if (end > 1)
+			fprintf(stream, " - end%zu.atom", end - 1);
+		fprintf(stream, "), 0) - 1) AS field%zu", end - 1);
+	}
+	fprintf(stream, " FROM %s AS packed", source);
+	for (size_t end = 1; end <= fields; end++) {
+		fprintf(stream, ", json_each(instr('0123456789ABCDEF', substr(hex(%s), %zu, 1))",
+			column, end);
+		if (end > 1)
+			fprintf(stream, " + end%zu.atom", end - 1);
+		fprintf(stream, ") AS end%zu", end);
 	}
 	fprintf(stream,
-		" FROM (SELECT *, hex(%s) AS digits FROM sample WHERE %s NOT NULL)) AS packed,"
-		" json_each('[0' || replace(hex(zeroblob((length(digits) - %zu) / end%zu - 1)),"
-		" '00', ',0') || ']') AS entry",
-		column, column, fields, fields);
+		", json_each('[0' || replace(hex(zeroblob((2 * length(%s) - %zu) / end%zu.atom - "
+		"1)),"
+		" '00', ',0') || ']') AS entry WHERE %s NOT NULL",
+		column, fields, fields, column);
 	fclose(stream);
 	return text;
 }

@@ -27,9 +27,9 @@ struct packed_cursor packed_open(const void *bytes, size_t size, size_t fields);
 /* Fills one entry, whose values are UNKNOWN or more. Returns false at the end. */
 bool packed_next(struct packed_cursor *cursor, int64_t *entry);
 
-/* A query with a row for each entry in a column of the table of samples. Its columns are that
- * table's, and field0, field1 and so on. The caller frees it. */
-char *packed_query(const char *column, size_t fields);
+/* A query with a row for each entry in a column of a table or subquery. Its columns are the
+ * source's, and field0, field1 and so on. The caller frees it. */
+char *packed_query(const char *source, const char *column, size_t fields);
 
 /* The table that such a query needs. */
 #define PACKED_DIGITS                                                                              \

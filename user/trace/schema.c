@@ -29,9 +29,12 @@
 #define LATER_TABLES NAMES_TABLE PACKED_DIGITS "CREATE TABLE IF NOT EXISTS host (checksum INTEGER);"
 
 #define WHEN_AND_WHO "intervals.id AS interval, time, seconds, phase, tenant.id AS id, tenant.name"
+/* The second condition follows from the first, and lets a query for a few intervals seek. */
 #define BY_KEY(table)                                                                              \
-	" JOIN intervals ON intervals.id = " table ".key >> 32"                                    \
-	" JOIN tenant ON tenant.id = " table ".key & 0xffffffff"
+	" JOIN intervals ON intervals.id = " table ".key >> 32 AND " table ".key"                  \
+	" BETWEEN intervals.id << 32 AND (intervals.id << 32) + 0xffffffff"                        \
+	" CROSS JOIN tenant ON tenant.id = " table ".key & 0xffffffff"
+#define WAITER "SELECT intervals.id AS interval, time, tenant.id AS id, tenant.name, "
 #define TIMES "cpu_ns / 1e9 AS cpu_seconds, wait_ns / 1e9 AS wait_seconds"
 #define CPI "1.0 * nullif(cycles, 0) / instructions AS cpi"
 #define FIRST_NAME(id) "(SELECT json_extract(names, '$[0]') FROM name_list WHERE id = " id ")"
@@ -54,29 +57,30 @@
 	" JOIN name_list ON name_list.id = name_list, json_each(names) AS part" \
 	" WHERE part.key % 3 = 1;"
 
-/* In a query, "entry" is packed_query() of its list, and "bound" has the buckets' bounds. */
+/* In a query, "entry" is packed_query() of its list, and "bound" has the buckets' bounds.
+ * If it has an ending, the sum of field1 in the list of the sample "whole" comes before that.
+ * "0 * tenant.id" puts that sum off until a query's own conditions have been tried. */
 static const struct {
-	const char *column, *view, *query;
+	const char *column, *view, *query, *ending;
 } lists[LISTS] = {
 	[LIST_WAITS] = { "buckets", "wait_buckets",
 		"SELECT " WHEN_AND_WHO ", json_extract(bounds, '$[' || field0 || ']') / 1e9"
 		" AS above_seconds, json_extract(bounds, '$[' || (field0 + 1) || ']') / 1e9"
 		" AS up_to_seconds, field1 AS waits FROM entry" BY_KEY("entry") ", bound" },
 	[LIST_HOLDERS] = { "holders", "waits",
-		"SELECT intervals.id AS interval, time, tenant.id AS id, tenant.name, holder_id,"
-		" (SELECT name FROM tenant WHERE id = holder_id) AS holder, holder_kind,"
-		" ns / 1e9 AS wait_seconds FROM (SELECT key, field0 AS holder_id,"
-		" iif(field0 = key & 0xffffffff, 'self', 'neighbour') AS holder_kind, field1 AS ns"
-		" FROM entry"
-		" UNION ALL SELECT key, NULL, 'quota', quota_wait_ns FROM sample"
-		" WHERE quota_wait_ns > 0"
-		" UNION ALL SELECT key, NULL, 'other', wait_ns - quota_wait_ns -"
-		" (SELECT ifnull(sum(field1), 0) FROM entry WHERE entry.key = whole.key) AS ns"
-		" FROM sample AS whole WHERE neighbour_wait_ns NOT NULL AND ns > 0) AS part"
-		BY_KEY("part") },
+		WAITER "field0 AS holder_id, (SELECT name FROM tenant WHERE id = field0) AS holder,"
+		" iif(field0 = tenant.id, 'self', 'neighbour') AS holder_kind,"
+		" field1 / 1e9 AS wait_seconds FROM entry" BY_KEY("entry")
+		" UNION ALL " WAITER "NULL, NULL, 'quota', quota_wait_ns / 1e9 FROM sample"
+		BY_KEY("sample") " WHERE quota_wait_ns > 0"
+		" UNION ALL " WAITER "NULL, NULL, 'other', (wait_ns - quota_wait_ns - ",
+		") / 1e9 AS rest FROM sample AS whole" BY_KEY("whole")
+		" WHERE neighbour_wait_ns NOT NULL AND rest > 0 * tenant.id" },
 	[LIST_CACHES] = { "caches", "caches",
 		"SELECT " WHEN_AND_WHO ", field0 AS cache, field1 / 1e9 AS cpu_seconds"
-		" FROM entry" BY_KEY("entry") },
+		" FROM entry" BY_KEY("entry")
+		" UNION ALL SELECT " WHEN_AND_WHO ", last_cache, (cpu_ns - ",
+		") / 1e9 FROM sample AS whole" BY_KEY("whole") " WHERE last_cache NOT NULL" },
 	[LIST_DEVICES] = { "devices", "devices",
 		"SELECT " WHEN_AND_WHO ", " FIRST_NAME("field0") " AS device, field1 AS read_bytes,"
 		" field2 AS written_bytes, field3 AS io_requests FROM entry" BY_KEY("entry") },
@@ -86,7 +90,8 @@ static const struct {
 static const char *column_at(size_t position)
 {
 	static const char *const fixed[ROW_LISTS] = {
-		"key", [ROW_MISSED] = "missed", [ROW_PLACES] = "places", [ROW_NAMES] = "name_list"
+		"key", [ROW_MISSED] = "missed", [ROW_PLACES] = "places", [ROW_NAMES] = "name_list",
+		[ROW_LAST_CACHE] = "last_cache"
 	};
 
 	if (position >= ROW_LATER_COUNTS)
@@ -125,6 +130,26 @@ static void put_counts(FILE *stream, enum count from, enum count to)
 			fprintf(stream, ", %s", spec->column);
 }
 
+static void put_list_view(FILE *stream, enum list list)
+{
+	const char *const column = lists[list].column, *const view = lists[list].view;
+	char *const whole = xasprintf("(SELECT whole.%s AS %s)", column, column);
+	char *const entries = packed_query("sample", column, list_fields(list));
+	char *const own_entries = packed_query(whole, column, list_fields(list));
+
+	fprintf(stream, VIEW("%s") "WITH bound(bounds) AS (SELECT '[0", view, view);
+	for (size_t i = 0; i < WAIT_BUCKETS - 1; i++)
+		fprintf(stream, ",%" PRId64, wait_bounds_ns[i]);
+	fprintf(stream, "]'), entry AS NOT MATERIALIZED (%s) %s", entries, lists[list].query);
+	if (lists[list].ending)
+		fprintf(stream, "(SELECT ifnull(sum(field1), 0) FROM (%s))%s", own_entries,
+			lists[list].ending);
+	fputc(';', stream);
+	free(own_entries);
+	free(entries);
+	free(whole);
+}
+
 static void put_views(FILE *stream)
 {
 	fputs(PLAIN_VIEWS VIEW("samples") "SELECT " WHEN_AND_WHO, stream);
@@ -132,19 +157,8 @@ static void put_views(FILE *stream)
 	fputs(", " CPI ", (1000 - missed) / 1e3 AS counted, places", stream);
 	put_counts(stream, FIRST_COUNTS, COUNT_EVENT);
 	fputs(", " FIRST_NAME("name_list") " AS process FROM sample" BY_KEY("sample") ";", stream);
-	for (enum list list = 0; list < LISTS; list++) {
-		char *const entries = packed_query(lists[list].column, list_fields(list));
-
-		fprintf(stream,
-			"DROP VIEW IF EXISTS %s; CREATE VIEW %s AS WITH bound(bounds) AS (SELECT "
-			"'[0",
-			lists[list].view, lists[list].view);
-		for (size_t i = 0; i < WAIT_BUCKETS - 1; i++)
-			fprintf(stream, ",%" PRId64, wait_bounds_ns[i]);
-		fprintf(stream, "]'), entry AS NOT MATERIALIZED (%s) %s;", entries,
-			lists[list].query);
-		free(entries);
-	}
+	for (enum list list = 0; list < LISTS; list++)
+		put_list_view(stream, list);
 }
 
 static void put_column(FILE *stream, sqlite3 *db, const char *table, const char *column)

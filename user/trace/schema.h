@@ -26,7 +26,8 @@ static inline size_t list_fields(enum list list)
 enum {
 	ROW_MISSED = 1 + FIRST_COUNTS,
 	ROW_PLACES,
-	ROW_NAMES, /* The first that version 1 lacks. */
+	ROW_NAMES,      /* The first that version 1 lacks. */
+	ROW_LAST_CACHE, /* One that is not in the list, and has the rest of the CPU time. */
 	ROW_LISTS,
 	ROW_LATER_COUNTS = ROW_LISTS + LISTS,
 	ROW_WIDTH_MAX = ROW_LATER_COUNTS + COUNT_EVENT - FIRST_COUNTS,

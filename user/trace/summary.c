@@ -138,22 +138,41 @@ static void add_devices(struct sample *total, const struct sample *sample)
 
 /* What a tenant's total has no room for. */
 struct tally {
-	struct holder *holders; /* All of them, by rising id. */
-	size_t holder_count;
+	struct holder *holders; /* All of them, hashed by id. A free place has the id 0. */
+	size_t holder_count, places;
 	int64_t busiest_ns; /* The CPU time of the sample that named its process. */
 };
 
+static struct holder *place_of(const struct tally *tally, uint32_t id)
+{
+	size_t at = id * UINT64_C(0x9e3779b97f4a7c15) >> 32 & (tally->places - 1);
+
+	while (tally->holders[at].tenant_id && tally->holders[at].tenant_id != id)
+		at = (at + 1) & (tally->places - 1);
+	return &tally->holders[at];
+}
+
+static void grow(struct tally *tally)
+{
+	const struct tally old = *tally;
+
+	tally->places = old.places ? 2 * old.places : 4;
+	tally->holders = xcalloc(tally->places, sizeof(*tally->holders));
+	for (size_t i = 0; i < old.places; i++)
+		if (old.holders[i].tenant_id)
+			*place_of(tally, old.holders[i].tenant_id) = old.holders[i];
+	free(old.holders);
+}
+
 static void add_holder(struct tally *tally, const struct holder *holder)
 {
-	size_t at = 0;
+	struct holder *sum;
 
-	/* A bisection without branches, as a day has 50 million of these. */
-	for (size_t left = tally->holder_count; left; left /= 2)
-		at += tally->holders[at + left / 2].tenant_id < holder->tenant_id ? left - left / 2
-										  : 0;
-	if (at == tally->holder_count || tally->holders[at].tenant_id != holder->tenant_id)
-		INSERT(tally->holders, tally->holder_count, at)->tenant_id = holder->tenant_id;
-	tally->holders[at].wait_ns = sticky_sum(tally->holders[at].wait_ns, holder->wait_ns);
+	if (2 * tally->holder_count >= tally->places)
+		grow(tally);
+	sum = place_of(tally, holder->tenant_id);
+	tally->holder_count += !sum->tenant_id;
+	*sum = (struct holder){ holder->tenant_id, sticky_sum(sum->wait_ns, holder->wait_ns) };
 }
 
 static void add_details(struct sample *total, struct tally *tally, const struct sample *sample)
@@ -181,6 +200,8 @@ static int compare_holders(const void *a, const void *b)
 /* If some intervals are of version 1, sums of the others alone would pass for the whole. */
 static void finish(struct sample *total, struct tally *tally)
 {
+	int64_t left_ns = INT64_MAX - 1;
+
 	forget_overflows(total);
 	if (total->counts[COUNT_LONGEST_WAIT_NS] == UNKNOWN) {
 		memset(total->waits, 0, sizeof(total->waits));
@@ -188,9 +209,14 @@ static void finish(struct sample *total, struct tally *tally)
 	}
 	if (total->counts[COUNT_NEIGHBOUR_WAIT_NS] == UNKNOWN || !tally->holder_count)
 		return;
-	qsort(tally->holders, tally->holder_count, sizeof(*tally->holders), compare_holders);
-	total->holder_count = MIN(tally->holder_count, HOLDERS_MAX);
-	memcpy(total->holders, tally->holders, total->holder_count * sizeof(*total->holders));
+	qsort(tally->holders, tally->places, sizeof(*tally->holders), compare_holders);
+	for (size_t i = 0; i < MIN(tally->holder_count, HOLDERS_MAX); i++) {
+		if (tally->holders[i].wait_ns > left_ns) /* The sum would overflow. */
+			break;
+		left_ns -= tally->holders[i].wait_ns;
+		if (tally->holders[i].wait_ns)
+			total->holders[total->holder_count++] = tally->holders[i];
+	}
 }
 
 /* Both are by rising id, so the sum that follows the last one is mostly the right one. */

@@ -53,7 +53,8 @@ static int claim_file(struct trace_writer *writer, const char *path, int flags, 
 
 static int prepare(struct trace_writer *writer, struct error *error)
 {
-	int err = writer->replaced ? 0 : wal_enter(writer->db, &writer->wal, error);
+	int err =
+		writer->replaced || writer->wal.db ? 0 : wal_enter(writer->db, &writer->wal, error);
 
 	if (!err)
 		err = database_prepare(writer->db, "REPLACE INTO tenant VALUES (?, ?, ?, ?, ?, ?)",
@@ -162,8 +163,10 @@ int trace_continue(const char *path, const struct trace_header *header, int64_t 
 		err = schema_open(path, DATABASE_WRITE, &writer->db, error);
 	if (!err)
 		err = retention_check(writer->db, path, header, &keep_ns, error);
+	/* With the log, as only a writer could roll back the journal of an upgrade that was killed.
+	 */
 	if (err >= 0)
-		err = schema_upgrade(writer->db, error) ?: err;
+		err = wal_enter(writer->db, &writer->wal, error) ?: schema_upgrade(writer->db, error) ?: err;
 	if (err == 1)
 		err = add_header(writer, header, error);
 	if (!err)

@@ -24,20 +24,26 @@ static struct trace_writer *resume(void)
 	return writer;
 }
 
-/* A sample's switches are the length of its tenant's name, which tells whose it is. */
+/* A sample's switches are the length of its tenant's name, which tells whose it is. So is the
+ * wait that its holder, the next tenant, caused. Its process has its name. */
 static void append(struct trace_writer *writer, int64_t second, const struct tenant *tenants,
 		   size_t count)
 {
 	struct vcpu vcpu = { 0 };
 	struct sample samples[CROWD];
-	const struct interval interval = { second * NS_PER_S, NS_PER_S, .samples = samples,
-					   .sample_count = count };
+	const struct interval interval = { second * NS_PER_S, NS_PER_S, .stolen_ns = UNKNOWN,
+					   .samples = samples, .sample_count = count };
 
 	for (size_t i = 0; i < count; i++)
-		samples[i] = (struct sample){ &tenants[i],
-					      { [COUNT_SWITCHES] = strlen(tenants[i].name) },
-					      .vcpus = &vcpu,
-					      .vcpu_count = 1 };
+		samples[i] =
+			(struct sample){ &tenants[i],
+					 { [COUNT_SWITCHES] = strlen(tenants[i].name) },
+					 .vcpus = &vcpu,
+					 .vcpu_count = 1,
+					 .holders = { { tenants[(i + 1) % count].id,
+							strlen(tenants[(i + 1) % count].name) } },
+					 .holder_count = 1,
+					 .process = tenants[i].name };
 	cr_assert_eq(trace_append(writer, &interval, ERROR), 0, "%s", messages());
 }
 
@@ -55,7 +61,12 @@ static void expect_trace(const char *expected)
 		fprintf(stream, "%.0f:", seconds_of(interval->start_ns));
 		for (size_t i = 0; i < interval->sample_count; i++) {
 			const struct tenant *const tenant = interval->samples[i].tenant;
+			const struct holder *const holder = interval->samples[i].holders;
 
+			cr_expect_eq(holder->wait_ns,
+				     (int64_t)strlen(interval_sample(interval, holder->tenant_id)
+							     ->tenant->name));
+			cr_expect_str_eq(interval->samples[i].process, tenant->name);
 			cr_expect_eq(interval->samples[i].counts[COUNT_SWITCHES],
 				     (int64_t)strlen(tenant->name));
 			fprintf(stream, " %u=%s", tenant->id, tenant->name);

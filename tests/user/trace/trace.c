@@ -23,12 +23,67 @@ static struct tenant tenants[TENANTS] = {
 	{ .id = 4000000000, .name = "last", .kind = "other" },
 };
 
+static struct cpu_place cpus[] = { { 0, 0, 0, 0 }, { 1, 0, 0, 1 }, { 62, -1, -1, -1 } };
 static const struct trace_header header = { .metric = METRIC_CPI,
+					    .host_name = "it's",
+					    .cpus = cpus,
+					    .cpu_count = COUNT_OF(cpus),
 					    .event_names = { "a", "b", "c", "d", "e", "it's" },
 					    .event_count = EXTRA_EVENTS_MAX };
 static struct vcpu vcpus[] = { { 0, 1, 2, 3, 4 },
 			       { 3, 5, 6, UNKNOWN, UNKNOWN },
 			       { 4, 7, 8, 9, 10 } };
+
+static struct limit limits[] = { { "/a.slice", "cpu.max", "20000 100000" },
+				 { "/\"\\\xff\x01\xc3\xa9", "io.max", "8:0 rbps=1\n8:16 wbps=2" },
+				 { "/", "memory.max", "" } };
+
+/* Of any width, from UNKNOWN to INT64_MAX. */
+static int64_t random_count(uint64_t *seed)
+{
+	const uint64_t bits = draw(seed, 1ul << 32) << 31 ^ draw(seed, 1ul << 32);
+
+	return draw(seed, 20) ? (int64_t)(bits >> draw(seed, 64)) - 1 : INT64_MAX;
+}
+
+static void draw_details(uint64_t *seed, const struct interval *interval, size_t position)
+{
+	static const char *const processes[] = { NULL, NULL, "make", "", "\"]\\\xfe\n" };
+	static struct cache_time caches[TENANTS][3];
+	static struct device_io devices[TENANTS][2];
+	struct sample *const sample = &interval->samples[position];
+	int64_t cpu_ns = 0;
+
+	for (size_t i = 0; i < WAIT_BUCKETS; i++)
+		sample->waits[i] = draw(seed, 4) ? 0 : draw(seed, 1ul << draw(seed, 40));
+	sample->holder_count = draw(seed, HOLDERS_MAX + 1);
+	for (size_t i = 0; i < sample->holder_count; i++)
+		sample->holders[i] = (struct holder){
+			interval->samples[draw(seed, interval->sample_count)].tenant->id,
+			draw(seed, 1ul << draw(seed, 40))
+		};
+	sample->caches = caches[position];
+	sample->cache_count = draw(seed, 4);
+	for (size_t i = 0; i < sample->cache_count; i++) {
+		sample->caches[i].cache = (int)(20 * i + draw(seed, 20)) - 1;
+		cpu_ns += sample->caches[i].cpu_ns = draw(seed, 1ul << draw(seed, 40));
+	}
+	if (draw(seed, 2))
+		sample->counts[COUNT_CPU_NS] = cpu_ns;
+	sample->devices = devices[position];
+	sample->device_count = draw(seed, 3);
+	for (size_t i = 0; i < sample->device_count; i++) {
+		struct device_io *const device = &sample->devices[i];
+
+		sprintf(device->name, i ? "sd%029d" : "dm-%d", (int)draw(seed, 3));
+		device->read_bytes = random_count(seed);
+		device->written_bytes = random_count(seed);
+		device->requests = random_count(seed);
+	}
+	sample->limits = limits + draw(seed, 2);
+	sample->limit_count = draw(seed, 3);
+	sample->process = processes[draw(seed, COUNT_OF(processes))];
+}
 
 static const struct interval *random_interval(uint64_t *seed)
 {
@@ -53,6 +108,9 @@ static const struct interval *random_interval(uint64_t *seed)
 				draw(seed, 1ul << draw(seed, 40)) - 1;
 		interval.sample_count++;
 	}
+	interval.stolen_ns = random_count(seed);
+	for (size_t i = 0; i < interval.sample_count; i++)
+		draw_details(seed, &interval, i);
 	return &interval;
 }
 
@@ -80,17 +138,61 @@ static void expect_same_details(const struct sample *got, const struct sample *w
 	}
 }
 
+/* One assertion for all its lists, as each costs Criterion a message. */
+static char *lists_text(const struct sample *sample)
+{
+	char *text;
+	size_t size;
+	FILE *const stream = xmemstream(&text, &size);
+
+	for (size_t i = 0; i < WAIT_BUCKETS; i++)
+		fprintf(stream, "%lu ", sample->waits[i]);
+	for (size_t i = 0; i < sample->holder_count; i++)
+		fprintf(stream, "h%u=%ld ", sample->holders[i].tenant_id,
+			sample->holders[i].wait_ns);
+	for (size_t i = 0; i < sample->cache_count; i++)
+		fprintf(stream, "c%d=%ld ", sample->caches[i].cache, sample->caches[i].cpu_ns);
+	for (size_t i = 0; i < sample->device_count; i++)
+		fprintf(stream, "%s=%ld,%ld,%ld ", sample->devices[i].name,
+			sample->devices[i].read_bytes, sample->devices[i].written_bytes,
+			sample->devices[i].requests);
+	for (size_t i = 0; i < sample->limit_count; i++)
+		fprintf(stream, "%s|%s|%s ", sample->limits[i].cgroup, sample->limits[i].file,
+			sample->limits[i].value);
+	fputs(sample->process ?: "none", stream);
+	fclose(stream);
+	return text;
+}
+
+static void expect_same_lists(const struct sample *got, const struct sample *want)
+{
+	char *const got_text = lists_text(got), *const want_text = lists_text(want);
+
+	cr_assert_str_eq(got_text, want_text);
+	free(got_text);
+	free(want_text);
+}
+
 static void expect_same(const struct interval *got, const struct interval *want)
 {
 	cr_assert(got->start_ns == want->start_ns && got->duration_ns == want->duration_ns &&
-		  got->lost_ns == want->lost_ns && !got->phase == !want->phase);
+		  got->lost_ns == want->lost_ns && got->stolen_ns == want->stolen_ns &&
+		  !got->phase == !want->phase);
 	cr_assert_eq(got->sample_count, want->sample_count);
 	for (size_t i = 0; i < got->sample_count; i++) {
 		cr_assert_eq(got->samples[i].tenant->id, want->samples[i].tenant->id);
 		cr_assert(!memcmp(got->samples[i].counts, want->samples[i].counts,
 				  sizeof(got->samples[i].counts)));
 		expect_same_details(&got->samples[i], &want->samples[i]);
+		expect_same_lists(&got->samples[i], &want->samples[i]);
 	}
+}
+
+static void expect_same_host(const struct trace_header *got)
+{
+	cr_assert_str_eq(got->host_name, header.host_name);
+	cr_assert_eq(got->cpu_count, COUNT_OF(cpus));
+	cr_assert(!memcmp(got->cpus, cpus, sizeof(cpus)));
 }
 
 static void expect_random(const char *path, int count)
@@ -101,6 +203,7 @@ static void expect_random(const char *path, int count)
 
 	cr_assert_eq(trace_open(path, &reader, ERROR), 0, "%s", messages());
 	cr_expect_eq(trace_header(reader)->metric, METRIC_CPI);
+	expect_same_host(trace_header(reader));
 	while (count--) {
 		const struct interval *want = random_interval(&seed);
 
@@ -223,6 +326,18 @@ Test(trace, a_number_out_of_range_is_damage)
 		{ "UPDATE interval SET duration_ns = ~(1 << 63) WHERE id = 2",
 		  "no time, in interval 2" },
 		{ "UPDATE vcpu_sample SET vcpu = vcpu + (1 << 32)", "a vCPU has no number" },
+		{ "UPDATE interval SET stolen_ns = 12345", "a wrong checksum" },
+		{ "UPDATE sample SET refaults = NULL", "a wrong checksum" },
+		{ "UPDATE sample SET buckets = NULL", "a wrong checksum" },
+		{ "UPDATE sample SET buckets = x'101120'", "a wait has no bucket" },
+		{ "UPDATE sample SET holders = x'0042'", "a holder has no sample" },
+		{ "UPDATE sample SET holders = x'00222222222222222222'", "holders is wrong" },
+		{ "UPDATE name_list SET names = replace(names, 'dm', 'md')",
+		  "a device has no name" },
+		{ "UPDATE name_list SET names = replace(names, 'max', 'min')",
+		  "limits are missing" },
+		{ "UPDATE cpu SET node = 0", "the host's name and CPUs" },
+		{ "UPDATE property SET value = 'x' WHERE key = 'host_name'", "the host's name" },
 	};
 
 	for (size_t i = 0; i < COUNT_OF(damages); i++) {
@@ -254,6 +369,7 @@ static int read_or_refuse(const char *path, int count)
 
 	if (result)
 		return result;
+	expect_same_host(trace_header(reader));
 	for (; (result = trace_next(reader, &got, ERROR)) == 1; count--)
 		expect_same(got, random_interval(&seed));
 	cr_assert(result || !count, "%d intervals went missing unnoticed", count);
@@ -264,7 +380,7 @@ static int read_or_refuse(const char *path, int count)
 Test(trace, never_reads_damage_as_a_count)
 {
 	const char *const path = scratch_path("t"), *const copy = scratch_path("copy");
-	static unsigned char whole[1 << 17], bytes[sizeof(whole)];
+	static unsigned char whole[1 << 18], bytes[sizeof(whole)];
 	const int rounds = 300;
 	int fd, refusals = 0;
 	uint64_t seed = 2;
@@ -292,4 +408,70 @@ Test(trace, never_reads_damage_as_a_count)
 	close(fd);
 	cr_expect_gt(refusals, rounds / 4);
 	expect_message("copy: the file is damaged (a wrong checksum, in interval");
+}
+
+struct sums {
+	double rows, first, second;
+};
+
+static void add_to(struct sums *sums, double first, double second)
+{
+	*sums = (struct sums){ sums->rows + 1, sums->first + first, sums->second + second };
+}
+
+static void expect_sums(sqlite3 *db, const char *view, const char *first, const char *second,
+			struct sums want)
+{
+	char *const sql =
+		xasprintf("SELECT count(*), total(%s), total(%s) FROM %s", first, second, view);
+	sqlite3_stmt *row;
+
+	cr_assert_eq(sqlite3_prepare_v2(db, sql, -1, &row, NULL), 0, "%s", sqlite3_errmsg(db));
+	cr_assert_eq(sqlite3_step(row), SQLITE_ROW, "%s", sqlite3_errmsg(db));
+	cr_expect_eq(sqlite3_column_double(row, 0), want.rows, "%s", sql);
+	cr_expect_float_eq(sqlite3_column_double(row, 1), want.first, 1e-11 * want.first, "%s",
+			   sql);
+	cr_expect_float_eq(sqlite3_column_double(row, 2), want.second, 1e-11 * want.second, "%s",
+			   sql);
+	sqlite3_finalize(row);
+	free(sql);
+}
+
+Test(trace, its_views_add_up_to_what_was_written)
+{
+	struct sums buckets = { 0 }, holders = { 0 }, caches = { 0 }, devices = { 0 }, set = { 0 };
+	uint64_t seed = 1;
+	sqlite3 *db;
+
+	cr_assert_eq(trace_finish(write_random(scratch_path("t"), 40), ERROR), 0);
+	for (int count = 0; count < 40; count++) {
+		const struct interval *const interval = random_interval(&seed);
+
+		for (size_t t = 0; t < interval->sample_count; t++) {
+			const struct sample *const s = &interval->samples[t];
+
+			for (size_t i = 0; i < WAIT_BUCKETS; i++)
+				if (s->waits[i])
+					add_to(&buckets, s->waits[i],
+					       i ? wait_bounds_ns[i - 1] / 1e9 : 0);
+			for (size_t i = 0; i < s->holder_count; i++)
+				add_to(&holders, s->holders[i].tenant_id,
+				       s->holders[i].wait_ns / 1e9);
+			for (size_t i = 0; i < s->cache_count; i++)
+				add_to(&caches, s->caches[i].cache + 1, s->caches[i].cpu_ns / 1e9);
+			for (size_t i = 0; i < s->device_count; i++)
+				add_to(&devices, strlen(s->devices[i].name),
+				       s->devices[i].requests == UNKNOWN ? 0
+									 : s->devices[i].requests);
+			for (size_t i = 0; i < s->limit_count; i++)
+				add_to(&set, strlen(s->limits[i].file), strlen(s->limits[i].value));
+		}
+	}
+	sqlite3_open(scratch_path("t"), &db);
+	expect_sums(db, "wait_buckets", "waits", "above_seconds", buckets);
+	expect_sums(db, "waits WHERE holder NOT NULL", "holder_id", "wait_seconds", holders);
+	expect_sums(db, "caches", "cache + 1", "cpu_seconds", caches);
+	expect_sums(db, "devices", "length(device)", "io_requests", devices);
+	expect_sums(db, "limits", "length(file)", "length(value)", set);
+	sqlite3_close(db);
 }
