@@ -14,7 +14,7 @@
 #define PARALLEL_CELLS_MAX 1000000
 
 /* One fit. What it predicted is in the trial's round with the same index. */
-struct turn {
+struct round_fit {
 	const char *group;
 	int err;
 	struct ct_error error;
@@ -28,7 +28,7 @@ struct validation_run {
 	size_t column_count;
 	struct ct_fit_options options;
 	size_t target;
-	struct turn *turns;
+	struct round_fit *fits;
 	struct ct_round *rounds;
 	size_t round_count;
 };
@@ -70,7 +70,7 @@ static int play(const struct validation_run *trial, size_t index, const struct c
 		const struct ct_table *test)
 {
 	struct ct_round *const round = &trial->rounds[index];
-	struct ct_error *const error = &trial->turns[index].error;
+	struct ct_error *const error = &trial->fits[index].error;
 	struct ct_model *model;
 	int err = ct_model_fit(train, &trial->options, &model, error);
 
@@ -99,7 +99,7 @@ static void mark_held(const struct validation_run *trial, size_t index, bool *he
 	for (size_t i = 0; i < trial->column_count; i++) {
 		const double *const cells = ct_table_cells(table, trial->columns[i]);
 		const double level = (double)ct_table_find_level(table, trial->columns[i],
-								 trial->turns[index].group);
+								 trial->fits[index].group);
 
 		for (size_t row = 0; row < ct_table_rows(table); row++)
 			held[row] |= cells[row] == level;
@@ -108,7 +108,7 @@ static void mark_held(const struct validation_run *trial, size_t index, bool *he
 
 static int play_held(const struct validation_run *trial, size_t index, const bool *held)
 {
-	struct turn *const turn = &trial->turns[index];
+	struct round_fit *const fit = &trial->fits[index];
 	struct ct_table *train = NULL, *test = NULL;
 	size_t tested = 0, learned = 0;
 	int err;
@@ -121,12 +121,12 @@ static int play_held(const struct validation_run *trial, size_t index, const boo
 		return 0;
 	if (!learned)
 		return ct_fail(
-			&turn->error, -EINVAL,
+			&fit->error, -EINVAL,
 			"every row names '%s', so leaving it out leaves nothing to learn from",
-			turn->group);
-	err = ct_table_subset(trial->table, held, false, &train, &turn->error);
+			fit->group);
+	err = ct_table_subset(trial->table, held, false, &train, &fit->error);
 	if (!err)
-		err = ct_table_subset(trial->table, held, true, &test, &turn->error);
+		err = ct_table_subset(trial->table, held, true, &test, &fit->error);
 	if (!err)
 		err = play(trial, index, train, test);
 	ct_table_free(train);
@@ -137,25 +137,25 @@ static int play_held(const struct validation_run *trial, size_t index, const boo
 static int play_round(void *context, size_t index)
 {
 	const struct validation_run *const trial = context;
-	struct turn *const turn = &trial->turns[index];
+	struct round_fit *const fit = &trial->fits[index];
 	bool *held;
 
 	if (trial->test)
-		return turn->err = play(trial, index, trial->table, trial->test);
+		return fit->err = play(trial, index, trial->table, trial->test);
 	held = calloc(ct_table_rows(trial->table), sizeof(*held));
 	if (!held)
-		return turn->err = ct_no_memory(&turn->error);
+		return fit->err = ct_no_memory(&fit->error);
 	mark_held(trial, index, held);
-	turn->err = play_held(trial, index, held);
+	fit->err = play_held(trial, index, held);
 	free(held);
-	return turn->err;
+	return fit->err;
 }
 
 static int add_rounds(struct validation_run *trial, size_t most, struct ct_error *error)
 {
 	trial->rounds = calloc(most + 1, sizeof(*trial->rounds));
-	trial->turns = calloc(most + 1, sizeof(*trial->turns));
-	return trial->rounds && trial->turns ? 0 : ct_no_memory(error);
+	trial->fits = calloc(most + 1, sizeof(*trial->fits));
+	return trial->rounds && trial->fits ? 0 : ct_no_memory(error);
 }
 
 /* Plays the rounds unless err is set, and frees what the trial holds. */
@@ -172,14 +172,14 @@ static int conclude(struct validation_run *trial, int err, struct ct_scores *sco
 	if (!err)
 		ct_parallel(trial->round_count, threads, play_round, trial);
 	for (size_t i = 0; !err && i < trial->round_count; i++)
-		if (trial->turns[i].err)
-			err = ct_fail(error, trial->turns[i].err, "%s",
-				      trial->turns[i].error.message);
+		if (trial->fits[i].err)
+			err = ct_fail(error, trial->fits[i].err, "%s",
+				      trial->fits[i].error.message);
 	if (!err)
 		err = ct_score_rounds(trial->rounds, trial->round_count, scores, error);
 	for (size_t i = 0; trial->rounds && i < trial->round_count; i++)
 		ct_round_release(&trial->rounds[i]);
-	free(trial->turns);
+	free(trial->fits);
 	free(trial->rounds);
 	free(trial->folds);
 	return err;
@@ -267,7 +267,7 @@ int ct_validate_groups(const struct ct_table *table, const size_t *columns, size
 			const char *const name = ct_table_level(table, columns[i], level);
 
 			if (!named_in(table, columns, i, name))
-				trial.turns[trial.round_count++].group = name;
+				trial.fits[trial.round_count++].group = name;
 		}
 	}
 	return conclude(&trial, err, scores, error);

@@ -33,7 +33,7 @@ struct colocation {
 	struct batches cost;
 };
 
-struct active_tenant {
+struct sampled_tenant {
 	struct traced_tenant *traced;
 	const struct sample *sample;
 	uint64_t places;
@@ -129,8 +129,8 @@ static int choose_nearness(struct colocation_scan *scan, struct error *error)
 
 static int compare_active(const void *left, const void *right)
 {
-	const struct profile *const a = ((const struct active_tenant *)left)->traced->profile;
-	const struct profile *const b = ((const struct active_tenant *)right)->traced->profile;
+	const struct profile *const a = ((const struct sampled_tenant *)left)->traced->profile;
+	const struct profile *const b = ((const struct sampled_tenant *)right)->traced->profile;
 
 	return strcmp(a ? a->name : "", b ? b->name : "");
 }
@@ -146,7 +146,7 @@ static int compare_colocations(const void *left, const void *right)
 
 /* Those that really ran, in the order of their profiles' names. Returns how many. */
 static size_t find_active(const struct colocation_scan *scan, const struct interval *interval,
-			  struct active_tenant *active)
+			  struct sampled_tenant *active)
 {
 	size_t count = 0;
 
@@ -157,17 +157,18 @@ static size_t find_active(const struct colocation_scan *scan, const struct inter
 			&scan->tenants[trace_tenant_index(scan->source->reader, sample->tenant)];
 
 		if (cpus >= RAN_CPUS_MIN)
-			active[count++] =
-				(struct active_tenant){ traced, sample,
-							sample->places ? sample->places : 1, cpus };
+			active[count++] = (struct sampled_tenant){
+				traced, sample, sample->places ? sample->places : 1, cpus
+			};
 	}
 	qsort(active, count, sizeof(*active), compare_active);
 	return count;
 }
 
 /* The profiles of the victim's neighbours as "B,C", or NULL if a profile is wanting. */
-static char *name_neighbours(const struct colocation_scan *scan, const struct active_tenant *victim,
-			     const struct active_tenant *active, size_t count, int64_t now_ns)
+static char *name_neighbours(const struct colocation_scan *scan,
+			     const struct sampled_tenant *victim,
+			     const struct sampled_tenant *active, size_t count, int64_t now_ns)
 {
 	const uint64_t near =
 		scan->by_cpu ? victim->places : caches_reach(&scan->caches, victim->places);
@@ -177,7 +178,7 @@ static char *name_neighbours(const struct colocation_scan *scan, const struct ac
 	size_t size;
 	FILE *const stream = xmemstream(&names, &size);
 
-	for (const struct active_tenant *other = active; other < active + count; other++) {
+	for (const struct sampled_tenant *other = active; other < active + count; other++) {
 		struct traced_tenant *const traced = other->traced;
 
 		if (other == victim ||
@@ -218,7 +219,7 @@ static struct batches *batches_of(struct colocation_scan *scan, struct traced_te
 	return &colocation->cost;
 }
 
-static int add_victim(struct colocation_scan *scan, const struct active_tenant *victim,
+static int add_victim(struct colocation_scan *scan, const struct sampled_tenant *victim,
 		      char *aggressors, struct error *error)
 {
 	const enum metric metric = scan->header->metric;
@@ -238,11 +239,11 @@ static int add_victim(struct colocation_scan *scan, const struct active_tenant *
 static int add_interval(struct colocation_scan *scan, const struct interval *interval,
 			struct error *error)
 {
-	struct active_tenant *const active = xcalloc(interval->sample_count, sizeof(*active));
+	struct sampled_tenant *const active = xcalloc(interval->sample_count, sizeof(*active));
 	const size_t count = find_active(scan, interval, active);
 	int err = 0;
 
-	for (const struct active_tenant *victim = active; !err && victim < active + count;
+	for (const struct sampled_tenant *victim = active; !err && victim < active + count;
 	     victim++) {
 		const struct traced_tenant *const traced = victim->traced;
 		char *aggressors;
