@@ -2,9 +2,9 @@
  * Their readers are private to files that get the text from the host. */
 /* NOLINTBEGIN(bugprone-suspicious-include) */
 #include "user/cli/stress.c"
-#include "user/monitor/work_count.c"
 #include "user/host/free_memory.c"
 #include "user/host/threads.c"
+#include "user/monitor/work_count.c"
 /* NOLINTEND(bugprone-suspicious-include) */
 
 #include "tests/fuzz/harness.h"

@@ -66,7 +66,7 @@ static const struct {
 	[LIST_WAITS] = { "buckets", "wait_buckets",
 		"SELECT " WHEN_AND_WHO ", json_extract(bounds, '$[' || field0 || ']') / 1e9"
 		" AS above_seconds, json_extract(bounds, '$[' || (field0 + 1) || ']') / 1e9"
-		" AS up_to_seconds, field1 AS waits FROM entry" BY_KEY("entry") ", bound" },
+		" AS up_to_seconds, field1 AS waits FROM entry" BY_KEY("entry") ", bound", NULL },
 	[LIST_HOLDERS] = { "holders", "waits",
 		WAITER "field0 AS holder_id, (SELECT name FROM tenant WHERE id = field0) AS holder,"
 		" iif(field0 = tenant.id, 'self', 'neighbour') AS holder_kind,"
@@ -83,7 +83,7 @@ static const struct {
 		") / 1e9 FROM sample AS whole" BY_KEY("whole") " WHERE last_cache NOT NULL" },
 	[LIST_DEVICES] = { "devices", "devices",
 		"SELECT " WHEN_AND_WHO ", " FIRST_NAME("field0") " AS device, field1 AS read_bytes,"
-		" field2 AS written_bytes, field3 AS io_requests FROM entry" BY_KEY("entry") },
+		" field2 AS written_bytes, field3 AS io_requests FROM entry" BY_KEY("entry"), NULL },
 };
 /* clang-format on */
 

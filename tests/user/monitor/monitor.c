@@ -311,8 +311,7 @@ Test(monitor, the_holders_of_a_busy_task_are_those_that_ran_beside_it)
 		waits += victim->waits[i];
 	cr_expect_float_eq(waits, victim->counts[COUNT_SWITCHES], 1.5, "%ld waits, %ld switches",
 			   waits, victim->counts[COUNT_SWITCHES]);
-	cr_expect_geq(victim->counts[COUNT_LONGEST_WAIT_NS],
-		      victim->counts[COUNT_WAIT_NS] / waits);
+	cr_expect_geq(victim->counts[COUNT_LONGEST_WAIT_NS], victim->counts[COUNT_WAIT_NS] / waits);
 	for (int i = 0; i < 3; i++)
 		child_stop(children[i], ERROR);
 }
