@@ -22,6 +22,7 @@ static struct loan {
 } * loans;
 static size_t loan_count;
 struct error fuzz_error;
+size_t stderr_bytes;
 
 void broken(const char *file, int line, const char *condition)
 {
@@ -111,6 +112,7 @@ static ssize_t hear(void *cookie, const char *text, size_t size)
 	(void)cookie;
 	for (size_t i = 0; i < size; i++)
 		require(text[i] == '\n' || ((unsigned char)text[i] >= ' ' && text[i] != 0x7f));
+	stderr_bytes += size;
 	return (ssize_t)size;
 }
 

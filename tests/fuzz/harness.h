@@ -12,6 +12,8 @@
 extern struct error fuzz_error;
 #define ERROR (&fuzz_error)
 
+extern size_t stderr_bytes; /* Grows by what the program prints there. */
+
 #define require(condition) ((condition) ? (void)0 : broken(__FILE__, __LINE__, #condition))
 
 _Noreturn void broken(const char *file, int line, const char *condition);

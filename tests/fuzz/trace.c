@@ -175,7 +175,7 @@ static void summarise(struct trace_reader *reader)
 	summary_release(&total);
 }
 
-static void tenant_experiment_backwards(struct trace_reader *reader)
+static void read_backwards(struct trace_reader *reader)
 {
 	const struct interval *interval;
 	struct trace_mark *marks;
@@ -205,10 +205,10 @@ void fuzz(void)
 
 	if (!accepted(trace_open(path, &reader, ERROR)))
 		return;
-	if (export(reader,
-		   &(struct samples_view){ .format = FORMAT_CSV, .vcpus = input_size() % 2 })) {
+	if (export(reader, &(struct samples_view){ .format = FORMAT_CSV,
+						   .kind = input_size() % ROW_KINDS })) {
 		summarise(reader);
-		tenant_experiment_backwards(reader);
+		read_backwards(reader);
 		if (replay_is_experiment(reader))
 			replay(path);
 	}

@@ -1,5 +1,4 @@
 /* What is typed on a command line, and other short texts. Each reader gets the same text. */
-#include <errno.h>
 #include <math.h>
 #include <netdb.h>
 #include <setjmp.h>
@@ -77,13 +76,14 @@ static void read_command(const char *text)
 	while (words[count - 1])
 		count++;
 	shuffled = memcpy(xcalloc(count, sizeof(*words)), words, count * sizeof(*words));
+	stderr_bytes = 0;
 	on_exit_jump = &exited;
 	switch (setjmp(exited)) {
 	case 0:
 		read_options(shuffled);
 		break;
 	case -2:
-		accepted(-EINVAL);
+		require(stderr_bytes);
 	}
 	on_exit_jump = NULL;
 	free(shuffled);

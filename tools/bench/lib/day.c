@@ -64,7 +64,7 @@ static struct workload new_workload(uint32_t index)
 		.cpi = cpi,
 		.slice_ns = slice_ns,
 		.pages = llround(vm ? between(2.5e5, 4e6) : between(5e3, 5e5)),
-		.device = { "nvme0n1" },
+		.device.name = "nvme0n1",
 		.limit = { cgroup, index % 10 == 9 ? "cpu.max" : "memory.max",
 			   index % 10 == 9 ? "100000 100000" : "17179869184" },
 	};
