@@ -49,7 +49,7 @@ static int predict_workload(const struct mix_model *model, struct arrival *arriv
 {
 	struct arrival_workload *const victim = &arrival->workloads[index];
 	const size_t others = arrival->count - 1;
-	struct mix_model_pair pairs[AGGRESSORS_MAX];
+	struct mix_model_pair pairs[AGGRESSORS_MAX] = { 0 };
 	double pressures[AGGRESSORS_MAX], rest = 0;
 	int err;
 
