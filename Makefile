@@ -77,6 +77,7 @@ include tools/bench/bench.mk
 include tests/fuzz/fuzz.mk
 include tools/lint.mk
 include tools/guest/guest.mk
+include tools/host/host.mk
 include tests/docs/docs.mk
 
 format: ## Format all C code

@@ -1,0 +1,83 @@
+# shellcheck shell=bash
+# What scenes share. A scene runs as root in the guest, in an empty folder, with the package
+# installed. It fails with its first failing command.
+set -euxo pipefail
+trap '{ set +x; } 2>/dev/null; jobs -p | xargs -r kill' EXIT
+
+# shellcheck disable=SC2034
+cgroups=/sys/fs/cgroup spin=(sh -c 'while :; do :; done')
+trace=trace
+
+# unit NAME [--property SETTING]... COMMAND...: starts a service, which is the tenant NAME.
+# It ends with the scene, as long as the name of its slice starts with "scene".
+unit() {
+	systemd-run --quiet --collect --slice scene.slice --service-type exec \
+		--property KillSignal=SIGKILL --unit "$@"
+}
+
+# slice NAME SETTING...
+slice() {
+	printf '%s\n' '[Slice]' "${@:2}" >"/run/systemd/system/$1.slice"
+}
+
+# pause NAME...: stops the units' processes, so that their cgroups' files stand still.
+pause() {
+	systemctl kill --signal STOP "$@"
+}
+
+# eventually COMMAND...
+eventually() {
+	local deadline=$((SECONDS + 60))
+
+	until "$@"; do
+		((SECONDS < deadline)) || return
+		sleep 0.3
+	done
+}
+
+# record [OPTION]...: starts a recording, and returns once it measures.
+record() {
+	: >messages
+	cotenant record --output "$trace" --force "$@" 2>messages &
+	recorder=$!
+	eventually test -s messages
+	eventually is_recording
+}
+
+is_recording() {
+	kill -0 "$recorder" || { cat messages && exit 1; }
+	grep -q Recording messages
+}
+
+finish() {
+	kill "$recorder"
+	wait "$recorder"
+}
+
+# sql QUERY: asks the trace.
+sql() {
+	sqlite3 -readonly -cmd '.timeout 5000' "$trace" "$1"
+}
+
+# total NAME COLUMN: the sum over a tenant's samples.
+total() {
+	sql "SELECT sum($2) FROM samples WHERE name = '$1'"
+}
+
+# field FILE KEY: from a file of "KEY VALUE" lines, such as cpu.stat.
+field() {
+	sed -n "s/^$2 //p" "$1"
+}
+
+# holds CONDITION: in SQL.
+holds() {
+	[[ $(sql "SELECT $1") == 1 ]]
+}
+
+# near LABEL MEASURED EXPECTED PERCENT: of two SQL expressions. It also shows the error.
+near() {
+	local error="(1.0 * ($2) / ($3) - 1) * 100"
+
+	sql "SELECT printf('%s: %.4g for %.4g (%+.1f%%)', '$1', $2, $3, $error)" >&3
+	holds "abs($error) <= $4"
+}
