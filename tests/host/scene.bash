@@ -36,6 +36,7 @@ eventually() {
 }
 
 # record [OPTION]...: starts a recording, and returns once it measures.
+# shellcheck disable=SC2120
 record() {
 	: >messages
 	cotenant record --output "$trace" --force "$@" 2>messages &
