@@ -129,6 +129,7 @@ Test(resources, a_quota_on_a_parent_in_version_1_is_measured_and_named)
 {
 	struct sample total;
 	const struct sample *sample;
+	struct child *held;
 	int64_t expected_ns;
 	uint32_t id;
 
@@ -136,7 +137,7 @@ Test(resources, a_quota_on_a_parent_in_version_1_is_measured_and_named)
 	make_v1_cgroups();
 	cr_assert(put(v1_parent, "cpu.cfs_period_us", "20000") &&
 		  put(v1_parent, "cpu.cfs_quota_us", "2000"));
-	run_in(watched_subgroup("held", &id), spin_in_v1, NULL);
+	held = run_in(watched_subgroup("held", &id), spin_in_v1, NULL);
 	sample = interval_sample(read_after(NS_PER_S / 2), id);
 	cr_assert_not_null(sample);
 	cr_expect_str_eq(quota_of(sample), "2000 20000");
@@ -151,18 +152,20 @@ Test(resources, a_quota_on_a_parent_in_version_1_is_measured_and_named)
 	cr_assert_gt(expected_ns, 0);
 	cr_expect_float_eq(total.counts[COUNT_THROTTLED_NS], expected_ns, 0.1 * expected_ns);
 	cr_expect_float_eq(total.counts[COUNT_QUOTA_WAIT_NS], expected_ns, 0.1 * expected_ns);
+	child_stop(held, ERROR);
 }
 
 Test(resources, a_tenant_that_is_throttled_for_a_whole_interval_has_a_row)
 {
 	const struct sample *sample;
+	struct child *held;
 	uint32_t id;
 
 	open_monitor();
 	if (access("/proc/pressure/cpu", R_OK))
 		cr_skip_test("the kernel keeps no pressure");
 	make_v1_cgroups();
-	run_in(watched_subgroup("held", &id), spin_in_v1, NULL);
+	held = run_in(watched_subgroup("held", &id), spin_in_v1, NULL);
 	read_after(NS_PER_S / 10);
 	cr_assert(put(v1_parent, "cpu.cfs_period_us", "1000000") &&
 		  put(v1_parent, "cpu.cfs_quota_us", "1000"));
@@ -173,6 +176,7 @@ Test(resources, a_tenant_that_is_throttled_for_a_whole_interval_has_a_row)
 	}
 	cr_expect(sample && !sample->counts[COUNT_CPU_NS]);
 	cr_assert(put(v1_parent, "cpu.cfs_quota_us", "-1"));
+	child_stop(held, ERROR);
 }
 
 Test(resources, the_host_has_its_name_and_its_stolen_time)
