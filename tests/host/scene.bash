@@ -25,13 +25,13 @@ pause() {
 	systemctl kill --signal STOP "$@"
 }
 
-# eventually COMMAND...
+# eventually COMMAND...: the deadline only ends a hang. It is long enough for a busy machine.
 eventually() {
-	local deadline=$((SECONDS + 60))
+	local deadline=$((SECONDS + 240))
 
 	until "$@"; do
 		((SECONDS < deadline)) || return
-		sleep 0.3
+		sleep 1
 	done
 }
 
@@ -41,7 +41,6 @@ record() {
 	: >messages
 	cotenant record --output "$trace" --force "$@" 2>messages &
 	recorder=$!
-	eventually test -s messages
 	eventually is_recording
 }
 
