@@ -209,18 +209,37 @@ int on_migration(const __u64 *arguments)
 
 /* The task has just been moved to another cgroup, often by itself. Like cpu.stat, this gives that
  * cgroup all the run time that the scheduler has not added yet. */
-SEC("tp_btf/cgroup_attach_task")
-int on_attach(const __u64 *arguments)
+static __always_inline void note_move(const struct task_struct *task)
 {
-	const struct cgroup *const cgroup = (void *)arguments[0];
-	const struct task_struct *const task = (void *)arguments[2];
 	struct cpu_state *const cpu = knows_queues() ? cpu_at(task->se.cfs_rq->rq->cpu) : NULL;
 
-	if (cpu && cpu->pid == task->pid && !cgroup->root->hierarchy_id && !cpu->moved_pid) {
+	if (cpu && cpu->pid == task->pid && !cpu->moved_pid) {
 		cpu->moved_runtime_ns = task->se.sum_exec_runtime;
 		barrier();
 		cpu->moved_pid = task->pid;
 	}
+}
+
+SEC("tp_btf/cgroup_attach_task")
+int on_attach(const __u64 *arguments)
+{
+	const struct cgroup *const cgroup = (void *)arguments[0];
+
+	if (!cgroup->root->hierarchy_id)
+		note_move((void *)arguments[2]);
+	return 0;
+}
+
+/* The cpu controller's part of a move adds that run time, and comes before the tracepoint. */
+SEC("?fentry/sched_move_task")
+int on_queue_change(const __u64 *arguments)
+{
+	const struct task_struct *const task = (void *)arguments[0];
+	const struct cpu_state *const cpu =
+		knows_queues() ? cpu_at(task->se.cfs_rq->rq->cpu) : NULL;
+
+	if (cpu && cpu->owner.key != owner_of(task).key)
+		note_move(task);
 	return 0;
 }
 

@@ -100,6 +100,38 @@ static void choose_request_programs(const struct monitor_bpf *programs)
 	bpf_program__set_autoload(programs->progs.on_front_merge, wanted);
 }
 
+/* A kernel may lack the function, or refuse programs that trace functions. An empty one tells. */
+static bool can_trace_function(const char *name)
+{
+	const struct bpf_insn empty[] = { { .code = BPF_ALU64 | BPF_MOV | BPF_K },
+					  { .code = BPF_JMP | BPF_EXIT } };
+	const int id = libbpf_find_vmlinux_btf_id(name, BPF_TRACE_FENTRY);
+	LIBBPF_OPTS(bpf_prog_load_opts, options, .expected_attach_type = BPF_TRACE_FENTRY,
+		    .attach_btf_id = id);
+	const int program = id > 0 ? bpf_prog_load(BPF_PROG_TYPE_TRACING, NULL, "GPL", empty,
+						   COUNT_OF(empty), &options)
+				   : -1;
+
+	if (program >= 0)
+		close(program);
+	return program >= 0;
+}
+
+static void choose_queue_program(const struct monitor_bpf *programs)
+{
+	bpf_program__set_autoload(programs->progs.on_queue_change,
+				  can_trace_function("sched_move_task"));
+	bpf_program__set_autoattach(programs->progs.on_queue_change, false);
+}
+
+/* Even then it may be unable to attach it. Without it, a move only counts from a moment later. */
+static void try_attach_queue_program(struct monitor_bpf *programs)
+{
+	if (bpf_program__autoload(programs->progs.on_queue_change))
+		programs->links.on_queue_change =
+			bpf_program__attach(programs->progs.on_queue_change);
+}
+
 static int try_load(struct kernel *kernel, const struct counters *counters)
 {
 	struct monitor_bpf *const programs = monitor_bpf__open();
@@ -117,12 +149,15 @@ static int try_load(struct kernel *kernel, const struct counters *counters)
 				  !counters->options.isolated_cpus &&
 					  !hwloc_bitmap_iszero(kernel->tickless));
 	choose_request_programs(programs);
+	choose_queue_program(programs);
 	bpf_map__set_max_entries(programs->maps.cpus, kernel->cpu_count);
 	bpf_map__set_max_entries(programs->maps.counters, (TIMER_POSITION + 1) * kernel->cpu_count);
 	bpf_map__set_max_entries(programs->maps.ring, RING_BYTES);
 	err = monitor_bpf__load(programs);
-	if (!err)
+	if (!err) {
+		try_attach_queue_program(programs);
 		err = monitor_bpf__attach(programs);
+	}
 	if (err)
 		monitor_bpf__destroy(programs);
 	else
