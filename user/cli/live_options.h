@@ -16,6 +16,10 @@ struct live_options {
 	  .given = &(flags).given, .list = &(flags).cgroups }, \
 	{ "leaves", 0, NULL, "Take each cgroup for a tenant, without summing them", \
 	  .given = &(flags).given, .flag = &(flags).monitor.leaves }, \
+	{ "work-file", 0, "FILE", "Where a tenant counts its work, for its cost; {} is its name", \
+	  .given = &(flags).given, .text = &(flags).monitor.work.file }, \
+	{ "work-command", 0, "COMMAND", "A shell command that prints that count instead; $1 is its name", \
+	  .given = &(flags).given, .text = &(flags).monitor.work.command }, \
 	{ "event", 'e', "NAME", "Also count cache-misses, cpu-clock, r01c4...; may be repeated", \
 	  .given = &(flags).given, .list = &(flags).events }, \
 	{ "guest-only", 0, NULL, "Count hardware events only while a VM's own code runs", \

@@ -137,6 +137,11 @@ int cmd_record(int argc, char **argv, struct error *error)
 	if (!arguments.command && (recording.name || recording.repeat))
 		return fail(error, -EINVAL,
 			    "--name and --repeat need a command; give one after --");
+	if (arguments.command &&
+	    (recording.live.monitor.work.file || recording.live.monitor.work.command))
+		return fail(
+			error, -EINVAL,
+			"a command's work is its runs; leave out --work-file and --work-command");
 	recording.live.monitor.watched_only = arguments.command;
 	interrupt_catch();
 	return record(&recording, arguments.command);

@@ -13,11 +13,13 @@
 #include "user/host/cgroup.h"
 #include "user/monitor/aggregator.h"
 #include "user/monitor/bpf_loader.h"
+#include "user/monitor/live_work.h"
 
 struct monitor {
 	struct kernel *kernel;
 	struct aggregator aggregator;
 	struct trace_header header;
+	struct live_work *work; /* NULL without a source. */
 	bool started;
 	int64_t start_ns;  /* Monotonic. */
 	int64_t epoch_ns;  /* Fixed at the start, so that intervals abut when the date is set. */
@@ -121,10 +123,14 @@ static int start(struct monitor *monitor, const struct monitor_options *options,
 		err = kernel_load(counters, &listener, &monitor->kernel, error);
 	if (!err)
 		err = place_cpus(monitor, error);
+	if (!err && (options->work.file || options->work.command))
+		err = live_work_open(&options->work, &monitor->work, error);
 	if (err)
 		return err;
 	counters_explain(counters, error);
 	name_events(&monitor->header, counters);
+	if (monitor->work)
+		monitor->header.metric = METRIC_CPU_TIME_PER_WORK;
 	describe_host(monitor);
 	/* After loading, so that no cgroup falls in between. */
 	cgroups_scan(monitor->aggregator.cgroups);
@@ -160,6 +166,7 @@ void monitor_close(struct monitor *monitor)
 {
 	if (!monitor)
 		return;
+	live_work_close(monitor->work);
 	kernel_unload(monitor->kernel);
 	aggregator_release(&monitor->aggregator);
 	trace_header_release(&monitor->header);
@@ -266,4 +273,11 @@ int monitor_read(struct monitor *monitor, struct interval **out, struct error *e
 	monitor->start_ns = end_ns;
 	*out = interval;
 	return 0;
+}
+
+void monitor_count_work(struct monitor *monitor, int64_t next_ns, const struct error *error)
+{
+	if (monitor->work)
+		live_work_fill(monitor->work, &monitor->interval, monitor->start_ns, next_ns,
+			       error);
 }

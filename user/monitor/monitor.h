@@ -3,14 +3,16 @@
 
 #include "user/base/error.h"
 #include "user/monitor/counters.h"
+#include "user/monitor/work_count.h"
 #include "user/trace/header.h"
 
 struct monitor;
 
 struct monitor_options {
 	struct counter_options counters;
-	bool leaves;       /* Every cgroup is a tenant of its own. */
-	bool watched_only; /* Reports only the cgroups given to monitor_watch(). */
+	bool leaves;             /* Every cgroup is a tenant of its own. */
+	bool watched_only;       /* Reports only the cgroups given to monitor_watch(). */
+	struct work_source work; /* Where tenants count their work, if either text is set. */
 };
 
 /* Starts the first interval. Where cycles and instructions cannot be counted, one line says why.
@@ -18,7 +20,7 @@ struct monitor_options {
 int monitor_open(const struct monitor_options *options, struct monitor **out, struct error *error);
 void monitor_close(struct monitor *monitor); /* Accepts NULL. */
 
-/* Its metric is METRIC_CPI or METRIC_NONE. */
+/* Its metric is CPU time per work with a source of work, and otherwise CPI or none. */
 const struct trace_header *monitor_header(const struct monitor *monitor);
 
 /* The sample of a tenant that did not run: zeros for what the BPF programs count. */
@@ -42,3 +44,7 @@ int monitor_wait_for(struct monitor *monitor, int fd, int64_t deadline_ns, struc
 /* Ends the interval now on every CPU, and starts the next. It takes microseconds. The caller may
  * fill in the phase and the work done. */
 int monitor_read(struct monitor *monitor, struct interval **out, struct error *error);
+
+/* With a source of work, fills in the work of the interval that was just read, and has the counts
+ * ready for the next, which ends at a monotonic time. */
+void monitor_count_work(struct monitor *monitor, int64_t next_ns, const struct error *error);

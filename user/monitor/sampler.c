@@ -28,7 +28,10 @@ static int end_interval(struct sampler *sampler, struct interval **out, struct e
 
 	schedule(sampler, monotonic_ns() - sampler->start_ns);
 	err = monitor_read(sampler->monitor, out, error);
-	return err ? err : 1;
+	if (err)
+		return err;
+	monitor_count_work(sampler->monitor, sampler->due_ns, error);
+	return 1;
 }
 
 int sampler_poll(struct sampler *sampler, int fd, struct interval **out, struct error *error)

@@ -24,6 +24,7 @@
 #define COMMAND_REST_NS (10 * NS_PER_MS)
 #define COMMAND_MAX_NS (5 * NS_PER_S) /* Stressors may run for as long as it hangs. */
 #define PERIOD_MAX_S 2
+#define REREADS 3 /* Of a file that is empty, as it is while it is rewritten. */
 
 struct work_count {
 	struct work_source source;
@@ -31,6 +32,7 @@ struct work_count {
 	char *name;    /* The file's path, or what messages call the command. */
 	int64_t total; /* -1 before the first is read. */
 	int64_t period_ns;
+	struct timespec modified; /* The file's, when it was last read. */
 };
 
 /* A line without its end may be half written, so it counts only if there is no other. */
@@ -80,6 +82,7 @@ static int read_tail(struct work_count *count, int fd, struct error *error)
 	if (fstat(fd, &status) || !S_ISREG(status.st_mode))
 		return fail(error, -EINVAL, "%s: not a plain file; read it with %s", count->name,
 			    setting_name(error, SETTING_WORK_COMMAND));
+	count->modified = status.st_mtim;
 	length = pread(fd, text, TAIL_SIZE, MAX(status.st_size - TAIL_SIZE, 0));
 	if (length < 0)
 		return fail(error, last_error(), "%s: %m; check that it can be read", count->name);
@@ -97,7 +100,7 @@ static int run_command(const struct work_count *count, int output, struct error 
 		.name = count->name,
 		.command = (char *const[]){ "sh", "-c", line, "sh", count->tenant, NULL },
 		.output = output,
-		.limit_ns = MIN(count->source.limit_ns, COMMAND_MAX_NS),
+		.limit_ns = MIN(count->source.limit_ns ?: COMMAND_MAX_NS, COMMAND_MAX_NS),
 	};
 	struct child *child = NULL;
 	int err = child_start(count->source.subgroup, &spec, &child, error);
@@ -165,11 +168,10 @@ static bool climbs(const char *name)
 	return found;
 }
 
-int work_count_open(const struct work_source *source, const char *tenant, struct work_count **out,
-		    struct error *error)
+static int locate(const struct work_source *source, const char *tenant, struct work_count **out,
+		  struct error *error)
 {
 	struct work_count *count = xcalloc(1, sizeof(*count));
-	int err = 0;
 
 	*count = (struct work_count){
 		.source = *source,
@@ -183,9 +185,45 @@ int work_count_open(const struct work_source *source, const char *tenant, struct
 		return fail(error, -EINVAL,
 			    "the name '%s' would lead out of the folder of %s; use %s", tenant,
 			    source->file, setting_name(error, SETTING_WORK_COMMAND));
+	return 0;
+}
+
+int work_count_open(const struct work_source *source, const char *tenant, struct work_count **out,
+		    struct error *error)
+{
+	int err = locate(source, tenant, out, error);
+
 	/* The first value, the rest of a period, and a whole one. */
 	for (int i = 0; !err && i < 3; i++)
-		err = await_rise(count, error);
+		err = await_rise(*out, error);
+	return err;
+}
+
+int work_count_once(const struct work_source *source, const char *tenant, struct work_reading *out,
+		    struct error *error)
+{
+	struct work_count *count;
+	int err = locate(source, tenant, &count, error);
+
+	if (!err)
+		err = work_count_read(count, &out->total, error);
+	for (int i = 0; !err && source->file && out->total < 0 && i < REREADS; i++) {
+		usleep(FILE_REST_NS / NS_PER_US);
+		err = work_count_read(count, &out->total, error);
+	}
+	if (!err && out->total < 0)
+		err = fail(error, -ENODATA,
+			   "%s: the last line must be a count of work, but is empty", count->name);
+	out->read_ns = out->written_ns = monotonic_ns();
+	if (source->file) {
+		const double age_s =
+			seconds_of(clock_ns(CLOCK_REALTIME) - count->modified.tv_nsec) -
+			(double)count->modified.tv_sec;
+
+		if (age_s > 0 && age_s < seconds_of(out->read_ns))
+			out->written_ns -= llround(age_s * NS_PER_S);
+	}
+	work_count_close(count);
 	return err;
 }
 

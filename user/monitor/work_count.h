@@ -3,6 +3,7 @@
  * output. */
 #pragma once
 
+#include <stdbool.h>
 #include <stdint.h>
 
 #include "user/base/error.h"
@@ -12,9 +13,18 @@
  * line of shell, and gets the name as $1. */
 struct work_source {
 	const char *file, *command;
-	struct subgroup *subgroup; /* Where the command runs. */
-	int64_t limit_ns;          /* For one run of it. */
+	struct subgroup *subgroup; /* Where the command runs, or NULL. */
+	int64_t limit_ns;          /* For one run of it; 0 is the longest, 5 s. */
 };
+
+struct work_reading {
+	int64_t total;
+	int64_t read_ns, written_ns; /* Monotonic. The same, unless a file tells its age. */
+};
+
+/* One reading, which is compared with no other. Threads may call it. -ENODATA: it is empty. */
+int work_count_once(const struct work_source *source, const char *tenant, struct work_reading *out,
+		    struct error *error);
 
 struct work_count;
 

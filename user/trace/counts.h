@@ -15,7 +15,7 @@ enum count {
 	COUNT_THROTTLED_NS,
 	COUNT_IO_PRESSURE_NS,
 	COUNT_MEMORY_PRESSURE_NS,
-	COUNT_WORK, /* Units of work done; only an experiment knows them. */
+	COUNT_WORK, /* Units of work done: runs of a command, or what a tenant counts. */
 	COUNT_CYCLES,
 	COUNT_INSTRUCTIONS,
 	COUNT_LONGEST_WAIT_NS,

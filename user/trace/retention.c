@@ -73,7 +73,7 @@ static bool same_text(const char *a, const char *b)
 /* NULL if there is none. No sample depends on the host's name, cores or nodes. */
 static const char *header_difference(const struct trace_header *a, const struct trace_header *b)
 {
-	if (a->metric != b->metric || !trace_header_fits_modes(a, b))
+	if (!trace_header_fits_modes(a, b))
 		return "another metric";
 	if (!same_text(a->host_type, b->host_type))
 		return "another host type";
@@ -121,6 +121,12 @@ int retention_check(sqlite3 *db, const char *path, const struct trace_header *he
 			      "%s: not a rolling trace, and it would lose its intervals; "
 			      "choose another name",
 			      path);
+	else if (trace_header(past)->metric != header->metric)
+		result = fail(error, -EINVAL,
+			      "%s: it was recorded with another metric, %s, and now it is %s; "
+			      "move it away, or choose another name",
+			      path, metric_name(trace_header(past)->metric) ?: "none",
+			      metric_name(header->metric) ?: "none");
 	else if (difference)
 		result = fail(error, -EINVAL,
 			      "%s: it was recorded with %s; move it away, or choose another name",

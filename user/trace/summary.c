@@ -1,5 +1,6 @@
 #include "user/trace/summary.h"
 
+#include <math.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/param.h>
@@ -140,7 +141,8 @@ static void add_devices(struct sample *total, const struct sample *sample)
 struct tally {
 	struct holder *holders; /* All of them, hashed by id. A free place has the id 0. */
 	size_t holder_count, places;
-	int64_t busiest_ns; /* The CPU time of the sample that named its process. */
+	int64_t busiest_ns;       /* The CPU time of the sample that named its process. */
+	double work, work_cpu_ns; /* Of the samples whose work is known. */
 };
 
 static struct holder *place_of(const struct tally *tally, uint32_t id)
@@ -177,6 +179,10 @@ static void add_holder(struct tally *tally, const struct holder *holder)
 
 static void add_details(struct sample *total, struct tally *tally, const struct sample *sample)
 {
+	if (sample->counts[COUNT_WORK] != UNKNOWN) {
+		tally->work += (double)sample->counts[COUNT_WORK];
+		tally->work_cpu_ns += (double)sample->counts[COUNT_CPU_NS];
+	}
 	add_vcpus(total, sample);
 	add_caches(total, sample);
 	add_devices(total, sample);
@@ -197,12 +203,27 @@ static int compare_holders(const void *a, const void *b)
 	return COMPARE(right->wait_ns, left->wait_ns) ?: COMPARE(left->tenant_id, right->tenant_id);
 }
 
+/* A live count always has gaps, if only at its start. They are filled at the cost of the rest, so
+ * that CPU time over work is the measured cost: 900 units in 9 of 10 CPU seconds make 1,000. */
+static void fill_work_gaps(struct sample *total, const struct tally *tally)
+{
+	const double cpu_ns = (double)total->counts[COUNT_CPU_NS];
+
+	if (total->counts[COUNT_WORK] == UNKNOWN && tally->work_cpu_ns > 0 && cpu_ns > 0) {
+		const double work = tally->work * cpu_ns / tally->work_cpu_ns;
+
+		if (work > 0 && work < 0x1p63)
+			total->counts[COUNT_WORK] = llround(work);
+	}
+}
+
 /* If some intervals are of version 1, sums of the others alone would pass for the whole. */
 static void finish(struct sample *total, struct tally *tally)
 {
 	int64_t left_ns = INT64_MAX - 1;
 
 	forget_overflows(total);
+	fill_work_gaps(total, tally);
 	if (total->counts[COUNT_LONGEST_WAIT_NS] == UNKNOWN) {
 		memset(total->waits, 0, sizeof(total->waits));
 		total->cache_count = total->device_count = 0;

@@ -83,3 +83,32 @@ Test(summary, stolen_time_is_unknown_if_a_part_is)
 	summary_release(&total);
 	trace_close(reader);
 }
+
+/* By hand: 400 units in the 8 ns with a count, so 500 in all 10. */
+Test(summary, gaps_in_work_are_filled_at_the_cost_of_the_rest)
+{
+	const int64_t cpu_ns[] = { 2, 3, 5 }, work[] = { UNKNOWN, 100, 300 };
+	struct tenant tenant = { 1, .name = "t", .kind = "other" };
+	struct trace_writer *writer;
+	struct trace_reader *reader;
+	struct interval total;
+
+	cr_assert_eq(
+		trace_create(scratch_path("t"), &(struct trace_header){ 0 }, true, &writer, ERROR),
+		0);
+	for (int s = 0; s < 3; s++) {
+		struct sample sample = {
+			&tenant, .counts = { [COUNT_CPU_NS] = cpu_ns[s], [COUNT_WORK] = work[s] }
+		};
+		const struct interval interval = { (s + 1) * NS_PER_S, NS_PER_S, .samples = &sample,
+						   .sample_count = 1 };
+
+		cr_assert_eq(trace_append(writer, &interval, ERROR), 0);
+	}
+	cr_assert_eq(trace_finish(writer, ERROR), 0);
+	cr_assert_eq(trace_open(scratch_path("t"), &reader, ERROR), 0);
+	cr_assert_eq(summary_read(reader, &total, ERROR), 0);
+	cr_expect_eq(total.samples[0].counts[COUNT_WORK], 500);
+	summary_release(&total);
+	trace_close(reader);
+}
