@@ -1,9 +1,6 @@
-#include <stdlib.h>
-
-#include "user/analysis/blame/observer.h"
+#include "user/analysis/blame/judge.h"
 #include "user/base/clock.h"
 #include "user/base/interrupt.h"
-#include "user/base/memory.h"
 #include "user/cli/baseline_options.h"
 #include "user/cli/commands.h"
 #include "user/cli/live_options.h"
@@ -28,7 +25,7 @@ static int blame_file(const struct blame_flags *flags, const char *path, struct 
 	struct baselines *baselines = NULL;
 	struct blame *blames = NULL;
 	struct span span;
-	size_t count;
+	size_t count = 0;
 	int err = trace_options_open(&flags->selection, path, &trace, &span, error);
 
 	if (!err)
@@ -37,24 +34,22 @@ static int blame_file(const struct blame_flags *flags, const char *path, struct 
 	if (!err) {
 		struct progress *const progress = progress_start("Reading", trace);
 
-		err = blame_trace(trace, span, baselines, flags->selection.tenant, &blames, &count,
+		err = judge_trace(trace, span, baselines, flags->selection.tenant, &blames, &count,
 				  error);
 		progress_stop(progress);
 	}
 	if (!err)
 		verdicts_print(&flags->view, trace_header(trace)->metric, blames, count);
-	free(blames);
+	blames_free(blames, count);
 	baselines_free(baselines);
 	trace_close(trace);
 	return err;
 }
 
-/* Divides the time into no more intervals than the observer remembers. */
-static int observe(struct monitor *monitor, struct observer *observer, int64_t duration_ns,
-		   struct error *error)
+static int watch(struct monitor *monitor, struct judge *judge, int64_t duration_ns,
+		 struct error *error)
 {
-	const int64_t wanted = (duration_ns - 1) / INTERVAL_NS + 1;
-	const int64_t steps = wanted < OBSERVER_WINDOW ? wanted : OBSERVER_WINDOW;
+	const int64_t steps = (duration_ns - 1) / INTERVAL_NS + 1;
 	const int64_t step_ns = duration_ns / steps;
 	struct sampler sampler = sampler_start(monitor, step_ns, steps * step_ns);
 	struct interval *interval;
@@ -63,29 +58,24 @@ static int observe(struct monitor *monitor, struct observer *observer, int64_t d
 	note(error, "Watching for %gs; Ctrl-C judges what was seen so far.",
 	     seconds_of(duration_ns));
 	while ((result = sampler_next(&sampler, &interval, error)) == 1)
-		observer_add(observer, interval);
+		judge_add(judge, interval);
 	return result;
 }
 
-static int judge(const struct blame_flags *flags, const struct observer *observer,
-		 enum metric metric, struct error *error)
+static int print_watched(const struct blame_flags *flags, const struct judge *judge,
+			 enum metric metric, struct error *error)
 {
 	const char *const glob = flags->selection.tenant;
-	size_t count, judged = 0;
-	const struct tenant_state *const states = observer_states(observer, &count);
-	struct blame *const blames = xcalloc(count, sizeof(*blames));
+	size_t count;
+	struct blame *const blames = judge_all(judge, glob, &count);
 	int err = 0;
 
-	for (size_t i = 0; i < count; i++)
-		if (tenant_matches(states[i].tenant, glob))
-			blames[judged++] = observer_blame(observer, &states[i]);
-	blames_sort(blames, judged);
-	if (glob && !judged)
+	if (glob && !count)
 		err = fail(error, -ENOENT,
 			   "no tenant that ran matches '%s'; `cotenant top` lists them", glob);
 	else
-		verdicts_print(&flags->view, metric, blames, judged);
-	free(blames);
+		verdicts_print(&flags->view, metric, blames, count);
+	blames_free(blames, count);
 	return err;
 }
 
@@ -93,7 +83,7 @@ static int blame_host(const struct blame_flags *flags, struct error *error)
 {
 	struct monitor *monitor;
 	struct baselines *baselines = NULL;
-	struct observer *observer = NULL;
+	struct judge *judge = NULL;
 	int err;
 
 	interrupt_catch();
@@ -102,12 +92,12 @@ static int blame_host(const struct blame_flags *flags, struct error *error)
 		err = baseline_sources_load(&flags->baseline, monitor_header(monitor), NULL,
 					    &baselines, error);
 	if (!err) {
-		observer = observer_new(monitor_header(monitor), baselines);
-		err = observe(monitor, observer, flags->duration_ns, error);
+		judge = judge_new(monitor_header(monitor), baselines, JUDGE_ALL);
+		err = watch(monitor, judge, flags->duration_ns, error);
 	}
 	if (!err)
-		err = judge(flags, observer, monitor_header(monitor)->metric, error);
-	observer_free(observer);
+		err = print_watched(flags, judge, monitor_header(monitor)->metric, error);
+	judge_free(judge);
 	baselines_free(baselines);
 	monitor_close(monitor);
 	return err;
@@ -127,7 +117,7 @@ int cmd_blame(int argc, char **argv, struct error *error)
 	const struct usage usage = {
 		.synopsis = "[TRACE] [OPTION]...",
 		.about = "Say who is slowed down, and rank the neighbours that explain it: live,\n"
-			 "or in a trace. Disk and network are not attributed.",
+			 "or in a trace. The network is not attributed.",
 		.example = "sudo cotenant blame\n"
 			   "cotenant blame host.trace --tenant web-1 --from -15m",
 		.operands.max = 1,

@@ -226,6 +226,19 @@ static void review_members(struct exported_tenants *exported)
 	exported->member_count = kept;
 }
 
+/* The renamed samples are still in the interval's order. */
+static void rename_holders(struct sample *sample, const struct interval *interval,
+			   const struct sample *renamed)
+{
+	for (size_t i = 0; i < sample->holder_count; i++) {
+		const struct sample *const holder =
+			interval_sample(interval, sample->holders[i].tenant_id);
+
+		sample->holders[i].tenant_id =
+			holder ? renamed[holder - interval->samples].tenant->id : 0;
+	}
+}
+
 static void observe(struct exported_tenants *exported, const struct interval *interval, bool live)
 {
 	struct interval renamed = *interval;
@@ -239,8 +252,9 @@ static void observe(struct exported_tenants *exported, const struct interval *in
 			count(member, &interval->samples[i], exported->watched_ns);
 		renamed.samples[i] = interval->samples[i];
 		renamed.samples[i].tenant = &member->tenant;
-		renamed.samples[i].holder_count = 0; /* Their ids are not the members'. */
 	}
+	for (size_t i = 0; i < interval->sample_count; i++)
+		rename_holders(&renamed.samples[i], interval, renamed.samples);
 	renamed.sample_count = merge_twins(renamed.samples, interval->sample_count);
 	observer_add(exported->observer, &renamed);
 	free(renamed.samples);
@@ -265,7 +279,7 @@ int exported_tenants_recall(struct exported_tenants *exported, struct trace_read
 void exported_tenants_add(struct exported_tenants *exported, const struct interval *interval)
 {
 	if (exported->end_ns && interval->start_ns - exported->end_ns > exported->expire_ns)
-		exported->stale_intervals = OBSERVER_WINDOW;
+		exported->stale_intervals = HISTORY_WINDOW;
 	if (exported->stale_intervals)
 		exported->stale_intervals--;
 	exported->intervals++;

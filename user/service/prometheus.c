@@ -379,18 +379,18 @@ static void print_blame(struct page *page, const struct observer *observer)
 	qsort(page->rows, page->row_count, sizeof(*page->rows), worst_first);
 	for (size_t i = 0, blamed = 0; i < page->row_count && blamed < BLAMED_MAX; i++) {
 		const struct tenant_state *const state = page->rows[i].member->state;
-		struct blame blame;
+		const struct blame *blame;
 
 		if (!state)
 			continue;
 		blame = observer_blame(observer, state);
-		if (blame.verdict == VERDICT_UNHARMED)
+		if (blame->verdict == VERDICT_UNHARMED)
 			continue;
 		blamed++;
 		begin_series(page, page->rows[i].labels);
-		print_label(page->stream, "verdict", verdict_name(blame.verdict));
-		if (blame.verdict == VERDICT_NEIGHBOUR)
-			print_label(page->stream, "culprit", blame.suspects[0].tenant->name);
+		print_label(page->stream, "verdict", verdict_name(blame->verdict));
+		if (blame->verdict == VERDICT_NEIGHBOUR)
+			print_label(page->stream, "culprit", blame_culprit(blame)->name);
 		fputs("} 1\n", page->stream);
 	}
 }

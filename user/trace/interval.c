@@ -68,10 +68,17 @@ void tenant_release(struct tenant *tenant)
 	free(tenant->namespace);
 }
 
-static struct limit limit_copy(const struct limit *limit)
+struct limit limit_copy(const struct limit *limit)
 {
 	return (struct limit){ xstrdup(limit->cgroup), xstrdup(limit->file),
 			       xstrdup(limit->value) };
+}
+
+void limit_release(struct limit *limit)
+{
+	free(limit->cgroup);
+	free(limit->file);
+	free(limit->value);
 }
 
 static void *array_copy(const void *items, size_t count, size_t size)
@@ -95,11 +102,8 @@ struct sample sample_copy(const struct sample *sample)
 
 void sample_release(struct sample *sample)
 {
-	for (size_t i = 0; i < sample->limit_count; i++) {
-		free(sample->limits[i].cgroup);
-		free(sample->limits[i].file);
-		free(sample->limits[i].value);
-	}
+	for (size_t i = 0; i < sample->limit_count; i++)
+		limit_release(&sample->limits[i]);
 	free(sample->vcpus);
 	free(sample->caches);
 	free(sample->devices);

@@ -124,6 +124,9 @@ struct tenant tenant_copy(const struct tenant *tenant);
 /* Frees its strings. */
 void tenant_release(struct tenant *tenant);
 
+struct limit limit_copy(const struct limit *limit);
+void limit_release(struct limit *limit);
+
 /* With arrays and strings of its own, for sample_release(). The tenant is still borrowed. */
 struct sample sample_copy(const struct sample *sample);
 void sample_release(struct sample *sample);

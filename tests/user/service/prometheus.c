@@ -266,9 +266,9 @@ Test(prometheus, series_expire_and_churn_leaves_nothing_behind)
 	expect_line("cotenant_monitor_tenants 2");
 	run(&etl, 0, 1);
 	expect_none("\"db\"");
-	for (uint32_t i = 0; i < 3 * OBSERVER_WINDOW; i++)
+	for (uint32_t i = 0; i < 3 * HISTORY_WINDOW; i++)
 		add_load(exported, 10 + 5 * i, 5);
-	cr_expect_leq(exported->member_count, 5UL * (OBSERVER_WINDOW + 1));
+	cr_expect_leq(exported->member_count, 5UL * (HISTORY_WINDOW + 1));
 	expect_line("cotenant_monitor_tenants 50");
 }
 

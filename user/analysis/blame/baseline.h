@@ -8,7 +8,7 @@
 
 enum baseline_kind {
 	BASELINE_NONE,
-	BASELINE_LEARNED, /* From the tenant's own quiet intervals. */
+	BASELINE_LEARNED, /* The tenant's cost without its neighbours' effects. */
 	BASELINE_TRACE,
 	BASELINE_PROFILE,
 };

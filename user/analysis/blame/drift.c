@@ -6,12 +6,12 @@
 #include <stdlib.h>
 
 #include "models/stats.h"
-#include "user/analysis/blame/learned_baseline.h"
 #include "user/base/memory.h"
 
 /* A factor of 1.2 either way: twice the degradation that counts as harm. */
 #define TOLERANCE log(1.2)
 
+#define QUIET_CPUS 0.25
 #define NEIGHBOURS_SLACK 0.1
 
 double neighbours_slack(double neighbours)

@@ -3,7 +3,7 @@
 #include <math.h>
 #include <stdlib.h>
 
-#include "user/analysis/blame/cpu_load.h"
+#include "user/analysis/blame/drift.h"
 #include "user/base/memory.h"
 
 /* A profile describes a workload at its usual load, so a neighbour counts in full or not at all. */
@@ -18,17 +18,20 @@ struct profile_load {
 
 struct neighbour_mix {
 	const struct predictor *predictor;
+	const struct history *history;
 	struct profile_load *loads;
 	size_t load_count;
 	size_t *load_of;           /* By profile: one more than its load's index, or 0. */
 	struct cpu_load strangers; /* The CPUs of those without a profile. */
 };
 
-struct neighbour_mix *neighbour_mix_new(const struct predictor *predictor)
+struct neighbour_mix *neighbour_mix_new(const struct predictor *predictor,
+					const struct history *history)
 {
 	struct neighbour_mix *const neighbours = xcalloc(1, sizeof(*neighbours));
 
 	neighbours->predictor = predictor;
+	neighbours->history = history;
 	neighbours->load_of = xcalloc(predictor->profile_count, sizeof(*neighbours->load_of));
 	return neighbours;
 }
@@ -47,7 +50,7 @@ static bool is_running(const struct point *point)
 
 void neighbour_mix_add(struct neighbour_mix *neighbours, size_t profile, const struct point *point)
 {
-	const uint64_t places = point->near[NEAR_CPU];
+	const uint64_t places = point->places;
 
 	if (profile == NO_PROFILE) {
 		cpu_load_add(&neighbours->strangers, places, point->activity);
@@ -65,12 +68,13 @@ struct mix_prediction neighbour_mix_predict(const struct neighbour_mix *neighbou
 					    const struct point *point)
 {
 	const struct predictor *const predictor = neighbours->predictor;
-	const enum nearness nearness = predictor->by_cpu ? NEAR_CPU : NEAR_CACHE;
-	const uint64_t near = point->near[nearness];
+	const struct history *const history = neighbours->history;
+	const uint64_t near =
+		predictor->by_cpu ? point->places : caches_reach(&history->caches, point->places);
+	const double others = cpu_load_within(&history->load, near) - point->activity;
 	struct presence *const mix = xcalloc(neighbours->load_count, sizeof(*mix));
 	struct mix_prediction predicted_mix = {
-		.partial = cpu_load_within(&neighbours->strangers, near) >
-			   neighbours_slack(point->others[nearness])
+		.partial = cpu_load_within(&neighbours->strangers, near) > neighbours_slack(others)
 	};
 	size_t count = 0;
 

@@ -2,11 +2,20 @@
  * time grows with tenants times profiles, and not with pairs of tenants. */
 #pragma once
 
-#include "user/analysis/blame/timeline.h"
+#include "user/analysis/blame/history.h"
+#include "user/analysis/blame/predictor.h"
+
+/* What the model says of one tenant in one interval. */
+struct mix_prediction {
+	struct prediction prediction;
+	bool partial;
+};
 
 struct neighbour_mix;
 
-struct neighbour_mix *neighbour_mix_new(const struct predictor *predictor);
+/* For the latest interval of the history. */
+struct neighbour_mix *neighbour_mix_new(const struct predictor *predictor,
+					const struct history *history);
 void neighbour_mix_free(struct neighbour_mix *neighbours);
 
 /* Add all the tenants that ran, and then predict for each. */

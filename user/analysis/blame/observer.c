@@ -1,174 +1,269 @@
-#include "user/analysis/blame/observer_state.h"
+#include "user/analysis/blame/observer.h"
 
 #include <math.h>
 #include <stdlib.h>
 
+#include "user/analysis/blame/drift.h"
+#include "user/analysis/blame/judge.h"
 #include "user/analysis/blame/neighbour_mix.h"
 #include "user/base/memory.h"
 
-/* A smaller change in a tenant's activity is noise, which would add up over many tenants. */
-#define SHIFT_CPUS_MIN 0.05
-#define SHIFT_SHARE_MIN 0.3
+/* The cost of a tenant that barely ran is mostly that of waking up with cold caches. */
+#define DRIFT_ACTIVITY_MIN 0.01
+
+struct observed_tenant {
+	uint32_t id, revision;
+	const struct timeline *timeline;
+	struct sample sample; /* A copy of the latest; zeroed if it has none. */
+	struct baseline given;
+	struct drift drift;
+	size_t profile;                      /* The predictor's, or NO_PROFILE. */
+	struct mix_prediction predicted_mix; /* Of its latest point. */
+	struct lasting error;                /* The logarithm of its cost over the predicted. */
+	struct blame *blame;                 /* Made when it is first asked for. */
+};
+
+struct observer {
+	struct judge *judge;
+	const struct history *history;
+	const struct baselines *baselines;
+	struct observed_tenant **tenants; /* Both as the history's timelines. */
+	struct tenant_state *states;
+	size_t count;
+};
+
+const char *status_name(enum status status)
+{
+	static const char *const names[] = {
+		[STATUS_OK] = "ok",           [STATUS_EXTRAPOLATED] = "extrapolated",
+		[STATUS_PARTIAL] = "partial", [STATUS_MISPREDICTED] = "mispredicted",
+		[STATUS_STALE] = "stale",
+	};
+
+	return names[status];
+}
 
 struct observer *observer_new(const struct trace_header *header, const struct baselines *baselines)
 {
 	struct observer *const observer = xcalloc(1, sizeof(*observer));
 
-	observer->metric = header->metric;
-	observer->placed = header->cpu_count;
-	observer->caches = caches_of(header);
+	observer->judge = judge_new(header, baselines, JUDGE_PRESENT);
+	observer->history = judge_history(observer->judge);
 	observer->baselines = baselines;
-	observer->ranking = xcalloc(1, sizeof(*observer->ranking));
 	return observer;
+}
+
+static void forget_interval(struct observed_tenant *observed)
+{
+	sample_release(&observed->sample);
+	observed->sample = (struct sample){ 0 };
+	blames_free(observed->blame, observed->blame != NULL);
+	observed->blame = NULL;
+}
+
+static void observed_free(struct observed_tenant *observed)
+{
+	forget_interval(observed);
+	drift_release(&observed->drift);
+	free(observed);
 }
 
 void observer_free(struct observer *observer)
 {
 	if (!observer)
 		return;
-	for (size_t i = 0; i < observer->count; i++) {
-		timeline_free(observer->tenants[i].timeline);
-		sample_release(&observer->tenants[i].sample);
-	}
-	free(observer->ranking->tenants);
-	free(observer->ranking);
+	for (size_t i = 0; i < observer->count; i++)
+		observed_free(observer->tenants[i]);
+	judge_free(observer->judge);
 	free(observer->states);
 	free(observer->tenants);
 	free(observer);
 }
 
-static struct observed_tenant admit(const struct observer *observer, struct timeline *timeline,
-				    const struct sample *sample, int64_t duration_ns)
+static void follow(const struct observer *observer, struct observed_tenant *observed,
+		   const struct timeline *timeline)
 {
-	struct observed_tenant observed = { .timeline = timeline };
+	const struct predictor *const predictor = baselines_predictor(observer->baselines);
+	const struct tenant *const tenant = &timeline->tenant;
 
-	if (sample && !timeline)
-		observed.timeline =
-			timeline_new(sample->tenant, observer->baselines, observer->ticks);
-	else if (sample && sample->tenant->revision != timeline->tenant.revision)
-		timeline_name(timeline, sample->tenant, observer->baselines);
-	observed.point = timeline_add(observed.timeline, observer->ticks, sample, duration_ns,
-				      observer->metric);
-	if (sample) {
-		observed.sample = sample_copy(sample);
-		observed.sample.tenant = &observed.timeline->tenant;
+	if (!observed->timeline || observed->revision != tenant->revision) {
+		observed->id = tenant->id;
+		observed->revision = tenant->revision;
+		observed->timeline = timeline;
+		observed->given = baselines_find(observer->baselines, tenant);
+		observed->profile =
+			predictor ? predictor->profile_of(predictor, tenant->name) : NO_PROFILE;
 	}
-	return observed;
+	forget_interval(observed);
+	if (timeline->sample) {
+		observed->sample = sample_copy(timeline->sample);
+		observed->sample.tenant = tenant;
+	}
 }
 
-/* Merges the interval's samples with the tenants, and forgets those that have long been idle. */
-static void merge(struct observer *observer, const struct interval *interval)
+static void follow_history(struct observer *observer)
 {
-	struct observed_tenant *const merged =
-		xreallocarray(NULL, observer->count + interval->sample_count, sizeof(*merged));
-	size_t count = 0;
+	const struct history *const history = observer->history;
+	struct observed_tenant **const tenants =
+		xreallocarray(NULL, history->count, sizeof(struct observed_tenant *));
+	size_t old = 0;
 
-	for (size_t old = 0, new = 0; old < observer->count || new < interval->sample_count;) {
-		struct timeline *timeline =
-			old < observer->count ? observer->tenants[old].timeline : NULL;
-		const struct sample *sample =
-			new < interval->sample_count ? &interval->samples[new] : NULL;
+	for (size_t i = 0; i < history->count; i++) {
+		const uint32_t id = history->timelines[i]->tenant.id;
 
-		if (timeline && sample && timeline->tenant.id < sample->tenant->id)
-			sample = NULL;
-		else if (timeline && sample && timeline->tenant.id > sample->tenant->id)
-			timeline = NULL;
-		old += timeline != NULL;
-		new += sample != NULL;
-		if (!sample && timeline && observer->ticks + 1 >= timeline->end + OBSERVER_WINDOW)
-			timeline_free(timeline);
-		else if (sample || timeline)
-			merged[count++] = admit(observer, timeline, sample, interval->duration_ns);
+		while (old < observer->count && observer->tenants[old]->id < id)
+			observed_free(observer->tenants[old++]);
+		tenants[i] = old < observer->count && observer->tenants[old]->id == id
+				     ? observer->tenants[old++]
+				     : xcalloc(1, sizeof(**tenants));
+		follow(observer, tenants[i], history->timelines[i]);
 	}
-	for (size_t i = 0; i < observer->count; i++)
-		sample_release(&observer->tenants[i].sample);
+	while (old < observer->count)
+		observed_free(observer->tenants[old++]);
 	free(observer->tenants);
-	observer->tenants = merged;
-	observer->count = count;
+	observer->tenants = tenants;
+	observer->count = history->count;
 }
 
-/* Tells each tenant that ran how busy the others near it were, and how much they changed. */
-static void relate(struct observer *observer)
+static struct point *latest_point(const struct observer *observer,
+				  const struct observed_tenant *observed)
 {
-	struct cpu_load busy = { 0 }, shift = { 0 };
+	return (struct point *)timeline_at(observed->timeline, observer->history->ticks - 1);
+}
 
-	for (size_t i = 0; i < observer->count; i++) {
-		struct observed_tenant *const observed = &observer->tenants[i];
-		const struct point *const now = timeline_at(observed->timeline, observer->ticks);
-		const struct point *const before =
-			timeline_at(observed->timeline, observer->ticks - 1);
-		const double change = fabsf(now->activity - before->activity);
-		const double noise = fmax(SHIFT_CPUS_MIN,
-					  SHIFT_SHARE_MIN * fmaxf(now->activity, before->activity));
+static bool is_telling(const struct point *point)
+{
+	return !isnan(point->cost) && point->activity >= DRIFT_ACTIVITY_MIN;
+}
 
-		observed->shift = change < noise ? 0 : change;
-		cpu_load_add(&busy, now->near[NEAR_CPU], now->activity);
-		cpu_load_add(&shift, (observed->point ? now : before)->near[NEAR_CPU],
-			     observed->shift);
+static struct loss degradation_then(const struct observer *observer,
+				    const struct timeline *timeline, size_t tick)
+{
+	struct loss loss = { 0 };
+
+	degradation_at(judge_degradation(timeline), observer->history, timeline, tick, &loss);
+	return loss;
+}
+
+/* What neighbours are known to add is no part of a tenant's own cost. */
+static void add_drift(const struct observer *observer, struct observed_tenant *observed)
+{
+	struct point *const point = latest_point(observer, observed);
+
+	if (is_telling(point)) {
+		const struct loss loss = degradation_then(observer, observed->timeline,
+							  observer->history->ticks - 1);
+		const double added =
+			loss.proof == PROOF_TIMING ? fmax(loss.degradation.value, 0) : 0;
+
+		drift_add(&observed->drift,
+			  (struct drift_point){ point->cost / (1 + added), point->neighbours },
+			  observed->given.cost);
 	}
-	for (size_t i = 0; i < observer->count; i++) {
-		const struct observed_tenant *const observed = &observer->tenants[i];
-		struct point *const now = observed->point;
+	point->drift = (float)drift_change(&observed->drift);
+}
 
-		if (!now)
-			continue;
-		now->near[NEAR_CACHE] = caches_reach(&observer->caches, now->near[NEAR_CPU]);
-		for (size_t kind = 0; kind < NEAR_KINDS; kind++)
-			now->others[kind] =
-				fdim(cpu_load_within(&busy, now->near[kind]), now->activity);
-		timeline_learn(observed->timeline, now,
-			       cpu_load_within(&shift, now->near[NEAR_CACHE]) - observed->shift);
-	}
+static void add_prediction(const struct observer *observer, struct observed_tenant *observed,
+			   const struct neighbour_mix *mix, double error_max)
+{
+	struct point *const point = latest_point(observer, observed);
+	const double alone = degradation_baseline(judge_degradation(observed->timeline)).cost;
+	const struct mix_prediction predicted =
+		neighbour_mix_predict(mix, observed->profile, point);
+	const double expected = alone * (1 + predicted.prediction.degradation);
+
+	if (is_telling(point))
+		lasting_add(&observed->error, predicted.partial ? NAN : log(point->cost / expected),
+			    log1p(error_max));
+	observed->predicted_mix = predicted;
+	point->predicted = (float)predicted.prediction.degradation;
+	point->error = (float)expm1(lasting_deviation(&observed->error));
 }
 
 static void predict(const struct observer *observer, const struct predictor *predictor)
 {
-	const struct observed_tenant *const end = observer->tenants + observer->count;
-	struct neighbour_mix *const neighbours = neighbour_mix_new(predictor);
+	struct neighbour_mix *const mix = neighbour_mix_new(predictor, observer->history);
+	struct observed_tenant *const *const tenants = observer->tenants;
 
-	for (const struct observed_tenant *m = observer->tenants; m < end; m++)
-		if (m->point)
-			neighbour_mix_add(neighbours, m->timeline->profile, m->point);
-	for (const struct observed_tenant *m = observer->tenants; m < end; m++)
-		if (m->point && m->timeline->profile != NO_PROFILE)
-			timeline_expect(
-				m->timeline, m->point,
-				neighbour_mix_predict(neighbours, m->timeline->profile, m->point),
-				predictor->error_max);
-	neighbour_mix_free(neighbours);
+	for (size_t i = 0; i < observer->count; i++)
+		if (tenants[i]->sample.tenant)
+			neighbour_mix_add(mix, tenants[i]->profile,
+					  latest_point(observer, tenants[i]));
+	for (size_t i = 0; i < observer->count; i++)
+		if (tenants[i]->sample.tenant && tenants[i]->profile != NO_PROFILE)
+			add_prediction(observer, tenants[i], mix, predictor->error_max);
+	neighbour_mix_free(mix);
 }
 
-static struct tenant_state state_of(const struct observed_tenant *observed)
+static enum status status_of(const struct observed_tenant *observed)
 {
-	const struct timeline *const timeline = observed->timeline;
-	const double scale = timeline_scale(timeline);
-	struct tenant_state state = {
-		.tenant = &timeline->tenant,
-		.sample = observed->point ? &observed->sample : NULL,
-		.now = point_reading(observed->point ? observed->point : &point_idle, scale),
-		.baseline = timeline->given,
-		.status = timeline_status(timeline),
+	const bool predicted = observed->profile != NO_PROFILE;
+
+	if (!predicted && observed->given.kind != BASELINE_PROFILE)
+		return STATUS_UNKNOWN;
+	if (observed->drift.change.side)
+		return STATUS_STALE;
+	if (observed->error.side)
+		return STATUS_MISPREDICTED;
+	if (observed->predicted_mix.partial)
+		return STATUS_PARTIAL;
+	if (observed->predicted_mix.prediction.extrapolated)
+		return STATUS_EXTRAPOLATED;
+	return isnan(lasting_deviation(predicted ? &observed->error : &observed->drift.change))
+		       ? STATUS_UNKNOWN
+		       : STATUS_OK;
+}
+
+static struct reading reading_at(const struct observer *observer, const struct timeline *timeline,
+				 size_t tick)
+{
+	const struct point *const point = timeline_at(timeline, tick);
+	const double cpus = point->shares[COUNT_CPU_NS];
+	struct reading reading = {
+		.cpus = cpus,
+		.wait_slowdown = cpus > 0 ? point_waiting(point) / cpus : NAN,
+		.wait_p99 = point->places ? point->wait_p99 : NAN,
+		.cost = point->cost,
+		.degradation = degradation_then(observer, timeline, tick).degradation.value,
+		.predicted = point->predicted,
+		.error = point->error,
+		.drift = point->drift,
 	};
 
-	if (!timeline->given.kind && !isnan(scale))
-		state.baseline =
-			(struct baseline){ BASELINE_LEARNED, timeline->learning.phase * scale };
-	return state;
+	for (enum count kind = 0; kind < COUNT_EVENT; kind++) {
+		const bool is_capped = count_specs[kind].is_time && !count_is_level(kind);
+
+		reading.shares[kind] = point->places ? point->shares[kind] : NAN;
+		if (is_capped && reading.shares[kind] > 1)
+			reading.shares[kind] = 1;
+	}
+	return reading;
 }
 
 void observer_add(struct observer *observer, const struct interval *interval)
 {
-	merge(observer, interval);
-	relate(observer);
+	judge_add(observer->judge, interval);
+	follow_history(observer);
+	for (size_t i = 0; i < observer->count; i++)
+		if (observer->tenants[i]->sample.tenant)
+			add_drift(observer, observer->tenants[i]);
 	if (baselines_predictor(observer->baselines))
 		predict(observer, baselines_predictor(observer->baselines));
-	observer->ticks++;
-	observer->ranking->count = 0;
 	observer->states =
 		xreallocarray(observer->states, observer->count, sizeof(*observer->states));
-	for (size_t i = 0; i < observer->count; i++)
-		observer->states[i] = state_of(&observer->tenants[i]);
-	observer_remember_culprits(observer);
+	for (size_t i = 0; i < observer->count; i++) {
+		struct observed_tenant *const observed = observer->tenants[i];
+
+		observer->states[i] = (struct tenant_state){
+			.tenant = &observed->timeline->tenant,
+			.sample = observed->sample.tenant ? &observed->sample : NULL,
+			.now = reading_at(observer, observed->timeline,
+					  observer->history->ticks - 1),
+			.baseline = degradation_baseline(judge_degradation(observed->timeline)),
+			.status = status_of(observed),
+			.observed = observed,
+		};
+	}
 }
 
 const struct tenant_state *observer_states(const struct observer *observer, size_t *count)
@@ -177,22 +272,48 @@ const struct tenant_state *observer_states(const struct observer *observer, size
 	return observer->states;
 }
 
-/* A state may be a copy, as in a sorted list; its tenant is the start of its timeline. */
-const struct timeline *state_timeline(const struct tenant_state *state)
-{
-	_Static_assert(offsetof(struct timeline, tenant) == 0, "the tenant comes first");
-	return (const struct timeline *)state->tenant;
-}
-
 size_t observer_history(const struct observer *observer, const struct tenant_state *state,
-			struct reading history[OBSERVER_WINDOW])
+			struct reading history[HISTORY_WINDOW])
 {
-	const struct timeline *const timeline = state_timeline(state);
-	const double scale = timeline_scale(timeline);
+	const struct timeline *const timeline = state->observed->timeline;
 	size_t count = 0;
 
-	for (size_t tick = window_start(observer); tick < observer->ticks; tick++)
+	for (size_t tick = history_start(observer->history); tick < observer->history->ticks;
+	     tick++)
 		if (tick >= timeline->born)
-			history[count++] = point_reading(timeline_at(timeline, tick), scale);
+			history[count++] = reading_at(observer, timeline, tick);
 	return count;
+}
+
+const struct blame *observer_blame(const struct observer *observer,
+				   const struct tenant_state *state)
+{
+	struct observed_tenant *const observed = state->observed;
+
+	if (!observed->blame) {
+		observed->blame = xcalloc(1, sizeof(*observed->blame));
+		*observed->blame = judge_present(observer->judge, observed->timeline);
+	}
+	return observed->blame;
+}
+
+static uint64_t places_of(const struct observer *observer, const struct tenant_state *state)
+{
+	uint64_t places = 0;
+
+	for (size_t tick = history_start(observer->history); tick < observer->history->ticks;
+	     tick++)
+		places |= timeline_at(state->observed->timeline, tick)->places;
+	return places;
+}
+
+enum closeness observer_closeness(const struct observer *observer, const struct tenant_state *a,
+				  const struct tenant_state *b)
+{
+	const uint64_t here = places_of(observer, a), there = places_of(observer, b);
+
+	if (observer->history->placed && here & there)
+		return CLOSENESS_CPU;
+	return caches_reach(&observer->history->caches, here) & there ? CLOSENESS_CACHE
+								      : CLOSENESS_NONE;
 }

@@ -4,9 +4,6 @@
 
 #include "user/analysis/blame/blame.h"
 
-/* The intervals that it remembers. A tenant that has not run for so many is forgotten. */
-#define OBSERVER_WINDOW 120
-
 /* One tenant in one interval. All are fractions, and what is unknown is NAN. */
 struct reading {
 	double cpus;          /* CPU time over wall time. */
@@ -15,7 +12,7 @@ struct reading {
 	double shares[COUNT_EVENT];
 	double wait_p99;    /* In seconds. */
 	double cost;        /* In the header's metric. */
-	double degradation; /* Eq. 2 against the baseline. */
+	double degradation; /* What its neighbours add to its cost. */
 	double predicted;   /* The degradation that the model expects beside its neighbours. */
 	double error; /* Its cost over the predicted, less 1, while that lasts; 0 if it does not. */
 	double drift; /* As drift_change() gave it then. */
@@ -40,6 +37,7 @@ struct tenant_state {
 	struct reading now;
 	struct baseline baseline;
 	enum status status;
+	struct observed_tenant *observed; /* The observer's own. */
 };
 
 struct observer;
@@ -56,11 +54,11 @@ const struct tenant_state *observer_states(const struct observer *observer, size
 
 /* The tenant's readings, oldest first and ending with the latest interval. Returns how many. */
 size_t observer_history(const struct observer *observer, const struct tenant_state *state,
-			struct reading history[OBSERVER_WINDOW]);
+			struct reading history[HISTORY_WINDOW]);
 
-/* Judges over the window. It is quick for an unharmed tenant, and otherwise takes a pass over the
- * others. */
-struct blame observer_blame(const struct observer *observer, const struct tenant_state *state);
+/* The verdict on the present, with the episodes that led up to it. */
+const struct blame *observer_blame(const struct observer *observer,
+				   const struct tenant_state *state);
 
 /* Whether the two ran on one CPU, or under one cache, within the window. */
 enum closeness {

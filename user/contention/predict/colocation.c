@@ -5,8 +5,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "user/analysis/blame/cpu_load.h"
-#include "user/analysis/blame/timeline.h"
+#include "user/analysis/blame/history.h"
 #include "user/base/clock.h"
 #include "user/base/memory.h"
 #include "user/stats/batches.h"

@@ -3,6 +3,7 @@
 #include <math.h>
 #include <stdlib.h>
 
+#include "user/analysis/blame/judge.h"
 #include "user/analysis/blame/observer.h"
 #include "user/base/clock.h"
 #include "user/base/compare.h"
@@ -116,9 +117,9 @@ static void follow(const struct trace_pass *pass)
 		const struct blame *const blame = data->sections[i].blame;
 		struct section_plots *const plots = &data->plots[i];
 
-		plot_tenant_cpus(pass, &plots->tracks[TRACK_CPUS], blame->victim);
+		plot_tenant_cpus(pass, &plots->tracks[TRACK_CPUS], &blame->victim);
 		if (blame->verdict == VERDICT_NEIGHBOUR)
-			plot_tenant_cpus(pass, &plots->culprit_cpus, blame->suspects[0].tenant);
+			plot_tenant_cpus(pass, &plots->culprit_cpus, blame_culprit(blame));
 	}
 }
 
@@ -132,7 +133,7 @@ static int replay(struct trace_reader *reader, const struct baselines *baselines
 	int result = trace_seek(reader, data->span, error);
 
 	for (size_t i = 0; i < data->count; i++)
-		pass.keys[i] = (struct key){ data->sections[i].blame->victim->id, i };
+		pass.keys[i] = (struct key){ data->sections[i].blame->victim.id, i };
 	qsort(pass.keys, data->count, sizeof(*pass.keys), by_id);
 	while (result >= 0 && (result = trace_next(reader, &pass.interval, error)) == 1)
 		follow(&pass);
@@ -163,7 +164,7 @@ static int begin_sections(struct trace_reader *reader, struct report_data *data,
 	data->sections = xcalloc(data->count + 1, sizeof(*data->sections));
 	for (size_t i = 0; i < data->count; i++) {
 		const struct blame *const blame = &data->blames[i];
-		const struct sample *const sum = interval_sample(&total, blame->victim->id);
+		const struct sample *const sum = interval_sample(&total, blame->victim.id);
 		struct report_section *const section = &data->sections[i];
 
 		*section = (struct report_section){ blame, .wait_p99 = NAN, .wait_max = NAN };
@@ -183,7 +184,7 @@ int report_data_read(struct trace_reader *reader, struct span span,
 		     struct error *error)
 {
 	struct report_data *const data = *out = xcalloc(1, sizeof(*data));
-	int err = blame_trace(reader, span, baselines, glob, &data->blames, &data->count, error);
+	int err = judge_trace(reader, span, baselines, glob, &data->blames, &data->count, error);
 
 	if (err)
 		return err;
@@ -198,6 +199,6 @@ void report_data_free(struct report_data *data)
 	if (!data)
 		return;
 	free(data->sections);
-	free(data->blames);
+	blames_free(data->blames, data->count);
 	free(data);
 }

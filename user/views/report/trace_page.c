@@ -4,6 +4,8 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "user/views/verdict_text.h"
+
 #define ROWS_MAX 200
 
 struct trace_report {
@@ -84,7 +86,7 @@ static void put_name(const struct trace_report *report, const struct tenant *ten
 	bool plotted = false;
 
 	for (size_t i = 0; i < report->data->plotted; i++)
-		plotted |= report->data->sections[i].blame->victim->id == tenant->id;
+		plotted |= report->data->sections[i].blame->victim.id == tenant->id;
 	if (plotted)
 		fprintf(report->page, "<a href='#tenant-%u'>", tenant->id);
 	page_text(report->page, tenant->name);
@@ -103,7 +105,7 @@ static void put_cause(const struct trace_report *report, const struct report_sec
 
 	fputs("<td>", report->page);
 	if (blame->verdict == VERDICT_NEIGHBOUR)
-		put_name(report, blame->suspects[0].tenant);
+		put_name(report, blame_culprit(blame));
 	else
 		fputs(is_judged(section) ? causes[blame->verdict] : "-", report->page);
 	fputs("</td>", report->page);
@@ -120,9 +122,9 @@ static void put_row(const struct trace_report *report, const struct report_secti
 	FILE *const page = report->page;
 
 	fputs("<tr><td>", page);
-	put_name(report, section->blame->victim);
+	put_name(report, &section->blame->victim);
 	fputs("</td>", page);
-	page_element(page, "td", section->blame->victim->kind);
+	page_element(page, "td", section->blame->victim.kind);
 	page_cell(page, over_span(report, &section->means[TRACK_CPUS]), UNIT_PERCENT);
 	page_cell(page, mean_value(&section->means[TRACK_WAIT_SLOWDOWN]), UNIT_PERCENT);
 	page_cell(page, section->wait_p99, UNIT_SECONDS);
@@ -170,24 +172,20 @@ static void put_suspects(const struct trace_report *report, const struct blame *
 {
 	FILE *const page = report->page;
 
-	page_table_begin(page, "Neighbour|Shared|>Its CPU in bad intervals|>In the others|Score");
-	for (size_t i = 0; i < blame->suspect_count; i++) {
-		const struct suspect *const suspect = &blame->suspects[i];
+	page_table_begin(page, "Neighbour|Shared|>Its CPU in bad intervals|>Before|Share");
+	for (size_t i = 0; i < blame->sum.suspect_count; i++) {
+		const struct suspect *const suspect = &blame->sum.suspects[i];
 
 		fputs("<tr><td>", page);
-		put_name(report, suspect->tenant);
+		put_name(report, &suspect->tenant);
 		fputs("</td>", page);
-		page_element(page, "td", suspect->shares_cpu ? "a CPU" : "a cache");
-		page_cell(page, suspect->cpus_bad, UNIT_PERCENT);
-		page_cell(page, suspect->cpus_good, UNIT_PERCENT);
-		page_bar(page, round(100 * suspect->score) / 100 + 0, 1, UNIT_NUMBER);
+		page_element(page, "td", harm_specs[blame->sum.harm].shared);
+		page_cell(page, suspect->cpu_seconds / blame->sum.seconds, UNIT_PERCENT);
+		page_cell(page, suspect->cpus_before, UNIT_PERCENT);
+		page_bar(page, episode_share(&blame->sum, suspect), 1, UNIT_PERCENT);
 		fputs("</tr>\n", page);
 	}
 	page_table_end(page);
-	if (blame->suspects[0].steady)
-		fputs("<p class='note'>The harm hardly ceased, so timing says little. The first "
-		      "score is that neighbour's share of the activity nearby.</p>\n",
-		      page);
 }
 
 static void put_blame(const struct trace_report *report, const struct blame *blame)
@@ -198,7 +196,7 @@ static void put_blame(const struct trace_report *report, const struct blame *bla
 	page_text(report->page, text);
 	fputs("</p>\n", report->page);
 	free(text);
-	if (blame->suspect_count)
+	if (blame->sum.suspect_count)
 		put_suspects(report, blame);
 }
 
@@ -226,15 +224,14 @@ static void put_plots(const struct trace_report *report, const struct report_sec
 			chart_draw(report->page, &plots->tracks[track], span, &tracks[track]);
 	if (section->blame->verdict == VERDICT_NEIGHBOUR)
 		chart_draw(report->page, &plots->culprit_cpus, span,
-			   &(struct plot){ "The culprit's CPU",
-					   section->blame->suspects[0].tenant->name, "suspect",
-					   UNIT_PERCENT });
+			   &(struct plot){ "The culprit's CPU", blame_culprit(section->blame)->name,
+					   "suspect", UNIT_PERCENT });
 }
 
 static void put_section(const struct trace_report *report, size_t index)
 {
 	const struct report_section *const section = &report->data->sections[index];
-	const struct tenant *const tenant = section->blame->victim;
+	const struct tenant *const tenant = &section->blame->victim;
 	FILE *const page = report->page;
 
 	fprintf(page, "<section id='tenant-%u'><h3>", tenant->id);

@@ -1,61 +1,21 @@
 #include "user/views/text/verdicts.h"
 
+#include <math.h>
 #include <stdlib.h>
 
+#include "user/base/clock.h"
 #include "user/base/memory.h"
-
-static const char *shared_name(const struct suspect *suspect)
-{
-	return suspect->shares_cpu ? "cpu" : "cache";
-}
-
-static const char *evidence_name(const struct suspect *suspect)
-{
-	return suspect->steady ? "presence" : "timing";
-}
-
-static void print_suspects(const struct blame *blame)
-{
-	static const struct column columns[] = {
-		{ .heading = "" }, /* Indents the table. */
-		{ .heading = "SUSPECT" },
-		{ .heading = "SCORE", .style = COLUMN_NUMBER, .decimals = 2 },
-		{ .heading = "BY" },
-		{ .heading = "CPUS THEN", .style = COLUMN_NUMBER, .decimals = 2 },
-		{ .heading = "OTHERWISE", .style = COLUMN_NUMBER, .decimals = 2 },
-		{ .heading = "SHARED" },
-	};
-	struct rows *const rows = ROWS_BEGIN(stdout, FORMAT_TEXT, columns, NULL, NULL);
-
-	for (size_t i = 0; i < blame->suspect_count; i++) {
-		const struct suspect *const suspect = &blame->suspects[i];
-
-		rows_text(rows, "");
-		rows_text(rows, suspect->tenant->name);
-		rows_real(rows, suspect->score);
-		rows_text(rows, evidence_name(suspect));
-		rows_real(rows, suspect->cpus_bad);
-		rows_real(rows, suspect->cpus_good);
-		rows_text(rows, shared_name(suspect));
-	}
-	rows_end(rows);
-}
+#include "user/views/verdict_text.h"
 
 static void print_verdict(const struct blame *blame)
 {
-	const char *const name = blame->victim->name;
-	char *const text = blame_text(blame);
+	char *const headline = blame_headline(blame), *const text = blame_text(blame);
 
-	if (blame->verdict == VERDICT_NEIGHBOUR)
-		line_print(stdout, "%s is slowed by %s", name, blame->suspects[0].tenant->name);
-	else
-		line_print(stdout, blame->verdict == VERDICT_UNHARMED ? "%s" : "%s is slowed",
-			   name);
+	line_print(stdout, "%s", headline);
 	line_print(stdout, "  %s", text);
-	if (blame->suspect_count)
-		print_suspects(blame);
 	putchar('\n');
 	free(text);
+	free(headline);
 }
 
 static void print_text(bool all, enum metric metric, const struct blame *blames, size_t count)
@@ -70,32 +30,75 @@ static void print_text(bool all, enum metric metric, const struct blame *blames,
 	}
 	printf("Tenants seen to be slowed: %zu of %zu.\n", harmed, count);
 	if (!metric)
-		puts("There is no CPI, so only waiting for a CPU was judged, and not the caches.");
+		puts("There is no CPI, so contention for caches was not judged.");
 	else if (without_baseline)
 		printf("Degradation is unknown for %zu without a baseline; --baseline gives one.\n",
 		       without_baseline);
-	puts("Contention for disk and network is not attributed.");
+	puts("Contention for the network is not attributed.");
 }
 
-static char *suspects_json(const struct blame *blame)
+static json_t *suspects_json(const struct episode *episode)
 {
 	json_t *const array = json_array();
-	char *text;
 
-	for (size_t i = 0; i < blame->suspect_count; i++) {
-		const struct suspect *const suspect = &blame->suspects[i];
+	for (size_t i = 0; i < episode->suspect_count; i++) {
+		const struct suspect *const suspect = &episode->suspects[i];
+		const double share = episode_share(episode, suspect);
+
+		json_array_append_new(
+			array, json_pack("{sIsosososssososs}", "id", (json_int_t)suspect->tenant.id,
+					 "name", json_text(suspect->tenant.name), "share",
+					 json_known(share), "score", json_known(share), "by",
+					 proof_name(episode->proof), "cpus_bad",
+					 json_known(suspect->cpu_seconds / episode->seconds),
+					 "cpus_good", json_known(suspect->cpus_before), "shared",
+					 harm_specs[episode->harm].shared));
+	}
+	return array;
+}
+
+static json_t *limit_json(const struct episode *episode)
+{
+	const struct limit *const limit = &episode->limit;
+
+	if (episode_verdict(episode) != VERDICT_OWN_LIMIT || !limit->file)
+		return json_null();
+	return json_pack("{sososo}", "cgroup", json_text(limit->cgroup), "file",
+			 json_text(limit->file), "value", json_text(limit->value));
+}
+
+static json_t *episodes_json(const struct blame *blame)
+{
+	json_t *const array = json_array();
+
+	for (size_t i = 0; i < blame->episode_count; i++) {
+		const struct episode *const episode = &blame->episodes[i];
+		const struct measurement size = episode_size(episode);
 
 		json_array_append_new(
 			array,
-			json_pack("{sIsososssososs}", "id", (json_int_t)suspect->tenant->id, "name",
-				  json_text(suspect->tenant->name), "score",
-				  json_known(suspect->score), "by", evidence_name(suspect),
-				  "cpus_bad", json_known(suspect->cpus_bad), "cpus_good",
-				  json_known(suspect->cpus_good), "shared", shared_name(suspect)));
+			json_pack("{sfsfsssssosososososo}", "from", seconds_of(episode->from_ns),
+				  "to", seconds_of(episode->to_ns), "harm",
+				  harm_specs[episode->harm].name, "verdict",
+				  verdict_name(episode_verdict(episode)), "culprit",
+				  json_text(episode_culprits(episode)
+						    ? episode->suspects->tenant.name
+						    : NULL),
+				  "size", json_known(size.value), "low", json_known(size.low),
+				  "high", json_known(size.high), "limit", limit_json(episode),
+				  "suspects", suspects_json(episode)));
 	}
-	text = json_spell(array, JSON_REAL_PRECISION(6));
-	json_decref(array);
-	return text;
+	return array;
+}
+
+/* Takes the reference. Thirteen digits give a time its milliseconds. */
+static void rows_json(struct rows *rows, json_t *value)
+{
+	char *const text = json_spell(value, JSON_ENCODE_ANY | JSON_REAL_PRECISION(13));
+
+	rows_verbatim(rows, text ? text : "null");
+	free(text);
+	json_decref(value);
 }
 
 static void print_json(enum metric metric, const struct blame *blames, size_t count)
@@ -113,29 +116,38 @@ static void print_json(enum metric metric, const struct blame *blames, size_t co
 		{ .key = "wait_slowdown" },
 		{ .key = "throttled" },
 		{ .key = "suspects" },
+		{ .key = "low" },
+		{ .key = "high" },
+		{ .key = "limit" },
+		{ .key = "episodes" },
+		{ .key = "episodes_omitted" },
 	};
-	struct rows *const rows = ROWS_BEGIN(stdout, FORMAT_JSON, columns, "tenants",
-					     json_pack("{ss?s[ss]}", "metric", metric_name(metric),
-						       "not_attributed", "disk", "network"));
+	struct rows *const rows = ROWS_BEGIN(
+		stdout, FORMAT_JSON, columns, "tenants",
+		json_pack("{ss?s[s]}", "metric", metric_name(metric), "not_attributed", "network"));
 
 	for (size_t i = 0; i < count; i++) {
 		const struct blame *const blame = &blames[i];
-		const bool accuses = blame->verdict == VERDICT_NEIGHBOUR;
-		char *const suspects = suspects_json(blame);
+		const struct episode *const sum = &blame->sum;
+		const struct tenant *const culprit = blame_culprit(blame);
 
-		rows_integer(rows, blame->victim->id);
-		rows_text(rows, blame->victim->name);
+		rows_integer(rows, blame->victim.id);
+		rows_text(rows, blame->victim.name);
 		rows_text(rows, verdict_name(blame->verdict));
-		rows_text(rows, accuses ? blame->suspects[0].tenant->name : NULL);
-		rows_text(rows, blame->verdict == VERDICT_UNHARMED ? NULL : harm_name(blame->harm));
+		rows_text(rows, culprit ? culprit->name : NULL);
+		rows_text(rows, sum->intervals ? harm_specs[sum->harm].name : NULL);
 		rows_integer(rows, (int64_t)blame->intervals);
-		rows_integer(rows, (int64_t)blame->bad_intervals);
+		rows_integer(rows, (int64_t)sum->intervals);
 		rows_text(rows, baseline_name(blame->baseline));
-		rows_real(rows, blame->degradation);
-		rows_real(rows, blame->wait_slowdown);
-		rows_real(rows, blame->throttled);
-		rows_verbatim(rows, suspects ? suspects : "null");
-		free(suspects);
+		rows_real(rows, blame->degradation.value);
+		rows_real(rows, sum->wait_seconds / sum->cpu_seconds);
+		rows_real(rows, sum->throttled_seconds / sum->seconds);
+		rows_json(rows, suspects_json(sum));
+		rows_real(rows, blame->degradation.low);
+		rows_real(rows, blame->degradation.high);
+		rows_json(rows, limit_json(sum));
+		rows_json(rows, episodes_json(blame));
+		rows_integer(rows, (int64_t)blame->episodes_omitted);
 	}
 	rows_end(rows);
 }

@@ -39,10 +39,7 @@ struct top_row top_row_of(const struct observer *observer, const struct tenant_s
 
 const struct blame *top_row_blame(struct top_row *row)
 {
-	if (!row->judged)
-		row->blame = observer_blame(row->observer, row->state);
-	row->judged = true;
-	return &row->blame;
+	return observer_blame(row->observer, row->state);
 }
 
 #define READ(field)                                                                                \
@@ -126,9 +123,9 @@ static const char *verdict(struct top_row *row)
 
 static const char *culprit(struct top_row *row)
 {
-	const struct blame *const blame = top_row_blame(row);
+	const struct tenant *const first = blame_culprit(top_row_blame(row));
 
-	return blame->verdict == VERDICT_NEIGHBOUR ? blame->suspects[0].tenant->name : NULL;
+	return first ? first->name : NULL;
 }
 
 static const char *culprit_or_verdict(struct top_row *row)
@@ -138,7 +135,7 @@ static const char *culprit_or_verdict(struct top_row *row)
 					     [VERDICT_UNCLEAR] = "(unclear)" };
 	const char *const neighbour = culprit(row);
 
-	return neighbour ? neighbour : words[row->blame.verdict];
+	return neighbour ? neighbour : words[top_row_blame(row)->verdict];
 }
 
 /* clang-format off */
@@ -274,9 +271,9 @@ char *top_column_spell(const struct top_column *column, double value)
 char *top_column_history(const struct top_column *column, const struct top_row *row, size_t width,
 			 double *peak)
 {
-	struct reading history[OBSERVER_WINDOW];
+	struct reading history[HISTORY_WINDOW];
 	struct top_row then = *row;
-	double values[OBSERVER_WINDOW], greatest = NAN;
+	double values[HISTORY_WINDOW], greatest = NAN;
 	const size_t count = observer_history(row->observer, row->state, history);
 
 	for (size_t i = 0; i < count; i++) {

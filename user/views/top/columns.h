@@ -9,8 +9,6 @@ struct top_row {
 	const struct observer *observer;
 	const struct tenant_state *state;
 	const struct reading *reading; /* The state's, or an earlier one for a history. */
-	struct blame blame; /* Judged when first asked for, as most rows are off the screen. */
-	bool judged;
 };
 
 struct top_row top_row_of(const struct observer *observer, const struct tenant_state *state);

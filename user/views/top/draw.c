@@ -110,8 +110,7 @@ static char *cell_text(const struct top_column *column, struct top_row *row, enu
 		const char *const text = column->text(row);
 
 		if (column->names && row->state->sample)
-			*style =
-				row->blame.verdict == VERDICT_NEIGHBOUR ? STYLE_ALARM : STYLE_PLAIN;
+			*style = blame_culprit(top_row_blame(row)) ? STYLE_ALARM : STYLE_PLAIN;
 		return aligned(column, text ? text : "-", width);
 	}
 	if (!column->number) {

@@ -10,6 +10,7 @@
 #include "user/base/text.h"
 #include "user/trace/wait_parts.h"
 #include "user/views/top/text.h"
+#include "user/views/verdict_text.h"
 
 #define NEIGHBOURS_MAX 10
 #define NAME_WIDTH 28
@@ -136,7 +137,7 @@ static void add_history(struct top_page_text *page, const struct top_row *row,
 			const struct playback *playback)
 {
 	const size_t room = page->width - strlen("HISTORY   NOW  PEAK ");
-	const size_t width = room < OBSERVER_WINDOW ? room : OBSERVER_WINDOW;
+	const size_t width = room < HISTORY_WINDOW ? room : HISTORY_WINDOW;
 
 	add_heading(page, xasprintf("HISTORY   NOW  PEAK the last %zu intervals", width));
 	for (const struct top_column *c = top_columns; c < top_columns + top_column_count; c++) {
@@ -156,13 +157,13 @@ static void add_history(struct top_page_text *page, const struct top_row *row,
 static const struct suspect *find_suspect(const struct blame *blame,
 					  const struct tenant_state *other)
 {
-	for (size_t i = 0; i < blame->suspect_count; i++)
-		if (blame->suspects[i].tenant->id == other->tenant->id)
-			return &blame->suspects[i];
+	for (size_t i = 0; i < blame->sum.suspect_count; i++)
+		if (blame->sum.suspects[i].tenant.id == other->tenant->id)
+			return &blame->sum.suspects[i];
 	return NULL;
 }
 
-struct neighbour {
+struct nearby_tenant {
 	const struct tenant_state *state;
 	const struct suspect *suspect; /* Or NULL. */
 	enum closeness closeness;
@@ -171,7 +172,7 @@ struct neighbour {
 /* Suspects by their rank, then the others by their use of CPU. */
 static int compare_neighbours(const void *left, const void *right)
 {
-	const struct neighbour *const a = left, *const b = right;
+	const struct nearby_tenant *const a = left, *const b = right;
 	const double x = fmax(a->state->now.cpus, 0), y = fmax(b->state->now.cpus, 0);
 
 	if (a->suspect && b->suspect)
@@ -181,7 +182,8 @@ static int compare_neighbours(const void *left, const void *right)
 	return x != y ? COMPARE(y, x) : (int)(a->state - b->state);
 }
 
-static void add_neighbour(struct top_page_text *page, const struct neighbour *neighbour)
+static void add_neighbour(struct top_page_text *page, const struct nearby_tenant *neighbour,
+			  const struct episode *sum)
 {
 	static const char *const shares[] = {
 		[CLOSENESS_NONE] = "-", [CLOSENESS_CACHE] = "cache", [CLOSENESS_CPU] = "CPU"
@@ -193,30 +195,31 @@ static void add_neighbour(struct top_page_text *page, const struct neighbour *ne
 	add_cell(page, 6, fit_percent(neighbour->state->now.cpus));
 	if (!suspect)
 		return;
-	add_cell(page, 6, xasprintf("%.2f", suspect->score));
-	add_cell(page, 13, fit_percent(suspect->cpus_bad));
-	add_cell(page, 10, fit_percent(suspect->cpus_good));
+	add_cell(page, 6, fit_percent(episode_share(sum, suspect)));
+	add_cell(page, 13, fit_percent(suspect->cpu_seconds / sum->seconds));
+	add_cell(page, 10, fit_percent(suspect->cpus_before));
 }
 
 static void add_neighbours(struct top_page_text *page, struct top_row *row)
 {
 	size_t total, count = 0;
 	const struct tenant_state *const states = observer_states(row->observer, &total);
-	struct neighbour *const neighbours = xcalloc(total, sizeof(*neighbours));
+	struct nearby_tenant *const neighbours = xcalloc(total, sizeof(*neighbours));
 
 	for (const struct tenant_state *other = states; other < states + total; other++) {
-		const struct neighbour neighbour = { other, find_suspect(top_row_blame(row), other),
-						     observer_closeness(row->observer, row->state,
-									other) };
+		const struct nearby_tenant neighbour = {
+			other, find_suspect(top_row_blame(row), other),
+			observer_closeness(row->observer, row->state, other)
+		};
 
 		if (other != row->state && (neighbour.closeness || neighbour.suspect))
 			neighbours[count++] = neighbour;
 	}
 	qsort(neighbours, count, sizeof(*neighbours), compare_neighbours);
-	add_heading(page, xasprintf("%-*s SHARES    CPU  SCORE  CPU WHEN BAD  OTHERWISE",
+	add_heading(page, xasprintf("%-*s SHARES    CPU  SHARE  CPU WHEN BAD     BEFORE",
 				    NAME_WIDTH, "NEIGHBOUR"));
 	for (size_t i = 0; i < count && i < NEIGHBOURS_MAX; i++)
-		add_neighbour(page, &neighbours[i]);
+		add_neighbour(page, &neighbours[i], &top_row_blame(row)->sum);
 	if (count > NEIGHBOURS_MAX)
 		add(page, STYLE_FAINT, xasprintf("and %zu more", count - NEIGHBOURS_MAX));
 	else if (!count)

@@ -194,7 +194,7 @@ static int look_back(struct playback *playback, struct error *error)
 {
 	struct follower *const past = &playback->past;
 	const int64_t run_up = clamp(RUN_UP_SAMPLES / ((int64_t)playback->shown.sample_count + 1),
-				     OBSERVER_WINDOW, RUN_UP_MAX);
+				     HISTORY_WINDOW, RUN_UP_MAX);
 	const int64_t from = clamp(playback->position + 1 - run_up,
 				   playback->trace ? 0 : playback->first, playback->position);
 

@@ -110,15 +110,15 @@ static void spiky(int tick, struct part parts[ACTORS])
 Test(drift, spikes_neither_raise_nor_end_it)
 {
 	for (int run = 0; run < 20; run++) {
-		struct reading history[OBSERVER_WINDOW];
+		struct reading history[HISTORY_WINDOW];
 		const struct tenant_state *victim;
 
 		seed = run + 1;
 		scene[0].cpi = 2;
 		scene[1].cpi = run % 2 ? 1 : 2;
 		victim = watch(spiky, 3 * STEP);
-		cr_assert_eq(observer_history(observer, victim, history), OBSERVER_WINDOW);
-		for (size_t i = 0; i < OBSERVER_WINDOW; i++)
+		cr_assert_eq(observer_history(observer, victim, history), HISTORY_WINDOW);
+		for (size_t i = 0; i < HISTORY_WINDOW; i++)
 			cr_assert(run % 2 ? history[i].drift < -0.4 : history[i].drift == 0);
 	}
 }

@@ -68,7 +68,7 @@ Test(observer, has_no_baseline_until_a_rival_stops_and_then_revises_the_past)
 {
 	struct observer *const observer = stage_observe(rival_first, 25, NULL);
 	const struct tenant_state *const victim = stage_state(observer, VICTIM);
-	struct reading history[OBSERVER_WINDOW];
+	struct reading history[HISTORY_WINDOW];
 
 	cr_expect(isnan(degradation_after(rival_first, 20)));
 	cr_assert_eq(observer_history(observer, victim, history), 25);
@@ -106,16 +106,16 @@ static void comings_and_goings(int tick, struct part parts[ACTORS])
 
 Test(observer, remembers_one_window)
 {
-	struct observer *observer = stage_observe(comings_and_goings, OBSERVER_WINDOW + 1, NULL);
+	struct observer *observer = stage_observe(comings_and_goings, HISTORY_WINDOW + 1, NULL);
 	const struct tenant_state *victim = stage_state(observer, VICTIM);
 	const struct tenant_state *const rival = stage_state(observer, RIVAL);
-	struct reading history[OBSERVER_WINDOW];
+	struct reading history[HISTORY_WINDOW];
 
 	cr_assert(rival && !rival->sample);
 	cr_expect_eq(observer_closeness(observer, victim, rival), CLOSENESS_CACHE);
 	cr_expect_eq(observer_closeness(observer, victim, stage_state(observer, BYSTANDER)),
 		     CLOSENESS_CPU);
-	observer_add(observer, stage_interval(comings_and_goings, OBSERVER_WINDOW + 1));
+	observer_add(observer, stage_interval(comings_and_goings, HISTORY_WINDOW + 1));
 	cr_expect_null(stage_state(observer, RIVAL));
 	observer_free(observer);
 
@@ -123,8 +123,8 @@ Test(observer, remembers_one_window)
 	victim = stage_state(observer, VICTIM);
 	cr_expect_eq(observer_closeness(observer, victim, stage_state(observer, BYSTANDER)),
 		     CLOSENESS_NONE);
-	cr_assert_eq(observer_history(observer, victim, history), OBSERVER_WINDOW);
-	for (int i = 0, tick = 300 - OBSERVER_WINDOW; tick < 300; i++, tick++)
+	cr_assert_eq(observer_history(observer, victim, history), HISTORY_WINDOW);
+	for (int i = 0, tick = 300 - HISTORY_WINDOW; tick < 300; i++, tick++)
 		cr_expect_eq(history[i].cpus, tick % 7 ? 0 : 1 + tick);
 	observer_free(observer);
 }
