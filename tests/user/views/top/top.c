@@ -98,7 +98,7 @@ Test(top, the_victim_comes_first_with_its_culprit)
 	cr_expect_str_eq(at_cursor(), "web");
 	cr_expect_float_eq(state.rows[0].reading->degradation, 0.5, 1e-6);
 	cr_assert_eq(top_row_blame(&state.rows[0])->verdict, VERDICT_NEIGHBOUR);
-	cr_expect_str_eq(top_row_blame(&state.rows[0])->suspects[0].tenant->name, "batch");
+	cr_expect_str_eq(blame_culprit(top_row_blame(&state.rows[0]))->name, "batch");
 }
 
 Test(top, a_tenants_page_has_its_baseline_history_vcpus_and_neighbours)
