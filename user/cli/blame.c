@@ -12,12 +12,21 @@
 #define INTERVAL_NS (100 * NS_PER_MS) /* Shorter ones see single time slices. */
 
 struct blame_flags {
-	struct verdicts_view view;
+	enum format format;
 	struct trace_options selection;
 	struct baseline_sources baseline;
 	struct live_options live;
 	int64_t duration_ns;
 };
+
+static void print(const struct blame_flags *flags, enum metric metric, const struct blame *blames,
+		  size_t count)
+{
+	if (flags->format == FORMAT_JSON)
+		verdicts_print_json(metric, blames, count);
+	else
+		verdicts_print(metric, blames, count, flags->selection.tenant);
+}
 
 static int blame_file(const struct blame_flags *flags, const char *path, struct error *error)
 {
@@ -39,7 +48,7 @@ static int blame_file(const struct blame_flags *flags, const char *path, struct 
 		progress_stop(progress);
 	}
 	if (!err)
-		verdicts_print(&flags->view, trace_header(trace)->metric, blames, count);
+		print(flags, trace_header(trace)->metric, blames, count);
 	blames_free(blames, count);
 	baselines_free(baselines);
 	trace_close(trace);
@@ -74,7 +83,7 @@ static int print_watched(const struct blame_flags *flags, const struct judge *ju
 		err = fail(error, -ENOENT,
 			   "no tenant that ran matches '%s'; `cotenant top` lists them", glob);
 	else
-		verdicts_print(&flags->view, metric, blames, count);
+		print(flags, metric, blames, count);
 	blames_free(blames, count);
 	return err;
 }
@@ -112,12 +121,12 @@ int cmd_blame(int argc, char **argv, struct error *error)
 		{ "duration", 'd', "DURATION", "Live: watch for this long (default: 10s)",
 		  .given = &flags.live.given, .duration_ns = &flags.duration_ns },
 		LIVE_OPTIONS(flags.live),
-		OPTION_FORMAT("text|json", &flags.view.format),
+		OPTION_FORMAT("text|json", &flags.format),
 	};
 	const struct usage usage = {
 		.synopsis = "[TRACE] [OPTION]...",
-		.about = "Say who is slowed down, and rank the neighbours that explain it: live,\n"
-			 "or in a trace. The network is not attributed.",
+		.about = "Say who is slowed down, when, by whom, and what to do next: live, or in\n"
+			 "a trace. The network is not attributed.",
 		.example = "sudo cotenant blame\n"
 			   "cotenant blame host.trace --tenant web-1 --from -15m",
 		.operands.max = 1,
@@ -128,7 +137,6 @@ int cmd_blame(int argc, char **argv, struct error *error)
 
 	if (err)
 		return err;
-	flags.view.all = flags.selection.tenant;
 	return arguments.operand_count ? blame_file(&flags, arguments.operands[0], error)
 				       : blame_host(&flags, error);
 }

@@ -26,7 +26,8 @@ static int show(struct playback *playback, const struct top_flags *flags, struct
 
 	view.tenant = flags->selection.tenant;
 	if (!view.order.column)
-		view.order.column = top_column_of_harm(playback->header->metric);
+		view.order = (struct top_order){ top_column_of_harm(playback->header->metric),
+						 .harmed_first = true };
 	if (!top_column_applies(view.order.column, playback))
 		return fail(error, -EINVAL,
 			    "--sort: there is no %s among these measurements; try degr",
@@ -86,8 +87,8 @@ int cmd_top(int argc, char **argv, struct error *error)
 				   .view.read_time = trace_options_time };
 	const char *sort = NULL;
 	const struct option_spec options[OPTIONS_MAX] = {
-		{ "sort", 's', "COLUMN",
-		  "By this heading (default: DEGR, or without counters WAIT)", .text = &sort },
+		{ "sort", 's', "COLUMN", "By this heading (default: the most harmed first)",
+		  .text = &sort },
 		TRACE_OPTIONS(flags.selection),
 		BASELINE_OPTIONS(flags.baseline),
 		MODEL_OPTIONS(flags.prediction),

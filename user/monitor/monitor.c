@@ -127,7 +127,9 @@ static int start(struct monitor *monitor, const struct monitor_options *options,
 		err = live_work_open(&options->work, &monitor->work, error);
 	if (err)
 		return err;
-	counters_explain(counters, error);
+	/* Who counts work, and asks for no event, does not miss the hardware counters. */
+	if (!monitor->work || counters->asked_count || !counters->problem.cause)
+		counters_explain(counters, error);
 	name_events(&monitor->header, counters);
 	if (monitor->work)
 		monitor->header.metric = METRIC_CPU_TIME_PER_WORK;

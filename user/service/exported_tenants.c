@@ -3,12 +3,12 @@
 #include <math.h>
 #include <search.h>
 #include <stdlib.h>
-#include <string.h>
 
 #include "user/base/compare.h"
 #include "user/base/interrupt.h"
 #include "user/base/memory.h"
 #include "user/base/text.h"
+#include "user/service/twins.h"
 
 struct exported_tenants *exported_tenants_new(const struct trace_header *header,
 					      const struct baselines *baselines, int64_t expire_ns)
@@ -107,13 +107,6 @@ static struct exported_tenant *member_of(struct exported_tenants *exported,
 	return *APPEND(exported->members, exported->member_count) = member;
 }
 
-/* Unlike count_sum(), this passes over what is unknown: one gap must not end a counter. */
-static void accumulate(int64_t *total, int64_t count)
-{
-	if (count != UNKNOWN)
-		*total = *total == UNKNOWN ? count : count_sum(*total, count);
-}
-
 static void count_vcpus(struct exported_tenant *member, const struct sample *sample)
 {
 	size_t at = 0;
@@ -124,32 +117,12 @@ static void count_vcpus(struct exported_tenant *member, const struct sample *sam
 		while (at < member->vcpu_count && member->vcpus[at].number < vcpu->number)
 			at++;
 		if (at < member->vcpu_count && member->vcpus[at].number == vcpu->number) {
-			accumulate(&member->vcpus[at].cpu_ns, vcpu->cpu_ns);
-			accumulate(&member->vcpus[at].wait_ns, vcpu->wait_ns);
-			accumulate(&member->vcpus[at].cycles, vcpu->cycles);
-			accumulate(&member->vcpus[at].instructions, vcpu->instructions);
+			count_accumulate(&member->vcpus[at].cpu_ns, vcpu->cpu_ns);
+			count_accumulate(&member->vcpus[at].wait_ns, vcpu->wait_ns);
+			count_accumulate(&member->vcpus[at].cycles, vcpu->cycles);
+			count_accumulate(&member->vcpus[at].instructions, vcpu->instructions);
 		} else {
 			*INSERT(member->vcpus, member->vcpu_count, at) = *vcpu;
-		}
-	}
-}
-
-static void count_devices(struct exported_tenant *member, const struct sample *sample)
-{
-	size_t at = 0;
-
-	for (size_t i = 0; i < sample->device_count; i++) {
-		const struct device_io *const device = &sample->devices[i];
-
-		while (at < member->device_count &&
-		       strcmp(member->devices[at].name, device->name) < 0)
-			at++;
-		if (at < member->device_count && !strcmp(member->devices[at].name, device->name)) {
-			accumulate(&member->devices[at].read_bytes, device->read_bytes);
-			accumulate(&member->devices[at].written_bytes, device->written_bytes);
-			accumulate(&member->devices[at].requests, device->requests);
-		} else {
-			*INSERT(member->devices, member->device_count, at) = *device;
 		}
 	}
 }
@@ -162,29 +135,15 @@ static void count(struct exported_tenant *member, const struct sample *sample, i
 		if (count_is_level(i) && !has_twin)
 			member->counts[i] = sample->counts[i];
 		else
-			accumulate(&member->counts[i], sample->counts[i]);
+			count_accumulate(&member->counts[i], sample->counts[i]);
 	for (size_t i = 0; i < WAIT_BUCKETS; i++)
 		member->waits[i] += sample->waits[i];
 	if (sample->counts[COUNT_LONGEST_WAIT_NS] != UNKNOWN)
-		accumulate(&member->waits_ns, sample->counts[COUNT_WAIT_NS]);
+		count_accumulate(&member->waits_ns, sample->counts[COUNT_WAIT_NS]);
 	count_vcpus(member, sample);
-	count_devices(member, sample);
+	devices_accumulate(&member->devices, &member->device_count, sample);
 	member->present = true;
 	member->last_ns = now_ns;
-}
-
-/* Sorts the samples and sums those of one member. Returns how many are left. */
-static size_t merge_twins(struct sample *samples, size_t count)
-{
-	size_t kept = 0;
-
-	samples_sort(samples, count);
-	for (size_t i = 0; i < count; i++)
-		if (kept && samples[kept - 1].tenant == samples[i].tenant)
-			sample_add(&samples[kept - 1], &samples[i]);
-		else
-			samples[kept++] = samples[i];
-	return kept;
 }
 
 static void count_degradation(struct exported_tenant *member)
@@ -197,8 +156,9 @@ static void count_degradation(struct exported_tenant *member)
 	cpu_ns = state->sample->counts[COUNT_CPU_NS];
 	if (cpu_ns == UNKNOWN)
 		return;
-	accumulate(&member->compared_ns, cpu_ns);
-	accumulate(&member->baseline_ns, llround((double)cpu_ns / (1 + state->now.degradation)));
+	count_accumulate(&member->compared_ns, cpu_ns);
+	count_accumulate(&member->baseline_ns,
+			 llround((double)cpu_ns / (1 + state->now.degradation)));
 }
 
 /* An expired member stays while the observer knows it, so that it may return to its baseline. */
@@ -255,11 +215,10 @@ static void observe(struct exported_tenants *exported, const struct interval *in
 	}
 	for (size_t i = 0; i < interval->sample_count; i++)
 		rename_holders(&renamed.samples[i], interval, renamed.samples);
-	renamed.sample_count = merge_twins(renamed.samples, interval->sample_count);
-	observer_add(exported->observer, &renamed);
+	observer_add_with_twins(exported->observer, renamed);
 	free(renamed.samples);
 	review_members(exported);
-	exported->end_ns = interval->start_ns + interval->duration_ns;
+	exported->latest = (struct moment){ interval->start_ns, interval->duration_ns };
 }
 
 int exported_tenants_recall(struct exported_tenants *exported, struct trace_reader *trace,
@@ -278,14 +237,10 @@ int exported_tenants_recall(struct exported_tenants *exported, struct trace_read
 
 void exported_tenants_add(struct exported_tenants *exported, const struct interval *interval)
 {
-	if (exported->end_ns && interval->start_ns - exported->end_ns > exported->expire_ns)
-		exported->stale_intervals = HISTORY_WINDOW;
-	if (exported->stale_intervals)
-		exported->stale_intervals--;
 	exported->intervals++;
 	exported->watched_ns += interval->duration_ns;
 	exported->lost_ns += interval->lost_ns;
-	accumulate(&exported->stolen_ns, interval->stolen_ns);
+	count_accumulate(&exported->stolen_ns, interval->stolen_ns);
 	observe(exported, interval, true);
 	for (size_t i = 0; i < exported->member_count; i++)
 		count_degradation(exported->members[i]);

@@ -34,8 +34,7 @@ struct exported_tenants {
 	size_t member_count;
 	int64_t intervals, watched_ns, lost_ns; /* Without the recalled past. */
 	int64_t stolen_ns;                      /* The same; UNKNOWN if it was never measured. */
-	int64_t end_ns;                         /* Of the latest interval, since 1970. */
-	int64_t stale_intervals; /* How many of the observer's window are from long ago. */
+	struct moment latest;
 
 	int64_t expire_ns;
 	uint32_t last_id;

@@ -5,11 +5,11 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "user/analysis/blame/episodes.h"
 #include "user/base/clock.h"
-#include "user/base/compare.h"
 #include "user/base/memory.h"
 
-/* Blaming takes a pass over the neighbours, so on a swamped host only the worst off get it. */
+/* So that a swamped host does not swamp Prometheus too, only the worst off get verdicts. */
 #define BLAMED_MAX 50
 
 /* By convention the name says the rest: a counter ends in _total, a histogram in
@@ -57,6 +57,7 @@ static const struct bucket {
 struct row {
 	const struct exported_tenant *member;
 	char *labels;
+	const struct blame *blame; /* NULL while it is unharmed. */
 };
 
 struct page {
@@ -277,6 +278,11 @@ static double baseline_of(const struct tenant_state *state)
 	return state->baseline.cost;
 }
 
+static double baseline_seconds_of(const struct tenant_state *state)
+{
+	return state->baseline.cost / NS_PER_S;
+}
+
 static double predicted_of(const struct tenant_state *state)
 {
 	return state->now.predicted;
@@ -300,27 +306,30 @@ static double counted_of(const struct tenant_state *state)
 static const struct gauge {
 	struct metric_family family;
 	double (*value)(const struct tenant_state *state);
-	bool names_baseline;
+	enum metric metric; /* METRIC_NONE unless it is a baseline. */
 } gauges[] = {
-	{ { "degradation_ratio", "CPI over its baseline, less 1, in the latest interval." },
+	{ { "degradation_ratio", "What neighbours add to its cost, in the latest interval." },
 	  degradation_of,
-	  false },
+	  METRIC_NONE },
 	{ { "wait_slowdown_ratio", "Wait less throttling, over CPU time, in the latest interval." },
 	  wait_slowdown_of,
-	  false },
-	{ { "baseline_cpi", "Cycles per instruction when undisturbed." }, baseline_of, true },
+	  METRIC_NONE },
+	{ { "baseline_cpi", "Cycles per instruction when undisturbed." }, baseline_of, METRIC_CPI },
+	{ { "baseline_work_cpu_seconds", "CPU time per unit of work when undisturbed." },
+	  baseline_seconds_of,
+	  METRIC_CPU_TIME_PER_WORK },
 	{ { "predicted_degradation_ratio", "What the model predicts for the latest interval." },
 	  predicted_of,
-	  false },
-	{ { "prediction_error_ratio", "CPI over the predicted, less 1, if that lasts; else 0." },
+	  METRIC_NONE },
+	{ { "prediction_error_ratio", "Cost over the predicted, less 1, if that lasts; else 0." },
 	  error_of,
-	  false },
-	{ { "drift_ratio", "A lasting change of CPI that neighbours do not explain; else 0." },
+	  METRIC_NONE },
+	{ { "drift_ratio", "A lasting change of cost that neighbours do not explain; else 0." },
 	  drift_of,
-	  false },
+	  METRIC_NONE },
 	{ { "counted_ratio", "The least share of the latest interval that an event was counted." },
 	  counted_of,
-	  false },
+	  METRIC_NONE },
 };
 
 static void print_gauge(struct page *page, const struct gauge *gauge)
@@ -333,7 +342,7 @@ static void print_gauge(struct page *page, const struct gauge *gauge)
 		if (!state || !isfinite(value))
 			continue;
 		begin_series(page, page->rows[i].labels);
-		if (gauge->names_baseline)
+		if (gauge->metric)
 			print_label(page->stream, "baseline", baseline_name(state->baseline.kind));
 		fprintf(page->stream, "} %.6g\n", value);
 	}
@@ -355,43 +364,101 @@ static void print_status(struct page *page)
 	}
 }
 
-/* In CPUs. fmax() takes what is unknown for 0. */
-static double time_lost(const struct row *row)
+static const struct blame *harm_of(const struct exported_tenants *exported,
+				   const struct exported_tenant *member)
 {
-	const struct tenant_state *const state = row->member->state;
+	const struct blame *const blame =
+		member->state ? observer_blame(exported->observer, member->state) : NULL;
 
-	if (!state)
-		return 0;
-	return fmax(state->now.cpus, 0) *
-	       (fmax(state->now.degradation, 0) + fmax(state->now.wait_slowdown, 0));
+	return blame && blame->verdict != VERDICT_UNHARMED ? blame : NULL;
 }
 
-static int worst_first(const void *a, const void *b)
+static int worst_first(const void *left, const void *right)
 {
-	return COMPARE(time_lost(b), time_lost(a));
+	const struct row *const a = left, *const b = right;
+
+	return a->blame && b->blame ? blame_compare(a->blame, b->blame) : !a->blame - !b->blame;
 }
+
+/* The latest episode of a harm, if it goes on; or NULL. */
+static const struct episode *current_episode(const struct blame *blame, enum harm harm,
+					     struct moment now)
+{
+	for (size_t i = blame->episode_count; i--;) {
+		const struct episode *const episode = &blame->episodes[i];
+
+		if (episode->harm == harm)
+			return episodes_go_on(&(struct episodes){ .open = *episode }, now) ? episode
+											   : NULL;
+	}
+	return NULL;
+}
+
+static void begin_harm(struct page *page, const struct row *row, const struct episode *episode)
+{
+	begin_series(page, row->labels);
+	print_label(page->stream, "harm", harm_specs[episode->harm].name);
+}
+
+static void print_size(struct page *page, const struct row *row, const struct episode *episode)
+{
+	begin_harm(page, row, episode);
+	print_label(page->stream, "verdict", verdict_name(episode_verdict(episode)));
+	fprintf(page->stream, "} %.6g\n", episode_size(episode).value);
+}
+
+static void print_start(struct page *page, const struct row *row, const struct episode *episode)
+{
+	begin_harm(page, row, episode);
+	fprintf(page->stream, "} %.3f\n", seconds_of(episode->from_ns));
+}
+
+static void print_culprits(struct page *page, const struct row *row, const struct episode *episode)
+{
+	for (size_t i = 0; i < episode_culprits(episode); i++) {
+		begin_harm(page, row, episode);
+		print_label(page->stream, "culprit", episode->suspects[i].tenant.name);
+		fprintf(page->stream, "} %.6g\n", episode_share(episode, &episode->suspects[i]));
+	}
+}
+
+static const struct {
+	struct metric_family family;
+	void (*print)(struct page *page, const struct row *row, const struct episode *episode);
+} harm_gauges[] = {
+	{ { "harm_ratio", "A current harm's size: degradation, or seconds lost in a second." },
+	  print_size },
+	{ { "harm_start_time_seconds", "When a current harm began, since 1970." }, print_start },
+	{ { "culprit_share_ratio", "A culprit's share of a current harm." }, print_culprits },
+};
 
 /* Reorders the rows. */
-static void print_blame(struct page *page, const struct observer *observer)
+static void print_verdicts(struct page *page, struct moment now)
 {
-	begin_family(page, (struct metric_family){ "blame_info",
-						   "Why a tenant is slowed, and by whom." });
-	qsort(page->rows, page->row_count, sizeof(*page->rows), worst_first);
-	for (size_t i = 0, blamed = 0; i < page->row_count && blamed < BLAMED_MAX; i++) {
-		const struct tenant_state *const state = page->rows[i].member->state;
-		const struct blame *blame;
+	const struct row *const rows = page->rows;
+	size_t count = 0;
 
-		if (!state)
-			continue;
-		blame = observer_blame(observer, state);
-		if (blame->verdict == VERDICT_UNHARMED)
-			continue;
-		blamed++;
-		begin_series(page, page->rows[i].labels);
-		print_label(page->stream, "verdict", verdict_name(blame->verdict));
-		if (blame->verdict == VERDICT_NEIGHBOUR)
-			print_label(page->stream, "culprit", blame_culprit(blame)->name);
+	qsort(page->rows, page->row_count, sizeof(*rows), worst_first);
+	begin_family(page, (struct metric_family){ "blame_info",
+						   "Why a tenant is slowed, and by whom most." });
+	for (; count < page->row_count && count < BLAMED_MAX && rows[count].blame; count++) {
+		const struct tenant *const culprit = blame_culprit(rows[count].blame);
+
+		begin_series(page, rows[count].labels);
+		print_label(page->stream, "verdict", verdict_name(rows[count].blame->verdict));
+		print_label(page->stream, "culprit", culprit ? culprit->name : NULL);
 		fputs("} 1\n", page->stream);
+	}
+	for (size_t gauge = 0; gauge < COUNT_OF(harm_gauges); gauge++) {
+		begin_family(page, harm_gauges[gauge].family);
+		for (size_t i = 0; i < count; i++)
+			for (enum harm harm = 0; harm < HARM_KINDS; harm++) {
+				const struct episode *const episode =
+					current_episode(rows[i].blame, harm, now);
+
+				if (episode)
+					harm_gauges[gauge].print(page, &rows[i], episode);
+			}
 	}
 }
 
@@ -415,7 +482,7 @@ static void print_monitor(struct page *page, const struct prometheus_view *view)
 		print_own(page, "host_stolen_seconds_total",
 			  "CPU time that a hypervisor took from the host.", exported->stolen_ns);
 	print_own(page, "monitor_tenants", "Tenants that have series.", (int64_t)page->row_count);
-	print_own(page, "monitor_has_cpi", "Whether cycles and instructions are counted.",
+	print_own(page, "monitor_has_cpi", "Whether cost is measured as cycles per instruction.",
 		  exported->header->metric == METRIC_CPI);
 	if (view->tracing != TRACING_OFF)
 		print_own(page, "monitor_tracing", "Whether the rolling trace is still written.",
@@ -433,7 +500,8 @@ void prometheus_print(const struct prometheus_view *view, FILE *stream)
 
 		if (member->present)
 			page.rows[page.row_count++] =
-				(struct row){ member, labels_of(&member->tenant) };
+				(struct row){ member, labels_of(&member->tenant),
+					      harm_of(exported, member) };
 	}
 	print_monitor(&page, view);
 	print_counters(&page, exported->header);
@@ -444,10 +512,10 @@ void prometheus_print(const struct prometheus_view *view, FILE *stream)
 	for (size_t i = 0; view->vcpus && i < COUNT_OF(vcpu_counters); i++)
 		print_vcpus(&page, &vcpu_counters[i]);
 	for (size_t i = 0; i < COUNT_OF(gauges); i++)
-		print_gauge(&page, &gauges[i]);
+		if (!gauges[i].metric || gauges[i].metric == exported->header->metric)
+			print_gauge(&page, &gauges[i]);
 	print_status(&page);
-	if (!exported->stale_intervals)
-		print_blame(&page, exported->observer);
+	print_verdicts(&page, exported->latest);
 	for (size_t i = 0; i < page.row_count; i++)
 		free(page.rows[i].labels);
 	free(page.rows);

@@ -23,7 +23,7 @@ const struct count_spec count_specs[COUNT_EVENT] = {
 	[COUNT_MEMORY_PRESSURE_NS] = { TIME("memory_pressure"), .help = "Time stalled on memory.",
 		.cgroup = { .file = "memory.pressure", .after = { " total=" }, .follows_host = true },
 		.top = { "MEM", "Time with a task stalled on memory", 2, 0.05 } },
-	[COUNT_WORK] = { NUMBER("work") },
+	[COUNT_WORK] = { NUMBER("work"), .help = "Units of work, as the tenant counts them." },
 	[COUNT_CYCLES] = { NUMBER("cycles"), .help = "CPU cycles." },
 	[COUNT_INSTRUCTIONS] = { NUMBER("instructions"), .help = "Instructions retired." },
 	[COUNT_LONGEST_WAIT_NS] = { TIME("wait_max"), .heading = "MAX (ms)", .is_level = true },

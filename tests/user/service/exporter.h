@@ -29,7 +29,8 @@ static inline struct sample busy(const struct tenant *tenant, double cpi)
 static inline void add_second(struct exported_tenants *exported, struct sample *samples,
 			      size_t count)
 {
-	exported_tenants_add(exported, &(struct interval){ .start_ns = exported->end_ns,
+	exported_tenants_add(exported, &(struct interval){ .start_ns = exported->latest.start_ns +
+								       exported->latest.duration_ns,
 							   .duration_ns = NS_PER_S,
 							   .samples = samples,
 							   .sample_count = count });

@@ -58,7 +58,7 @@ static double weight(const struct blame *blame)
 	return sum->intervals < 0.9 * (double)blame->intervals ? stopped : 0.6 * stopped;
 }
 
-static int compare_harm(const void *left, const void *right)
+int blame_compare(const void *left, const void *right)
 {
 	const struct blame *const a = left, *const b = right;
 
@@ -69,5 +69,5 @@ static int compare_harm(const void *left, const void *right)
 void blames_sort(struct blame *blames, size_t count)
 {
 	if (count)
-		qsort(blames, count, sizeof(*blames), compare_harm);
+		qsort(blames, count, sizeof(*blames), blame_compare);
 }

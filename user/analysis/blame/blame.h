@@ -27,4 +27,5 @@ const struct tenant *blame_culprit(const struct blame *blame);
 void blame_weigh(struct blame *blame, const struct episode *sum);
 
 /* The most harmed first. */
+int blame_compare(const void *left, const void *right);
 void blames_sort(struct blame *blames, size_t count);

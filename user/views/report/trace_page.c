@@ -4,9 +4,13 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "user/views/episode_list.h"
+#include "user/views/next_step.h"
 #include "user/views/verdict_text.h"
 
 #define ROWS_MAX 200
+#define VERDICTS_MAX 3
+#define EPISODES_MAX 50
 
 struct trace_report {
 	FILE *page;
@@ -55,8 +59,9 @@ static void put_summary(const struct trace_report *report, const char *glob)
 	page_tile(page, "Stolen CPU time", data->stolen_seconds, UNIT_SECONDS);
 	fputs("</dl>\n", page);
 	if (report->header->metric == METRIC_NONE)
-		fputs("<p class='warning'><b>This trace has no hardware counters</b>, so CPI and "
-		      "degradation are unknown. Blame rests on waiting for a CPU.</p>\n",
+		fputs("<p class='warning'><b>This trace has no hardware counters</b>, and no "
+		      "counts of work from <code>--work-file</code>, so degradation is "
+		      "unknown.</p>\n",
 		      page);
 	else if (anyone_has(data, TRACK_COST) && !anyone_has(data, TRACK_DEGRADATION))
 		fputs("<p class='warning'><b>No tenant has a baseline</b>, so degradation is "
@@ -94,21 +99,96 @@ static void put_name(const struct trace_report *report, const struct tenant *ten
 		fputs("</a>", report->page);
 }
 
-static void put_cause(const struct trace_report *report, const struct report_section *section)
+static void put_cause(const struct trace_report *report, const struct episode *episode)
 {
-	static const char *const causes[] = {
-		[VERDICT_UNHARMED] = "<span class='note'>not slowed down</span>",
-		[VERDICT_OWN_LIMIT] = "its own CPU limit",
-		[VERDICT_UNCLEAR] = "no clear culprit",
-	};
-	const struct blame *const blame = section->blame;
+	const size_t culprits = episode_culprits(episode);
 
 	fputs("<td>", report->page);
-	if (blame->verdict == VERDICT_NEIGHBOUR)
-		put_name(report, blame_culprit(blame));
-	else
-		fputs(is_judged(section) ? causes[blame->verdict] : "-", report->page);
+	for (size_t i = 0; i < culprits; i++) {
+		fputs(i ? ", " : "", report->page);
+		put_name(report, &episode->suspects[i].tenant);
+		if (culprits > 1)
+			fprintf(report->page, " %.0f%%",
+				100 * episode_share(episode, &episode->suspects[i]));
+	}
+	if (!culprits)
+		fputs(episode_verdict(episode) == VERDICT_OWN_LIMIT ? "its own limit"
+								    : "no clear culprit",
+		      report->page);
 	fputs("</td>", report->page);
+}
+
+static void put_verdict(FILE *page, const struct blame *blame)
+{
+	char *const headline = blame_headline(blame), *const text = blame_text(blame);
+	const struct next_step step = blame_next_step(blame);
+
+	fprintf(page, "<p class='verdict %s'>", verdict_name(blame->verdict));
+	if (step.command) {
+		page_element(page, "b", headline);
+		fputs("<br/>", page);
+	}
+	page_text(page, text);
+	if (step.command) {
+		fprintf(page, "<br/>Next, %s: <code>", step.purpose);
+		page_whole_text(page, step.command);
+		fputs("</code>", page);
+	}
+	fputs("</p>\n", page);
+	free(step.command);
+	free(text);
+	free(headline);
+}
+
+static void put_answer(const struct trace_report *report)
+{
+	const struct report_data *const data = report->data;
+	size_t harmed = 0, judged = 0;
+
+	fputs("<section id='verdicts'>", report->page);
+	for (size_t i = 0; i < data->count; i++) {
+		judged += is_judged(&data->sections[i]);
+		if (data->blames[i].verdict != VERDICT_UNHARMED && harmed++ < VERDICTS_MAX)
+			put_verdict(report->page, &data->blames[i]);
+	}
+	if (!harmed)
+		page_element(report->page, "h3",
+			     judged ? "No tenant was seen to be slowed"
+				    : "Too little was measured for a verdict");
+	if (harmed > VERDICTS_MAX)
+		fprintf(report->page, "<p class='note'>And <a href='#tenants'>%zu more</a>.</p>",
+			harmed - VERDICTS_MAX);
+	fputs("</section>\n", report->page);
+}
+
+static void put_episodes(const struct trace_report *report)
+{
+	const struct episode_list list =
+		episode_list_of(report->data->blames, report->data->count, EPISODES_MAX);
+	FILE *const page = report->page;
+
+	if (!list.count)
+		return;
+	fputs("<h2>Episodes</h2>\n<p class='note'>The size is the degradation, or the share of the "
+	      "time that was lost, summed over tasks.</p>\n<section id='episodes'>",
+	      page);
+	page_table_begin(page, "From|To|Victim|Harm|>Size|Culprit");
+	for (size_t i = 0; i < list.count; i++) {
+		const struct episode *const episode = list.items[i].episode;
+		const struct episode_texts texts = episode_texts(episode);
+
+		fprintf(page, "<tr><td>%s</td><td>%s</td><td>", texts.from, texts.to);
+		put_name(report, list.items[i].victim);
+		fprintf(page, "</td><td>%s</td><td class='n'>%s</td>",
+			harm_specs[episode->harm].name, texts.size);
+		put_cause(report, episode);
+		fputs("</tr>\n", page);
+	}
+	page_table_end(page);
+	if (list.omitted)
+		fprintf(page, "<p class='note'>Smaller episodes left out: %zu.</p>", list.omitted);
+	fputs("</section>\n", page);
+	free(list.items);
 }
 
 /* The mean over the whole span, of what is 0 while the tenant does not run. */
@@ -132,7 +212,11 @@ static void put_row(const struct trace_report *report, const struct report_secti
 	page_cell(page, over_span(report, &section->means[TRACK_THROTTLED]), UNIT_PERCENT);
 	page_cell(page, mean_value(&section->means[TRACK_DEGRADATION]), UNIT_PERCENT);
 	page_element(page, "td", baseline_name(section->baseline));
-	put_cause(report, section);
+	if (section->blame->verdict != VERDICT_UNHARMED)
+		put_cause(report, &section->blame->sum);
+	else
+		fputs(is_judged(section) ? "<td class='note'>not slowed down</td>" : "<td>-</td>",
+		      page);
 	fputs("</tr>\n", page);
 }
 
@@ -151,8 +235,7 @@ static void put_tenants(const struct trace_report *report)
 	FILE *const page = report->page;
 
 	fputs("<h2>Tenants</h2>\n<p class='note'>The most harmed first, then the busiest. Figures "
-	      "cover the whole "
-	      "time. Contention for disks and networks is not attributed.</p>\n"
+	      "cover the whole time. Contention for the network is not attributed.</p>\n"
 	      "<section id='tenants'>",
 	      page);
 	put_rows(report, 0, data->plotted);
@@ -188,18 +271,6 @@ static void put_suspects(const struct trace_report *report, const struct blame *
 	page_table_end(page);
 }
 
-static void put_blame(const struct trace_report *report, const struct blame *blame)
-{
-	char *const text = blame_text(blame);
-
-	fprintf(report->page, "<p class='verdict %s'>", verdict_name(blame->verdict));
-	page_text(report->page, text);
-	fputs("</p>\n", report->page);
-	free(text);
-	if (blame->sum.suspect_count)
-		put_suspects(report, blame);
-}
-
 static void put_plots(const struct trace_report *report, const struct report_section *section,
 		      const struct section_plots *plots)
 {
@@ -207,7 +278,7 @@ static void put_plots(const struct trace_report *report, const struct report_sec
 	static const struct plot work = { "Cost", "CPU time per unit of work", "cost",
 					  UNIT_SECONDS };
 	const struct plot tracks[TRACK_KINDS] = {
-		[TRACK_DEGRADATION] = { "Degradation", "extra cost, over the baseline's", "harm",
+		[TRACK_DEGRADATION] = { "Degradation", "what neighbours add to its cost", "harm",
 					UNIT_PERCENT },
 		[TRACK_WAIT_SLOWDOWN] = { "Wait slowdown", "waiting for a CPU, over running on one",
 					  "harm", UNIT_PERCENT },
@@ -242,7 +313,9 @@ static void put_section(const struct trace_report *report, size_t index)
 	}
 	fputs("</h3>\n", page);
 	if (is_judged(section))
-		put_blame(report, section->blame);
+		put_verdict(page, section->blame);
+	if (section->blame->sum.suspect_count)
+		put_suspects(report, section->blame);
 	put_plots(report, section, &report->data->plots[index]);
 	fputs("</section>\n", page);
 }
@@ -253,13 +326,15 @@ void report_trace(FILE *page, const char *name, const char *glob, const struct t
 	const struct trace_report report = { page, header, data };
 
 	page_begin(page, "trace report", name);
+	if (data->count)
+		put_answer(&report);
 	put_summary(&report, glob);
 	if (data->count) {
+		put_episodes(&report);
 		put_tenants(&report);
 		put_host(&report);
 		fputs("<h2>Timelines and blame</h2>\n<p class='note'>A line is the mean, and the "
-		      "shading reaches the highest single interval. A gap is unknown. A score, "
-		      "from -1 to 1, is how well a neighbour's activity explains the harm.</p>\n",
+		      "shading reaches the highest single interval. A gap is unknown.</p>\n",
 		      page);
 	} else {
 		fputs("<p class='warning'>No such tenant ran in this time.</p>\n", page);

@@ -3,160 +3,101 @@
 #include <math.h>
 #include <stdlib.h>
 
-#include "user/base/clock.h"
 #include "user/base/memory.h"
+#include "user/formats/rows.h"
+#include "user/views/episode_list.h"
+#include "user/views/next_step.h"
 #include "user/views/verdict_text.h"
+
+#define EPISODES_SHOWN 20
+#define SHARE_SHOWN 0.01
+
+static void print_suspect(const struct episode *sum, const struct suspect *suspect)
+{
+	char use[128] = "";
+
+	if (!isnan(suspect->cpus_before))
+		snprintf(use, sizeof(use), ", on %.2f CPUs (%.2f before)",
+			 suspect->cpu_seconds / sum->seconds, suspect->cpus_before);
+	else if (!isnan(suspect->cpu_seconds))
+		snprintf(use, sizeof(use), ", on %.2f CPUs", suspect->cpu_seconds / sum->seconds);
+	line_print(stdout, "  %5.0f%% %s%s", 100 * episode_share(sum, suspect),
+		   suspect->tenant.name, use);
+}
 
 static void print_verdict(const struct blame *blame)
 {
+	const struct episode *const sum = &blame->sum;
 	char *const headline = blame_headline(blame), *const text = blame_text(blame);
+	const struct next_step step = blame_next_step(blame);
 
 	line_print(stdout, "%s", headline);
 	line_print(stdout, "  %s", text);
+	for (size_t i = 0;
+	     i < sum->suspect_count && episode_share(sum, &sum->suspects[i]) >= SHARE_SHOWN; i++) {
+		if (!i)
+			puts("  Suspects, by their share of the harm:");
+		print_suspect(sum, &sum->suspects[i]);
+	}
+	if (step.command) {
+		printf("  Next, %s:\n", step.purpose);
+		line_print(stdout, "    %s", step.command);
+	}
 	putchar('\n');
+	free(step.command);
 	free(text);
 	free(headline);
 }
 
-static void print_text(bool all, enum metric metric, const struct blame *blames, size_t count)
+static void print_episodes(const struct episode_list *list)
 {
+	static const struct column columns[] = {
+		{ "from", "FROM", COLUMN_TEXT, 0 },     { "to", "TO", COLUMN_TEXT, 0 },
+		{ "victim", "VICTIM", COLUMN_TEXT, 0 }, { "harm", "HARM", COLUMN_TEXT, 0 },
+		{ "size", "SIZE", COLUMN_PERCENT, 0 },  { "culprit", "CULPRIT", COLUMN_TEXT, 0 },
+	};
+	struct rows *const rows = ROWS_BEGIN(stdout, FORMAT_TEXT, columns, NULL, NULL);
+
+	for (size_t i = 0; i < list->count; i++) {
+		const struct episode *const episode = list->items[i].episode;
+		const struct episode_texts texts = episode_texts(episode);
+		char *const cause = episode_cause_text(episode);
+
+		rows_text(rows, texts.from);
+		rows_text(rows, texts.to);
+		rows_text(rows, list->items[i].victim->name);
+		rows_text(rows, harm_specs[episode->harm].name);
+		rows_real(rows, episode_size(episode).value);
+		rows_text(rows, cause);
+		free(cause);
+	}
+	rows_end(rows);
+	if (list->omitted)
+		printf("Smaller episodes left out: %zu. --tenant, --from, --to and --json show "
+		       "more.\n",
+		       list->omitted);
+	putchar('\n');
+}
+
+void verdicts_print(enum metric metric, const struct blame *blames, size_t count, bool all)
+{
+	const struct episode_list episodes = episode_list_of(blames, count, EPISODES_SHOWN);
 	size_t harmed = 0, without_baseline = 0;
 
 	for (size_t i = 0; i < count; i++) {
 		harmed += blames[i].verdict != VERDICT_UNHARMED;
-		without_baseline += !blames[i].baseline;
+		without_baseline += blames[i].baseline < BASELINE_TRACE;
 		if (all || blames[i].verdict != VERDICT_UNHARMED)
 			print_verdict(&blames[i]);
 	}
+	if (episodes.count)
+		print_episodes(&episodes);
+	free(episodes.items);
 	printf("Tenants seen to be slowed: %zu of %zu.\n", harmed, count);
 	if (!metric)
-		puts("There is no CPI, so contention for caches was not judged.");
+		puts("Contention for caches was not judged: it needs CPI, or --work-file when "
+		     "measuring.");
 	else if (without_baseline)
-		printf("Degradation is unknown for %zu without a baseline; --baseline gives one.\n",
-		       without_baseline);
+		puts("Degradation by a neighbour that never rests is seen only with --baseline.");
 	puts("Contention for the network is not attributed.");
-}
-
-static json_t *suspects_json(const struct episode *episode)
-{
-	json_t *const array = json_array();
-
-	for (size_t i = 0; i < episode->suspect_count; i++) {
-		const struct suspect *const suspect = &episode->suspects[i];
-		const double share = episode_share(episode, suspect);
-
-		json_array_append_new(
-			array, json_pack("{sIsosososssososs}", "id", (json_int_t)suspect->tenant.id,
-					 "name", json_text(suspect->tenant.name), "share",
-					 json_known(share), "score", json_known(share), "by",
-					 proof_name(episode->proof), "cpus_bad",
-					 json_known(suspect->cpu_seconds / episode->seconds),
-					 "cpus_good", json_known(suspect->cpus_before), "shared",
-					 harm_specs[episode->harm].shared));
-	}
-	return array;
-}
-
-static json_t *limit_json(const struct episode *episode)
-{
-	const struct limit *const limit = &episode->limit;
-
-	if (episode_verdict(episode) != VERDICT_OWN_LIMIT || !limit->file)
-		return json_null();
-	return json_pack("{sososo}", "cgroup", json_text(limit->cgroup), "file",
-			 json_text(limit->file), "value", json_text(limit->value));
-}
-
-static json_t *episodes_json(const struct blame *blame)
-{
-	json_t *const array = json_array();
-
-	for (size_t i = 0; i < blame->episode_count; i++) {
-		const struct episode *const episode = &blame->episodes[i];
-		const struct measurement size = episode_size(episode);
-
-		json_array_append_new(
-			array,
-			json_pack("{sfsfsssssosososososo}", "from", seconds_of(episode->from_ns),
-				  "to", seconds_of(episode->to_ns), "harm",
-				  harm_specs[episode->harm].name, "verdict",
-				  verdict_name(episode_verdict(episode)), "culprit",
-				  json_text(episode_culprits(episode)
-						    ? episode->suspects->tenant.name
-						    : NULL),
-				  "size", json_known(size.value), "low", json_known(size.low),
-				  "high", json_known(size.high), "limit", limit_json(episode),
-				  "suspects", suspects_json(episode)));
-	}
-	return array;
-}
-
-/* Takes the reference. Thirteen digits give a time its milliseconds. */
-static void rows_json(struct rows *rows, json_t *value)
-{
-	char *const text = json_spell(value, JSON_ENCODE_ANY | JSON_REAL_PRECISION(13));
-
-	rows_verbatim(rows, text ? text : "null");
-	free(text);
-	json_decref(value);
-}
-
-static void print_json(enum metric metric, const struct blame *blames, size_t count)
-{
-	static const struct column columns[] = {
-		{ .key = "id" },
-		{ .key = "name" },
-		{ .key = "verdict" },
-		{ .key = "culprit" },
-		{ .key = "harm" },
-		{ .key = "intervals" },
-		{ .key = "bad_intervals" },
-		{ .key = "baseline" },
-		{ .key = "degradation" },
-		{ .key = "wait_slowdown" },
-		{ .key = "throttled" },
-		{ .key = "suspects" },
-		{ .key = "low" },
-		{ .key = "high" },
-		{ .key = "limit" },
-		{ .key = "episodes" },
-		{ .key = "episodes_omitted" },
-	};
-	struct rows *const rows = ROWS_BEGIN(
-		stdout, FORMAT_JSON, columns, "tenants",
-		json_pack("{ss?s[s]}", "metric", metric_name(metric), "not_attributed", "network"));
-
-	for (size_t i = 0; i < count; i++) {
-		const struct blame *const blame = &blames[i];
-		const struct episode *const sum = &blame->sum;
-		const struct tenant *const culprit = blame_culprit(blame);
-
-		rows_integer(rows, blame->victim.id);
-		rows_text(rows, blame->victim.name);
-		rows_text(rows, verdict_name(blame->verdict));
-		rows_text(rows, culprit ? culprit->name : NULL);
-		rows_text(rows, sum->intervals ? harm_specs[sum->harm].name : NULL);
-		rows_integer(rows, (int64_t)blame->intervals);
-		rows_integer(rows, (int64_t)sum->intervals);
-		rows_text(rows, baseline_name(blame->baseline));
-		rows_real(rows, blame->degradation.value);
-		rows_real(rows, sum->wait_seconds / sum->cpu_seconds);
-		rows_real(rows, sum->throttled_seconds / sum->seconds);
-		rows_json(rows, suspects_json(sum));
-		rows_real(rows, blame->degradation.low);
-		rows_real(rows, blame->degradation.high);
-		rows_json(rows, limit_json(sum));
-		rows_json(rows, episodes_json(blame));
-		rows_integer(rows, (int64_t)blame->episodes_omitted);
-	}
-	rows_end(rows);
-}
-
-void verdicts_print(const struct verdicts_view *view, enum metric metric,
-		    const struct blame *blames, size_t count)
-{
-	if (view->format == FORMAT_JSON)
-		print_json(metric, blames, count);
-	else
-		print_text(view->all, metric, blames, count);
 }

@@ -2,12 +2,7 @@
 #pragma once
 
 #include "user/analysis/blame/blame.h"
-#include "user/formats/rows.h"
 
-struct verdicts_view {
-	enum format format; /* Text or JSON. */
-	bool all;           /* Whether text also has a line for each unharmed tenant. */
-};
-
-void verdicts_print(const struct verdicts_view *view, enum metric metric,
-		    const struct blame *blames, size_t count);
+/* With all, the unharmed tenants have their lines too. */
+void verdicts_print(enum metric metric, const struct blame *blames, size_t count, bool all);
+void verdicts_print_json(enum metric metric, const struct blame *blames, size_t count);

@@ -128,16 +128,6 @@ static const char *culprit(struct top_row *row)
 	return first ? first->name : NULL;
 }
 
-static const char *culprit_or_verdict(struct top_row *row)
-{
-	static const char *const words[] = { [VERDICT_UNHARMED] = "",
-					     [VERDICT_OWN_LIMIT] = "(own limit)",
-					     [VERDICT_UNCLEAR] = "(unclear)" };
-	const char *const neighbour = culprit(row);
-
-	return neighbour ? neighbour : words[top_row_blame(row)->verdict];
-}
-
 /* clang-format off */
 static const struct top_column before_counts[] = {
 	{ { "name", "TENANT", COLUMN_TEXT, 0 }, "A VM, container, pod, service or cgroup",
@@ -171,7 +161,7 @@ static const struct top_column after_counts[] = {
 	  .number = cost, .width = 4, .importance = 3, .sortable = true },
 	{ { "cpu_ns_per_work", "COST", COLUMN_NUMBER, 0 }, "CPU nanoseconds per unit of work",
 	  NEEDS_WORK, .number = cost, .width = 5, .importance = 3, .sortable = true },
-	{ { "degradation", "DEGR", COLUMN_PERCENT, 1 }, "How much more it costs than its baseline",
+	{ { "degradation", "DEGR", COLUMN_PERCENT, 1 }, "What its neighbours add to its cost",
 	  .number = degradation, .width = 5, .importance = 9, .warning = 0.1, .sortable = true,
 	  .per_work = true },
 	{ { NULL, "B", COLUMN_TEXT, 0 }, "The baseline: Learned, a Trace, or a Profile",
@@ -187,8 +177,8 @@ static const struct top_column after_counts[] = {
 	  NEEDS_MODEL, .text = status, .width = 12, .importance = 8 },
 	{ { NULL, "TREND", COLUMN_TEXT, 0 }, "Recent DEGR; without counters, WAIT",
 	  .width = 8, .width_max = 60, .importance = 6 },
-	{ { NULL, "CULPRIT", COLUMN_TEXT, 0 }, "Who explains its recent bad intervals",
-	  .text = culprit_or_verdict, .width = 13, .width_max = 60, .importance = 7,
+	{ { NULL, "CULPRIT", COLUMN_TEXT, 0 }, "Who slows it now; several have their shares",
+	  .text = culprit, .width = 13, .width_max = 60, .importance = 7,
 	  .names = true },
 	{ { "verdict", "VERDICT", COLUMN_TEXT, 0 }, .text = verdict },
 	{ { "culprit", "CULPRIT", COLUMN_TEXT, 0 }, .text = culprit },
@@ -307,6 +297,9 @@ static int compare_rows(const void *left, const void *right, void *context)
 				    : strverscmp(column->text(a), column->text(b)) *
 					      (order->reversed ? -1 : 1);
 
+	if (order->harmed_first && (top_row_blame(a)->verdict != VERDICT_UNHARMED ||
+				    top_row_blame(b)->verdict != VERDICT_UNHARMED))
+		return blame_compare(top_row_blame(a), top_row_blame(b));
 	if (column->per_work && top_is_slight(x) != top_is_slight(y))
 		return top_is_slight(x) ? 1 : -1;
 	if (!result && column->number == degradation) /* Those with no baseline yet. */

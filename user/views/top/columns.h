@@ -63,7 +63,8 @@ unsigned top_column_importance(const struct top_column *column, enum metric metr
 /* The sortable column with this key or heading, in any letter case, or NULL. */
 const struct top_column *top_column_named(const char *word);
 
-/* Degradation, or without a metric the wait. The trend follows it, and it is the default order. */
+/* Degradation, or without a metric the wait. The trend follows it, and the unharmed are in its
+ * order. */
 const struct top_column *top_column_of_harm(enum metric metric);
 
 /* How the list marks a kind of baseline. */
@@ -79,6 +80,7 @@ char *top_column_history(const struct top_column *column, const struct top_row *
 struct top_order {
 	const struct top_column *column; /* Numbers fall and texts rise; the unknown come last. */
 	bool reversed;
+	bool harmed_first; /* The most harmed, whatever the column says. */
 };
 
 void top_rows_sort(struct top_row *rows, size_t count, struct top_order order);

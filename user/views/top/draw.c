@@ -7,9 +7,11 @@
 
 #include "user/base/memory.h"
 #include "user/base/text.h"
+#include "user/views/top/episode_page.h"
 #include "user/views/top/header.h"
 #include "user/views/top/pages.h"
 #include "user/views/top/text.h"
+#include "user/views/verdict_text.h"
 
 #define FOOTER_LINES 1
 
@@ -17,28 +19,38 @@
 #define ALARM_FACTOR 3
 #define ROUNDS_TO_ZERO 0.0005
 
-static unsigned longest_name(const struct top_state *state)
+/* Of a column that holds names: the tenant's, or its culprits'. */
+static char *names_text(const struct top_column *column, struct top_row *row)
 {
-	size_t count, longest = 0;
-	const struct tenant_state *const states =
-		observer_states(state->playback->observer, &count);
+	if (column == top_columns)
+		return top_tenant_label(row->state);
+	return top_row_blame(row)->verdict == VERDICT_UNHARMED
+		       ? xstrdup("")
+		       : episode_cause_text(&top_row_blame(row)->sum);
+}
 
-	for (size_t i = 0; i < count; i++) {
-		char *const label = top_tenant_label(&states[i]);
-		char *const name = text_printable(label);
-		const size_t width = text_width(name);
+/* No column of names needs more room than its longest. */
+static unsigned widest(const struct top_state *state, const struct top_column *column)
+{
+	size_t longest = 0;
 
-		longest = width > longest ? width : longest;
-		free(name);
-		free(label);
+	if (!column->names)
+		return column->width_max;
+	for (size_t i = 0; i < state->row_count; i++) {
+		char *const text = names_text(column, &state->rows[i]);
+		char *const printable = text_printable(text);
+
+		longest = MAX(longest, text_width(printable));
+		free(printable);
+		free(text);
 	}
-	return longest;
+	return MIN(longest, column->width_max);
 }
 
 /* Gives each column a width, or 0. One cell parts two columns. */
 static void lay_out(const struct top_state *state, unsigned *widths)
 {
-	const unsigned name_width = longest_name(state);
+	unsigned *const limits = xcalloc(top_column_count, sizeof(*limits));
 	const struct top_column *const sorted = state->view.order.column;
 	const enum metric metric = state->playback->header->metric;
 	int room = COLS + 1;
@@ -46,6 +58,7 @@ static void lay_out(const struct top_state *state, unsigned *widths)
 	for (size_t i = 0; i < top_column_count; i++) {
 		if (top_column_applies(&top_columns[i], state->playback))
 			widths[i] = top_columns[i].width;
+		limits[i] = widest(state, &top_columns[i]);
 		room -= widths[i] ? widths[i] + 1 : 0;
 	}
 	for (unsigned importance = 0; room < 0 && importance < top_columns[0].importance;
@@ -60,13 +73,13 @@ static void lay_out(const struct top_state *state, unsigned *widths)
 	for (bool grew = true; grew;) {
 		grew = false;
 		for (size_t i = 0; room > 0 && i < top_column_count; i++)
-			if (widths[i] && widths[i] < top_columns[i].width_max &&
-			    !(top_columns[i].names && widths[i] >= name_width)) {
+			if (widths[i] && widths[i] < limits[i]) {
 				widths[i]++;
 				room--;
 				grew = true;
 			}
 	}
+	free(limits);
 }
 
 static char *aligned(const struct top_column *column, const char *text, unsigned width)
@@ -99,18 +112,20 @@ static char *cell_text(const struct top_column *column, struct top_row *row, enu
 	double value;
 	char *number, *cell;
 
-	if (column == top_columns) {
-		char *const label = top_tenant_label(row->state);
+	if (column->names) {
+		const size_t culprits =
+			column == top_columns ? 0 : episode_culprits(&top_row_blame(row)->sum);
+		char *const names = names_text(column, row);
 
-		cell = aligned(column, label, width);
-		free(label);
+		if (culprits)
+			*style = STYLE_ALARM;
+		cell = culprits > 1 ? fit_text(names, width) : fit_name(names, width);
+		free(names);
 		return cell;
 	}
 	if (column->text) {
 		const char *const text = column->text(row);
 
-		if (column->names && row->state->sample)
-			*style = blame_culprit(top_row_blame(row)) ? STYLE_ALARM : STYLE_PLAIN;
 		return aligned(column, text ? text : "-", width);
 	}
 	if (!column->number) {
@@ -227,21 +242,35 @@ static void draw_footer(const struct top_state *state, bool more)
 {
 	const char *const toggle = state->playback->playing ? "pause" : "play";
 	const struct top_key_help list_keys[] = {
-		{ "?", "help" },     { "q", "quit" },
-		{ "Enter", "open" }, { "/", "filter" },
-		{ "<>", "sort" },    { "Space", toggle },
-		{ "←→", "step" },    { "[]", "minute" },
-		{ "t", "go to" },    { 0 },
+		{ "?", "help" },
+		{ "q", "quit" },
+		{ "Enter", "open" },
+		{ "e", "episodes" },
+		{ "/", "filter" },
+		{ "<>", "sort" },
+		{ "Space", toggle },
+		{ "←→", "step" },
+		{ "[]", "minute" },
+		{ "t", "go to" },
+		{ 0 },
 	};
 	const struct top_key_help page_keys[] = {
 		{ "?", "help" },    { "q", "quit" },     { "Esc", "back" },
 		{ "↑↓", "scroll" }, { "Space", toggle }, { "←→", "step" },
 		{ "[]", "minute" }, { "t", "go to" },    { 0 },
 	};
+	const struct top_key_help episode_keys[] = {
+		{ "?", "help" },  { "q", "quit" },         { "Esc", "back" },
+		{ "↑↓", "move" }, { "Enter", "go there" }, { 0 },
+	};
+	const bool in_episodes = state->page == PAGE_EPISODES;
 	const bool in_list = state->page == PAGE_LIST;
-	char *const place = in_list && state->row_count
-				    ? xasprintf("%zu/%zu", state->cursor + 1, state->row_count)
-				    : xstrdup(more ? "more below" : "");
+	const size_t count = in_list       ? state->row_count
+			     : in_episodes ? state->episodes.list.count
+					   : 0;
+	const size_t cursor = in_list ? state->cursor : state->episode_cursor;
+	char *const place =
+		count ? xasprintf("%zu/%zu", cursor + 1, count) : xstrdup(more ? "more below" : "");
 	const int width = strlen(place), limit = COLS - width - 1;
 
 	if (state->notice)
@@ -250,7 +279,7 @@ static void draw_footer(const struct top_state *state, bool more)
 		terminal_put(LINES - 1, 0, limit, STYLE_STRONG,
 			     xasprintf("Filter: %s  (Esc clears)", state->filter));
 	else
-		draw_keys(in_list ? list_keys : page_keys, limit);
+		draw_keys(in_list ? list_keys : in_episodes ? episode_keys : page_keys, limit);
 	terminal_put(LINES - 1, COLS - width, width, STYLE_FAINT, place);
 }
 
@@ -266,6 +295,8 @@ void top_draw(struct top_state *state)
 		top_header_draw(state);
 		if (state->page == PAGE_LIST)
 			draw_list(state, height);
+		else if (state->page == PAGE_EPISODES)
+			top_episodes_draw(state, height);
 		else
 			more = draw_page(state, height);
 		if (state->prompt)

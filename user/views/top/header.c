@@ -8,30 +8,33 @@
 #include "user/base/memory.h"
 #include "user/views/top/terminal.h"
 #include "user/views/top/text.h"
+#include "user/views/verdict_text.h"
 
 struct headcount {
-	size_t tenants, degraded, waiting, stale, mispredicted;
+	size_t tenants, slowed, stale, mispredicted;
 	size_t by_baseline[BASELINE_PROFILE + 1];
-	bool waits_known;
-	double cpus; /* NAN if no tenant's is known. */
+	const struct blame *worst; /* Of those that are listed and slowed; or NULL. */
+	double cpus;               /* NAN if no tenant's is known. */
 };
 
-static struct headcount count_heads(const struct observer *observer)
+static struct headcount count_heads(const struct observer *observer, const char *glob)
 {
-	const double degraded = top_column_named("degradation")->warning;
-	const double waiting = top_column_named("wait_slowdown")->warning;
 	struct headcount heads = { .cpus = NAN };
 	const struct tenant_state *const states = observer_states(observer, &heads.tenants);
 
 	for (size_t i = 0; i < heads.tenants; i++) {
 		const struct reading *const now = &states[i].now;
+		const struct blame *const blame = observer_blame(observer, &states[i]);
 
 		heads.by_baseline[states[i].baseline.kind]++;
-		heads.degraded += !top_is_slight(now) && now->degradation >= degraded;
-		heads.waiting += !top_is_slight(now) && now->wait_slowdown >= waiting;
+		if (blame->verdict != VERDICT_UNHARMED) {
+			heads.slowed++;
+			if (tenant_matches(states[i].tenant, glob) &&
+			    (!heads.worst || blame_compare(blame, heads.worst) < 0))
+				heads.worst = blame;
+		}
 		heads.stale += states[i].status == STATUS_STALE;
 		heads.mispredicted += states[i].status == STATUS_MISPREDICTED;
-		heads.waits_known |= !isnan(now->wait_slowdown);
 		if (states[i].sample && !isnan(now->cpus))
 			heads.cpus = fmax(heads.cpus, 0) + now->cpus;
 	}
@@ -84,10 +87,10 @@ static void draw_meter(int x, int width, const char *label, const char *bar, dou
 		free(figure);
 		return;
 	}
-	terminal_put(1, x, width, STYLE_KEY, xstrdup(label));
-	terminal_put(1, inside_x - 1, inside + 2, STYLE_PLAIN, xasprintf("[%*s]", inside, figure));
+	terminal_put(2, x, width, STYLE_KEY, xstrdup(label));
+	terminal_put(2, inside_x - 1, inside + 2, STYLE_PLAIN, xasprintf("[%*s]", inside, figure));
 	for (int i = 0; i < round(fmin(fmax(share, 0), 1) * room); i++)
-		terminal_put(1, inside_x + i, 1, STYLE_METER, xstrdup(bar));
+		terminal_put(2, inside_x + i, 1, STYLE_METER, xstrdup(bar));
 	free(figure);
 }
 
@@ -153,31 +156,35 @@ static void draw_summary(const struct headcount *heads, enum metric metric)
 	FILE *const line = xmemstream(&text, &size);
 
 	fprintf(line, "%zu tenant%s", heads->tenants, heads->tenants == 1 ? "" : "s");
-	if (heads->by_baseline[BASELINE_NONE] < heads->tenants)
-		fprintf(line, ", %zu degraded", heads->degraded);
-	if (heads->waits_known)
-		fprintf(line, ", %zu waiting", heads->waiting);
+	fprintf(line, ", %zu slowed", heads->slowed);
 	if (heads->stale)
 		fprintf(line, ", %zu stale", heads->stale);
 	if (heads->mispredicted)
 		fprintf(line, ", %zu mispredicted", heads->mispredicted);
 	fputs(". ", line);
 	if (metric == METRIC_NONE)
-		fputs("No hardware counters, so no CPI or DEGR.", line);
+		fputs("No hardware counters or --work-file, so no DEGR.", line);
 	else
 		print_baselines(line, heads);
 	fclose(line);
-	terminal_line(2, STYLE_PLAIN, text);
+	terminal_line(3, STYLE_PLAIN, text);
 }
 
 void top_header_draw(const struct top_state *state)
 {
 	const struct playback *const playback = state->playback;
-	const struct headcount heads = count_heads(playback->observer);
+	const struct headcount heads = count_heads(playback->observer, state->view.tenant);
 
 	draw_title(state);
 	draw_cpu_meter(playback, heads.cpus);
 	draw_time_meter(playback);
-	if (playback->last >= 0)
-		draw_summary(&heads, playback->header->metric);
+	if (playback->last < 0)
+		return;
+	if (heads.worst)
+		terminal_line(1, STYLE_ALARM, blame_headline(heads.worst));
+	else
+		terminal_line(1, STYLE_STRONG,
+			      xstrdup(heads.slowed ? "No chosen tenant is seen to be slowed"
+						   : "No tenant is seen to be slowed"));
+	draw_summary(&heads, playback->header->metric);
 }

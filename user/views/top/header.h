@@ -1,8 +1,8 @@
-/* The lines above every page of top: the time, the meters, and the host in a sentence. */
+/* The lines above every page of top: the time, the verdicts, the meters and a count of tenants. */
 #pragma once
 
 #include "user/views/top/state.h"
 
-#define HEADER_LINES 3
+#define HEADER_LINES 4
 
 void top_header_draw(const struct top_state *state);

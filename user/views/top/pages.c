@@ -9,6 +9,7 @@
 #include "user/base/memory.h"
 #include "user/base/text.h"
 #include "user/trace/wait_parts.h"
+#include "user/views/next_step.h"
 #include "user/views/top/text.h"
 #include "user/views/verdict_text.h"
 
@@ -105,19 +106,32 @@ static void add_limits(struct top_page_text *page, const struct sample *sample)
 				      sample->limits[i].value, sample->limits[i].cgroup));
 }
 
+static void add_verdict(struct top_page_text *page, const struct blame *blame)
+{
+	const struct next_step step = blame_next_step(blame);
+
+	if (!step.command) {
+		add_fact(page, "Verdict", "not seen to be slowed now");
+		return;
+	}
+	add_wrapped(page, STYLE_WARNING, blame_headline(blame));
+	add_wrapped(page, STYLE_PLAIN, blame_text(blame));
+	add_wrapped(page, STYLE_PLAIN, xasprintf("Next, %s:", step.purpose));
+	add_wrapped(page, STYLE_STRONG, step.command);
+}
+
 static void add_identity(struct top_page_text *page, struct top_row *row,
 			 const struct trace_header *header)
 {
 	const struct tenant_state *const shown = row->state;
 	const struct tenant *const tenant = shown->tenant;
-	const struct blame *const blame = top_row_blame(row);
-	char *const verdict = blame_text(blame);
 	char *const cpus =
 		shown->sample ? trace_header_cpus_text(header, shown->sample->places) : NULL;
 
 	add_wrapped(page, STYLE_HEADING,
 		    xasprintf("%s (%s)%s%s", tenant->name, tenant->kind, cpus ? " on CPUs " : "",
 			      cpus ? cpus : ""));
+	add_verdict(page, top_row_blame(row));
 	add_fact(page, "Cgroup", tenant->cgroup);
 	add_fact(page, "UUID", tenant->uuid);
 	add_fact(page, "Namespace", tenant->namespace);
@@ -127,9 +141,6 @@ static void add_identity(struct top_page_text *page, struct top_row *row,
 	}
 	add_baseline(page, shown->baseline, header->metric);
 	add_status(page, shown->status);
-	add_wrapped(page, blame->verdict == VERDICT_UNHARMED ? STYLE_PLAIN : STYLE_WARNING,
-		    xasprintf("Verdict: %s", verdict));
-	free(verdict);
 	free(cpus);
 }
 
@@ -349,11 +360,10 @@ struct top_page_text top_page_of_help(const struct top_state *state, size_t widt
 		if (c->width && top_column_applies(c, state->playback))
 			add_term(&page, c->plain.heading, c->help);
 	add(&page, STYLE_PLAIN, xstrdup(""));
-	add_wrapped(
-		&page, STYLE_FAINT,
-		xstrdup("A tenant counts as degraded or waiting from 10%, unless it hardly ran. "
-			"A dash is unknown; `cotenant doctor` says what this host can measure. "
-			"Contention for disks and networks is not attributed."));
+	add_wrapped(&page, STYLE_FAINT,
+		    xstrdup("A tenant counts as slowed while an episode of harm goes on. "
+			    "A dash is unknown; `cotenant doctor` says what this host can measure. "
+			    "Contention for the network is not attributed."));
 	return page;
 }
 

@@ -24,7 +24,8 @@ int top_screen(struct playback *playback, const struct top_view *view, struct er
 		if (err)
 			break;
 		top_draw(&state);
-		err = playback_wait(playback, terminal_fd(), error);
+		if (state.page != PAGE_EPISODES || !state.episodes.unfinished)
+			err = playback_wait(playback, terminal_fd(), error);
 		if (!err)
 			err = take_keys(&state, error);
 	}

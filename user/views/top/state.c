@@ -21,6 +21,7 @@
 const struct top_key_help top_key_help[] = {
 	{ "↑ ↓ j k", "Move; also PgUp, PgDn, Home and End" },
 	{ "Enter", "Open the tenant: its history, vCPUs and neighbours" },
+	{ "e", "List the episodes of harm; Enter goes to one" },
 	{ "Esc", "Go back, or clear the filter" },
 	{ "/", "Filter by kind, or by a part of the name or cgroup" },
 	{ "< > s", "Sort by the previous or next column; r reverses" },
@@ -39,6 +40,17 @@ static bool is_listed(const struct top_state *state, const struct tenant *tenant
 	       (strcasestr(tenant->name, state->filter) ||
 		!strcasecmp(tenant->kind, state->filter) ||
 		(tenant->cgroup && strcasestr(tenant->cgroup, state->filter)));
+}
+
+static int update_episodes(struct top_state *state, struct error *error)
+{
+	const int err =
+		episode_search_update(&state->episodes, state->playback, state->view.tenant, error);
+	const size_t count = state->episodes.list.count;
+
+	if (state->episode_cursor >= count)
+		state->episode_cursor = count ? count - 1 : 0;
+	return err;
 }
 
 int top_state_update(struct top_state *state, struct error *error)
@@ -62,11 +74,12 @@ int top_state_update(struct top_state *state, struct error *error)
 			state->cursor = i;
 	if (state->cursor >= state->row_count)
 		state->cursor = state->row_count ? state->row_count - 1 : 0;
-	return 0;
+	return state->page == PAGE_EPISODES ? update_episodes(state, error) : 0;
 }
 
 void top_state_release(struct top_state *state)
 {
+	episode_search_release(&state->episodes);
 	free(state->rows);
 }
 
@@ -85,7 +98,9 @@ const struct tenant_state *top_state_opened(const struct top_state *state)
 /* The far end is enforced when the list or the page is next laid out. */
 static void scroll_by(struct top_state *state, int64_t by)
 {
-	size_t *const place = state->page == PAGE_LIST ? &state->cursor : &state->page_scroll;
+	size_t *const place = state->page == PAGE_LIST       ? &state->cursor
+			      : state->page == PAGE_EPISODES ? &state->episode_cursor
+							     : &state->page_scroll;
 
 	*place = (int64_t)*place + by < 0 ? 0 : *place + by;
 }
@@ -110,6 +125,26 @@ static int open_tenant(struct top_state *state, struct error *error)
 	return err;
 }
 
+/* Its last interval has the verdict, and the rest of it in the tenant's history. */
+static int open_episode(struct top_state *state, struct error *error)
+{
+	struct playback *const playback = state->playback;
+	const int err = top_state_update(state, error);
+	const struct listed_episode *item;
+
+	if (err || !state->episodes.list.count)
+		return err;
+	item = &state->episodes.list.items[state->episode_cursor];
+	if (item->episode->to_ns <= playback_time(playback, playback->first)) {
+		state->notice = "That time is no longer kept";
+		return 0;
+	}
+	playback_go(playback, playback_find(playback, item->episode->to_ns - SLACK_NS));
+	state->opened_id = item->victim->id;
+	turn_to(state, PAGE_TENANT);
+	return 0;
+}
+
 static void go_back(struct top_state *state)
 {
 	if (state->page == PAGE_LIST)
@@ -130,7 +165,7 @@ static void sort_by_next(struct top_state *state, size_t step)
 	do
 		column = &top_columns[(column - top_columns + step) % top_column_count];
 	while (!column->sortable || !top_column_applies(column, state->playback));
-	sort_by(state, (struct top_order){ column, false });
+	sort_by(state, (struct top_order){ .column = column });
 }
 
 static void go_to_time(struct top_state *state)
@@ -271,6 +306,9 @@ static void press_command(struct top_state *state, int key)
 		else
 			turn_to(state, PAGE_HELP);
 		break;
+	case 'e':
+		turn_to(state, state->page == PAGE_EPISODES ? PAGE_LIST : PAGE_EPISODES);
+		break;
 	case '/':
 		turn_to(state, PAGE_LIST);
 		state->prompt = PROMPT_FILTER;
@@ -285,7 +323,7 @@ static void press_command(struct top_state *state, int key)
 		sort_by_next(state, key == '<' ? top_column_count - 1 : 1);
 		break;
 	case 'r':
-		sort_by(state, (struct top_order){ order.column, !order.reversed });
+		sort_by(state, (struct top_order){ order.column, .reversed = !order.reversed });
 		break;
 	case 'q':
 	case -KEY_F(10):
@@ -305,6 +343,8 @@ int top_state_press(struct top_state *state, int key, struct error *error)
 		press_in_prompt(state, key);
 	else if (is_enter(key) && state->page == PAGE_LIST)
 		return open_tenant(state, error);
+	else if (is_enter(key) && state->page == PAGE_EPISODES)
+		return open_episode(state, error);
 	else
 		press_command(state, is_enter(key) ? ESCAPE : key);
 	return 0;

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "user/base/error.h"
+#include "user/views/top/episode_search.h"
 #include "user/views/top/top.h"
 
 #define TOP_ENTRY_SIZE 256
@@ -9,6 +10,7 @@
 enum top_page {
 	PAGE_LIST,
 	PAGE_TENANT,
+	PAGE_EPISODES,
 	PAGE_HELP,
 };
 
@@ -30,6 +32,9 @@ struct top_state {
 	struct top_row *rows; /* Filtered and sorted. */
 	size_t row_count, cursor;
 	uint32_t opened_id; /* The tenant whose page is open, which the cursor follows; or 0. */
+
+	struct episode_search episodes; /* Up to date while their page is open. */
+	size_t episode_cursor;
 
 	/* The drawing keeps these true to the screen. */
 	size_t list_scroll, page_scroll, body_height;
