@@ -105,3 +105,17 @@ struct measurement batches_change(const struct batches *before, const struct bat
 	return (struct measurement){ factor - 1, factor * exp(-reach) - 1,
 				     factor * exp(reach) - 1 };
 }
+
+double batches_high_ratio(const struct batches *batches)
+{
+	double ratios[BATCHES_MAX];
+	size_t count = 0;
+
+	for (size_t i = 0; i < batches->count; i++)
+		if (batches->items[i].units > 0)
+			ratios[count++] = batches->items[i].cost / batches->items[i].units;
+	if (!count)
+		return NAN;
+	ct_sort_doubles(ratios, count);
+	return ratios[count * 9 / 10];
+}

@@ -28,6 +28,9 @@ struct batch batches_total(const struct batches *batches);
 /* All cost over all units; NAN unless both are above zero. */
 double batches_ratio(const struct batches *batches);
 
+/* The ratio that nine batches in ten do not exceed; NAN if none has one. */
+double batches_high_ratio(const struct batches *batches);
+
 /* (after - before) / before of the two ratios, with its 95% interval. The interval is NAN if either
  * series has fewer than BATCHES_TERMS_MIN terms. */
 struct measurement batches_change(const struct batches *before, const struct batches *after);

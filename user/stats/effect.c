@@ -1,49 +1,294 @@
+/* A cost moves with the victim's own phases far more than with its neighbours, so its level proves
+ * nothing. But each change of a neighbour's load is an experiment.
+ *
+ * The jump of a series at an interval is the mean from there on less the mean before, with weights
+ * 6, 5, ... 1 by distance. The load's jump x and the jump y of the cost's logarithm come from one
+ * linear filter, so y = slope * x even if a change falls inside an interval or a burst is short.
+ *
+ * Whether there is an effect: each y is ranked among the victim's jumps at all times, and replaced
+ * by the score s that has this rank in a normal distribution. If the neighbour does nothing, its
+ * changes draw such scores at random, and
+ *
+ *	certainty = sum(x s) / sqrt(sum(x x))
+ *
+ * is standard normal, whatever the victim's noise and phases. No single coincidence can give more
+ * than about 3. (Changes close together draw related scores, which the divisor allows for.)
+ *
+ * How large it is: slope = sum(x y) / sum(x x), once each y that met a change of phase has been
+ * pulled in towards the median slope.
+ *
+ * For example, a neighbour starts, stops, starts and stops 2 CPUs, and the cost jumps by 0.21,
+ * -0.19, 0.22 and -0.18. The slope is 2 * 0.80 / 16 = 0.1, so those CPUs cost exp(0.2) - 1 = 22%.
+ *If the jumps are the victim's four largest of 200, they score 3.0, 2.7, 2.5 and 2.4, and the
+ * certainty is 2 * 10.6 / 4 = 5.3. */
 #include "user/stats/effect.h"
 
 #include <math.h>
+#include <stdlib.h>
 
-#define SCALE_MIN 0.01
-#define CLIP 3
-#define T_MIN 4
+#include "models/stats.h"
 
-static double clipped(const struct noise *noise, double rise)
+/* Intervals on each side of a jump. More would average away more noise, but meet more phases. */
+#define REACH 6
+#define FULL_WEIGHT (REACH * (REACH + 1) / 2.0F)
+
+/* A jump needs about two intervals on each side, or every other one. */
+#define WEIGHT_MIN (0.4F * FULL_WEIGHT)
+
+#define CHANGE_MIN_CPUS 0.02F /* Less is the jitter of a tenant that idles. */
+#define RANK_BINS 512
+#define MEDIAN_TO_DEVIATION 1.4826 /* Of the absolute values of a normal distribution. */
+#define OUTLIER_DEVIATIONS 2.5     /* Noise alone goes further once in 80 times. */
+
+/* The next of a program's jumps sets a record by chance; it seldom does so by half again. */
+#define SOLE_MARGIN 1.5F
+#define SOLE_JUMP_MIN 0.095F /* 10%: less is no harm, and so not worth the risk. */
+#define SOLE_LOOKS_BACK 100
+
+static void find_jumps(const float series[EFFECT_SPAN], float jumps[EFFECT_SPAN])
 {
-	return fmax(-CLIP, fmin(rise / fmax(noise->scale, SCALE_MIN), CLIP));
+	float values[EFFECT_SPAN + 2 * REACH] = { 0 }, known[EFFECT_SPAN + 2 * REACH] = { 0 };
+	float after[EFFECT_SPAN] = { 0 }, after_weight[EFFECT_SPAN] = { 0 };
+	float before[EFFECT_SPAN] = { 0 }, before_weight[EFFECT_SPAN] = { 0 };
+
+	for (size_t at = 0; at < EFFECT_SPAN; at++) {
+		known[at + REACH] = isnan(series[at]) ? 0 : 1;
+		values[at + REACH] = isnan(series[at]) ? 0 : series[at];
+	}
+	for (size_t distance = 0; distance < REACH; distance++) {
+		const float weight = (float)(REACH - distance);
+
+		for (size_t at = 0; at < EFFECT_SPAN; at++) {
+			after[at] += weight * values[at + REACH + distance];
+			after_weight[at] += weight * known[at + REACH + distance];
+			before[at] += weight * values[at + REACH - 1 - distance];
+			before_weight[at] += weight * known[at + REACH - 1 - distance];
+		}
+	}
+	for (size_t at = 0; at < EFFECT_SPAN; at++)
+		jumps[at] = after_weight[at] < WEIGHT_MIN || before_weight[at] < WEIGHT_MIN
+				    ? NAN
+				    : after[at] / after_weight[at] - before[at] / before_weight[at];
 }
 
-void noise_add(struct noise *noise, double rise)
+/* A change is the steepest step of a rise or a fall. Those under half the usual size are left out:
+ * the load's jitter need not be what harms, and would dilute the slope. */
+void load_changes_find(const float load[EFFECT_SPAN], struct load_changes *changes)
 {
-	const double size = clipped(noise, rise);
+	float jumps[EFFECT_SPAN], steepest = 0;
+	double squares = 0, fourths = 0;
+	size_t found = 0;
 
-	noise->count++;
-	noise->squares += size * size;
-	noise->scale += (fabs(size) * fmax(noise->scale, SCALE_MIN) - noise->scale) /
-			fmin(noise->count, 50);
+	find_jumps(load, jumps);
+	for (size_t at = 1; at < EFFECT_SPAN; at++) {
+		const float step = load[at] - load[at - 1];
+
+		if (!(step * jumps[at] > 0) || fabsf(jumps[at]) < CHANGE_MIN_CPUS) {
+			steepest = 0;
+			continue;
+		}
+		if (step * steepest <= 0)
+			found++;
+		else if (fabsf(step) <= fabsf(steepest))
+			continue;
+		steepest = step;
+		changes->items[found - 1] = (struct load_change){ at, jumps[at] };
+	}
+	for (size_t i = 0; i < found; i++) {
+		const double square = changes->items[i].size * changes->items[i].size;
+
+		squares += square;
+		fourths += square * square;
+	}
+	changes->count = 0;
+	for (size_t i = 0; i < found; i++) {
+		const struct load_change change = changes->items[i];
+		const float step = load[change.at] - load[change.at - 1];
+
+		/* Jitter next to a real change has a large jump too, but a small step. */
+		if (4 * change.size * change.size * squares >= fourths &&
+		    fabsf(step) >= fabsf(change.size) / 4)
+			changes->items[changes->count++] = change;
+	}
 }
 
-void effect_add(struct effect_sums *effect, const struct noise *noise, double step, double rise)
+/* The size that this share of a standard normal's values stay under. This is Tukey's lambda
+ * distribution, which is within 0.03 of it for the shares that a span can give. */
+static float normal_size(float share)
 {
-	effect->score += clipped(noise, rise) * step;
-	effect->squares += step * step;
-	effect->products += step * rise;
+	return 4.91F * (powf((1 + share) / 2, 0.14F) - powf((1 - share) / 2, 0.14F));
 }
 
-/* A change shows in two differences, which doubles the variance. */
-static double score_variance(const struct effect_sums *effect, const struct noise *noise)
+/* Ranking by bins is much faster than sorting. They widen with the size, in units of the mean. */
+static size_t bin_of(float jump, float mean)
 {
-	return 2 * effect->squares * noise->squares / noise->count;
+	return (size_t)((RANK_BINS - 1) * fabsf(jump) / (fabsf(jump) + mean));
 }
 
-bool effect_is_proven(const struct effect_sums *effect, const struct noise *noise)
+void cost_jumps_find(struct cost_jumps *cost)
 {
-	return effect->score > 0 && effect->products > 0 &&
-	       effect->score * effect->score > T_MIN * T_MIN * score_variance(effect, noise);
+	float in_bin[RANK_BINS] = { 0 }, score_of_bin[RANK_BINS];
+	float mean = 1e-9F, count = 0, below = 0;
+
+	find_jumps(cost->log_costs, cost->jumps);
+	for (size_t at = 0; at < EFFECT_SPAN; at++)
+		if (!isnan(cost->jumps[at])) {
+			mean += fabsf(cost->jumps[at]);
+			count++;
+		}
+	mean /= fmaxf(count, 1);
+	for (size_t at = 0; at < EFFECT_SPAN; at++)
+		if (!isnan(cost->jumps[at]))
+			in_bin[bin_of(cost->jumps[at], mean)]++;
+	cost->usual = NAN;
+	for (size_t bin = 0; bin < RANK_BINS; below += in_bin[bin++]) {
+		score_of_bin[bin] =
+			in_bin[bin] ? normal_size((below + in_bin[bin] / 2) / count) : 0;
+		if (below < count / 2)
+			cost->usual = MEDIAN_TO_DEVIATION * mean * ((double)bin + 0.5) /
+				      (RANK_BINS - (double)bin - 0.5);
+	}
+	for (size_t at = 0; at < EFFECT_SPAN; at++) {
+		const float jump = cost->jumps[at];
+
+		cost->scores[at] =
+			fabsf(jump) > 0 ? copysignf(score_of_bin[bin_of(jump, mean)], jump) : 0;
+	}
 }
 
-struct measurement effect_slope(const struct effect_sums *effect, const struct noise *noise)
+static bool is_seen(const struct cost_jumps *cost, struct load_change change)
 {
-	const double slope = effect->products / effect->squares;
-	const double reach = 2 * slope * sqrt(score_variance(effect, noise)) / effect->score;
+	return !isnan(cost->jumps[change.at]);
+}
 
-	return (struct measurement){ slope, slope - reach, slope + reach };
+/* Jumps that share intervals are correlated. This is the factor by which that raises the variance
+ * of a sum over the changes, with Bartlett's taper, which keeps it above zero. */
+static double overlap_factor(const struct cost_jumps *cost, const struct load_changes *changes)
+{
+	double load_products[2 * REACH] = { 0 }, alone = 0, together = 0;
+
+	for (size_t i = 0; i < changes->count; i++) {
+		const struct load_change *const first = &changes->items[i];
+
+		for (const struct load_change *second = first;
+		     second < changes->items + changes->count && second->at - first->at < 2 * REACH;
+		     second++)
+			if (is_seen(cost, *first) && is_seen(cost, *second))
+				load_products[second->at - first->at] += first->size * second->size;
+	}
+	for (size_t lag = 0; lag < 2 * REACH; lag++) {
+		double products = 0;
+
+		for (size_t at = lag; load_products[lag] && at < EFFECT_SPAN; at++)
+			products += cost->scores[at] * cost->scores[at - lag];
+		products *= load_products[lag] * (1 - (double)lag / (2 * REACH));
+		if (lag)
+			together += 2 * products;
+		else
+			alone = products;
+	}
+	return alone > 0 ? 1 + together / alone : 1;
+}
+
+double effect_certainty(const struct cost_jumps *cost, const struct load_changes *changes)
+{
+	float sum = 0, squares = 0;
+
+	for (size_t i = 0; i < changes->count; i++) {
+		const struct load_change change = changes->items[i];
+
+		sum += change.size * cost->scores[change.at];
+		squares += is_seen(cost, change) ? change.size * change.size : 0;
+	}
+	if (!squares)
+		return 0;
+	/* Most pairs are far from certain, and not worth the finer sum. */
+	if (sum < 1.5F * sqrtf(squares))
+		return sum / sqrtf(squares);
+	return sum / sqrt(squares * overlap_factor(cost, changes));
+}
+
+/* The interval is Student's, from the changes' own scatter, since an effect differs from phase to
+ * phase. The victim's usual jump counts as two more of them, so that one change has an interval. */
+struct load_effect effect_estimate(const struct cost_jumps *cost,
+				   const struct load_changes *changes)
+{
+	double x[EFFECT_SPAN], y[EFFECT_SPAN], sorted[EFFECT_SPAN];
+	double median, limit, slope = 0, scatter = 0, inside = 0, reach;
+	struct load_effect effect = { .slope = { NAN, NAN, NAN } };
+	size_t count = 0;
+
+	for (size_t i = 0; i < changes->count; i++)
+		if (is_seen(cost, changes->items[i])) {
+			x[count] = changes->items[i].size;
+			y[count] = cost->jumps[changes->items[i].at];
+			sorted[count] = y[count] / x[count];
+			effect.weight += x[count] * x[count];
+			count++;
+		}
+	if (!count)
+		return effect;
+	median = ct_median(sorted, count);
+	for (size_t i = 0; i < count; i++)
+		sorted[i] = fabs(y[i] - median * x[i]);
+	limit = OUTLIER_DEVIATIONS *
+		fmax(cost->usual, MEDIAN_TO_DEVIATION * ct_median(sorted, count));
+	for (size_t i = 0; i < count; i++) {
+		inside += fabs(y[i] - median * x[i]) <= limit;
+		y[i] = fmax(median * x[i] - limit, fmin(y[i], median * x[i] + limit));
+		slope += x[i] * y[i] / effect.weight;
+	}
+	for (size_t i = 0; i < count; i++)
+		scatter += (y[i] - slope * x[i]) * (y[i] - slope * x[i]);
+	scatter = (scatter + 2 * cost->usual * cost->usual) / (double)(count + 1);
+	/* Those pulled in scatter too little, which Yuen's factor makes up for. */
+	reach = ct_student_quantile(0.975, count + 1) * (double)count / inside *
+		sqrt(scatter * fmax(overlap_factor(cost, changes), 1) / effect.weight);
+	effect.slope = (struct measurement){ slope, slope - reach, slope + reach };
+	effect.changes = count;
+	return effect;
+}
+
+/* The cost's jump at the first change, in the direction of that change. */
+static float first_jump(const struct cost_jumps *cost, const struct load_changes *changes)
+{
+	return copysignf(1, changes->items->size) * cost->jumps[changes->items->at];
+}
+
+bool sole_change_stands_out(const struct cost_jumps *cost, const struct load_changes *changes,
+			    size_t intervals_min)
+{
+	const size_t change = changes->items->at;
+	const float jump = first_jump(cost, changes);
+	size_t intervals = 0;
+
+	if (!(jump >= SOLE_JUMP_MIN) || change + REACH > EFFECT_SPAN)
+		return false;
+	for (size_t ago = REACH + 1; ago <= change && intervals < SOLE_LOOKS_BACK; ago++) {
+		if (SOLE_MARGIN * fabsf(cost->jumps[change - ago]) > jump)
+			return false;
+		intervals += !isnan(cost->jumps[change - ago]);
+	}
+	return intervals >= intervals_min;
+}
+
+/* Most costs since then are nearer to the level that it jumped to than to the one before. */
+bool sole_change_lasts(const struct cost_jumps *cost, const struct load_changes *changes)
+{
+	const size_t change = changes->items->at;
+	const double jump = cost->jumps[change];
+	double before[REACH], halfway;
+	size_t count = 0, beyond = 0, back = 0;
+
+	if (!(first_jump(cost, changes) > 0))
+		return false;
+	for (size_t ago = 1; ago <= REACH && ago <= change; ago++)
+		if (!isnan(cost->log_costs[change - ago]))
+			before[count++] = cost->log_costs[change - ago];
+	halfway = ct_median(before, count) + jump / 2;
+	for (size_t at = change; at < EFFECT_SPAN; at++) {
+		beyond += (cost->log_costs[at] - halfway) * jump > 0;
+		back += (cost->log_costs[at] - halfway) * jump <= 0;
+	}
+	return beyond > back;
 }

@@ -1,21 +1,53 @@
-/* The slope of one series on another, from their changes, as running sums. */
+/* The effect of a neighbour's load on a victim's cost, from how the cost jumps when the load
+ * changes. Numbers only; effect.c explains the method. */
 #pragma once
+
+#include <stddef.h>
 
 #include "user/stats/measurement.h"
 
-/* How much the first series changes at any time. Starts zeroed. */
-struct noise {
-	double scale, squares, count;
+/* Every series has so many intervals, the oldest first. */
+#define EFFECT_SPAN 512
+
+/* When one neighbour's load changed, and by how many CPUs. */
+struct load_changes {
+	struct load_change {
+		size_t at;
+		float size;
+	} items[EFFECT_SPAN];
+	size_t count;
 };
 
-/* Starts zeroed. */
-struct effect_sums {
-	double score, squares, products;
+/* The load is NAN before the watching began. */
+void load_changes_find(const float load[EFFECT_SPAN], struct load_changes *changes);
+
+/* How one victim's cost moves at any time. */
+struct cost_jumps {
+	float log_costs[EFFECT_SPAN]; /* NAN where unknown. The caller fills these in. */
+	float jumps[EFFECT_SPAN], scores[EFFECT_SPAN];
+	double usual; /* The standard deviation of the jumps, were there no phases. */
 };
 
-void noise_add(struct noise *noise, double rise);
-void effect_add(struct effect_sums *effect, const struct noise *noise, double step, double rise);
+/* Sets all but the costs. */
+void cost_jumps_find(struct cost_jumps *cost);
 
-/* Whether it is above zero beyond chance. */
-bool effect_is_proven(const struct effect_sums *effect, const struct noise *noise);
-struct measurement effect_slope(const struct effect_sums *effect, const struct noise *noise);
+/* How sure it is that the cost rises with the load: about standard normal if it does not. */
+double effect_certainty(const struct cost_jumps *cost, const struct load_changes *changes);
+
+struct load_effect {
+	/* The rise of the logarithm of the cost for each CPU, with its 95% interval. It is unbiased
+	 * however small or uncertain, so estimates can be pooled. NAN if no change was seen. */
+	struct measurement slope;
+	size_t changes; /* Those that the victim saw, */
+	double weight;  /* and the sum of their squares. */
+};
+
+struct load_effect effect_estimate(const struct cost_jumps *cost,
+				   const struct load_changes *changes);
+
+/* For a neighbour with only one change, which can never be certain. Whether the cost followed it by
+ * more than it had moved before, in at least so many intervals; */
+bool sole_change_stands_out(const struct cost_jumps *cost, const struct load_changes *changes,
+			    size_t intervals_min);
+/* and whether it has stayed there. */
+bool sole_change_lasts(const struct cost_jumps *cost, const struct load_changes *changes);

@@ -115,7 +115,7 @@ Test(prometheus, memory_is_the_latest_and_devices_add_up_over_namesakes)
 
 Test(prometheus, a_lasting_change_makes_a_profile_stale)
 {
-	baselines_add(baselines, "db", (struct baseline){ BASELINE_PROFILE, 2 });
+	baselines_add(baselines, "db", (struct baseline){ BASELINE_PROFILE, 2, 0 });
 	run(&db, 2, 1);
 	expect_none("drift");
 	run(&db, 2, 30);
@@ -205,7 +205,7 @@ Test(prometheus, vcpus_are_opt_in)
 /* A second at CPI 1 and one at CPI 2 do the work of a second and a half at the baseline. */
 Test(prometheus, degradation_is_a_gauge_and_a_pair_of_counters)
 {
-	baselines_add(baselines, "db", (struct baseline){ BASELINE_PROFILE, 1 });
+	baselines_add(baselines, "db", (struct baseline){ BASELINE_PROFILE, 1, 0 });
 	run(&db, 1, 1);
 	run(&db, 2, 1);
 	expect_line("cotenant_degradation_ratio{tenant=\"db\"} 1");
@@ -216,7 +216,7 @@ Test(prometheus, degradation_is_a_gauge_and_a_pair_of_counters)
 
 Test(prometheus, the_culprit_is_named)
 {
-	baselines_add(baselines, "db", (struct baseline){ BASELINE_PROFILE, 1 });
+	baselines_add(baselines, "db", (struct baseline){ BASELINE_PROFILE, 1, 0 });
 	run(&db, 1, 30);
 	expect_none("blame");
 	for (int i = 0; i < 60; i++) {

@@ -91,7 +91,7 @@ static struct baseline find_named(const struct baselines *baselines, const char 
 	struct named *const *const found =
 		baselines ? tfind(&key, &baselines->tree, compare_names) : NULL;
 
-	return found ? (*found)->baseline : (struct baseline){ BASELINE_NONE, NAN };
+	return found ? (*found)->baseline : (struct baseline){ BASELINE_NONE, NAN, 0 };
 }
 
 struct baseline baselines_find(const struct baselines *baselines, const struct tenant *tenant)

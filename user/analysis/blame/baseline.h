@@ -18,7 +18,8 @@ const char *baseline_name(enum baseline_kind kind);
 
 struct baseline {
 	enum baseline_kind kind;
-	double cost; /* As sample_cost() gives it; NAN for BASELINE_NONE. */
+	double cost;         /* As sample_cost() gives it; NAN for BASELINE_NONE. */
+	double costly_phase; /* What its own phases raise that to; 0 if it is not known. */
 };
 
 struct baselines;

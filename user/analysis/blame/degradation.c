@@ -2,63 +2,72 @@
 
 #include <math.h>
 #include <stdlib.h>
+#include <string.h>
 
 #include "user/base/memory.h"
-#include "user/stats/effect.h"
 
-#define STEP 2 /* Differences skip the interval in which a change falls. */
-#define CHANGE_MIN 0.1
-#define ACTIVITY_MIN 0.05 /* Below it, a cost is mostly that of waking up with cold caches. */
-#define CANDIDATES_MAX 48
-#define GIVEN_WEIGHT 0.1
+/* The chance that one fit proves the effect of any innocent neighbour. A span is fitted many times
+ * over, and the aim is that under 1% of tenants ever accuse one. */
+#define FALSE_PROOF_CHANCE 0.001
 
-struct effect_of_neighbour {
+/* The chance is shared among the spans that have been watched, up to about a day of seconds. */
+#define SPANS_MAX 200
+
+/* A proven effect stays while it passes an ordinary test, so that it does not come and go. */
+#define CERTAINTY_TO_KEEP 2.0
+
+/* A sole change must stand out from so many intervals for each neighbour that changes, since each
+ * of them could meet a change of phase by chance. */
+#define SOLE_INTERVALS_EACH 10
+#define SOLE_INTERVALS_MIN 20
+#define SOLE_INTERVALS_MAX 80
+
+#define EFFECTS_MAX 4
+
+/* A cost is compared with a given baseline over so many intervals, so that short phases even out.
+ * It must pass the costly phases by a margin, as those differ a little from run to run. */
+#define STRETCH 100
+#define PHASE_MARGIN 1.05
+
+struct proven_effect {
 	uint64_t key;
-	struct effect_sums effect;
+	struct load_effect effect;
+	float least_cpus; /* The effect counts from the least load that was seen. */
 };
 
 struct degradation {
 	struct baseline given, learned;
-	struct noise noise;
-	double excess; /* The logarithm of the cost over the given one, less the effects. */
-	struct effect_of_neighbour *candidates;
-	size_t count;
+	float log_costs[EFFECT_SPAN]; /* A ring, by tick. */
+	size_t end;                   /* It last ran just before that tick. */
+	size_t fitted;                /* The survey that it was last fitted to. */
+	uint64_t places;              /* Where it has run since. */
+
+	/* The latest intervals, if it ran in them but its count of work did not move. */
+	size_t uncounted_intervals;
+	double uncounted_activity;
+
+	struct proven_effect effects[EFFECTS_MAX];
+	size_t effect_count;
+
+	/* For a given baseline: by tick, the excess over it in the stretch that ends there. */
+	float excesses[HISTORY_WINDOW];
+	struct steady_load steady[SUSPECTS_MAX];
+	size_t steady_count;
 };
-
-struct changes changes_of(const struct history *history)
-{
-	const size_t tick = history->ticks - 1;
-	struct changes changes = { 0 };
-
-	for (size_t i = 0; history->metric && tick >= STEP && i < history->neighbour_count; i++) {
-		const struct neighbour *const neighbour = history->neighbours[i];
-		const double size = fabs(neighbour_at(neighbour, tick, UINT64_MAX) -
-					 neighbour_at(neighbour, tick - STEP, UINT64_MAX));
-		size_t at = changes.count;
-
-		if (size < CHANGE_MIN || (at == CHANGES_MAX && changes.items[--at].size >= size))
-			continue;
-		changes.count += changes.count < CHANGES_MAX;
-		for (; at && changes.items[at - 1].size < size; at--)
-			changes.items[at] = changes.items[at - 1];
-		changes.items[at] = (struct change){ neighbour, size };
-	}
-	return changes;
-}
 
 struct degradation *degradation_new(struct baseline given)
 {
 	struct degradation *const degradation = xcalloc(1, sizeof(*degradation));
 
 	degradation->given = given;
-	degradation->learned.cost = degradation->excess = NAN;
+	degradation->learned.cost = NAN;
+	for (size_t i = 0; i < EFFECT_SPAN; i++)
+		degradation->log_costs[i] = NAN;
 	return degradation;
 }
 
 void degradation_free(struct degradation *degradation)
 {
-	if (degradation)
-		free(degradation->candidates);
 	free(degradation);
 }
 
@@ -67,79 +76,266 @@ static bool is_telling(const struct point *point)
 	return point->cost > 0 && point->activity >= ACTIVITY_MIN;
 }
 
-static struct effect_sums *effect_of(struct degradation *degradation, uint64_t key)
+static bool is_uncounted(const struct point *point)
 {
-	struct effect_of_neighbour *weakest = degradation->candidates;
-
-	for (size_t i = 0; i < degradation->count; i++) {
-		if (degradation->candidates[i].key == key)
-			return &degradation->candidates[i].effect;
-		if (degradation->candidates[i].effect.score < weakest->effect.score)
-			weakest = &degradation->candidates[i];
-	}
-	if (degradation->count < CANDIDATES_MAX)
-		weakest = APPEND(degradation->candidates, degradation->count);
-	*weakest = (struct effect_of_neighbour){ .key = key };
-	return &weakest->effect;
+	return isnan(point->cost) && point->shares[COUNT_WORK] == 0 &&
+	       point->activity >= ACTIVITY_MIN;
 }
 
-/* The sum of the proven effects, as logarithms. */
-static struct measurement add_effects(const struct degradation *degradation,
+/* A count of work may move less often than intervals pass. All that it spans then get one cost. */
+static void add_cost(struct degradation *degradation, const struct point *point, size_t tick)
+{
+	for (; degradation->end <= tick; degradation->end++) {
+		degradation->log_costs[degradation->end % EFFECT_SPAN] = NAN;
+		degradation->excesses[degradation->end % HISTORY_WINDOW] = NAN;
+	}
+	if (is_uncounted(point) && degradation->uncounted_intervals < HISTORY_WINDOW) {
+		degradation->uncounted_intervals++;
+		degradation->uncounted_activity += point->activity;
+		return;
+	}
+	for (size_t ago = 0; is_telling(point) && ago <= degradation->uncounted_intervals; ago++)
+		degradation->log_costs[(tick - ago) % EFFECT_SPAN] = (float)log(
+			point->cost * (1 + degradation->uncounted_activity / point->activity));
+	degradation->uncounted_intervals = 0;
+	degradation->uncounted_activity = 0;
+}
+
+/* One victim's effects, while they are found anew. */
+struct effects_fit {
+	struct cost_jumps cost; /* Less the effects that have been taken out. */
+	const struct changing_load *candidates[CHANGING_MAX];
+	size_t count;
+	double false_chance; /* For each candidate. */
+	struct proven_effect effects[EFFECTS_MAX];
+	size_t effect_count;
+};
+
+static struct proven_effect *find_effect(struct proven_effect *effects, size_t count, uint64_t key)
+{
+	for (size_t i = 0; i < count; i++)
+		if (effects[i].key == key)
+			return &effects[i];
+	return NULL;
+}
+
+static void take_out(struct effects_fit *fit, const struct changing_load *load, double slope)
+{
+	for (size_t at = 0; at < EFFECT_SPAN; at++)
+		fit->cost.log_costs[at] -= (float)slope * load->cpus[at];
+	cost_jumps_find(&fit->cost);
+}
+
+static bool is_proven(const struct effects_fit *fit, const struct load_changes *changes,
+		      double certainty)
+{
+	const double intervals =
+		fmax(SOLE_INTERVALS_MIN,
+		     fmin(SOLE_INTERVALS_EACH * (double)fit->count, SOLE_INTERVALS_MAX));
+
+	if (changes->count == 1)
+		return sole_change_stands_out(&fit->cost, changes, (size_t)intervals) &&
+		       sole_change_lasts(&fit->cost, changes);
+	return certainty > CERTAINTY_TO_KEEP && erfc(certainty / M_SQRT2) / 2 < fit->false_chance;
+}
+
+/* Whether the span speaks against an effect that was proven: by a much smaller slope, or by failing
+ * to show it in about as many changes. */
+static bool is_refuted(const struct effects_fit *fit, const struct load_changes *changes,
+		       double certainty, const struct load_effect *known)
+{
+	const struct load_effect now = effect_estimate(&fit->cost, changes);
+
+	if (!now.changes)
+		return false;
+	if (now.weight < known->weight / 2)
+		return now.slope.high < known->slope.low && certainty < CERTAINTY_TO_KEEP;
+	if (changes->count == 1 && known->changes == 1)
+		return !sole_change_lasts(&fit->cost, changes);
+	return certainty < CERTAINTY_TO_KEEP;
+}
+
+/* The surest candidate that has an effect and is not in the fit yet; or NULL. It forgets the known
+ * effects that are refuted. */
+static const struct changing_load *next_cause(struct degradation *degradation,
+					      const struct effects_fit *fit)
+{
+	const struct changing_load *surest = NULL;
+	double greatest = -INFINITY;
+
+	for (size_t i = 0; i < fit->count; i++) {
+		const struct changing_load *const load = fit->candidates[i];
+		const struct proven_effect *known;
+		double certainty;
+
+		if (!load)
+			continue;
+		known = find_effect(degradation->effects, degradation->effect_count, load->key);
+		certainty = effect_certainty(&fit->cost, &load->changes);
+		if (certainty > greatest &&
+		    (known ? !is_refuted(fit, &load->changes, certainty, &known->effect)
+			   : is_proven(fit, &load->changes, certainty))) {
+			greatest = certainty;
+			surest = load;
+		}
+	}
+	return surest;
+}
+
+/* A known effect keeps its size unless the span knows it about as well, or differs. */
+static struct proven_effect estimate(struct degradation *degradation, const struct effects_fit *fit,
+				     const struct changing_load *load)
+{
+	const struct proven_effect *const known =
+		find_effect(degradation->effects, degradation->effect_count, load->key);
+	const struct load_effect now = effect_estimate(&fit->cost, &load->changes);
+
+	if (known && now.weight < known->effect.weight / 2 &&
+	    !(now.slope.low > known->effect.slope.high || now.slope.high < known->effect.slope.low))
+		return *known;
+	return (struct proven_effect){ load->key, now, load->least };
+}
+
+static bool is_candidate(const struct effects_fit *fit, uint64_t key)
+{
+	for (size_t i = 0; i < fit->count; i++)
+		if (fit->candidates[i] && fit->candidates[i]->key == key)
+			return true;
+	return false;
+}
+
+/* Takes the surest cause out of the cost, then looks for the next in what is left. So a bystander
+ * that happened to change with the culprit is not blamed, and a lesser culprit is not hidden. */
+static void find_effects(struct degradation *degradation, struct effects_fit *fit)
+{
+	const struct changing_load *load;
+
+	cost_jumps_find(&fit->cost);
+	while (fit->effect_count < EFFECTS_MAX && (load = next_cause(degradation, fit))) {
+		const struct proven_effect found = estimate(degradation, fit, load);
+
+		for (size_t i = 0; i < fit->count; i++)
+			if (fit->candidates[i] == load)
+				fit->candidates[i] = NULL;
+		if (found.effect.slope.value > 0) {
+			fit->effects[fit->effect_count++] = found;
+			take_out(fit, load, found.effect.slope.value);
+		}
+	}
+	/* A neighbour that has not changed for a whole span has given no reason to forget it. */
+	for (size_t i = 0; i < degradation->effect_count && fit->effect_count < EFFECTS_MAX; i++)
+		if (!is_candidate(fit, degradation->effects[i].key) &&
+		    !find_effect(fit->effects, fit->effect_count, degradation->effects[i].key))
+			fit->effects[fit->effect_count++] = degradation->effects[i];
+	memcpy(degradation->effects, fit->effects, sizeof(fit->effects));
+	degradation->effect_count = fit->effect_count;
+}
+
+static void refit(struct degradation *degradation, const struct loads *loads, uint64_t own_key,
+		  uint64_t near)
+{
+	const double spans = fmin(1 + (double)loads->surveyed / EFFECT_SPAN, SPANS_MAX);
+	const size_t overwritten = degradation->end - loads->surveyed;
+	struct effects_fit fit = { 0 };
+
+	degradation->steady_count = 0;
+	for (size_t i = 0; i < loads->steady_count && degradation->steady_count < SUSPECTS_MAX; i++)
+		if (loads->steady[i].key != own_key && loads->steady[i].places & near)
+			degradation->steady[degradation->steady_count++] = loads->steady[i];
+	for (size_t i = 0; i < loads->changing_count; i++)
+		if (loads->changing[i].key != own_key && loads->changing[i].places & near)
+			fit.candidates[fit.count++] = &loads->changing[i];
+	if (!fit.count)
+		return;
+	fit.false_chance = FALSE_PROOF_CHANCE / (double)fit.count / spans;
+	for (size_t at = 0; at < EFFECT_SPAN; at++)
+		fit.cost.log_costs[at] =
+			at < overwritten
+				? NAN
+				: degradation->log_costs[(loads->surveyed + at) % EFFECT_SPAN];
+	find_effects(degradation, &fit);
+}
+
+/* The sum of the effects at a tick, as logarithms. With a loss, each is also a part of it. */
+static struct measurement sum_effects(const struct degradation *degradation,
 				      const struct history *history, uint64_t near, size_t tick,
 				      struct loss *loss)
 {
-	struct measurement sum = { 0 };
+	double sum = 0, reach = 0;
 
-	for (size_t i = 0; i < degradation->count; i++) {
-		const struct effect_of_neighbour *const candidate = &degradation->candidates[i];
-		const struct neighbour *neighbour;
-		struct measurement slope;
-		double activity;
+	for (size_t i = 0; i < degradation->effect_count; i++) {
+		const struct proven_effect *const proven = &degradation->effects[i];
+		const struct neighbour *const neighbour = history_neighbour(history, proven->key);
+		const struct measurement slope = proven->effect.slope;
+		double cpus;
 
-		if (!effect_is_proven(&candidate->effect, &degradation->noise) ||
-		    !(neighbour = history_neighbour(history, candidate->key)))
+		if (!neighbour || !neighbour_at(neighbour, tick, near))
 			continue;
-		slope = effect_slope(&candidate->effect, &degradation->noise);
-		activity = neighbour_at(neighbour, tick, near);
-		sum.value += slope.value * activity;
-		sum.low += slope.low * activity;
-		sum.high += slope.high * activity;
-		loss_add_part(loss, neighbour, slope.value * activity);
+		cpus = fdim(neighbour_at(neighbour, tick, UINT64_MAX), proven->least_cpus);
+		sum += slope.value * cpus;
+		reach = hypot(reach, (slope.high - slope.value) * cpus);
+		if (loss)
+			loss_add_part(loss, neighbour, slope.value * cpus);
 	}
-	return sum;
+	return (struct measurement){ sum, sum - reach, sum + reach };
+}
+
+/* The logarithm of the latest stretch's cost over the given one, less the known effects. It is 0 if
+ * a phase of the victim's own could explain it, or a few costly intervals do. */
+static double excess_over_given(const struct degradation *degradation,
+				const struct history *history, const struct timeline *victim,
+				uint64_t near)
+{
+	const struct baseline given = degradation->given;
+	double spent = 0, work = 0;
+	size_t count = 0, above = 0;
+
+	for (size_t ago = 1; ago <= STRETCH && ago <= history->ticks; ago++) {
+		const size_t tick = history->ticks - ago;
+		const struct point *const point = timeline_at(victim, tick);
+		double cost = point->cost;
+
+		if (!is_telling(point))
+			continue;
+		if (degradation->effect_count)
+			cost /= exp(sum_effects(degradation, history, near, tick, NULL).value);
+		spent += point->activity;
+		work += point->activity / cost;
+		above += cost > given.cost;
+		count++;
+	}
+	if (4 * above < 3 * count || !(spent / work > PHASE_MARGIN * given.costly_phase))
+		return 0;
+	return fmax(log(spent / work / given.cost), 0);
 }
 
 void degradation_learn(struct degradation *degradation, const struct history *history,
-		       const struct timeline *victim, const struct changes *changes)
+		       const struct timeline *victim, const struct loads *loads)
 {
 	const size_t tick = history->ticks - 1;
 	const struct point *const now = timeline_at(victim, tick);
-	const uint64_t near = caches_reach(&history->caches, now->places);
-	struct loss loss = { 0 };
-	double own, rise;
+	uint64_t near;
 
+	if (!degradation->end)
+		degradation->end = tick;
+	add_cost(degradation, now, tick);
+	degradation->places |= now->places;
+	near = caches_reach(&history->caches, degradation->places);
+	if (degradation->given.kind)
+		degradation->excesses[tick % HISTORY_WINDOW] =
+			(float)excess_over_given(degradation, history, victim, near);
 	if (!is_telling(now))
 		return;
-	own = now->cost / exp(add_effects(degradation, history, near, tick, &loss).value);
-	degradation->learned = (struct baseline){ BASELINE_LEARNED, own };
-	rise = log(own / degradation->given.cost);
-	degradation->excess =
-		isnan(degradation->excess)
-			? rise
-			: degradation->excess + GIVEN_WEIGHT * (rise - degradation->excess);
-	if (tick < STEP || !is_telling(timeline_at(victim, tick - STEP)))
-		return;
-	rise = log(now->cost / timeline_at(victim, tick - STEP)->cost);
-	for (size_t i = 0; i < changes->count; i++) {
-		const struct neighbour *const neighbour = changes->items[i].neighbour;
-
-		if (neighbour != victim->as_neighbour)
-			effect_add(effect_of(degradation, neighbour->key), &degradation->noise,
-				   neighbour_at(neighbour, tick, near) -
-					   neighbour_at(neighbour, tick - STEP, near),
-				   rise);
+	if (degradation->fitted != loads->surveyed) {
+		refit(degradation, loads, victim->as_neighbour->key, near);
+		degradation->fitted = loads->surveyed;
+		degradation->places = 0;
 	}
-	noise_add(&degradation->noise, rise);
+	degradation->learned = (struct baseline){
+		.kind = BASELINE_LEARNED,
+		.cost = exp(degradation->log_costs[tick % EFFECT_SPAN] -
+			    sum_effects(degradation, history, near, tick, NULL).value),
+	};
 }
 
 struct baseline degradation_baseline(const struct degradation *degradation)
@@ -147,25 +343,60 @@ struct baseline degradation_baseline(const struct degradation *degradation)
 	return degradation->given.kind ? degradation->given : degradation->learned;
 }
 
+double degradation_cost_alone(const struct degradation *degradation)
+{
+	if (degradation->given.kind)
+		return degradation->given.cost;
+	return degradation->steady_count ? NAN : degradation->learned.cost;
+}
+
+/* From the stretch that has the tick in its middle, or else from the one that ends with it. */
+static double excess_around(const struct degradation *degradation, size_t tick)
+{
+	const size_t end =
+		tick + STRETCH / 2 < degradation->end ? tick + STRETCH / 2 : degradation->end - 1;
+	const float excess = degradation->excesses[end % HISTORY_WINDOW];
+
+	return isnan(excess) ? degradation->excesses[tick % HISTORY_WINDOW] : excess;
+}
+
+/* No change can show the effect of a neighbour that never rests, so those share the excess. */
+static void blame_the_steady(const struct degradation *degradation, const struct history *history,
+			     double excess, struct loss *loss)
+{
+	const double signal = loss->signal + excess;
+	double cpus = 0;
+
+	if (excess > loss->signal)
+		loss->proof = PROOF_PRESENCE;
+	for (size_t i = 0; i < degradation->steady_count; i++)
+		cpus += degradation->steady[i].cpus;
+	for (size_t i = 0; i < degradation->steady_count; i++) {
+		const struct steady_load *const steady = &degradation->steady[i];
+		const struct neighbour *const neighbour = history_neighbour(history, steady->key);
+
+		if (neighbour)
+			loss_add_part(loss, neighbour, excess * steady->cpus / cpus);
+	}
+	loss->signal = signal;
+}
+
 void degradation_at(const struct degradation *degradation, const struct history *history,
 		    const struct timeline *victim, size_t tick, struct loss *loss)
 {
 	const struct point *const point = timeline_at(victim, tick);
 	const uint64_t near = caches_reach(&history->caches, point->places);
+	const double excess = excess_around(degradation, tick);
 	struct measurement sum;
 
 	loss->degradation = (struct measurement){ NAN, NAN, NAN };
-	if (!is_telling(point))
+	if (!is_telling(point) && !(is_uncounted(point) && degradation->learned.kind))
 		return;
 	loss->proof = PROOF_TIMING;
-	sum = add_effects(degradation, history, near, tick, loss);
-	if (!loss->part_count && degradation->excess > 0) {
-		sum = (struct measurement){ log(point->cost / degradation->given.cost), NAN, NAN };
-		loss->proof = PROOF_PRESENCE;
-		for (size_t i = 0; sum.value > 0 && i < history->neighbour_count; i++)
-			if (history->neighbours[i] != victim->as_neighbour)
-				loss_add_part(loss, history->neighbours[i],
-					      neighbour_at(history->neighbours[i], tick, near));
+	sum = sum_effects(degradation, history, near, tick, loss);
+	if (excess > 0) {
+		sum = (struct measurement){ sum.value + excess, NAN, NAN };
+		blame_the_steady(degradation, history, excess, loss);
 	}
 	loss->degradation =
 		(struct measurement){ expm1(sum.value), expm1(sum.low), expm1(sum.high) };

@@ -3,20 +3,8 @@
 #pragma once
 
 #include "user/analysis/blame/baseline.h"
+#include "user/analysis/blame/loads.h"
 #include "user/analysis/blame/loss.h"
-
-#define CHANGES_MAX 12
-
-/* The neighbours whose activity has just changed most. All victims learn from the same few. */
-struct changes {
-	struct change {
-		const struct neighbour *neighbour;
-		double size;
-	} items[CHANGES_MAX];
-	size_t count;
-};
-
-struct changes changes_of(const struct history *history);
 
 struct degradation;
 
@@ -26,10 +14,13 @@ void degradation_free(struct degradation *degradation); /* Accepts NULL. */
 
 /* Takes in the latest interval, in which the victim has a sample. */
 void degradation_learn(struct degradation *degradation, const struct history *history,
-		       const struct timeline *victim, const struct changes *changes);
+		       const struct timeline *victim, const struct loads *loads);
 
 /* The given one, or else the latest cost without the neighbours' effects, if those are known. */
 struct baseline degradation_baseline(const struct degradation *degradation);
+
+/* The baseline's cost; but NAN if it was learned beside a neighbour that never rests. */
+double degradation_cost_alone(const struct degradation *degradation);
 
 /* By all that is known now, for any tick of the history: sets the degradation, which may be NAN,
  * the proof and the parts of a zeroed loss. */

@@ -25,6 +25,7 @@ struct evidence {
 
 struct judge {
 	struct history history;
+	struct loads loads;
 	const struct baselines *baselines;
 	enum judge_scope scope;
 	void *by_id;        /* A tsearch() tree of all the evidence. */
@@ -67,6 +68,7 @@ void judge_free(struct judge *judge)
 	if (!judge)
 		return;
 	tdestroy(judge->by_id, evidence_free);
+	loads_release(&judge->loads);
 	history_release(&judge->history);
 	free(judge);
 }
@@ -168,21 +170,20 @@ static void set_aside(struct judge *judge, struct timeline *timeline)
 void judge_add(struct judge *judge, const struct interval *interval)
 {
 	struct history *const history = &judge->history;
-	struct changes changes;
 
 	for (size_t i = 0; i < history->count; i++)
 		if (timeline_expires(history, history->timelines[i]) &&
 		    !interval_sample(interval, history->timelines[i]->tenant.id))
 			set_aside(judge, history->timelines[i]);
 	history_add(history, interval);
-	changes = changes_of(history);
+	loads_add(&judge->loads, history);
 	for (size_t i = 0; i < history->count; i++) {
 		struct timeline *const timeline = history->timelines[i];
 
 		if (timeline->sample) {
 			take_up(judge, timeline);
 			degradation_learn(timeline->evidence->degradation, history, timeline,
-					  &changes);
+					  &judge->loads);
 			timeline->evidence->baseline =
 				degradation_baseline(timeline->evidence->degradation).kind;
 		}

@@ -167,7 +167,7 @@ static void add_prediction(const struct observer *observer, struct observed_tena
 			   const struct neighbour_mix *mix, double error_max)
 {
 	struct point *const point = latest_point(observer, observed);
-	const double alone = degradation_baseline(judge_degradation(observed->timeline)).cost;
+	const double alone = degradation_cost_alone(judge_degradation(observed->timeline));
 	const struct mix_prediction predicted =
 		neighbour_mix_predict(mix, observed->profile, point);
 	const double expected = alone * (1 + predicted.prediction.degradation);
@@ -219,12 +219,16 @@ static struct reading reading_at(const struct observer *observer, const struct t
 {
 	const struct point *const point = timeline_at(timeline, tick);
 	const double cpus = point->shares[COUNT_CPU_NS];
+	const struct baseline baseline = degradation_baseline(judge_degradation(timeline));
 	struct reading reading = {
 		.cpus = cpus,
 		.wait_slowdown = cpus > 0 ? point_waiting(point) / cpus : NAN,
 		.wait_p99 = point->places ? point->wait_p99 : NAN,
 		.cost = point->cost,
-		.degradation = degradation_then(observer, timeline, tick).degradation.value,
+		.degradation =
+			baseline.kind > BASELINE_LEARNED
+				? point->cost / baseline.cost - 1
+				: degradation_then(observer, timeline, tick).degradation.value,
 		.predicted = point->predicted,
 		.error = point->error,
 		.drift = point->drift,

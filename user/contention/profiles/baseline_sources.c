@@ -1,5 +1,6 @@
 #include "user/contention/profiles/baseline_sources.h"
 
+#include <math.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -13,16 +14,20 @@ static void add_totals(struct baselines *baselines, const struct check_totals *t
 	for (size_t i = 0; i < totals->count;) {
 		const char *const name = totals->tenants[i].tenant->name;
 		struct batch sum = { 0 };
+		double costly_phase = 0;
 
 		for (; i < totals->count && !strcmp(totals->tenants[i].tenant->name, name); i++) {
 			const struct batch total = batches_total(&totals->tenants[i].cost);
 
 			sum.cost += total.cost;
 			sum.units += total.units;
+			costly_phase =
+				fmax(costly_phase, batches_high_ratio(&totals->tenants[i].cost));
 		}
 		if (sum.cost > 0 && sum.units > 0)
 			baselines_add(baselines, name,
-				      (struct baseline){ BASELINE_TRACE, sum.cost / sum.units });
+				      (struct baseline){ BASELINE_TRACE, sum.cost / sum.units,
+							 costly_phase });
 	}
 }
 
@@ -75,7 +80,7 @@ static int load_store(const char *path, const struct trace_header *header,
 		if (cost > 0 && own->metric && !condition_differs(own->metric, metric) &&
 		    trace_header_fits_host_type(header, own->host_type))
 			baselines_add(baselines, profile->name,
-				      (struct baseline){ BASELINE_PROFILE, cost });
+				      (struct baseline){ BASELINE_PROFILE, cost, 0 });
 	}
 	baselines_set_map(baselines, set.map);
 	set.map = (struct tenant_map){ 0 };

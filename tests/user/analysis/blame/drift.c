@@ -58,7 +58,7 @@ static const struct tenant_state *after(double cpi, double rival, double then_cp
 
 static void profile(double cost_alone)
 {
-	baselines_add(baselines, "victim", (struct baseline){ BASELINE_PROFILE, cost_alone });
+	baselines_add(baselines, "victim", (struct baseline){ BASELINE_PROFILE, cost_alone, 0 });
 }
 
 Test(drift, a_step_either_way_is_found_at_its_24th_interval)

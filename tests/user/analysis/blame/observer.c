@@ -5,15 +5,6 @@
 
 #define CPU(number) (1u << (number))
 
-static double degradation_after(script *play, int ticks)
-{
-	struct observer *const observer = stage_observe(play, ticks, NULL);
-	const double degradation = stage_state(observer, VICTIM)->now.degradation;
-
-	observer_free(observer);
-	return degradation;
-}
-
 static void throttled(int tick, struct part parts[ACTORS])
 {
 	parts[VICTIM] =
@@ -26,8 +17,8 @@ Test(observer, reads_an_interval_against_the_first_baseline_given)
 	struct observer *observer;
 	const struct tenant_state *victim;
 
-	baselines_add(baselines, "victim", (struct baseline){ BASELINE_TRACE, 2 });
-	baselines_add(baselines, "victim", (struct baseline){ BASELINE_PROFILE, 1 });
+	baselines_add(baselines, "victim", (struct baseline){ BASELINE_TRACE, 2, 0 });
+	baselines_add(baselines, "victim", (struct baseline){ BASELINE_PROFILE, 1, 0 });
 	observer = stage_observe(throttled, 1, baselines);
 	victim = stage_state(observer, VICTIM);
 	cr_expect_eq(victim->baseline.kind, BASELINE_TRACE);
@@ -37,64 +28,6 @@ Test(observer, reads_an_interval_against_the_first_baseline_given)
 	cr_expect(isnan(victim->now.shares[COUNT_IO_PRESSURE_NS]));
 	observer_free(observer);
 	baselines_free(baselines);
-}
-
-/* The rival adds half to the victim's cost from 10 to 30. The victim's own cost doubles at 5, and
- * again at 20. */
-static void phases(int tick, struct part parts[ACTORS])
-{
-	const bool contended = tick >= 10 && tick < 30;
-	const double own = tick < 5 ? 1 : tick < 20 ? 2 : 4;
-
-	parts[VICTIM] = (struct part){ .cpus = 1, .cpi = own * (contended ? 1.5 : 1) };
-	parts[RIVAL] = (struct part){ .cpus = contended, .places = CPU(1) };
-}
-
-Test(observer, a_change_of_phase_is_not_degradation)
-{
-	cr_expect(isnan(degradation_after(phases, 2)));
-	for (int tick = 2; tick < 35; tick++)
-		cr_expect_float_eq(degradation_after(phases, tick + 1),
-				   tick >= 10 && tick < 30 ? 0.5 : 0, 1e-6, "at %d", tick);
-}
-
-static void rival_first(int tick, struct part parts[ACTORS])
-{
-	parts[VICTIM] = (struct part){ .cpus = 1, .cpi = tick < 20 ? 3 : 2 };
-	parts[RIVAL] = (struct part){ .cpus = tick < 20, .places = CPU(1) };
-}
-
-Test(observer, has_no_baseline_until_a_rival_stops_and_then_revises_the_past)
-{
-	struct observer *const observer = stage_observe(rival_first, 25, NULL);
-	const struct tenant_state *const victim = stage_state(observer, VICTIM);
-	struct reading history[HISTORY_WINDOW];
-
-	cr_expect(isnan(degradation_after(rival_first, 20)));
-	cr_assert_eq(observer_history(observer, victim, history), 25);
-	cr_expect_float_eq(history[0].degradation, 0.5, 1e-6);
-	cr_expect_float_eq(history[24].degradation, 0, 1e-6);
-	cr_expect_eq(victim->baseline.kind, BASELINE_LEARNED);
-	cr_expect_float_eq(victim->baseline.cost, 2, 1e-6);
-	observer_free(observer);
-}
-
-static uint64_t seed;
-
-static void long_and_noisy(int tick, struct part parts[ACTORS])
-{
-	const double noise = 0.93 + draw(&seed, 141) / 1000.0;
-
-	parts[VICTIM] = (struct part){ .cpus = 1, .cpi = tick < 10 ? 1 : 1.5 * noise };
-	parts[RIVAL] = (struct part){ .cpus = tick >= 10, .places = CPU(1) };
-}
-
-Test(observer, noise_does_not_wear_a_long_degradation_away)
-{
-	for (int run = 0; run < 10; run++) {
-		seed = run + 1;
-		cr_expect_float_eq(degradation_after(long_and_noisy, 3000), 0.5, 0.25);
-	}
 }
 
 static void comings_and_goings(int tick, struct part parts[ACTORS])

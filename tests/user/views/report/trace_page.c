@@ -72,7 +72,7 @@ static const char *page_on_scene(int seconds, size_t count, const char *glob)
 
 	write_scene(path, seconds, count);
 	if (header.metric == METRIC_CPI)
-		baselines_add(baselines, "web", (struct baseline){ BASELINE_TRACE, 1 });
+		baselines_add(baselines, "web", (struct baseline){ BASELINE_TRACE, 1, 0 });
 	cr_assert_eq(trace_open(path, &reader, ERROR), 0);
 	cr_assert_eq(report_data_read(reader, trace_span(reader), baselines, glob, &data, ERROR),
 		     0);
