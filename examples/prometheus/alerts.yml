@@ -1,28 +1,32 @@
-# These build on recording.yml. The thresholds are a place to start.
+# These build on recording.yml. The thresholds are a place to start. An alert on a tenant needs
+# both a harm that goes on, and enough of it over five minutes.
 groups:
   - name: cotenant-alerts
     rules:
       - alert: TenantDegraded
         expr: |
           tenant:cotenant_degradation:ratio_rate5m > 0.2
-          and tenant:cotenant_demand_cpus:rate5m > 0.05
+          and ignoring (harm, verdict) cotenant_harm_ratio{harm="degradation"}
         for: 10m
         labels:
           severity: warning
         annotations:
           summary: >-
             {{ $labels.tenant }} on {{ $labels.instance }} takes
-            {{ $value | humanizePercentage }} more cycles than its baseline.
+            {{ $value | humanizePercentage }} longer for its work.
           # The culprit is no label of the alert, which would start again whenever it changed.
           cause: &cause >-
-            {{ range printf "cotenant_blame_info{instance=%q,tenant=%q,cgroup=%q,uuid=%q}"
-            $labels.instance $labels.tenant $labels.cgroup $labels.uuid | query
-            }}{{ or .Labels.culprit .Labels.verdict }}{{ else }}unclear{{ end }}
+            {{ $tenant := printf "{instance=%q,tenant=%q,cgroup=%q,uuid=%q}"
+            $labels.instance $labels.tenant $labels.cgroup $labels.uuid
+            }}{{ range $i, $culprit := printf "sort_desc(cotenant_culprit_share_ratio%s)" $tenant | query
+            }}{{ if $i }}, {{ end }}{{ .Labels.culprit }} ({{ .Value | humanizePercentage }} of
+            {{ .Labels.harm }}){{ else }}{{ range printf "cotenant_blame_info%s" $tenant | query
+            }}{{ .Labels.verdict }}{{ else }}unclear{{ end }}{{ end }}
 
       - alert: TenantWaitingForCPU
         expr: |
           tenant:cotenant_wait_slowdown:ratio_rate5m > 0.5
-          and tenant:cotenant_demand_cpus:rate5m > 0.05
+          and ignoring (harm, verdict) cotenant_harm_ratio{harm=~"wait|queueing"}
         for: 10m
         labels:
           severity: warning
@@ -32,8 +36,36 @@ groups:
             {{ $value | humanizePercentage }} slower from waiting for a CPU.
           cause: *cause
 
+      - alert: TenantStalledOnIO
+        expr: |
+          rate(cotenant_io_pressure_seconds_total[5m]) > 0.1
+          and ignoring (harm, verdict) cotenant_harm_ratio{harm="io"}
+        for: 10m
+        labels:
+          severity: warning
+        annotations:
+          summary: >-
+            {{ $labels.tenant }} on {{ $labels.instance }} is stalled on I/O for
+            {{ $value | humanizePercentage }} of the time.
+          cause: *cause
+
+      - alert: TenantStalledOnMemory
+        expr: |
+          rate(cotenant_memory_pressure_seconds_total[5m]) > 0.1
+          and ignoring (harm, verdict) cotenant_harm_ratio{harm="memory"}
+        for: 10m
+        labels:
+          severity: warning
+        annotations:
+          summary: >-
+            {{ $labels.tenant }} on {{ $labels.instance }} is stalled on memory for
+            {{ $value | humanizePercentage }} of the time.
+          cause: *cause
+
       - alert: TenantThrottled
-        expr: rate(cotenant_throttled_seconds_total[5m]) > 0.25
+        expr: |
+          rate(cotenant_throttled_seconds_total[5m]) > 0.25
+          and ignoring (harm, verdict) cotenant_harm_ratio{harm="throttling"}
         for: 10m
         labels:
           severity: info
@@ -49,7 +81,7 @@ groups:
           severity: info
         annotations:
           summary: >-
-            The CPI of {{ $labels.tenant }} on {{ $labels.instance }} has changed by
+            The cost of {{ $labels.tenant }} on {{ $labels.instance }} has changed by
             {{ $value | humanizePercentage }}. Profile it again.
 
       - alert: PredictionOff
@@ -61,7 +93,7 @@ groups:
           severity: info
         annotations:
           summary: >-
-            The CPI of {{ $labels.tenant }} on {{ $labels.instance }} is
+            The cost of {{ $labels.tenant }} on {{ $labels.instance }} is
             {{ $value | humanizePercentage }} off the prediction. Retrain the model.
 
       - alert: CotenantLosingData

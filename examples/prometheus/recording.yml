@@ -9,7 +9,7 @@ groups:
             or rate(cotenant_cpu_seconds_total[5m]))
           / on (job, instance) group_left rate(cotenant_monitor_watched_seconds_total[5m])
 
-      # Absent without hardware counters, or without a baseline.
+      # Absent without hardware counters or a count of work.
       - record: tenant:cotenant_degradation:ratio_rate5m
         expr: |
           rate(cotenant_compared_cpu_seconds_total[5m])

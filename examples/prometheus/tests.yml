@@ -17,14 +17,24 @@ tests:
         values: 0+40x20
       - series: 'cotenant_blame_info{instance="a",tenant="d\"b",verdict="neighbour",culprit="etl"}'
         values: 1+0x20
+      - series: 'cotenant_harm_ratio{instance="a",tenant="d\"b",harm="degradation",verdict="neighbour"}'
+        values: 0.5+0x20
+      - series: 'cotenant_culprit_share_ratio{instance="a",tenant="d\"b",harm="degradation",culprit="backup"}'
+        values: 0.25+0x20
+      - series: 'cotenant_culprit_share_ratio{instance="a",tenant="d\"b",harm="degradation",culprit="etl"}'
+        values: 0.75+0x20
       # No counters. It waits twice as long as it runs.
       - { series: 'cotenant_cpu_seconds_total{instance="a",tenant="web"}', values: 0+15x20 }
       - { series: 'cotenant_wait_seconds_total{instance="a",tenant="web"}', values: 0+30x20 }
+      - series: 'cotenant_harm_ratio{instance="a",tenant="web",harm="queueing",verdict="unclear"}'
+        values: 0.5+0x20
       # All of its wait is its own quota's doing.
       - { series: 'cotenant_cpu_seconds_total{instance="a",tenant="capped"}', values: 0+15x20 }
       - { series: 'cotenant_wait_seconds_total{instance="a",tenant="capped"}', values: 0+44x20 }
       - series: 'cotenant_throttled_seconds_total{instance="a",tenant="capped"}'
         values: 0+45x20
+      - series: 'cotenant_harm_ratio{instance="a",tenant="capped",harm="throttling",verdict="own-limit"}'
+        values: 0.75+0x20
       # The worst ratio of all, on next to no work.
       - { series: 'cotenant_cpu_seconds_total{instance="a",tenant="idle"}', values: 0+0.01x20 }
       - { series: 'cotenant_wait_seconds_total{instance="a",tenant="idle"}', values: 0+0.1x20 }
@@ -42,8 +52,8 @@ tests:
         exp_alerts:
           - exp_labels: { severity: warning, instance: a, tenant: d"b }
             exp_annotations:
-              summary: d"b on a takes 50% more cycles than its baseline.
-              cause: etl
+              summary: d"b on a takes 50% longer for its work.
+              cause: etl (75% of degradation), backup (25% of degradation)
       - alertname: TenantWaitingForCPU
         eval_time: 15m
         exp_alerts:
@@ -57,6 +67,40 @@ tests:
           - exp_labels: { severity: info, instance: a, tenant: capped }
             exp_annotations:
               summary: capped on a is held back by its own CPU limit.
+
+  - name: stalls
+    interval: 1m
+    input_series:
+      - series: 'cotenant_io_pressure_seconds_total{instance="a",tenant="db"}'
+        values: 0+30x20
+      - series: 'cotenant_harm_ratio{instance="a",tenant="db",harm="io",verdict="neighbour"}'
+        values: 0.5+0x20
+      - series: 'cotenant_culprit_share_ratio{instance="a",tenant="db",harm="io",culprit="fio"}'
+        values: 1+0x20
+      # It merely does a lot of I/O.
+      - series: 'cotenant_io_pressure_seconds_total{instance="a",tenant="fio"}'
+        values: 0+54x20
+      - series: 'cotenant_memory_pressure_seconds_total{instance="a",tenant="jvm"}'
+        values: 0+15x20
+      - series: 'cotenant_harm_ratio{instance="a",tenant="jvm",harm="memory",verdict="own-limit"}'
+        values: 0.25+0x20
+      - series: 'cotenant_blame_info{instance="a",tenant="jvm",verdict="own-limit"}'
+        values: 1+0x20
+    alert_rule_test:
+      - alertname: TenantStalledOnIO
+        eval_time: 15m
+        exp_alerts:
+          - exp_labels: { severity: warning, instance: a, tenant: db }
+            exp_annotations:
+              summary: db on a is stalled on I/O for 50% of the time.
+              cause: fio (100% of io)
+      - alertname: TenantStalledOnMemory
+        eval_time: 15m
+        exp_alerts:
+          - exp_labels: { severity: warning, instance: a, tenant: jvm }
+            exp_annotations:
+              summary: jvm on a is stalled on memory for 25% of the time.
+              cause: own-limit
 
   - name: profiles
     interval: 1m
@@ -78,13 +122,13 @@ tests:
         exp_alerts:
           - exp_labels: { severity: info, instance: a, tenant: db }
             exp_annotations:
-              summary: The CPI of db on a has changed by -30%. Profile it again.
+              summary: The cost of db on a has changed by -30%. Profile it again.
       - alertname: PredictionOff
         eval_time: 15m
         exp_alerts:
           - exp_labels: { severity: info, instance: a, tenant: web }
             exp_annotations:
-              summary: The CPI of web on a is 25% off the prediction. Retrain the model.
+              summary: The cost of web on a is 25% off the prediction. Retrain the model.
 
   - name: monitors
     interval: 1m

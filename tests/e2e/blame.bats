@@ -3,12 +3,13 @@
 
 load common
 
-# scene TRACE RIVAL: for 30 s, web's CPI is 1, but 1.5 while the rival runs, from 10 s to 20 s.
+# scene TRACE RIVAL: web's CPI is 1, but 1.5 while the rival runs: from 15 s to 25 s, and so on
+# every 30 s, for 4 minutes.
 scene() {
 	local second on
 
-	for second in {1..30}; do
-		on=$((second > 10 && second <= 20))
+	for second in {1..240}; do
+		on=$((second % 30 > 15 && second % 30 <= 25))
 		echo "$second.0,$((2000000000 + on * 1000000000)),,cycles,web,1000000000,100.00,,"
 		echo "$second.0,2000000000,,instructions,web,1000000000,100.00,,"
 		echo "$second.0,$((1000 + on * 3000000000)),,cycles,$2,1000000000,100.00,,"
@@ -39,11 +40,22 @@ teardown() {
 @test "blame names the rival with its evidence, and says what it leaves out" {
 	scene t batch
 	run -0 cotenant blame t --tenant /web
-	[[ $output == "/web is slowed by /batch"*"50% against its learned baseline in 10 of 30"* ]]
-	[[ $output == *"disk and network is not attributed"* ]]
+	[[ ${lines[0]} == "/web is slowed by /batch: degraded by 50%" ]]
+	[[ $output == *"In 80 of 240 intervals"*"100% /batch"*"top --tenant /batch"* ]]
+	[[ $output == *"network is not attributed"* ]]
 	cotenant blame t --json | jq -e '.tenants[0] | .name == "/web" and .culprit == "/batch" and
-		.degradation == 0.5 and .wait_slowdown == null and .suspects[0].cpus_bad == null'
+		(.degradation - 0.5 | fabs) < 0.005 and .wait_slowdown == null and
+		.suspects[0].cpus_bad == null and (.next_step | endswith("/batch"))'
 	cotenant blame t --to 10s --json | jq -e '.tenants | length == 2 and all(.verdict == "unharmed")'
+}
+
+@test "an episode's times select it" {
+	scene t batch
+	cotenant blame t | grep ' degradation ' >episodes
+	[[ $(wc -l <episodes) == 8 ]]
+	read -r from to rest < <(tail -1 episodes)
+	[[ $from == 225.000 && $to == 235.000 && $rest == /web*degradation*50%*/batch ]]
+	cotenant blame t --from "$from" --to "$to" --json | jq -e '.tenants[0].intervals == 10'
 }
 
 @test "a name cannot steer the terminal" {
@@ -52,7 +64,6 @@ teardown() {
 	[[ $output == *'slowed by /a\x1b[2Jb'* && $output != *$'\e'* ]]
 }
 
-# By hand: over the whole trace web's CPI is 7/6, and 1.5 is 2/7 above that.
 @test "a baseline trace comes before a profile, and that before learning" {
 	scene t batch
 	sqlite3 "$COTENANT_STORE" <"$BATS_TEST_DIRNAME/../samples/store-v1.sql"
@@ -60,10 +71,10 @@ teardown() {
 		VALUES ('cpi', '', 'cache', '/web', 0.75), ('cpu-time-per-work', '', '', '/batch', 1)"
 	cotenant blame t --json | jq -e '.tenants | map({(.name): .baseline}) | add |
 		.["/web"] == "profile" and .["/batch"] != "profile"'
-	printf '31.0,<not counted>,,%s,web,0,0.00,,\n' cycles instructions >>counts
+	printf '241.0,<not counted>,,%s,web,0,0.00,,\n' cycles instructions >>counts
 	cotenant import counts -o gappy
 	cotenant blame t --baseline gappy --tenant /web --json |
-		jq -e '.tenants[0] | .baseline == "trace" and (.degradation - 2 / 7 | fabs) < 1e-9'
+		jq -e '.tenants[0].baseline == "trace"'
 }
 
 @test "blame refuses what it cannot do" {

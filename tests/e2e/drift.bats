@@ -31,7 +31,7 @@ scene() {
 			printf "%d.000000000,%.0f,,cycles,%s,1000000000,100.00,,\n", t, cpi * 1e9, name
 			printf "%d.000000000,1000000000,,instructions,%s,1000000000,100.00,,\n", t, name
 		}
-		BEGIN { for (t = 1; t <= 60; t++) { row("web", t > 30 ? cpi : 2); if (other) row(other, t > 30 ? 2 : 0.001) } }' >counts
+		BEGIN { for (t = 1; t <= 60; t++) { row("web", t > 30 ? cpi : 2); if (other) row(other, t > 30 ? 2 : 1e-6) } }' >counts
 	cotenant import counts -o trace --force
 }
 

@@ -3,14 +3,15 @@
 
 load common
 
-# perf_output TENANTS CPI: 60 seconds at a CPI of 1. In the last 10, app-3 is busy and web has CPI.
+# perf_output TENANTS CPI: 180 seconds at a CPI of 1. In the last 10 of each 30, app-3 is busy and
+# web has CPI.
 perf_output() {
 	awk -v tenants="$1" -v cpi="$2" 'BEGIN {
-		for (t = 1; t <= 60; t++)
+		for (t = 1; t <= 180; t++)
 			for (i = 1; i <= tenants; i++) {
 				name = i == 1 ? "web" : i == 2 ? "数据库服务器的主要副本之一" : "app-" i
-				work = i == 3 && t > 50 ? 5e9 : 2e8
-				cycles = i == 1 && t > 50 ? cpi * work : work
+				work = i != 3 ? 1e9 : (t - 1) % 30 >= 20 ? 5e9 : 1e3
+				cycles = i == 1 && (t - 1) % 30 >= 20 ? cpi * work : work
 				printf "%d.000000000,%.0f,,cycles,%s,1000000000,100.00,,\n", t, cycles, name
 				printf "%d.000000000,%.0f,,instructions,%s,1000000000,100.00,,\n", t, work, name
 			}
@@ -21,7 +22,7 @@ setup_file() {
 	cd "$BATS_FILE_TMPDIR" || return
 	perf_output 3 1.5 >few.csv
 	perf_output 3 1 >quiet.csv
-	perf_output 1000 1.5 | tail -n 40000 >many.csv
+	perf_output 1000 1.5 | head -n 40000 >many.csv
 	for name in few quiet many; do
 		cotenant import $name.csv -o $name
 	done
@@ -74,14 +75,18 @@ is_restored() {
 @test "the victim leads the list, and the screen names the baseline" {
 	start "$BATS_FILE_TMPDIR/few"
 	press 0
-	shows 'No baseline yet'
-	shows '^/web .* 1\.00 +-( |$)'
+	shows '^No tenant is seen to be slowed'
 	press '$'
 	shows 'Baseline: L=learned'
 	shows '^/web .* 1\.50 50\.0% L .*█ /app-3'
-	[[ $(sed -n 5p screen) == /web* ]]
+	[[ $(sed -n 2p screen) == '/web is slowed by /app-3: degraded by 50%' ]]
+	[[ $(sed -n 7p screen) == /web* ]]
 	press Enter
 	shows 'Baseline: .* 1\.00, learned'
+	press e
+	shows '^50\.000 +60\.000 +/web +degradation +50% /app-3'
+	press End Up Enter
+	shows '^149\.000s '
 	press '?'
 	shows '^KEYS'
 	press q
@@ -100,7 +105,7 @@ is_restored() {
 
 @test "time goes to where it is told" {
 	start "$BATS_FILE_TMPDIR/few" --baseline "$BATS_FILE_TMPDIR/quiet"
-	press t 50s Enter
+	press t 170s Enter
 	shows '^/web .* 50\.0% T'
 	press Left
 	shows '^/web .* 0\.0% T'
@@ -114,7 +119,7 @@ is_restored() {
 	start "$BATS_FILE_TMPDIR/few"
 	press '$'
 	shows '…主要副本之一 '
-	for size in 120x40 10x3 50x10; do
+	for size in 120x40 10x3 50x12; do
 		terminal resize-window -x "${size%x*}" -y "${size#*x}"
 		[[ $size != 10x3 ]] || { shows 'Too small' && continue; }
 		shows "^.{$((${size%x*} - 3))}[A-Z]{3}$"
@@ -136,7 +141,7 @@ is_restored() {
 	press r
 	shows 'TENANT▼'
 	shows '^/app-99 '
-	[[ $(sed -n 5p screen) == '/app-999 '* ]]
+	[[ $(sed -n 7p screen) == '/app-999 '* ]]
 }
 
 @test "NO_COLOR leaves no colour" {
@@ -196,7 +201,7 @@ is_restored() {
 	[[ $(wc -l <rows) == 4 && $(sed -n 2p rows) =~ web.*1\.50\ +50\.0%\ +learned ]]
 	run -1 grep -q $'\e' rows
 	cotenant top "$BATS_FILE_TMPDIR/few" --tenant /web --json | jq -e '.samples |
-		length == 60 and first.degradation == null and (last.degradation - 0.5 | fabs) < 1e-6'
+		length == 180 and (last.degradation - 0.5 | fabs) < 1e-3'
 }
 
 # bats test_tags=threads

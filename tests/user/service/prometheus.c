@@ -227,6 +227,54 @@ Test(prometheus, the_culprit_is_named)
 	expect_line("cotenant_blame_info{tenant=\"db\",verdict=\"neighbour\",culprit=\"etl\"} 1");
 }
 
+/* db restarts in every interval. Its first life waits 0.1 s for etl, and its second 0.2 s for etl
+ * and 0.1 s for zip. */
+Test(prometheus, a_current_harm_has_its_size_start_and_culprits_over_all_namesakes)
+{
+	const struct tenant zip = { .id = 3, .name = "zip" }, twin = { .id = 4, .name = "db" };
+	struct sample samples[] = { busy(&db, 0), busy(&etl, 0), busy(&zip, 0), busy(&twin, 0) };
+
+	samples[0].counts[COUNT_WAIT_NS] = samples[0].counts[COUNT_NEIGHBOUR_WAIT_NS] =
+		100 * NS_PER_MS;
+	samples[0].holders[samples[0].holder_count++] = (struct holder){ etl.id, 100 * NS_PER_MS };
+	samples[3].counts[COUNT_WAIT_NS] = samples[3].counts[COUNT_NEIGHBOUR_WAIT_NS] =
+		300 * NS_PER_MS;
+	samples[3].holders[samples[3].holder_count++] = (struct holder){ etl.id, 200 * NS_PER_MS };
+	samples[3].holders[samples[3].holder_count++] = (struct holder){ zip.id, 100 * NS_PER_MS };
+	run(&db, 0, 7);
+	for (int i = 0; i < 5; i++)
+		add_second(exported, samples, COUNT_OF(samples));
+	expect_line("cotenant_harm_ratio{tenant=\"db\",harm=\"wait\",verdict=\"neighbour\"} 0.4");
+	expect_line("cotenant_harm_start_time_seconds{tenant=\"db\",harm=\"wait\"} 7.000");
+	expect_line(
+		"cotenant_culprit_share_ratio{tenant=\"db\",harm=\"wait\",culprit=\"etl\"} 0.75");
+	expect_line(
+		"cotenant_culprit_share_ratio{tenant=\"db\",harm=\"wait\",culprit=\"zip\"} 0.25");
+
+	exported->latest.start_ns += 3600 * NS_PER_S; /* As after a restart of the exporter. */
+	run(&db, 0, 1);
+	expect_none("harm");
+	expect_none("blame");
+}
+
+Test(prometheus, a_cost_per_work_is_in_seconds_and_not_called_cpi)
+{
+	static struct trace_header of_work;
+	struct sample sample = busy(&db, 0);
+
+	of_work = header;
+	of_work.metric = METRIC_CPU_TIME_PER_WORK;
+	exported_tenants_free(exported);
+	view.exported = exported = exported_tenants_new(&of_work, baselines, EXPIRE_S * NS_PER_S);
+	baselines_add(baselines, "db", (struct baseline){ BASELINE_TRACE, 2 * NS_PER_MS });
+	sample.counts[COUNT_WORK] = 500;
+	add_second(exported, &sample, 1);
+	expect_line("cotenant_work_total{tenant=\"db\"} 500");
+	expect_line("cotenant_baseline_work_cpu_seconds{tenant=\"db\",baseline=\"trace\"} 0.002");
+	expect_none("baseline_cpi");
+	expect_none("CPI");
+}
+
 Test(prometheus, a_baseline_is_recalled_from_the_trace_under_another_id)
 {
 	const struct tenant before = { .id = 1, .name = "db", .kind = "vm" };

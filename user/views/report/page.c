@@ -50,7 +50,7 @@ static const char style[] =
 	".chart{margin-bottom:1.9rem}summary{cursor:pointer;color:var(--use);padding:.4rem .5rem}\n"
 	".verdict{border-left:3px solid var(--harm);padding-left:.6rem}"
 	"#verdicts .verdict{margin:.9rem 0}.verdict b{font-size:1.1rem}"
-	"code{user-select:all}#episodes td:nth-child(-n+2){white-space:nowrap}"
+	"code{user-select:all}#episodes td:not(:nth-child(3n)){white-space:nowrap}"
 	".unharmed{border-color:var(--rule);color:var(--faint)}\n"
 	".scatter{max-width:36rem;margin:0 auto 2.8rem}.scatter .title{font-size:13px}"
 	".ideal{stroke:var(--faint);stroke-dasharray:5 4}circle{fill:var(--use);opacity:.5}"

@@ -90,6 +90,7 @@ static char *aligned(const struct top_column *column, const char *text, unsigned
 static void draw_headings(const struct top_state *state, const unsigned *widths)
 {
 	const struct top_order order = state->view.order;
+	const struct top_column *const marked = order.harmed_first ? NULL : order.column;
 	int mark_x = 0;
 
 	terminal_line(HEADER_LINES, STYLE_HEADING, xstrdup(""));
@@ -97,13 +98,14 @@ static void draw_headings(const struct top_state *state, const unsigned *widths)
 		const struct top_column *const column = &top_columns[i];
 
 		terminal_put(HEADER_LINES, x, widths[i],
-			     column == order.column ? STYLE_CURSOR : STYLE_HEADING,
+			     column == marked ? STYLE_CURSOR : STYLE_HEADING,
 			     aligned(column, column->plain.heading, widths[i]));
-		if (column == order.column)
+		if (column == marked)
 			mark_x = x + (column->number ? widths[i] : strlen(column->plain.heading));
 	}
-	terminal_put(HEADER_LINES, mark_x, 1, STYLE_CURSOR,
-		     xstrdup(!order.column->number == order.reversed ? "▼" : "▲"));
+	if (marked)
+		terminal_put(HEADER_LINES, mark_x, 1, STYLE_CURSOR,
+			     xstrdup(!order.column->number == order.reversed ? "▼" : "▲"));
 }
 
 static char *cell_text(const struct top_column *column, struct top_row *row, enum metric metric,
@@ -112,16 +114,20 @@ static char *cell_text(const struct top_column *column, struct top_row *row, enu
 	double value;
 	char *number, *cell;
 
-	if (column->names) {
-		const size_t culprits =
-			column == top_columns ? 0 : episode_culprits(&top_row_blame(row)->sum);
-		char *const names = names_text(column, row);
+	if (column == top_columns) {
+		char *const label = top_tenant_label(row->state);
 
-		if (culprits)
-			*style = STYLE_ALARM;
-		cell = culprits > 1 ? fit_text(names, width) : fit_name(names, width);
-		free(names);
+		cell = fit_name(label, width);
+		free(label);
 		return cell;
+	}
+	if (column->names) {
+		const struct blame *const blame = top_row_blame(row);
+
+		if (blame->verdict == VERDICT_NEIGHBOUR)
+			*style = STYLE_ALARM;
+		return blame->verdict == VERDICT_UNHARMED ? xstrdup("")
+							  : fit_cause(&blame->sum, width);
 	}
 	if (column->text) {
 		const char *const text = column->text(row);

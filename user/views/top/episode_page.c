@@ -8,19 +8,21 @@
 #include "user/views/top/header.h"
 #include "user/views/top/terminal.h"
 #include "user/views/top/text.h"
-#include "user/views/verdict_text.h"
 
 #define FIXED_WIDTH 48 /* Of all but the names. */
 #define VICTIM_WIDTH_MIN 8
 #define VICTIM_WIDTH_MAX 40
 
+static int victim_width(void)
+{
+	return MIN(MAX((COLS - FIXED_WIDTH) * 2 / 5, VICTIM_WIDTH_MIN), VICTIM_WIDTH_MAX);
+}
+
 static void draw_line(int y, enum style style, const struct episode_texts *texts,
 		      const char *victim, const char *harm, const char *cause)
 {
-	const int width =
-		MIN(MAX((COLS - FIXED_WIDTH) * 2 / 5, VICTIM_WIDTH_MIN), VICTIM_WIDTH_MAX);
 	const char *const time_of_day = strchr(texts->to + 1, 'T');
-	char *const name = fit_name(victim, width);
+	char *const name = fit_name(victim, victim_width());
 
 	terminal_line(y, style,
 		      xasprintf("%-19s %-8s %s %-11s %5s %s", texts->from,
@@ -55,7 +57,7 @@ void top_episodes_draw(struct top_state *state, size_t height)
 	for (size_t i = first; i < MIN(list->count, first + rows); i++) {
 		const struct episode *const episode = list->items[i].episode;
 		const struct episode_texts texts = episode_texts(episode);
-		char *const cause = episode_cause_text(episode);
+		char *const cause = fit_cause(episode, MAX(COLS - FIXED_WIDTH - victim_width(), 1));
 
 		draw_line(y++, i == state->episode_cursor ? STYLE_CURSOR : STYLE_PLAIN, &texts,
 			  list->items[i].victim->name, harm_specs[episode->harm].name, cause);

@@ -6,6 +6,7 @@
 
 #include "user/base/clock.h"
 #include "user/base/memory.h"
+#include "user/base/text.h"
 #include "user/views/top/terminal.h"
 #include "user/views/top/text.h"
 #include "user/views/verdict_text.h"
@@ -13,9 +14,19 @@
 struct headcount {
 	size_t tenants, slowed, stale, mispredicted;
 	size_t by_baseline[BASELINE_PROFILE + 1];
-	const struct blame *worst; /* Of those that are listed and slowed; or NULL. */
-	double cpus;               /* NAN if no tenant's is known. */
+	const struct blame *worst[2]; /* Of the chosen tenants that are slowed; or NULL. */
+	double cpus;                  /* NAN if no tenant's is known. */
 };
+
+static void keep_if_worst(const struct blame *worst[2], const struct blame *blame)
+{
+	if (!worst[0] || blame_compare(blame, worst[0]) < 0) {
+		worst[1] = worst[0];
+		worst[0] = blame;
+	} else if (!worst[1] || blame_compare(blame, worst[1]) < 0) {
+		worst[1] = blame;
+	}
+}
 
 static struct headcount count_heads(const struct observer *observer, const char *glob)
 {
@@ -29,9 +40,8 @@ static struct headcount count_heads(const struct observer *observer, const char 
 		heads.by_baseline[states[i].baseline.kind]++;
 		if (blame->verdict != VERDICT_UNHARMED) {
 			heads.slowed++;
-			if (tenant_matches(states[i].tenant, glob) &&
-			    (!heads.worst || blame_compare(blame, heads.worst) < 0))
-				heads.worst = blame;
+			if (tenant_matches(states[i].tenant, glob))
+				keep_if_worst(heads.worst, blame);
 		}
 		heads.stale += states[i].status == STATUS_STALE;
 		heads.mispredicted += states[i].status == STATUS_MISPREDICTED;
@@ -87,10 +97,10 @@ static void draw_meter(int x, int width, const char *label, const char *bar, dou
 		free(figure);
 		return;
 	}
-	terminal_put(2, x, width, STYLE_KEY, xstrdup(label));
-	terminal_put(2, inside_x - 1, inside + 2, STYLE_PLAIN, xasprintf("[%*s]", inside, figure));
+	terminal_put(3, x, width, STYLE_KEY, xstrdup(label));
+	terminal_put(3, inside_x - 1, inside + 2, STYLE_PLAIN, xasprintf("[%*s]", inside, figure));
 	for (int i = 0; i < round(fmin(fmax(share, 0), 1) * room); i++)
-		terminal_put(2, inside_x + i, 1, STYLE_METER, xstrdup(bar));
+		terminal_put(3, inside_x + i, 1, STYLE_METER, xstrdup(bar));
 	free(figure);
 }
 
@@ -167,7 +177,22 @@ static void draw_summary(const struct headcount *heads, enum metric metric)
 	else
 		print_baselines(line, heads);
 	fclose(line);
-	terminal_line(3, STYLE_PLAIN, text);
+	terminal_line(4, STYLE_PLAIN, text);
+}
+
+/* The worst may take both lines. */
+static void draw_verdicts(const struct blame *const worst[2])
+{
+	char *const headline = blame_headline(worst[0]), *const text = text_printable(headline);
+	const size_t bytes = fit_line(text, COLS);
+
+	terminal_line(1, STYLE_ALARM, xasprintf("%.*s", (int)bytes, text));
+	if (text[bytes])
+		terminal_line(2, STYLE_ALARM, xasprintf(" %s", text + bytes));
+	else if (worst[1])
+		terminal_line(2, STYLE_WARNING, blame_headline(worst[1]));
+	free(text);
+	free(headline);
 }
 
 void top_header_draw(const struct top_state *state)
@@ -180,11 +205,11 @@ void top_header_draw(const struct top_state *state)
 	draw_time_meter(playback);
 	if (playback->last < 0)
 		return;
-	if (heads.worst)
-		terminal_line(1, STYLE_ALARM, blame_headline(heads.worst));
+	if (heads.worst[0])
+		draw_verdicts(heads.worst);
 	else
 		terminal_line(1, STYLE_STRONG,
-			      xstrdup(heads.slowed ? "No chosen tenant is seen to be slowed"
-						   : "No tenant is seen to be slowed"));
+			      xasprintf("No %stenant is seen to be slowed",
+					heads.slowed ? "chosen " : ""));
 	draw_summary(&heads, playback->header->metric);
 }

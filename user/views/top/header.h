@@ -3,6 +3,6 @@
 
 #include "user/views/top/state.h"
 
-#define HEADER_LINES 4
+#define HEADER_LINES 5
 
 void top_header_draw(const struct top_state *state);

@@ -68,7 +68,7 @@ static void add_fact(struct top_page_text *page, const char *label, const char *
 static void add_baseline(struct top_page_text *page, struct baseline baseline, enum metric metric)
 {
 	static const char *const sources[] = {
-		[BASELINE_LEARNED] = "learned from its quiet intervals",
+		[BASELINE_LEARNED] = "learned: its cost without its neighbours' effects",
 		[BASELINE_TRACE] = "from the baseline trace",
 		[BASELINE_PROFILE] = "from its saved profile",
 	};

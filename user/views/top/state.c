@@ -338,7 +338,9 @@ int top_state_press(struct top_state *state, int key, struct error *error)
 {
 	state->notice = NULL;
 	if (press_to_scroll(state, key))
-		return state->page == PAGE_LIST ? top_state_update(state, error) : 0;
+		return state->page == PAGE_LIST || state->page == PAGE_EPISODES
+			       ? top_state_update(state, error)
+			       : 0;
 	if (state->prompt)
 		press_in_prompt(state, key);
 	else if (is_enter(key) && state->page == PAGE_LIST)

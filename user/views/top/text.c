@@ -9,6 +9,7 @@
 #include "user/base/memory.h"
 #include "user/base/text.h"
 #include "user/trace/trace.h"
+#include "user/views/verdict_text.h"
 
 /* The bytes of the longest start of printable text that is no wider than this. */
 static size_t bytes_within(const char *printable, size_t width)
@@ -58,6 +59,27 @@ char *fit_name(const char *name, size_t width)
 	if (*name == '/' && width)
 		return fit(name, width, width - 1);
 	return fit(name, width, strstr(name, " (") ? 0 : width / 3);
+}
+
+char *fit_cause(const struct episode *episode, size_t width)
+{
+	const size_t culprits = episode_culprits(episode), count_width = strlen(" +2");
+	char *const cause = episode_cause_text(episode), *const printable = text_printable(cause);
+	char *cell;
+
+	if (culprits > 1 && width > count_width && text_width(printable) > width) {
+		char *const first = fit_name(episode->suspects->tenant.name, width - count_width);
+		char *const brief = xasprintf("%s +%zu", text_trim(first, " "), culprits - 1);
+
+		cell = fit_text(brief, width);
+		free(brief);
+		free(first);
+	} else {
+		cell = fit_name(cause, width);
+	}
+	free(printable);
+	free(cause);
+	return cell;
 }
 
 size_t fit_line(const char *printable, size_t width)

@@ -6,12 +6,17 @@
 #include <stddef.h>
 #include <stdint.h>
 
+struct episode;
+
 /* Any bytes as printable text exactly this wide: padded, or cut with an ellipsis. */
 char *fit_text(const char *text, size_t width);
 
 /* The same, but cut in the middle, because tenants' names often differ only in their ends. A path
  * loses its start instead, and a name with a remark in brackets its end. */
 char *fit_name(const char *name, size_t width);
+
+/* An episode's culprits with their shares if there is room, and else as "batch +2". */
+char *fit_cause(const struct episode *episode, size_t width);
 
 /* The bytes of printable text that go on a line of this width, ending between words if it can. */
 size_t fit_line(const char *printable, size_t width);

@@ -53,6 +53,9 @@ static void write_scene(const char *path, int seconds, size_t count)
 		for (size_t i = 1; i < count; i++)
 			samples[i] = sample_of(&tenants[i], 2, 2, 0, 1);
 		samples[0] = sample_of(&tenants[0], 1, 400, on ? 400 : 0, 1 + on);
+		samples[0].counts[COUNT_NEIGHBOUR_WAIT_NS] = samples[0].counts[COUNT_WAIT_NS];
+		samples[0].holders[0] = (struct holder){ count, 400 * MS };
+		samples[0].holder_count = on;
 		samples[count - 1] = sample_of(&tenants[count - 1], 1, 600, 0, 1);
 		cr_assert_eq(trace_append(writer, &interval, ERROR), 0);
 	}
@@ -110,6 +113,11 @@ Test(trace_page, without_counters_degradation_is_unknown_and_wait_still_blames)
 	page = page_on_scene(80, 3, "web");
 	expect_part(page, "no hardware counters");
 	expect_part(page, "<td class='n'>-</td><td>-</td><td>&#60;hog&#62;</td>");
+	expect_part(page, "</header>\n<section id='verdicts'><p class='verdict neighbour'><b>web "
+			  "is slowed by &#60;hog&#62;: waiting for a CPU 40% of the time</b>");
+	expect_part(page, "<tr><td>30.000</td><td>40.000</td><td><a "
+			  "href='#tenant-1'>web</a></td><td>wait</td><td "
+			  "class='n'>40%</td><td>&#60;hog&#62;</td></tr>");
 	expect_part(page, "s CPU</b> <small>&#60;hog&#62; · peak 60.0%");
 	cr_expect_null(strstr(page, "<b>Degradation</b>"));
 	cr_expect_null(strstr(page, "calm"));

@@ -1,5 +1,4 @@
 /* top without a terminal: keys go in, and rows and pages come out. */
-#include <math.h>
 #include <stdlib.h>
 
 #include "tests/support/support.h"
@@ -21,7 +20,7 @@ static void append(struct trace_writer *writer, int64_t second, int64_t start_ns
 						 { .id = 2, .name = "web", .kind = "vm" },
 						 { .id = 3, .name = "数据库", .kind = "pod" } };
 	const bool contended = second % 40 >= 20;
-	const int64_t cpu_ms[] = { contended ? 600 : 10, 300, 50 };
+	const int64_t cpu_ms[] = { contended ? 600 : 0, 300, 50 };
 	const int64_t cycles[] = { 2000000000, contended ? 1500000000 : 1000000000, 1000000000 };
 	struct vcpu vcpu = { 7, 300 * NS_PER_MS, 30 * NS_PER_MS, 1250, 1000 };
 	struct sample samples[3];
@@ -92,13 +91,28 @@ static void expect_line(const struct top_page_text *page, const char *part)
 Test(top, the_victim_comes_first_with_its_culprit)
 {
 	open_scene(0);
+	state.view.order = (struct top_order){ top_column_named("tenant"), .harmed_first = true };
 	press("0");
-	cr_expect(isnan(state.rows[0].reading->degradation));
+	cr_expect_str_eq(at_cursor(), "batch");
 	press("$");
 	cr_expect_str_eq(at_cursor(), "web");
 	cr_expect_float_eq(state.rows[0].reading->degradation, 0.5, 1e-6);
 	cr_assert_eq(top_row_blame(&state.rows[0])->verdict, VERDICT_NEIGHBOUR);
 	cr_expect_str_eq(blame_culprit(top_row_blame(&state.rows[0]))->name, "batch");
+}
+
+/* One in each 40 s. The third ends with second 119. */
+Test(top, the_episodes_are_those_of_the_whole_trace_and_enter_goes_to_one)
+{
+	open_scene(0);
+	press("0e");
+	while (state.episodes.unfinished)
+		press("");
+	cr_assert_eq(state.episodes.list.count, SECONDS / 40);
+	press("jj\n");
+	cr_expect_eq(playback.position, 119);
+	cr_expect_eq(state.page, PAGE_TENANT);
+	cr_expect_str_eq(top_state_opened(&state)->tenant->name, "web");
 }
 
 Test(top, a_tenants_page_has_its_baseline_history_vcpus_and_neighbours)
@@ -175,7 +189,7 @@ Test(top, steps_reach_every_interval_though_the_clock_was_set_back)
 
 Test(top, whatever_keys_led_there_the_rows_are_those_of_the_interval)
 {
-	const char keys[] = "hhllll[]{}0123456789$ jkgG<>r?\n\033";
+	const char keys[] = "hhllll[]{}0123456789$ jkgG<>re?\n\033";
 	uint64_t seed = 1;
 
 	open_scene(0);

@@ -1,0 +1,64 @@
+/* The commands are written by hand, from systemd.resource-control(5) and the kernel's cgroup
+ * documents. */
+#include "user/views/next_step.h"
+
+#include <stdlib.h>
+
+#include "tests/support/support.h"
+
+#define SET "sudo systemctl set-property --runtime "
+
+static void expect_step(const struct blame *blame, const char *expected)
+{
+	char *const command = blame_next_step(blame).command;
+
+	cr_expect_str_eq(command, expected);
+	free(command);
+}
+
+Test(next_step, a_limit_is_doubled_through_its_unit_or_else_its_file)
+{
+	const struct {
+		struct limit limit;
+		const char *command;
+	} cases[] = {
+		{ { "/a.slice", "cpu.max", "10000 50000" }, SET "a.slice CPUQuota=40%" },
+		{ { "/a.slice/b\\x2dc.service", "memory.high", "4096" },
+		  SET "'b\\x2dc.service' MemoryHigh=8192" },
+		{ { "/b.scope", "memory.max", "17179869184" },
+		  SET "b.scope MemoryMax=34359738368" },
+		{ { "/b.scope", "io.max", "8:0 rbps=max wbps=1000 riops=max wiops=max" },
+		  SET "b.scope 'IOWriteBandwidthMax=/dev/block/8:0 2000'" },
+		{ { "/docker/x", "cpu.cfs_quota_us", "20000 100000" },
+		  "echo 40000 | sudo tee /sys/fs/cgroup/cpu/docker/x/cpu.cfs_quota_us" },
+		{ { "/user.slice/user@1.service/app.slice/a.service", "cpu.max", "20000 100000" },
+		  "echo 40000 | sudo tee "
+		  "/sys/fs/cgroup/user.slice/user@1.service/app.slice/a.service/cpu.max" },
+		{ { "/it's $(x)", "memory.max", "4096" },
+		  "echo 8192 | sudo tee '/sys/fs/cgroup/it'\\''s $(x)/memory.max'" },
+		{ { "/a", "io.max",
+		    "8:0 rbps=5 wbps=max riops=max wiops=max,8:16 rbps=max wbps=max riops=max "
+		    "wiops=7" },
+		  "echo '8:0 rbps=10' | sudo tee /sys/fs/cgroup/a/io.max && "
+		  "echo '8:16 wiops=14' | sudo tee /sys/fs/cgroup/a/io.max" },
+	};
+
+	for (size_t i = 0; i < sizeof(cases) / sizeof(*cases); i++)
+		expect_step(&(struct blame){ .verdict = VERDICT_OWN_LIMIT,
+					     .sum.limit = cases[i].limit },
+			    cases[i].command);
+}
+
+Test(next_step, a_culprit_is_halved_if_it_is_a_unit_and_else_looked_at)
+{
+	struct suspect culprit = { .tenant = { .name = "a*b", .cgroup = "/system.slice/b.service" },
+				   .cpu_seconds = 30 };
+	const struct blame blame = {
+		.verdict = VERDICT_NEIGHBOUR,
+		.sum = { .harm = HARM_WAIT, .seconds = 10, .suspects = &culprit }
+	};
+
+	expect_step(&blame, SET "b.service CPUQuota=150%");
+	culprit.tenant.cgroup = NULL;
+	expect_step(&blame, "sudo cotenant top --tenant 'a\\*b'");
+}
