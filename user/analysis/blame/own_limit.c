@@ -56,13 +56,11 @@ static const struct {
 
 bool is_below_limit(const struct timeline *timeline, const struct limit *limit)
 {
-	const struct sample *const sample = timeline->sample;
+	const char *const cgroup = timeline->tenant.cgroup;
+	const size_t length = strcmp(limit->cgroup, "/") ? strlen(limit->cgroup) : 0;
 
-	for (size_t i = 0; sample && i < sample->limit_count; i++)
-		if (!strcmp(sample->limits[i].cgroup, limit->cgroup) &&
-		    !strcmp(sample->limits[i].file, limit->file))
-			return true;
-	return false;
+	return cgroup && !strncmp(cgroup, limit->cgroup, length) &&
+	       (!cgroup[length] || cgroup[length] == '/');
 }
 
 static void add_use(double use[COUNT_EVENT], const struct timeline *timeline)

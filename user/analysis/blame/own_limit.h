@@ -14,5 +14,5 @@ enum resource {
 const struct limit *own_limit(const struct history *history, const struct timeline *timeline,
 			      enum resource resource);
 
-/* Whether the tenant's latest sample has this limit. */
+/* By its cgroup, since a tenant that sleeps has no sample, yet keeps its memory. */
 bool is_below_limit(const struct timeline *timeline, const struct limit *limit);

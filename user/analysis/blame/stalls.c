@@ -7,7 +7,8 @@
  * A log that syncs in 1 ms, beside a reader of 500 requests a second, has half a request ahead of
  * it. One that takes 20 ms, beside a writer of 3,000, has 60.
  *
- * A stall on memory is always a loss. It is the fault of whoever has lately taken memory. */
+ * A stall on memory is always a loss. It is the fault of whoever has lately taken memory,
+ * even if it has slept since. */
 #include "user/analysis/blame/stalls.h"
 
 #include <math.h>
@@ -29,8 +30,9 @@
 #define COST_RISE 2    /* and otherwise the cost must have risen by this factor. */
 #define QUIET_WEIGHT 0.1
 
-#define STALLED_SECONDS 0.05 /* For a request: several times what a spinning disk takes. */
-#define CACHED_SECONDS 30    /* The I/O of so long is taken to be still in the page cache. */
+#define STALLED_SECONDS 0.05   /* For a request: several times what a spinning disk takes. */
+#define CACHED_SECONDS 30      /* The I/O of so long is taken to be still in the page cache. */
+#define FILLED_BYTES_PER_NS 10 /* About as fast as a CPU clears huge pages. */
 
 static double known(double value)
 {
@@ -166,20 +168,32 @@ void memory_stall_measure(const struct victim *victim, struct loss *loss)
 		lose_by_stall(victim, stall, loss);
 }
 
-/* In bytes: what it has grown by within the history, and what it has pulled through the page cache,
- * but no more than it holds. */
+/* In bytes, within the history. One that is first seen there may be new, or may only have woken:
+ * it has taken no more of what it then held than it had the CPU time to fill. */
+static double growth(const struct history *history, const struct timeline *timeline)
+{
+	size_t tick = history_start(history);
+	const struct point *first;
+	double before;
+
+	while (!(first = timeline_at(timeline, tick))->places && tick < timeline->end)
+		tick++;
+	before = first->shares[COUNT_MEMORY_BYTES];
+	if (tick && tick == timeline->born)
+		before = fdim(before, first->activity * FILLED_BYTES_PER_NS *
+					      (double)history_moment(history, tick).duration_ns);
+	return known(timeline->recent[COUNT_MEMORY_BYTES] - before);
+}
+
+/* In bytes: its growth, and what it has pulled through the page cache, but no more than it holds.
+ */
 static double memory_taken(const struct history *history, const struct timeline *timeline,
 			   double bytes_a_second)
 {
 	const double held = timeline->recent[COUNT_MEMORY_BYTES];
-	const size_t start = history_start(history);
-	const struct point *const then = timeline_at(timeline, start);
 	const double cached = known(bytes_a_second) * CACHED_SECONDS;
-	double grown = timeline->born > start ? held : 0;
 
-	if (then->places)
-		grown = known(held - then->shares[COUNT_MEMORY_BYTES]);
-	return held ? fmin(held, grown + cached) : cached;
+	return held ? fmin(held, growth(history, timeline) + cached) : cached;
 }
 
 /* Under a limit, only those that share it compete. */
@@ -195,8 +209,7 @@ void memory_stall_attribute(const struct victim *victim, struct loss *loss)
 	for (size_t i = 0; i < history->count; i++) {
 		const struct timeline *const other = history->timelines[i];
 
-		if (other != victim->timeline && other->sample &&
-		    (!limit || is_below_limit(other, limit)))
+		if (other != victim->timeline && (!limit || is_below_limit(other, limit)))
 			loss_add_part(loss, other->as_neighbour,
 				      memory_taken(history, other, bytes_moved(other->recent)));
 	}
