@@ -35,7 +35,7 @@ static int64_t read_total(int fd, const char *const after[2], int64_t unit)
 int64_t cgroup_statistic_read(struct cgroup_statistic *statistic, const struct count_spec *spec,
 			      const struct cgroup_mounts *mounts, const char *cgroup)
 {
-	const bool is_v1 = mounts->v1_memory && spec->cgroup.v1_file;
+	const bool is_v1 = mounts->v1_memory && spec->cgroup.v1_file, was_open = statistic->fd;
 	const int64_t unit = spec->is_time ? NS_PER_US : 1, before = statistic->total;
 	int64_t now;
 
@@ -43,7 +43,7 @@ int64_t cgroup_statistic_read(struct cgroup_statistic *statistic, const struct c
 		statistic->rest--;
 		return UNKNOWN;
 	}
-	if (!statistic->fd) {
+	if (!was_open) {
 		char *const path =
 			xasprintf("%s%s/%s", is_v1 ? mounts->v1_memory : mounts->v2, cgroup,
 				  is_v1 ? spec->cgroup.v1_file : spec->cgroup.file);
@@ -57,7 +57,7 @@ int64_t cgroup_statistic_read(struct cgroup_statistic *statistic, const struct c
 				   is_v1 ? spec->cgroup.v1_after : spec->cgroup.after, unit);
 	statistic->known = now != UNKNOWN;
 	/* Opening costs several reads, but half of the descriptors are left for all else. */
-	if (now == UNKNOWN || !statistic->fd || statistic->fd > getdtablesize() / 2)
+	if (now == UNKNOWN || !statistic->fd || (!was_open && statistic->fd > getdtablesize() / 2))
 		cgroup_statistic_close(statistic);
 	if (now == UNKNOWN) {
 		statistic->rest = REST_READS;
