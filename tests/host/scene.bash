@@ -81,3 +81,10 @@ near() {
 	sql "SELECT printf('%s: %.4g for %.4g (%+.1f%%)', '$1', $2, $3, $error)" >&3
 	holds "abs($error) <= $4"
 }
+
+# judged NAME CONDITION: of blame's verdict on the tenant, in jq. It also shows the verdict.
+judged() {
+	cotenant blame "$trace" --tenant "$1" --json >"$1.json"
+	jq -r '.tenants[] | "\(.name): \(.verdict), \(.harm), \(.culprit // .limit.file)"' "$1.json" >&3
+	[[ $(jq ".tenants[0] | $2" "$1.json") == true ]]
+}
