@@ -13,6 +13,8 @@ bench: ## Run the benchmarks, or with BENCH=name one; most need root or sudo
 	$(Q)$(MAKE) --no-print-directory --silent $(BUILD)/cotenant $(BENCH_HELPERS)
 	$(Q)BUILD=$(BUILD) BPFTOOL=$(BPFTOOL) tools/bench/lib/run $(BENCH)
 
+tests/conformance/live_scenes.bats: $(addprefix $(BUILD)/tools/bench/lib/,bpf_stats duty load)
+
 $(BENCH_HELPERS): %: %.o
 	$(call step,LINK)
 	$(Q)$(CC) $(C_FLAGS) $(LDFLAGS) -o $@ $^ $(LIBS)
