@@ -266,7 +266,7 @@ Test(prometheus, a_cost_per_work_is_in_seconds_and_not_called_cpi)
 	of_work.metric = METRIC_CPU_TIME_PER_WORK;
 	exported_tenants_free(exported);
 	view.exported = exported = exported_tenants_new(&of_work, baselines, EXPIRE_S * NS_PER_S);
-	baselines_add(baselines, "db", (struct baseline){ BASELINE_TRACE, 2 * NS_PER_MS });
+	baselines_add(baselines, "db", (struct baseline){ BASELINE_TRACE, .cost = 2 * NS_PER_MS });
 	sample.counts[COUNT_WORK] = 500;
 	add_second(exported, &sample, 1);
 	expect_line("cotenant_work_total{tenant=\"db\"} 500");
