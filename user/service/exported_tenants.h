@@ -46,7 +46,7 @@ struct exported_tenants *exported_tenants_new(const struct trace_header *header,
 					      const struct baselines *baselines, int64_t expire_ns);
 void exported_tenants_free(struct exported_tenants *exported); /* Accepts NULL. */
 
-/* Learns baselines from the last past_ns of a trace, and counts nothing. Call it first. */
+/* Learns effects from the last past_ns of a trace, and counts nothing. Call it first. */
 int exported_tenants_recall(struct exported_tenants *exported, struct trace_reader *trace,
 			    int64_t past_ns, struct error *error);
 

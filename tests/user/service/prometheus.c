@@ -275,7 +275,7 @@ Test(prometheus, a_cost_per_work_is_in_seconds_and_not_called_cpi)
 	expect_none("CPI");
 }
 
-Test(prometheus, a_baseline_is_recalled_from_the_trace_under_another_id)
+Test(prometheus, an_effect_is_recalled_from_the_trace_under_another_id)
 {
 	const struct tenant before = { .id = 1, .name = "db", .kind = "vm" };
 	const struct tenant after = { .id = 7, .name = "db", .kind = "vm" };
@@ -286,13 +286,14 @@ Test(prometheus, a_baseline_is_recalled_from_the_trace_under_another_id)
 	cr_assert_eq(trace_continue(scratch_path("t"), &header, 3600 * NS_PER_S, &writer, ERROR),
 		     0);
 	for (int i = 0; i < 100; i++) {
-		struct sample sample = busy(&before, 1);
+		const bool on = i / 10 % 2;
+		struct sample samples[] = { busy(&before, on ? 1.5 : 1), busy(&rival, 1) };
 
 		cr_assert_eq(trace_append(writer,
 					  &(struct interval){ .start_ns = i * NS_PER_S,
 							      .duration_ns = NS_PER_S,
-							      .samples = &sample,
-							      .sample_count = 1 },
+							      .samples = samples,
+							      .sample_count = 1 + on },
 					  ERROR),
 			     0);
 	}
