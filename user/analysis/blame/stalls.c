@@ -26,8 +26,8 @@
 
 /* Fewer requests ahead are what a file system adds to the victim's own: its cost is a quiet one. */
 #define AHEAD_QUIET 3
-#define AHEAD_PROOF 12 /* So many convict where no quiet cost is known, */
-#define COST_RISE 2    /* and otherwise the cost must have risen by this factor. */
+#define COST_RISE 2 /* Over the quiet cost; where none is known, over the most that it could be.   \
+		     */
 #define QUIET_WEIGHT 0.1
 
 #define STALLED_SECONDS 0.05   /* For a request: several times what a spinning disk takes. */
@@ -129,7 +129,7 @@ static double caused_by_neighbours(double *quiet, double cost, double own, doubl
 		return 0;
 	if (*quiet)
 		return cost >= COST_RISE * *quiet ? 1 - *quiet / cost : 0;
-	return ahead >= AHEAD_PROOF ? others / (others + own) : 0;
+	return ahead >= COST_RISE * AHEAD_QUIET ? others / (others + own) : 0;
 }
 
 void io_stall_attribute(const struct victim *victim, struct loss *loss)
