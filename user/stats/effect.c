@@ -14,8 +14,8 @@
  * is standard normal, whatever the victim's noise and phases. No single coincidence can give more
  * than about 3. (Changes close together draw related scores, which the divisor allows for.)
  *
- * How large it is: slope = sum(x y) / sum(x x), once each y that met a change of phase has been
- * pulled in towards the median slope.
+ * How large it is: slope = sum(w x y) / sum(w x x), once each y that met a change of phase has been
+ * pulled in towards the median slope. w is the victim's CPUs then, as busy phases lose the most.
  *
  * For example, a neighbour starts, stops, starts and stops 2 CPUs, and the cost jumps by 0.21,
  * -0.19, 0.22 and -0.18. The slope is 2 * 0.80 / 16 = 0.1, so those CPUs cost exp(0.2) - 1 = 22%.
@@ -24,18 +24,17 @@
 #include "user/stats/effect.h"
 
 #include <math.h>
-#include <stdlib.h>
+#include <string.h>
 
 #include "models/stats.h"
 
-/* Intervals on each side of a jump. More would average away more noise, but meet more phases. */
-#define REACH 6
-#define FULL_WEIGHT (REACH * (REACH + 1) / 2.0F)
+#define FULL_WEIGHT (JUMP_REACH * (JUMP_REACH + 1) / 2.0F)
 
 /* A jump needs about two intervals on each side, or every other one. */
 #define WEIGHT_MIN (0.4F * FULL_WEIGHT)
 
 #define CHANGE_MIN_CPUS 0.02F /* Less is the jitter of a tenant that idles. */
+#define DEMAND_JUMP 0.7F      /* Twice the work: more than a count's noise. */
 #define RANK_BINS 512
 #define MEDIAN_TO_DEVIATION 1.4826 /* Of the absolute values of a normal distribution. */
 #define OUTLIER_DEVIATIONS 2.5     /* Noise alone goes further once in 80 times. */
@@ -47,22 +46,23 @@
 
 static void find_jumps(const float series[EFFECT_SPAN], float jumps[EFFECT_SPAN])
 {
-	float values[EFFECT_SPAN + 2 * REACH] = { 0 }, known[EFFECT_SPAN + 2 * REACH] = { 0 };
+	float values[EFFECT_SPAN + 2 * JUMP_REACH] = { 0 },
+				       known[EFFECT_SPAN + 2 * JUMP_REACH] = { 0 };
 	float after[EFFECT_SPAN] = { 0 }, after_weight[EFFECT_SPAN] = { 0 };
 	float before[EFFECT_SPAN] = { 0 }, before_weight[EFFECT_SPAN] = { 0 };
 
 	for (size_t at = 0; at < EFFECT_SPAN; at++) {
-		known[at + REACH] = isnan(series[at]) ? 0 : 1;
-		values[at + REACH] = isnan(series[at]) ? 0 : series[at];
+		known[at + JUMP_REACH] = isnan(series[at]) ? 0 : 1;
+		values[at + JUMP_REACH] = isnan(series[at]) ? 0 : series[at];
 	}
-	for (size_t distance = 0; distance < REACH; distance++) {
-		const float weight = (float)(REACH - distance);
+	for (size_t distance = 0; distance < JUMP_REACH; distance++) {
+		const float weight = (float)(JUMP_REACH - distance);
 
 		for (size_t at = 0; at < EFFECT_SPAN; at++) {
-			after[at] += weight * values[at + REACH + distance];
-			after_weight[at] += weight * known[at + REACH + distance];
-			before[at] += weight * values[at + REACH - 1 - distance];
-			before_weight[at] += weight * known[at + REACH - 1 - distance];
+			after[at] += weight * values[at + JUMP_REACH + distance];
+			after_weight[at] += weight * known[at + JUMP_REACH + distance];
+			before[at] += weight * values[at + JUMP_REACH - 1 - distance];
+			before_weight[at] += weight * known[at + JUMP_REACH - 1 - distance];
 		}
 	}
 	for (size_t at = 0; at < EFFECT_SPAN; at++)
@@ -125,12 +125,39 @@ static size_t bin_of(float jump, float mean)
 	return (size_t)((RANK_BINS - 1) * fabsf(jump) / (fabsf(jump) + mean));
 }
 
+/* Harm gives nobody more to do. So if the work done rose with the cost, that came of demand, which
+ * may well have reached the neighbours too. */
+static void leave_out_demand(struct cost_jumps *cost)
+{
+	float of_cpus[EFFECT_SPAN];
+
+	find_jumps(cost->log_cpus, of_cpus);
+	for (size_t at = 0; at < EFFECT_SPAN; at++) {
+		const float of_work = of_cpus[at] - cost->jumps[at];
+
+		if (of_work * cost->jumps[at] > 0 && fabsf(of_work) > DEMAND_JUMP)
+			cost->jumps[at] = NAN;
+	}
+}
+
+static void sum_products(struct cost_jumps *cost)
+{
+	float padded[EFFECT_SPAN + 2 * JUMP_REACH] = { 0 }, products[2 * JUMP_REACH] = { 0 };
+
+	memcpy(padded, cost->scores, sizeof(cost->scores));
+	for (size_t at = 0; at < EFFECT_SPAN; at++)
+		for (size_t lag = 0; lag < 2 * JUMP_REACH; lag++)
+			products[lag] += padded[at] * padded[at + lag];
+	memcpy(cost->products, products, sizeof(products));
+}
+
 void cost_jumps_find(struct cost_jumps *cost)
 {
 	float in_bin[RANK_BINS] = { 0 }, score_of_bin[RANK_BINS];
 	float mean = 1e-9F, count = 0, below = 0;
 
 	find_jumps(cost->log_costs, cost->jumps);
+	leave_out_demand(cost);
 	for (size_t at = 0; at < EFFECT_SPAN; at++)
 		if (!isnan(cost->jumps[at])) {
 			mean += fabsf(cost->jumps[at]);
@@ -154,6 +181,7 @@ void cost_jumps_find(struct cost_jumps *cost)
 		cost->scores[at] =
 			fabsf(jump) > 0 ? copysignf(score_of_bin[bin_of(jump, mean)], jump) : 0;
 	}
+	sum_products(cost);
 }
 
 static bool is_seen(const struct cost_jumps *cost, struct load_change change)
@@ -165,29 +193,22 @@ static bool is_seen(const struct cost_jumps *cost, struct load_change change)
  * of a sum over the changes, with Bartlett's taper, which keeps it above zero. */
 static double overlap_factor(const struct cost_jumps *cost, const struct load_changes *changes)
 {
-	double load_products[2 * REACH] = { 0 }, alone = 0, together = 0;
+	double load_products[2 * JUMP_REACH] = { 0 }, together = 0;
 
 	for (size_t i = 0; i < changes->count; i++) {
 		const struct load_change *const first = &changes->items[i];
 
 		for (const struct load_change *second = first;
-		     second < changes->items + changes->count && second->at - first->at < 2 * REACH;
+		     second < changes->items + changes->count &&
+		     second->at - first->at < 2 * JUMP_REACH;
 		     second++)
 			if (is_seen(cost, *first) && is_seen(cost, *second))
 				load_products[second->at - first->at] += first->size * second->size;
 	}
-	for (size_t lag = 0; lag < 2 * REACH; lag++) {
-		double products = 0;
-
-		for (size_t at = lag; load_products[lag] && at < EFFECT_SPAN; at++)
-			products += cost->scores[at] * cost->scores[at - lag];
-		products *= load_products[lag] * (1 - (double)lag / (2 * REACH));
-		if (lag)
-			together += 2 * products;
-		else
-			alone = products;
-	}
-	return alone > 0 ? 1 + together / alone : 1;
+	for (size_t lag = 1; lag < 2 * JUMP_REACH; lag++)
+		together += 2 * load_products[lag] * cost->products[lag] *
+			    (1 - (double)lag / (2 * JUMP_REACH));
+	return cost->products[0] ? 1 + together / load_products[0] / cost->products[0] : 1;
 }
 
 double effect_certainty(const struct cost_jumps *cost, const struct load_changes *changes)
@@ -208,13 +229,25 @@ double effect_certainty(const struct cost_jumps *cost, const struct load_changes
 	return sum / sqrt(squares * overlap_factor(cost, changes));
 }
 
+/* The victim's CPUs around a change that it saw. */
+static double cpus_around(const struct cost_jumps *cost, size_t change)
+{
+	double sum = 0;
+
+	for (size_t at = change > JUMP_REACH ? change - JUMP_REACH : 0;
+	     at < change + JUMP_REACH && at < EFFECT_SPAN; at++)
+		sum += isnan(cost->log_cpus[at]) ? 0 : expf(cost->log_cpus[at]);
+	return sum / (2 * JUMP_REACH);
+}
+
 /* The interval is Student's, from the changes' own scatter, since an effect differs from phase to
  * phase. The victim's usual jump counts as two more of them, so that one change has an interval. */
 struct load_effect effect_estimate(const struct cost_jumps *cost,
 				   const struct load_changes *changes)
 {
-	double x[EFFECT_SPAN], y[EFFECT_SPAN], sorted[EFFECT_SPAN];
-	double median, limit, slope = 0, scatter = 0, inside = 0, reach;
+	double x[EFFECT_SPAN], y[EFFECT_SPAN], cpus[EFFECT_SPAN], sorted[EFFECT_SPAN];
+	double median, limit, slope = 0, weights = 0, squared_weights = 0, scatter = 0, inside = 0,
+			      reach;
 	struct load_effect effect = { .slope = { NAN, NAN, NAN } };
 	size_t count = 0;
 
@@ -222,6 +255,9 @@ struct load_effect effect_estimate(const struct cost_jumps *cost,
 		if (is_seen(cost, changes->items[i])) {
 			x[count] = changes->items[i].size;
 			y[count] = cost->jumps[changes->items[i].at];
+			cpus[count] = cpus_around(cost, changes->items[i].at);
+			weights += cpus[count] * x[count] * x[count];
+			squared_weights += cpus[count] * cpus[count] * x[count] * x[count];
 			sorted[count] = y[count] / x[count];
 			effect.weight += x[count] * x[count];
 			count++;
@@ -236,14 +272,14 @@ struct load_effect effect_estimate(const struct cost_jumps *cost,
 	for (size_t i = 0; i < count; i++) {
 		inside += fabs(y[i] - median * x[i]) <= limit;
 		y[i] = fmax(median * x[i] - limit, fmin(y[i], median * x[i] + limit));
-		slope += x[i] * y[i] / effect.weight;
+		slope += cpus[i] * x[i] * y[i] / weights;
 	}
 	for (size_t i = 0; i < count; i++)
 		scatter += (y[i] - slope * x[i]) * (y[i] - slope * x[i]);
 	scatter = (scatter + 2 * cost->usual * cost->usual) / (double)(count + 1);
 	/* Those pulled in scatter too little, which Yuen's factor makes up for. */
 	reach = ct_student_quantile(0.975, count + 1) * (double)count / inside *
-		sqrt(scatter * fmax(overlap_factor(cost, changes), 1) / effect.weight);
+		sqrt(scatter * fmax(overlap_factor(cost, changes), 1) * squared_weights) / weights;
 	effect.slope = (struct measurement){ slope, slope - reach, slope + reach };
 	effect.changes = count;
 	return effect;
@@ -262,9 +298,9 @@ bool sole_change_stands_out(const struct cost_jumps *cost, const struct load_cha
 	const float jump = first_jump(cost, changes);
 	size_t intervals = 0;
 
-	if (!(jump >= SOLE_JUMP_MIN) || change + REACH > EFFECT_SPAN)
+	if (!(jump >= SOLE_JUMP_MIN) || change + JUMP_REACH > EFFECT_SPAN)
 		return false;
-	for (size_t ago = REACH + 1; ago <= change && intervals < SOLE_LOOKS_BACK; ago++) {
+	for (size_t ago = JUMP_REACH + 1; ago <= change && intervals < SOLE_LOOKS_BACK; ago++) {
 		if (SOLE_MARGIN * fabsf(cost->jumps[change - ago]) > jump)
 			return false;
 		intervals += !isnan(cost->jumps[change - ago]);
@@ -277,12 +313,12 @@ bool sole_change_lasts(const struct cost_jumps *cost, const struct load_changes 
 {
 	const size_t change = changes->items->at;
 	const double jump = cost->jumps[change];
-	double before[REACH], halfway;
+	double before[JUMP_REACH], halfway;
 	size_t count = 0, beyond = 0, back = 0;
 
 	if (!(first_jump(cost, changes) > 0))
 		return false;
-	for (size_t ago = 1; ago <= REACH && ago <= change; ago++)
+	for (size_t ago = 1; ago <= JUMP_REACH && ago <= change; ago++)
 		if (!isnan(cost->log_costs[change - ago]))
 			before[count++] = cost->log_costs[change - ago];
 	halfway = ct_median(before, count) + jump / 2;

@@ -9,6 +9,9 @@
 /* Every series has so many intervals, the oldest first. */
 #define EFFECT_SPAN 512
 
+/* Intervals on each side of a jump. More would average away more noise, but meet more phases. */
+#define JUMP_REACH 6
+
 /* When one neighbour's load changed, and by how many CPUs. */
 struct load_changes {
 	struct load_change {
@@ -23,20 +26,23 @@ void load_changes_find(const float load[EFFECT_SPAN], struct load_changes *chang
 
 /* How one victim's cost moves at any time. */
 struct cost_jumps {
-	float log_costs[EFFECT_SPAN]; /* NAN where unknown. The caller fills these in. */
+	/* The caller fills these in: the logarithms of its cost and its CPUs, or NAN in both. */
+	float log_costs[EFFECT_SPAN], log_cpus[EFFECT_SPAN];
+
 	float jumps[EFFECT_SPAN], scores[EFFECT_SPAN];
 	double usual; /* The standard deviation of the jumps, were there no phases. */
+	float products[2 * JUMP_REACH]; /* The sums of those of scores so far apart. */
 };
 
-/* Sets all but the costs. */
+/* Sets the rest. */
 void cost_jumps_find(struct cost_jumps *cost);
 
 /* How sure it is that the cost rises with the load: about standard normal if it does not. */
 double effect_certainty(const struct cost_jumps *cost, const struct load_changes *changes);
 
 struct load_effect {
-	/* The rise of the logarithm of the cost for each CPU, with its 95% interval. It is unbiased
-	 * however small or uncertain, so estimates can be pooled. NAN if no change was seen. */
+	/* The rise of the logarithm of the cost for each CPU, with its 95% interval. It needs no
+	 * proof, so small ones can be pooled. NAN if no change was seen. */
 	struct measurement slope;
 	size_t changes; /* Those that the victim saw, */
 	double weight;  /* and the sum of their squares. */

@@ -48,7 +48,7 @@ Test(effect, is_unknown_if_the_victim_saw_no_change)
 {
 	stage(0.1, 15, 0, 0);
 	for (size_t at = 0; at < EFFECT_SPAN; at++)
-		cost.log_costs[at] = NAN;
+		cost.log_costs[at] = cost.log_cpus[at] = NAN;
 	cost_jumps_find(&cost);
 	cr_expect(isnan(effect_estimate(&cost, &changes).slope.value));
 	cr_expect_eq(effect_certainty(&cost, &changes), 0);

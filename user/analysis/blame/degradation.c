@@ -32,19 +32,19 @@
 struct proven_effect {
 	uint64_t key;
 	struct load_effect effect;
-	float least_cpus; /* The effect counts from the least load that was seen. */
+	float least_cpus, most_cpus; /* The loads that were seen. Nothing is known beyond them. */
 };
 
 struct degradation {
 	struct baseline given, learned;
-	float log_costs[EFFECT_SPAN]; /* A ring, by tick. */
-	size_t end;                   /* It last ran just before that tick. */
-	size_t fitted;                /* The survey that it was last fitted to. */
-	uint64_t places;              /* Where it has run since. */
+	float log_costs[EFFECT_SPAN], log_cpus[EFFECT_SPAN]; /* Rings, by tick. */
+	size_t end;      /* It last ran just before that tick. */
+	size_t fitted;   /* The survey that it was last fitted to. */
+	uint64_t places; /* Where it has run since. */
 
 	/* The latest intervals, if it ran in them but its count of work did not move. */
 	size_t uncounted_intervals;
-	double uncounted_activity;
+	float uncounted_activity;
 
 	struct proven_effect effects[EFFECTS_MAX];
 	size_t effect_count;
@@ -62,7 +62,7 @@ struct degradation *degradation_new(struct baseline given)
 	degradation->given = given;
 	degradation->learned.cost = NAN;
 	for (size_t i = 0; i < EFFECT_SPAN; i++)
-		degradation->log_costs[i] = NAN;
+		degradation->log_costs[i] = degradation->log_cpus[i] = NAN;
 	return degradation;
 }
 
@@ -87,6 +87,7 @@ static void add_cost(struct degradation *degradation, const struct point *point,
 {
 	for (; degradation->end <= tick; degradation->end++) {
 		degradation->log_costs[degradation->end % EFFECT_SPAN] = NAN;
+		degradation->log_cpus[degradation->end % EFFECT_SPAN] = NAN;
 		degradation->excesses[degradation->end % HISTORY_WINDOW] = NAN;
 	}
 	if (is_uncounted(point) && degradation->uncounted_intervals < HISTORY_WINDOW) {
@@ -94,9 +95,17 @@ static void add_cost(struct degradation *degradation, const struct point *point,
 		degradation->uncounted_activity += point->activity;
 		return;
 	}
-	for (size_t ago = 0; is_telling(point) && ago <= degradation->uncounted_intervals; ago++)
-		degradation->log_costs[(tick - ago) % EFFECT_SPAN] = (float)log(
-			point->cost * (1 + degradation->uncounted_activity / point->activity));
+	if (is_telling(point)) {
+		const size_t intervals = degradation->uncounted_intervals + 1;
+		const float activity = degradation->uncounted_activity + point->activity;
+
+		for (size_t ago = 0; ago < intervals; ago++) {
+			degradation->log_costs[(tick - ago) % EFFECT_SPAN] =
+				(float)log(point->cost * (activity / point->activity));
+			degradation->log_cpus[(tick - ago) % EFFECT_SPAN] =
+				logf(activity / (float)intervals);
+		}
+	}
 	degradation->uncounted_intervals = 0;
 	degradation->uncounted_activity = 0;
 }
@@ -121,9 +130,16 @@ static struct proven_effect *find_effect(struct proven_effect *effects, size_t c
 
 static void take_out(struct effects_fit *fit, const struct changing_load *load, double slope)
 {
-	for (size_t at = 0; at < EFFECT_SPAN; at++)
+	for (size_t at = 0; at < EFFECT_SPAN; at++) {
 		fit->cost.log_costs[at] -= (float)slope * load->cpus[at];
+		fit->cost.log_cpus[at] -= (float)slope * load->cpus[at];
+	}
 	cost_jumps_find(&fit->cost);
+}
+
+static bool is_certain(const struct effects_fit *fit, double certainty)
+{
+	return certainty > CERTAINTY_TO_KEEP && erfc(certainty / M_SQRT2) / 2 < fit->false_chance;
 }
 
 static bool is_proven(const struct effects_fit *fit, const struct load_changes *changes,
@@ -136,7 +152,7 @@ static bool is_proven(const struct effects_fit *fit, const struct load_changes *
 	if (changes->count == 1)
 		return sole_change_stands_out(&fit->cost, changes, (size_t)intervals) &&
 		       sole_change_lasts(&fit->cost, changes);
-	return certainty > CERTAINTY_TO_KEEP && erfc(certainty / M_SQRT2) / 2 < fit->false_chance;
+	return is_certain(fit, certainty);
 }
 
 /* Whether the span speaks against an effect that was proven: by a much smaller slope, or by failing
@@ -152,7 +168,7 @@ static bool is_refuted(const struct effects_fit *fit, const struct load_changes 
 		return now.slope.high < known->slope.low && certainty < CERTAINTY_TO_KEEP;
 	if (changes->count == 1 && known->changes == 1)
 		return !sole_change_lasts(&fit->cost, changes);
-	return certainty < CERTAINTY_TO_KEEP;
+	return certainty < CERTAINTY_TO_KEEP || (now.slope.low <= 0 && !is_certain(fit, certainty));
 }
 
 /* The surest candidate that has an effect and is not in the fit yet; or NULL. It forgets the known
@@ -193,7 +209,7 @@ static struct proven_effect estimate(struct degradation *degradation, const stru
 	if (known && now.weight < known->effect.weight / 2 &&
 	    !(now.slope.low > known->effect.slope.high || now.slope.high < known->effect.slope.low))
 		return *known;
-	return (struct proven_effect){ load->key, now, load->least };
+	return (struct proven_effect){ load->key, now, load->least, load->most };
 }
 
 static bool is_candidate(const struct effects_fit *fit, uint64_t key)
@@ -248,11 +264,12 @@ static void refit(struct degradation *degradation, const struct loads *loads, ui
 	if (!fit.count)
 		return;
 	fit.false_chance = FALSE_PROOF_CHANCE / (double)fit.count / spans;
-	for (size_t at = 0; at < EFFECT_SPAN; at++)
-		fit.cost.log_costs[at] =
-			at < overwritten
-				? NAN
-				: degradation->log_costs[(loads->surveyed + at) % EFFECT_SPAN];
+	for (size_t at = 0; at < EFFECT_SPAN; at++) {
+		const size_t slot = (loads->surveyed + at) % EFFECT_SPAN;
+
+		fit.cost.log_costs[at] = at < overwritten ? NAN : degradation->log_costs[slot];
+		fit.cost.log_cpus[at] = at < overwritten ? NAN : degradation->log_cpus[slot];
+	}
 	find_effects(degradation, &fit);
 }
 
@@ -271,7 +288,8 @@ static struct measurement sum_effects(const struct degradation *degradation,
 
 		if (!neighbour || !neighbour_at(neighbour, tick, near))
 			continue;
-		cpus = fdim(neighbour_at(neighbour, tick, UINT64_MAX), proven->least_cpus);
+		cpus = fdim(fmin(neighbour_at(neighbour, tick, UINT64_MAX), proven->most_cpus),
+			    proven->least_cpus);
 		sum += slope.value * cpus;
 		reach = hypot(reach, (slope.high - slope.value) * cpus);
 		if (loss)

@@ -107,6 +107,7 @@ static void add_changing(struct loads *loads, const struct load_ring *ring)
 	load->key = ring->key;
 	load->places = ring->places | ring->earlier_places;
 	load->least = ring->least;
+	load->most = ring->least + ring->range;
 	for (size_t at = 0; at < EFFECT_SPAN; at++)
 		load->cpus[at] = loads->surveyed + at < EFFECT_SPAN
 					 ? NAN

@@ -113,6 +113,20 @@ Test(degradation, is_taken_back_if_the_cost_falls_while_the_rival_stays)
 	cr_expect_eq(degradation_after(coincidence, 90), 0);
 }
 
+/* Waves of requests reach both. The victim does four times the work in them, at twice the cost. */
+static void common_demand(int tick, struct part parts[ACTORS])
+{
+	const bool wave = tick / 20 % 2;
+
+	parts[VICTIM] = (struct part){ .cpus = wave ? 0.8 : 0.1, .cpi = wave ? 2 : 1 };
+	parts[RIVAL] = (struct part){ .cpus = wave, .places = CPU(1) };
+}
+
+Test(degradation, is_not_a_cost_that_rises_with_the_victims_own_work)
+{
+	cr_expect_eq(degradation_after(common_demand, 195), 0);
+}
+
 static double cost_beside_rival;
 
 static void steady_rival(int tick, struct part parts[ACTORS])
