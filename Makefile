@@ -68,7 +68,7 @@ conformance: conformance-recorded conformance-live
 conformance-recorded: $(filter-out $(LIVE_CONFORMANCE),$(CONFORMANCE))
 conformance-live: $(LIVE_CONFORMANCE)
 
-$(CONFORMANCE): $(BUILD)/cotenant $(BUILD)/identify $(BUILD)/replay
+$(CONFORMANCE): $(BUILD)/cotenant $(BUILD)/identify $(BUILD)/replay $(BUILD)/scene
 	$(Q)$(BATS) $@
 
 include models/library.mk
@@ -108,6 +108,10 @@ $(BUILD)/identify: $(BUILD)/tests/conformance/identify.o \
 $(BUILD)/replay: $(BUILD)/tests/conformance/replay.o $(BELOW_COMMANDS)
 	$(call step,LINK)
 	$(Q)$(CC) $(C_FLAGS) $(LDFLAGS) -o $@ $^ $(LIBS)
+
+$(BUILD)/scene: $(BUILD)/tests/conformance/scene.o
+	$(call step,LINK)
+	$(Q)$(CC) $(C_FLAGS) $(LDFLAGS) -o $@ $^
 
 $(BUILD)/user/cli/main.%: private C_FLAGS += -DVERSION='"$(VERSION)"'
 

@@ -10,7 +10,7 @@ BENCH_HELPERS := $(BENCH_SOURCES:%.c=$(BUILD)/%)
 bench: ## Run the benchmarks, or with BENCH=name one; most need root or sudo
 	$(if $(filter-out $(BENCHMARKS),$(BENCH)),$(error BENCH is one of: $(BENCHMARKS)))
 	$(Q)tools/bootstrap install bench
-	$(Q)$(MAKE) --no-print-directory --silent $(BUILD)/cotenant $(BENCH_HELPERS)
+	$(Q)$(MAKE) --no-print-directory --silent $(BUILD)/cotenant $(BUILD)/scene $(BENCH_HELPERS)
 	$(Q)BUILD=$(BUILD) BPFTOOL=$(BPFTOOL) tools/bench/lib/run $(BENCH)
 
 tests/conformance/live_scenes.bats: $(addprefix $(BUILD)/tools/bench/lib/,bpf_stats duty load)
