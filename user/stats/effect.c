@@ -39,8 +39,8 @@
 #define MEDIAN_TO_DEVIATION 1.4826 /* Of the absolute values of a normal distribution. */
 #define OUTLIER_DEVIATIONS 2.5     /* Noise alone goes further once in 80 times. */
 
-/* The next of a program's jumps sets a record by chance; it seldom does so by half again. */
-#define SOLE_MARGIN 1.5F
+/* The next of a program's jumps sets a record by chance; it seldom does so by a quarter. */
+#define SOLE_MARGIN 1.25F
 #define SOLE_JUMP_MIN 0.095F /* 10%: less is no harm, and so not worth the risk. */
 #define SOLE_LOOKS_BACK 100
 
