@@ -99,24 +99,29 @@ def holds_truth(verdict: Verdict, truth: float) -> bool:
     return verdict["low"] <= truth <= verdict["high"]
 
 
+def judge_unharmed(stage: Stage, label: str, like: Scene, one_in: int = 1) -> Iterable[Figure]:
+    """Costly scenes are staged for only one seed in so many."""
+    verdicts: list[Verdict] = []
+    rows: list[bool] = []
+    for scene in list(stage.scenes(like, PROGRAMS))[: len(stage.seeds) // one_in]:
+        trace = stage.stage(scene).trace
+        verdicts += stage.blame(trace).values()
+        top = csv.DictReader(stage.run("top", trace, "--format", "csv").splitlines())
+        rows += (float(row["degradation"] or 0) > 0.1 for row in top)
+    yield Figure(f"{label}: harmed", [v["verdict"] != "unharmed" for v in verdicts], most=0.02)
+    yield Figure(f"{label}: with a culprit", [bool(culprits(v)) for v in verdicts], most=0.01)
+    yield Figure(f"{label}: rows over 10%", rows, most=0.01)
+
+
 def nobody_harmed(stage: Stage) -> Iterable[Figure]:
-    for label, like, count in (
-        ("200 ms", Scene("alone"), None),
-        ("1 s", Scene("alone", interval_ms=1000), None),
-        ("short spells", Scene("alone", intervals=120, spell=2), None),
-        ("long spells", Scene("alone", intervals=2000, spell=100), len(stage.seeds) // 2),
-        ("31 tenants", Scene("alone", bystanders=30), len(stage.seeds) // 4),
-    ):
-        verdicts: list[Verdict] = []
-        rows: list[bool] = []
-        for scene in list(stage.scenes(like, PROGRAMS))[:count]:
-            trace = stage.stage(scene).trace
-            verdicts += stage.blame(trace).values()
-            top = csv.DictReader(stage.run("top", trace, "--format", "csv").splitlines())
-            rows += (float(row["degradation"] or 0) > 0.1 for row in top)
-        yield Figure(f"{label}: harmed", [v["verdict"] != "unharmed" for v in verdicts], most=0.02)
-        yield Figure(f"{label}: with a culprit", [bool(culprits(v)) for v in verdicts], most=0.01)
-        yield Figure(f"{label}: rows over 10%", rows, most=0.01)
+    yield from judge_unharmed(stage, "200 ms", Scene("alone"))
+    yield from judge_unharmed(stage, "1 s", Scene("alone", interval_ms=1000))
+    yield from judge_unharmed(stage, "short spells", Scene("alone", intervals=120, spell=2))
+    yield from judge_unharmed(stage, "31 tenants", Scene("alone", bystanders=30), 4)
+
+
+def nobody_harmed_for_long(stage: Stage) -> Iterable[Figure]:
+    return judge_unharmed(stage, "long spells", Scene("alone", intervals=2000, spell=100), 2)
 
 
 def judge_victims(
@@ -216,8 +221,8 @@ def given_baseline(stage: Stage) -> Iterable[Figure]:
 GROUPS: dict[str, Callable[[Stage], Iterable[Figure]]] = {
     group.__name__.replace("_", "-"): group
     for group in (
-        nobody_harmed, victims, other_spells, small_harm, one_start, two_aggressors, follower,
-        given_baseline,
+        nobody_harmed, nobody_harmed_for_long, victims, other_spells, small_harm, one_start,
+        two_aggressors, follower, given_baseline,
     )
 }
 
