@@ -74,6 +74,7 @@ struct episode episode_of(enum harm harm, const struct victim *victim, const str
 		.seconds = seconds,
 		.lost_seconds = lost,
 		.longest_seconds = loss->longest_seconds,
+		.least = loss->least ? loss->least : LOST_OF_SPAN,
 		.cpu_seconds = point->shares[COUNT_CPU_NS] * seconds,
 		.wait_seconds = point_waiting(point) * seconds,
 		.throttled_seconds = point->shares[COUNT_THROTTLED_NS] * seconds,
@@ -144,6 +145,7 @@ void episode_add(struct episode *episode, const struct episode *later)
 	episode->seconds += later->seconds;
 	episode->lost_seconds += later->lost_seconds;
 	episode->longest_seconds = fmax(episode->longest_seconds, later->longest_seconds);
+	episode->least = later->least;
 	episode->cpu_seconds += later->cpu_seconds;
 	episode->wait_seconds += later->wait_seconds;
 	episode->throttled_seconds += later->throttled_seconds;
@@ -178,7 +180,7 @@ bool episode_matters(const struct episode *episode)
 
 	return episode->longest_seconds >= OUTAGE_SECONDS ||
 	       (episode->intervals >= INTERVALS_MIN && lasts &&
-		bad >= LOST_OF_SPAN * seconds_of(episode->to_ns - episode->from_ns));
+		bad >= episode->least * seconds_of(episode->to_ns - episode->from_ns));
 }
 
 bool episode_has_other_cause(const struct episode *episode, const struct episode *later)

@@ -34,6 +34,7 @@ struct episode {
 	double lost_seconds; /* Summed over tasks. Without CPU time it is a guess, and never shown.
 			      */
 	double longest_seconds;
+	double least;                                        /* As in its latest loss. */
 	double cpu_seconds, wait_seconds, throttled_seconds; /* The wait is without throttling. */
 	/* The CPU time that its work would have taken, and the ends of the loss's interval. */
 	double undisturbed_seconds, low_seconds, high_seconds;

@@ -16,6 +16,12 @@
 #define BRIEF_WAIT_NS 1e6
 #define BRIEF_OF_INTERVAL 0.1
 
+/* A tenant that wakes so often answers requests, and each time slice that it waits is a slow
+ * answer. One in every second is as much as its 99th percentile can take. */
+#define ANSWERS_A_SECOND 100
+#define SLICE_NS 2e6
+#define SLICES_OF_INTERVAL 0.003
+
 #define QUEUEING_OF_INTERVAL 0.25 /* Threads that wake together always queue a little. */
 #define THROTTLED_OF_INTERVAL 0.05
 #define DEGRADATION_MIN 0.1 /* The default limit of a check. */
@@ -73,10 +79,14 @@ static void lose_by_waiting(const struct victim *victim, double lost, struct los
 static void measure_wait(const struct victim *victim, struct loss *loss)
 {
 	const double lost = neighbour_wait(victim);
-	const bool is_brief = victim->point->shares[COUNT_LONGEST_WAIT_NS] < BRIEF_WAIT_NS;
+	const double longest_ns = victim->point->shares[COUNT_LONGEST_WAIT_NS];
+	double least = longest_ns < BRIEF_WAIT_NS ? BRIEF_OF_INTERVAL : WAIT_OF_INTERVAL;
 
-	if (lost >= (is_brief ? BRIEF_OF_INTERVAL : WAIT_OF_INTERVAL) &&
-	    lost >= WAIT_OF_CPU_TIME * victim->point->activity && !is_throttled(victim))
+	if (longest_ns >= SLICE_NS &&
+	    victim->timeline->recent[COUNT_SWITCHES] * NS_PER_S >= ANSWERS_A_SECOND)
+		least = loss->least = SLICES_OF_INTERVAL;
+	if (lost >= least && lost >= WAIT_OF_CPU_TIME * victim->point->activity &&
+	    !is_throttled(victim))
 		lose_by_waiting(victim, lost, loss);
 }
 

@@ -17,6 +17,8 @@ struct loss {
 	/* Seconds for each second, summed over the victim's tasks; 0 if it is too little to count.
 	 */
 	double lost;
+	double least; /* The share of an episode's length that must be lost, if it is not the usual.
+		       */
 	double longest_seconds;         /* That it stood still at once, as far as is known. */
 	struct measurement degradation; /* Only for that harm. */
 	const struct limit *limit;      /* One of its own that it has reached; or NULL. */

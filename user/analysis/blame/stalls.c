@@ -26,8 +26,9 @@
 
 /* Fewer requests ahead are what a file system adds to the victim's own: its cost is a quiet one. */
 #define AHEAD_QUIET 3
-#define COST_RISE 2 /* Over the quiet cost; where none is known, over the most that it could be.   \
-		     */
+#define COST_RISE                                                                                  \
+	2 /* Over the quiet cost; where none is known, over the most that it could be.             \
+	   */
 #define QUIET_WEIGHT 0.1
 
 #define STALLED_SECONDS 0.05   /* For a request: several times what a spinning disk takes. */

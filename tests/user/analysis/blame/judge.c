@@ -180,6 +180,8 @@ Test(judge, a_short_wait_is_no_harm_however_little_the_tenant_runs)
 	expect_steady("unharmed", { .cpus = 1e-4, .held_by = { 0, 0.006 } }, { .cpus = 1 });
 	expect_steady("unharmed", { .cpus = 0.02, .held_by = { 0, 0.03 }, .longest_ms = 0.2 },
 		      { .cpus = 0.03 });
+	expect_steady("neighbour wait batch",
+		      { .cpus = 0.02, .held_by = { 0, 0.006 }, .requests = 300 }, { .cpus = 0.98 });
 	expect_steady("neighbour wait batch", { .cpus = 0.02, .held_by = { 0, 0.15 } },
 		      { .cpus = 0.98 });
 }
