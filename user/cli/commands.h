@@ -9,6 +9,7 @@
 	X(doctor, "Say what this host can measure, and how to fix the rest") \
 	X(top, "Show who is slowed down and by whom, live or in a trace") \
 	X(blame, "Say who slows a tenant down") \
+	X(protect, "Limit a noisy neighbour, for as long as that measurably helps") \
 	X(record, "Measure this host's tenants into a trace") \
 	X(import, "Make a trace from the output of perf stat") \
 	X(serve, "Measure this host's tenants for Prometheus") \

@@ -54,7 +54,7 @@ int cmd_doctor(int argc, char **argv, struct error *error)
 	enum format format = FORMAT_TEXT;
 	bool undo = false;
 	const struct option_spec options[OPTIONS_MAX] = {
-		{ "undo", 0, NULL, "First thaw and remove what killed experiments have left",
+		{ "undo", 0, NULL, "First undo what a killed experiment or protect has left",
 		  .flag = &undo },
 		OPTION_FORMAT("text|json", &format),
 	};

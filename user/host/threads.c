@@ -66,6 +66,8 @@ void threads_add_cgroup(struct threads *threads, const char *path)
 	char *list = file_text("%s/cgroup.threads", path);
 	DIR *folder = opendir(path);
 
+	if (!list)
+		list = file_text("%s/tasks", path);
 	for (char *rest = list; rest;)
 		add_thread(threads, strsep(&rest, "\n"));
 	free(list);

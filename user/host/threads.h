@@ -21,5 +21,5 @@ struct threads {
 
 void threads_add_process(struct threads *threads, int pid);
 
-/* Those of the cgroup in this folder, and of the cgroups below it. */
+/* Those of the cgroup in this folder, of either version, and of the cgroups below it. */
 void threads_add_cgroup(struct threads *threads, const char *path);

@@ -251,6 +251,9 @@ static struct doctor_finding check_leftovers(const struct examined_host *host)
 	if (*left->frozen)
 		return found(DOCTOR_WARNING, remedy, "a killed experiment left %s paused",
 			     left->frozen);
+	if (left->limits)
+		return found(DOCTOR_WARNING, remedy, "a killed protect left %u limit%s in force",
+			     left->limits, left->limits == 1 ? "" : "s");
 	if (left->experiments)
 		return found(DOCTOR_WARNING, remedy, "%u killed experiment%s left cgroups behind",
 			     left->experiments, left->experiments == 1 ? "" : "s");

@@ -180,6 +180,11 @@ const struct trace_header *monitor_header(const struct monitor *monitor)
 	return &monitor->header;
 }
 
+const struct cgroup_mounts *monitor_mounts(const struct monitor *monitor)
+{
+	return &monitor->aggregator.mounts;
+}
+
 struct sample monitor_idle_sample(const struct monitor *monitor)
 {
 	const struct counters *const counters = &monitor->aggregator.layout.counters;

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "user/base/error.h"
+#include "user/host/cgroup.h"
 #include "user/monitor/counters.h"
 #include "user/monitor/work_count.h"
 #include "user/trace/header.h"
@@ -22,6 +23,8 @@ void monitor_close(struct monitor *monitor); /* Accepts NULL. */
 
 /* Its metric is CPU time per work with a source of work, and otherwise CPI or none. */
 const struct trace_header *monitor_header(const struct monitor *monitor);
+
+const struct cgroup_mounts *monitor_mounts(const struct monitor *monitor);
 
 /* The sample of a tenant that did not run: zeros for what the BPF programs count. */
 struct sample monitor_idle_sample(const struct monitor *monitor);

@@ -10,22 +10,50 @@
 
 #include "user/base/clock.h"
 #include "user/base/error.h"
+#include "user/base/file.h"
+#include "user/base/memory.h"
+#include "user/base/text.h"
 #include "user/host/threads.h"
 
 #define PATIENCE_NS (20 * NS_PER_S) /* Freeing a large address space takes seconds. */
 #define FIRST_PAUSE_NS (20 * NS_PER_US)
 #define LONGEST_PAUSE_NS (5 * NS_PER_MS)
 
-static int set(int folder, const char *file, bool on)
+static int write_at(int folder, const char *file, const char *value)
 {
-	const int fd = openat(folder, file, O_WRONLY | O_CLOEXEC);
+	const int fd = openat(folder, file, O_WRONLY | O_TRUNC | O_CLOEXEC);
 	int err;
 
 	if (fd < 0)
 		return last_error();
-	err = write(fd, on ? "1" : "0", 1) < 0 ? last_error() : 0;
+	err = write(fd, value, strlen(value)) < 0 ? last_error() : 0;
 	close(fd);
 	return err;
+}
+
+static int set(int folder, const char *file, bool on)
+{
+	return write_at(folder, file, on ? "1" : "0");
+}
+
+int control_write(const char *path, const char *value)
+{
+	return write_at(AT_FDCWD, path, value);
+}
+
+char *control_read(const char *path, const char *like)
+{
+	char *const text = file_text("%s", path), *value = NULL;
+	const int device = text_starts(basename(path), "io.") ? (int)strcspn(like, " ") : 0;
+
+	if (!text)
+		return NULL;
+	for (char *rest = text, *line; !value && (line = strsep(&rest, "\n"));)
+		if (!device || (!strncmp(line, like, device) && line[device] == ' '))
+			value = xstrdup(line);
+	free(text);
+	return value ? value
+		     : xasprintf("%.*s rbps=max wbps=max riops=max wiops=max", device, like);
 }
 
 /* Returns 1 if cgroup.events has the line, and 0 if not. */

@@ -1,4 +1,4 @@
-/* A cgroup's control files, by the descriptor of its folder. */
+/* A cgroup's control files. */
 #pragma once
 
 #include <stdint.h>
@@ -14,3 +14,8 @@ int control_empty(int folder);
 
 /* Kills, thaws and removes the cgroup at this path and those below. A missing one is no error. */
 int control_destroy(const char *path);
+
+/* A file's value, without its newline; NULL with errno set. Of io.max it is the line for the device
+ * with which `like` starts. The caller frees it. */
+char *control_read(const char *path, const char *like);
+int control_write(const char *path, const char *value);

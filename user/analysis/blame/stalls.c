@@ -107,6 +107,11 @@ static void drop_suspects(struct loss *loss)
 	loss->signal = 0;
 }
 
+double io_stall_cost(const struct victim *victim)
+{
+	return victim->point->shares[COUNT_IO_PRESSURE_NS] / own_work(victim);
+}
+
 /* A small stall goes on to be attributed too, since it may tell the quiet cost. */
 void io_stall_measure(const struct victim *victim, struct loss *loss)
 {
