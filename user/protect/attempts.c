@@ -48,16 +48,22 @@ void attempts_add(struct attempts *attempts, struct attempt_key key, uint32_t su
 								     : PAUSE_TICKS) };
 }
 
-/* Whoever overruled a limit has the last word on that tenant, for as long as it runs. */
+/* Whoever overruled a limit has the last word on that tenant, for as long as it runs. A pause
+ * holds for every lever, or a harsher one would jump in. */
 bool attempts_allow(const struct attempts *attempts, struct attempt_key key, uint32_t suspect_id,
 		    size_t tick)
 {
 	const struct attempt *const attempt = find(attempts, key);
 
-	for (size_t i = 0; i < attempts->count; i++)
-		if (attempts->items[i].ending == ENDING_OVERRULED &&
-		    attempts->items[i].suspect_id == suspect_id)
+	for (size_t i = 0; i < attempts->count; i++) {
+		const struct attempt *const other = &attempts->items[i];
+
+		if (other->ending == ENDING_OVERRULED
+			    ? other->suspect_id == suspect_id
+			    : other->ending != ENDING_NO_USE && other->key.suspect == key.suspect &&
+				      tick < other->until)
 			return false;
+	}
 	return !attempt || tick >= attempt->until;
 }
 
