@@ -1,6 +1,8 @@
+#include <fcntl.h>
 #include <locale.h>
 #include <stdio.h>
 #include <string.h>
+#include <unistd.h>
 
 #include "user/cli/commands.h"
 #include "user/cli/menu.h"
@@ -21,10 +23,20 @@ static const struct menu menu = {
 	.commands = commands,
 };
 
+/* Or the first files to be opened would take their numbers, and receive what is printed. Using
+ * such a stream still fails. */
+static void reserve_closed_streams(void)
+{
+	for (int fd = STDIN_FILENO; fd <= STDERR_FILENO; fd++)
+		if (fcntl(fd, F_GETFD) < 0)
+			open("/dev/null", fd == STDIN_FILENO ? O_WRONLY : O_RDONLY);
+}
+
 int main(int argc, char **argv)
 {
 	struct error error = error_for_stderr();
 
+	reserve_closed_streams();
 	setlocale(LC_CTYPE, "C.UTF-8"); /* Numbers stay in the C locale. */
 	if (argc > 1 && !strcmp(argv[1], "--version")) {
 		puts("cotenant " VERSION);

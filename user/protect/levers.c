@@ -153,3 +153,8 @@ const char *lever_mount(const struct lever *lever, const struct cgroup_mounts *m
 	free(controllers);
 	return mount;
 }
+
+bool levers_share_controller(const struct lever *a, const struct lever *b)
+{
+	return !strcmp(a->controller, b->controller);
+}

@@ -43,3 +43,5 @@ extern const struct lever levers[LEVER_KINDS];
 
 /* The mount that has its controller, or NULL. */
 const char *lever_mount(const struct lever *lever, const struct cgroup_mounts *mounts);
+
+bool levers_share_controller(const struct lever *a, const struct lever *b);

@@ -6,38 +6,16 @@
 #include "user/analysis/blame/judge.h"
 #include "user/base/memory.h"
 #include "user/protect/attempts.h"
+#include "user/protect/watch.h"
 
-#define RECENT_WEIGHT 0.1 /* Of the latest interval, in a level and in the suspects' signals. */
-#define OVER_TICKS 5      /* For which a level must pass its target before anything is tried. */
-#define UNMET_TICKS 25    /* And before it is said that nothing can be. */
-#define SHARE_MIN 0.1     /* Of a harm, for a suspect to be worth a trial. */
+#define OVER_TICKS 5       /* For which a level must pass its target before anything is tried. */
+#define UNMET_TICKS 25     /* And before it is said that nothing can be. */
+#define UNMATCHED_TICKS 15 /* After which a glob that matches nobody is taken for a slip. */
+#define SHARE_MIN 0.1      /* Of a harm, for a suspect to be worth a trial. */
 
 /* Watching cannot clear a neighbour that uses so many CPUs for so long without a rest. */
 #define STEADY_CPUS 0.2
 #define STEADY_TICKS 10
-
-/* One harm of one protected tenant. */
-struct watched_harm {
-	struct symptom now;
-	double level, signal; /* Of late. */
-	struct recent_suspect {
-		uint32_t id;
-		double signal;
-	} suspects[SUSPECTS_MAX]; /* The greatest first. */
-	unsigned ticks, over_for;
-	bool told_unmet;
-};
-
-struct protected_tenant {
-	uint32_t id;
-	double quiet_request_seconds;
-	struct watched_harm harms[RELIEVABLE_HARMS];
-};
-
-struct held_restraint {
-	struct restraint restraint;
-	struct attempt_key key;
-};
 
 struct protector {
 	const struct protect_options *options;
@@ -46,8 +24,6 @@ struct protector {
 	bool has_lever[LEVER_KINDS];
 	struct protected_tenant *tenants;
 	size_t tenant_count;
-	struct held_restraint *held;
-	size_t held_count;
 	struct attempts attempts;
 };
 
@@ -60,13 +36,13 @@ int protector_open(const struct protect_options *options, const struct trace_hea
 
 	protector->options = options;
 	protector->judge = judge_new(header, baselines, JUDGE_PRESENT);
-	protector->protection = (struct protection){ judge_history(protector->judge),
-						     mounts,
-						     guardian,
-						     options->floor,
-						     { options->seed },
-						     options->report,
-						     options->context };
+	protector->protection = (struct protection){ .history = judge_history(protector->judge),
+						     .mounts = mounts,
+						     .guardian = guardian,
+						     .floor = options->floor,
+						     .random = { options->seed },
+						     .report = options->report,
+						     .context = options->context };
 	for (enum lever_kind kind = 0; kind < LEVER_KINDS; kind++)
 		protector->has_lever[kind] = lever_mount(&levers[kind], mounts);
 	if (!has_lever[LEVER_QUOTA] && !has_lever[LEVER_IO])
@@ -90,16 +66,14 @@ void protector_close(struct protector *protector, struct error *error)
 {
 	if (!protector)
 		return;
-	for (size_t i = 0; i < protector->held_count; i++) {
-		struct restraint *const restraint = &protector->held[i].restraint;
-		const struct action action = restraint_action(restraint, &protector->protection,
-							      ACTION_LIFT, "protect ends");
+	for (size_t i = 0; i < protector->protection.count; i++) {
+		struct restraint *const restraint = &protector->protection.restraints[i];
 
-		protector->options->report(&action, protector->options->context);
+		restraint_report(restraint, &protector->protection, ACTION_LIFT, "protect ends");
 		restraint_close(restraint, error);
 	}
 	free(protector->attempts.items);
-	free(protector->held);
+	free(protector->protection.restraints);
 	free(protector->tenants);
 	judge_free(protector->judge);
 	free(protector);
@@ -139,58 +113,6 @@ static struct protected_tenant *find_protected(const struct protector *protector
 	return NULL;
 }
 
-static void add_suspect(struct watched_harm *watched, struct recent_suspect suspect)
-{
-	struct recent_suspect *const suspects = watched->suspects;
-	size_t at = 0;
-
-	while (at < SUSPECTS_MAX - 1 && suspects[at].id != suspect.id)
-		at++;
-	if (suspects[at].id == suspect.id)
-		suspect.signal += suspects[at].signal;
-	else if (suspects[at].signal >= suspect.signal)
-		return;
-	for (; at && suspects[at - 1].signal < suspect.signal; at--)
-		suspects[at] = suspects[at - 1];
-	suspects[at] = suspect;
-}
-
-static void add_symptom(struct watched_harm *watched, double target)
-{
-	const struct loss *const loss = &watched->now.loss;
-
-	watched->ticks += watched->ticks < 1 / RECENT_WEIGHT;
-	watched->level += 1.0 / watched->ticks * (fmax(watched->now.level, 0) - watched->level);
-	watched->signal = (1 - RECENT_WEIGHT) * watched->signal + loss->signal;
-	for (size_t i = 0; i < SUSPECTS_MAX; i++)
-		watched->suspects[i].signal *= 1 - RECENT_WEIGHT;
-	for (size_t i = 0; i < loss->part_count; i++)
-		add_suspect(watched, (struct recent_suspect){ loss->parts[i].neighbour->tenant.id,
-							      loss->parts[i].signal });
-	watched->over_for = watched->level > target ? watched->over_for + 1 : 0;
-	watched->told_unmet &= watched->level > target / 4;
-}
-
-static void watch(const struct protector *protector, struct protected_tenant *tenant,
-		  const struct timeline *timeline)
-{
-	const struct history *const history = protector->protection.history;
-	const struct victim victim = { history,
-				       timeline,
-				       history->ticks - 1,
-				       timeline_at(timeline, history->ticks - 1),
-				       judge_degradation(timeline),
-				       &tenant->quiet_request_seconds };
-
-	for (size_t i = 0; i < RELIEVABLE_HARMS; i++) {
-		tenant->harms[i].now = (struct symptom){ .level = NAN, .log_cost = NAN };
-		if (timeline->sample)
-			relievable_harms[i].read(&victim, &tenant->harms[i].now);
-		add_symptom(&tenant->harms[i],
-			    target_of(protector->options, relievable_harms[i].harm));
-	}
-}
-
 static void watch_all(struct protector *protector)
 {
 	const struct history *const history = protector->protection.history;
@@ -205,44 +127,59 @@ static void watch_all(struct protector *protector)
 		if (!tenant && is_protected(protector->options, &timeline->tenant)) {
 			tenant = APPEND(protector->tenants, protector->tenant_count);
 			tenant->id = timeline->tenant.id;
+			for (size_t j = 0; j < RELIEVABLE_HARMS; j++)
+				tenant->harms[j].target =
+					target_of(protector->options, relievable_harms[j].harm);
 		}
 		if (tenant)
-			watch(protector, tenant, timeline);
+			watch_add(tenant, history, timeline);
 	}
 }
 
 static bool has_trial(const struct protector *protector)
 {
-	for (size_t i = 0; i < protector->held_count; i++)
-		if (protector->held[i].restraint.is_on_trial)
+	for (size_t i = 0; i < protector->protection.count; i++)
+		if (protector->protection.restraints[i].is_on_trial)
 			return true;
 	return false;
 }
 
-static void end_restraint(struct protector *protector, struct held_restraint *held,
+static struct attempt_key key_of(const struct restraint *restraint)
+{
+	return (struct attempt_key){ restraint->victim_key, restraint->suspect_key,
+				     restraint->harm->harm, restraint->lever };
+}
+
+static void end_restraint(struct protector *protector, struct restraint *restraint,
 			  enum ending ending, struct error *error)
 {
-	attempts_add(&protector->attempts, held->key, held->restraint.suspect.id, ending,
-		     protector->protection.history->ticks);
-	restraint_close(&held->restraint, error);
-	*held = protector->held[--protector->held_count];
+	struct protection *const protection = &protector->protection;
+
+	if (ending != ENDING_NOT_BEGUN)
+		attempts_add(&protector->attempts, key_of(restraint), restraint->suspect.id, ending,
+			     protection->history->ticks);
+	restraint_close(restraint, error);
+	*restraint = protection->restraints[--protection->count];
 }
 
 static void step_restraints(struct protector *protector, struct error *error)
 {
 	static const struct symptom unknown = { .level = NAN, .log_cost = NAN };
 
-	for (size_t i = protector->held_count; i--;) {
-		struct restraint *const restraint = &protector->held[i].restraint;
-		const struct protected_tenant *const victim =
+	for (size_t i = protector->protection.count; i--;) {
+		struct restraint *const restraint = &protector->protection.restraints[i];
+		struct protected_tenant *const victim =
 			find_protected(protector, restraint->victim.id);
+		const size_t harm = restraint->harm - relievable_harms;
+		const bool was_on_trial = restraint->is_on_trial;
 		const enum ending ending = restraint_step(
 			restraint, &protector->protection,
-			victim ? &victim->harms[restraint->harm - relievable_harms].now : &unknown,
-			!has_trial(protector), error);
+			victim ? &victim->harms[harm].now : &unknown, has_trial(protector), error);
 
 		if (ending)
-			end_restraint(protector, &protector->held[i], ending, error);
+			end_restraint(protector, restraint, ending, error);
+		else if (victim && was_on_trial && !restraint->is_on_trial)
+			watch_anew(&victim->harms[harm]);
 	}
 }
 
@@ -257,11 +194,11 @@ struct suspicion {
 static bool is_restrained(const struct protector *protector, const struct timeline *suspect,
 			  const struct lever *lever)
 {
-	for (size_t i = 0; i < protector->held_count; i++) {
-		const struct restraint *const restraint = &protector->held[i].restraint;
+	for (size_t i = 0; i < protector->protection.count; i++) {
+		const struct restraint *const restraint = &protector->protection.restraints[i];
 
 		if (restraint->suspect.id == suspect->tenant.id &&
-		    (restraint->lever == &levers[LEVER_IO]) == (lever == &levers[LEVER_IO]))
+		    levers_share_controller(restraint->lever, lever))
 			return true;
 	}
 	return false;
@@ -271,36 +208,35 @@ static bool is_restrained(const struct protector *protector, const struct timeli
 static bool try_levers(struct protector *protector, const struct suspicion *suspicion,
 		       struct error *error)
 {
+	struct protection *const protection = &protector->protection;
 	const struct timeline *const suspect = suspicion->suspect;
 	const enum harm harm = suspicion->harm->harm;
 
 	if (!suspect || !suspect->sample || !may_limit(protector->options, &suspect->tenant))
 		return false;
 	for (const struct lever *lever = levers; lever < levers + LEVER_KINDS; lever++) {
-		const struct attempt_key key = { suspicion->victim->as_neighbour->key,
-						 suspect->as_neighbour->key, harm, lever };
-		struct held_restraint *held;
+		struct restraint next = { .harm = suspicion->harm,
+					  .lever = lever,
+					  .victim_key = suspicion->victim->as_neighbour->key,
+					  .suspect_key = suspect->as_neighbour->key,
+					  .target = target_of(protector->options, harm),
+					  .share = suspicion->share,
+					  .level = suspicion->level };
+		struct restraint *restraint;
 		enum ending ending;
 
 		if (!(lever->harms & 1U << harm) || !protector->has_lever[lever - levers] ||
 		    is_restrained(protector, suspect, lever) ||
-		    !attempts_allow(&protector->attempts, key, suspect->tenant.id,
-				    protector->protection.history->ticks))
+		    !attempts_allow(&protector->attempts, key_of(&next), suspect->tenant.id,
+				    protection->history->ticks))
 			continue;
-		held = APPEND(protector->held, protector->held_count);
-		held->key = key;
-		held->restraint = (struct restraint){ .harm = suspicion->harm,
-						      .lever = lever,
-						      .target = target_of(protector->options, harm),
-						      .share = suspicion->share,
-						      .level = suspicion->level,
-						      .patience = attempts_patience(
-							      &protector->attempts, key) };
-		ending = restraint_start(&held->restraint, &protector->protection,
-					 suspicion->victim, suspect, error);
+		next.patience = attempts_patience(&protector->attempts, key_of(&next));
+		restraint = APPEND(protection->restraints, protection->count);
+		*restraint = next;
+		ending = restraint_start(restraint, protection, suspicion->victim, suspect, error);
 		if (!ending)
 			return true;
-		end_restraint(protector, held, ending, error);
+		end_restraint(protector, restraint, ending, error);
 	}
 	return false;
 }
@@ -348,7 +284,7 @@ static void tell_if_unmet(const struct protector *protector, struct watched_harm
 		.suspect = first ? &first->tenant : NULL,
 		.harm = suspicion->harm->harm,
 		.level = watched->level,
-		.target = target_of(protector->options, suspicion->harm->harm),
+		.target = watched->target,
 		.share = first ? watched->suspects[0].signal / watched->signal : NAN,
 		.gain = { NAN, NAN, NAN },
 		.reason = !first ? "no neighbour explains it"
@@ -357,9 +293,9 @@ static void tell_if_unmet(const struct protector *protector, struct watched_harm
 				  : "it may not be limited",
 	};
 
-	for (size_t i = 0; first && i < protector->held_count; i++)
-		if (protector->held[i].restraint.suspect.id == first->tenant.id &&
-		    protector->held[i].restraint.victim.id == action.victim->id)
+	for (size_t i = 0; first && i < protector->protection.count; i++)
+		if (protector->protection.restraints[i].suspect.id == first->tenant.id &&
+		    protector->protection.restraints[i].victim.id == action.victim->id)
 			return;
 	if (watched->over_for < UNMET_TICKS || watched->told_unmet ||
 	    (!protector->protection.guardian && first &&
@@ -407,10 +343,36 @@ static void start_next_trial(struct protector *protector, struct error *error)
 		}
 }
 
+static void warn_of_unmatched(const struct history *history, const char *const *globs, size_t count,
+			      const char *outcome, struct error *error)
+{
+	for (size_t i = 0; i < count; i++) {
+		size_t at = 0;
+
+		while (at < history->count &&
+		       !tenant_matches(&history->timelines[at]->tenant, globs[i]))
+			at++;
+		if (at == history->count)
+			note_warning(error,
+				     "no tenant that has run so far matches '%s', so it %s; "
+				     "`cotenant top` shows the names",
+				     globs[i], outcome);
+	}
+}
+
 void protector_add(struct protector *protector, const struct interval *interval,
 		   struct error *error)
 {
+	const struct protect_options *const options = protector->options;
+	const struct history *const history = protector->protection.history;
+
 	judge_add(protector->judge, interval);
+	if (history->ticks == UNMATCHED_TICKS) {
+		warn_of_unmatched(history, options->tenants, options->tenant_count,
+				  "protects nobody", error);
+		warn_of_unmatched(history, options->may_limit, options->may_limit_count,
+				  "lets nobody be limited", error);
+	}
 	watch_all(protector);
 	step_restraints(protector, error);
 	if (!has_trial(protector))

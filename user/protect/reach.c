@@ -99,10 +99,10 @@ static bool is_stranger(pid_t thread, const char *cgroup)
 	return is_outside;
 }
 
-int reach_check(const struct history *history, const struct timeline *suspect, const char *folder,
+int reach_check(const struct history *history, const struct tenant *suspect, const char *folder,
 		struct error *error)
 {
-	const char *const cgroup = suspect->tenant.cgroup;
+	const char *const cgroup = suspect->cgroup;
 	const struct threads threads = threads_in(folder, "");
 	int err = 0;
 
@@ -114,7 +114,7 @@ int reach_check(const struct history *history, const struct timeline *suspect, c
 	for (size_t i = 0; !err && i < history->count; i++) {
 		const struct timeline *const other = history->timelines[i];
 
-		if (other->as_neighbour != suspect->as_neighbour && other->tenant.cgroup &&
+		if (strcmp(other->tenant.name, suspect->name) != 0 && other->tenant.cgroup &&
 		    is_within(other->tenant.cgroup, cgroup))
 			err = fail(error, -EPERM, "its cgroup also holds %s", other->tenant.name);
 	}

@@ -11,5 +11,5 @@ int reach_find(const struct cgroup_mounts *mounts, const char *mount, const stru
 	       const struct tenant *victim, char **out, struct error *error);
 
 /* Fails if a limit on this folder would also reach another tenant, or this process. */
-int reach_check(const struct history *history, const struct timeline *suspect, const char *folder,
+int reach_check(const struct history *history, const struct tenant *suspect, const char *folder,
 		struct error *error);

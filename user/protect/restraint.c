@@ -4,45 +4,26 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "user/base/clock.h"
 #include "user/base/file.h"
 #include "user/base/memory.h"
 #include "user/base/text.h"
+#include "user/protect/hold.h"
 #include "user/protect/reach.h"
-
-/* A position is judged after so many intervals in which the limit was felt, and moves by a step. It
- * is loosened only if the level should then still be this far within the target. */
-#define JUDGED_TICKS 10
-#define STEP M_SQRT2
-#define MARGIN 0.9
 
 /* A cap costs the suspect even when it no longer helps, so it is tried again after so many
  * intervals, and then ever more rarely. */
 #define RETRIAL_TICKS 300
 #define RETRIAL_DOUBLINGS_MAX 4
 
-#define TOO_LOOSE_TICKS                                                                            \
-	1500          /* Loads change, so after this a looser position may be tried again.         \
-		       */
-#define REACH_TICKS 5 /* Between checks that nobody else has come under the limit. */
-#define WANTED_CPUS 0.02
+#define POSITION_MAX 0.9 /* A limit that leaves more is not worth a trial. */
+#define REACH_TICKS 5    /* Between checks that nobody else has come under the limit. */
 
-const char *action_name(enum action_kind kind)
-{
-	static const char *const names[ACTION_KINDS] = { "would-try", "try",  "keep", "clear",
-							 "adjust",    "lift", "skip", "unmet" };
-
-	return names[kind];
-}
-
-struct action restraint_action(const struct restraint *restraint,
-			       const struct protection *protection, enum action_kind kind,
-			       const char *reason)
+void restraint_report(const struct restraint *restraint, const struct protection *protection,
+		      enum action_kind kind, const char *reason)
 {
 	const struct moment now =
 		history_moment(protection->history, protection->history->ticks - 1);
-
-	return (struct action){
+	const struct action action = {
 		.kind = kind,
 		.time_ns = now.start_ns + now.duration_ns,
 		.victim = &restraint->victim,
@@ -59,12 +40,6 @@ struct action restraint_action(const struct restraint *restraint,
 		.pairs = restraint->trial.pairs,
 		.reason = reason,
 	};
-}
-
-static void report(const struct restraint *restraint, const struct protection *protection,
-		   enum action_kind kind, const char *reason)
-{
-	const struct action action = restraint_action(restraint, protection, kind, reason);
 
 	protection->report(&action, protection->context);
 }
@@ -74,7 +49,7 @@ static enum ending end_by_failure(const struct restraint *restraint,
 				  const struct protection *protection, enum action_kind kind,
 				  int err, struct error *error)
 {
-	report(restraint, protection, kind, text_trim(error->message, "\n"));
+	restraint_report(restraint, protection, kind, text_trim(error->message, "\n"));
 	*error->message = '\0';
 	if (err == -EEXIST)
 		return ENDING_OVERRULED;
@@ -110,8 +85,22 @@ static int open_file(struct restraint *restraint, bool is_v1, struct error *erro
 	return err;
 }
 
+/* A cgroup of version 1 can outlast its tenant. A second limit there would take the first for the
+ * old value, and leave it behind. */
+static bool is_folder_taken(const struct restraint *restraint, const struct protection *protection)
+{
+	for (size_t i = 0; i < protection->count; i++) {
+		const struct restraint *const other = &protection->restraints[i];
+
+		if (other != restraint && !strcmp(other->folder, restraint->folder) &&
+		    levers_share_controller(other->lever, restraint->lever))
+			return true;
+	}
+	return false;
+}
+
 static int prepare(struct restraint *restraint, const struct protection *protection,
-		   const struct timeline *suspect, struct error *error)
+		   struct error *error)
 {
 	const struct lever *const lever = restraint->lever;
 	const char *const mount = lever_mount(lever, protection->mounts);
@@ -119,8 +108,11 @@ static int prepare(struct restraint *restraint, const struct protection *protect
 			     lever->is_relative ? &restraint->victim : NULL, &restraint->folder,
 			     error);
 
+	if (!err && is_folder_taken(restraint, protection))
+		return -EAGAIN;
 	if (!err)
-		err = reach_check(protection->history, suspect, restraint->folder, error);
+		err = reach_check(protection->history, &restraint->suspect, restraint->folder,
+				  error);
 	if (!err)
 		err = open_file(restraint, mount != protection->mounts->v2, error);
 	if (!err && protection->guardian)
@@ -148,8 +140,8 @@ static int start_trial(struct restraint *restraint, struct protection *protectio
 	restraint->trial = trial_start(restraint->harm, restraint->target, &protection->random);
 	restraint->is_on_trial = true;
 	restraint->trials++;
-	report(restraint, protection, ACTION_TRY,
-	       restraint->is_proven ? "to see whether it still helps" : NULL);
+	restraint_report(restraint, protection, ACTION_TRY,
+			 restraint->is_proven ? "to see whether it still helps" : NULL);
 	return switch_limit(restraint, restraint->trial.is_on, error);
 }
 
@@ -165,13 +157,15 @@ enum ending restraint_start(struct restraint *restraint, struct protection *prot
 	restraint->position = restraint->lowest =
 		restraint->lever->lowest(&restraint->use, protection->floor);
 	restraint->too_loose = 1;
-	if (!(restraint->lowest < MARGIN))
-		return ENDING_NO_USE;
-	err = prepare(restraint, protection, suspect, error);
+	if (!(restraint->lowest < POSITION_MAX))
+		return ENDING_NOT_BEGUN;
+	err = prepare(restraint, protection, error);
+	if (err == -EAGAIN)
+		return ENDING_NOT_BEGUN;
 	if (err)
 		return end_by_failure(restraint, protection, ACTION_SKIP, err, error);
 	if (!protection->guardian) {
-		report(restraint, protection, ACTION_WOULD_TRY, NULL);
+		restraint_report(restraint, protection, ACTION_WOULD_TRY, NULL);
 		return ENDING_OVERRULED;
 	}
 	err = start_trial(restraint, protection, error);
@@ -191,125 +185,17 @@ static enum ending go_on_with_trial(struct restraint *restraint, struct protecti
 		restraint->is_proven = true;
 		restraint->held_for = restraint->unneeded_for = 0;
 		restraint->pressed = (struct trial_sums){ 0 };
-		report(restraint, protection, ACTION_KEEP, NULL);
+		restraint_report(restraint, protection, ACTION_KEEP, NULL);
 		return ENDING_NONE;
 	}
 	if (result == TRIAL_DOES_NOT_HELP && !restraint->is_proven) {
-		report(restraint, protection, ACTION_CLEAR, NULL);
+		restraint_report(restraint, protection, ACTION_CLEAR, NULL);
 		return ENDING_NO_USE;
 	}
-	report(restraint, protection, ACTION_LIFT,
-	       result == TRIAL_SAW_NO_HARM ? "the harm was not seen without it"
-					   : "it no longer helps");
+	restraint_report(restraint, protection, ACTION_LIFT,
+			 result == TRIAL_SAW_NO_HARM ? "the harm was not seen without it"
+						     : "it no longer helps");
 	return ENDING_HARM_OVER;
-}
-
-/* Whether the suspect feels the limit while the victim runs. */
-static bool is_pressed(const struct restraint *restraint, const struct point *victim,
-		       const struct point *suspect)
-{
-	const double bytes =
-		(suspect->shares[COUNT_READ_BYTES] + suspect->shares[COUNT_WRITTEN_BYTES]) *
-		NS_PER_S;
-
-	if (!victim->places)
-		return false;
-	if (restraint->lever->is_relative)
-		return victim->places & suspect->places &&
-		       suspect->activity + suspect->shares[COUNT_WAIT_NS] >= WANTED_CPUS;
-	if (restraint->harm->harm != HARM_IO)
-		return suspect->shares[COUNT_THROTTLED_NS] > 0;
-	return suspect->shares[COUNT_IO_PRESSURE_NS] > 0.5 ||
-	       bytes > restraint->position *
-			       (restraint->use.read_bytes + restraint->use.written_bytes) / 2;
-}
-
-/* What it would get in a whole interval of wanting to run. */
-static double cpus_granted(const struct point *suspect)
-{
-	return suspect->activity / fmin(suspect->activity + suspect->shares[COUNT_WAIT_NS], 1);
-}
-
-/* Returns false if the lever does not go there. */
-static bool move_to(struct restraint *restraint, const struct protection *protection,
-		    double position, const char *reason)
-{
-	char *const value =
-		restraint->lever->spell(restraint->change.file.old, &restraint->use, position);
-	const bool is_new = value && strcmp(value, restraint->value) != 0;
-
-	if (!value)
-		return false;
-	free(restraint->value);
-	restraint->value = value;
-	restraint->position = position;
-	if (is_new)
-		report(restraint, protection, ACTION_ADJUST, reason);
-	return true;
-}
-
-/* It never loosens to where it has had to tighten, so it settles. */
-static enum ending judge_position(struct restraint *restraint, const struct protection *protection,
-				  double cpus)
-{
-	const double floor_cpus = protection->floor * restraint->use.cpus;
-	const double looser = restraint->position * STEP, tighter = restraint->position / STEP;
-	const bool is_relative = restraint->lever->is_relative;
-
-	if (is_relative && cpus < MARGIN * floor_cpus) {
-		if (looser && move_to(restraint, protection, looser, "to leave it its floor"))
-			return ENDING_NONE;
-		report(restraint, protection, ACTION_LIFT, "it would not keep its floor");
-		return ENDING_NO_USE;
-	}
-	if (restraint->level > restraint->target) {
-		restraint->too_loose = restraint->position;
-		if (tighter &&
-		    (is_relative ? cpus / STEP >= floor_cpus
-				 : tighter >= MARGIN * restraint->lowest) &&
-		    move_to(restraint, protection,
-			    is_relative ? tighter : fmax(tighter, restraint->lowest),
-			    "to hold the target"))
-			return ENDING_NONE;
-		if (!restraint->told_unmet)
-			report(restraint, protection, ACTION_UNMET,
-			       "it is limited as far as its floor allows");
-		restraint->told_unmet = true;
-	} else if (restraint->level * STEP <= MARGIN * restraint->target &&
-		   looser < MARGIN * restraint->too_loose) {
-		move_to(restraint, protection, looser, "the target leaves room");
-	}
-	return ENDING_NONE;
-}
-
-static enum ending hold(struct restraint *restraint, const struct protection *protection,
-			const struct symptom *symptom, const struct point *victim,
-			const struct point *suspect)
-{
-	struct trial_sums *const pressed = &restraint->pressed;
-	double cpus;
-
-	restraint->held_for++;
-	if (restraint->age % TOO_LOOSE_TICKS == 0)
-		restraint->too_loose = 1;
-	if (!is_pressed(restraint, victim, suspect)) {
-		if (++restraint->unneeded_for < restraint->patience)
-			return ENDING_NONE;
-		report(restraint, protection, ACTION_LIFT, "the harm has ended");
-		return ENDING_HARM_OVER;
-	}
-	restraint->unneeded_for = 0;
-	pressed->level += fmax(symptom->level, 0);
-	pressed->cpus += restraint->lever->is_relative ? cpus_granted(suspect) : suspect->activity;
-	if (++pressed->count < JUDGED_TICKS)
-		return ENDING_NONE;
-	cpus = pressed->cpus / pressed->count;
-	restraint->level = restraint->harm->is_inferred
-				   ? trial_degradation(&restraint->trial,
-						       trial_gain(&restraint->trial).value, cpus)
-				   : pressed->level / pressed->count;
-	*pressed = (struct trial_sums){ 0 };
-	return judge_position(restraint, protection, cpus);
 }
 
 static bool is_due_for_trial(const struct restraint *restraint)
@@ -323,29 +209,41 @@ static bool is_due_for_trial(const struct restraint *restraint)
 									  : RETRIAL_DOUBLINGS_MAX);
 }
 
+/* Its latest interval. A tenant that has restarted at the same path gets its new id. */
+static const struct point *follow(const struct history *history, uint64_t key,
+				  struct tenant *tenant)
+{
+	const struct neighbour *const latest = history_neighbour(history, key);
+	const struct timeline *timeline;
+
+	if (latest && latest->tenant.cgroup && tenant->cgroup &&
+	    !strcmp(latest->tenant.cgroup, tenant->cgroup))
+		tenant->id = latest->tenant.id;
+	timeline = history_timeline(history, tenant->id);
+	return timeline ? timeline_at(timeline, history->ticks - 1) : &point_idle;
+}
+
 enum ending restraint_step(struct restraint *restraint, struct protection *protection,
-			   const struct symptom *symptom, bool may_start_trial, struct error *error)
+			   const struct symptom *symptom, bool any_on_trial, struct error *error)
 {
 	const struct history *const history = protection->history;
-	const struct timeline *const victim = history_timeline(history, restraint->victim.id);
-	const struct timeline *const suspect = history_timeline(history, restraint->suspect.id);
-	const struct point *const victim_now =
-		victim ? timeline_at(victim, history->ticks - 1) : &point_idle;
-	const struct point *const suspect_now =
-		suspect ? timeline_at(suspect, history->ticks - 1) : &point_idle;
+	const struct point *const victim =
+		follow(history, restraint->victim_key, &restraint->victim);
+	const struct point *const suspect =
+		follow(history, restraint->suspect_key, &restraint->suspect);
 	int err = change_check(&restraint->change, error);
 	enum ending ending;
 
-	if (!err && suspect && ++restraint->age % REACH_TICKS == 0)
-		err = reach_check(history, suspect, restraint->folder, error);
+	if (!err && ++restraint->age % REACH_TICKS == 0)
+		err = reach_check(history, &restraint->suspect, restraint->folder, error);
 	if (err)
 		return end_by_failure(restraint, protection, ACTION_LIFT, err, error);
 	ending = restraint->is_on_trial
-			 ? go_on_with_trial(restraint, protection, symptom, suspect_now)
-			 : hold(restraint, protection, symptom, victim_now, suspect_now);
+			 ? go_on_with_trial(restraint, protection, symptom, suspect)
+			 : hold_step(restraint, protection, symptom, victim, suspect, any_on_trial);
 	if (ending)
 		return ending;
-	if (may_start_trial && is_due_for_trial(restraint))
+	if (!any_on_trial && is_due_for_trial(restraint))
 		err = start_trial(restraint, protection, error);
 	else
 		err = switch_limit(restraint, !restraint->is_on_trial || restraint->trial.is_on,

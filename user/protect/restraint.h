@@ -1,5 +1,5 @@
-/* One limit on one suspect, for one victim and harm: from its trial, through the search for its
- * loosest position, until it is lifted. Times are counted in intervals. */
+/* One limit on one suspect, for one victim and harm: from its trial until it is lifted. Times are
+ * counted in intervals. */
 #pragma once
 
 #include "user/protect/action.h"
@@ -16,11 +16,14 @@ struct protection {
 	struct ct_random random;
 	void (*report)(const struct action *action, void *context);
 	void *context;
+	struct restraint *restraints;
+	size_t count;
 };
 
 /* Why a restraint ended, which says how soon it may be tried again. */
 enum ending {
 	ENDING_NONE,
+	ENDING_NOT_BEGUN, /* The lever does not apply just now. */
 	ENDING_HARM_OVER,
 	ENDING_INTERRUPTED, /* The suspect exited, or the old value was put back. */
 	ENDING_NO_USE,
@@ -31,6 +34,7 @@ struct restraint {
 	/* The caller sets these, and zeroes the rest. */
 	const struct relievable_harm *harm;
 	const struct lever *lever;
+	uint64_t victim_key, suspect_key; /* Of their names. */
 	double target, share, level;
 	unsigned patience; /* It is lifted after having had nothing to do for so long. */
 
@@ -55,13 +59,11 @@ enum ending restraint_start(struct restraint *restraint, struct protection *prot
 
 /* Takes the latest interval. Only one limit is on trial at a time. */
 enum ending restraint_step(struct restraint *restraint, struct protection *protection,
-			   const struct symptom *symptom, bool may_start_trial,
-			   struct error *error);
+			   const struct symptom *symptom, bool any_on_trial, struct error *error);
 
-/* How it stands now. */
-struct action restraint_action(const struct restraint *restraint,
-			       const struct protection *protection, enum action_kind kind,
-			       const char *reason);
+/* Reports an action, with how it stands now. */
+void restraint_report(const struct restraint *restraint, const struct protection *protection,
+		      enum action_kind kind, const char *reason);
 
 /* Lifts the limit. */
 void restraint_close(struct restraint *restraint, struct error *error);
