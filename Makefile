@@ -36,7 +36,7 @@ BPF_SOURCES := $(wildcard bpf/*.bpf.c)
 SOURCES := $(wildcard models/*.c user/*/*.c user/*/*/*.c)
 TEST_SOURCES := $(wildcard tests/support/*.c tests/models/*.c tests/user/*/*.c tests/user/*/*/*.c)
 CONFORMANCE := $(wildcard tests/conformance/*.bats)
-LIVE_CONFORMANCE := $(addprefix tests/conformance/,live.bats live_scenes.bats whole_host.bats)
+LIVE_CONFORMANCE := $(addprefix tests/conformance/,live.bats live_scenes.bats protect.bats whole_host.bats)
 SKELETONS := $(BPF_SOURCES:%.bpf.c=$(BUILD)/%.skel.h)
 OBJECTS := $(SOURCES:%.c=$(BUILD)/%.o)
 BELOW_COMMANDS := $(filter-out $(BUILD)/user/cli/%,$(OBJECTS)) $(BUILD)/user/cli/messages.o
