@@ -41,7 +41,7 @@ teardown() {
 	scene t batch
 	run -0 cotenant blame t --tenant /web
 	[[ ${lines[0]} == "/web is slowed by /batch: degraded by 50%" ]]
-	[[ $output == *"In 80 of 240 intervals"*"100% /batch"*"top --tenant /batch"* ]]
+	[[ $output == *"In 80 of 240 intervals"*"100% /batch"*"protect --tenant /web --may-limit /batch"* ]]
 	[[ $output == *"network is not attributed"* ]]
 	cotenant blame t --json | jq -e '.tenants[0] | .name == "/web" and .culprit == "/batch" and
 		(.degradation - 0.5 | fabs) < 0.005 and .wait_slowdown == null and

@@ -5,7 +5,16 @@
 #include "user/cli/commands.h"
 #include "user/cli/live_options.h"
 #include "user/monitor/sampler.h"
+#include "user/service/endpoint.h"
+#include "user/service/exported_actions.h"
 #include "user/views/text/actions.h"
+
+/* Where actions go. */
+struct outlets {
+	enum format format;
+	struct endpoint *endpoint; /* Or NULL. */
+	struct exported_actions exported;
+};
 
 struct protect_flags {
 	struct protect_options protect;
@@ -13,13 +22,33 @@ struct protect_flags {
 	struct live_options live;
 	struct baseline_sources baseline;
 	int64_t interval_ns, duration_ns;
-	enum format format;
+	struct outlets outlets;
+	const char *address;
 	bool dry_run;
 };
 
 static void report(const struct action *action, void *context)
 {
-	action_print(action, ((const struct protect_flags *)context)->format);
+	struct outlets *const outlets = context;
+
+	action_print(action, outlets->format);
+	if (!outlets->endpoint)
+		return;
+	endpoint_pause(outlets->endpoint);
+	exported_actions_add(&outlets->exported, action);
+	endpoint_resume(outlets->endpoint);
+}
+
+static int serve(const char *address, struct outlets *outlets, struct error *error)
+{
+	int err = endpoint_open(address, &outlets->endpoint, error);
+
+	if (!err)
+		err = endpoint_start(outlets->endpoint, exported_actions_print, &outlets->exported,
+				     error);
+	if (!err)
+		note(error, "Serving %s", endpoint_url(outlets->endpoint));
+	return err;
 }
 
 static int follow(const struct protect_flags *flags, struct monitor *monitor,
@@ -36,8 +65,7 @@ static int follow(const struct protect_flags *flags, struct monitor *monitor,
 	return result;
 }
 
-static int protect(const struct protect_flags *flags, struct guardian *guardian,
-		   struct error *error)
+static int protect(struct protect_flags *flags, struct guardian *guardian, struct error *error)
 {
 	struct monitor *monitor;
 	struct baselines *baselines = NULL;
@@ -50,9 +78,13 @@ static int protect(const struct protect_flags *flags, struct guardian *guardian,
 	if (!err)
 		err = protector_open(&flags->protect, monitor_header(monitor), baselines,
 				     monitor_mounts(monitor), guardian, &protector, error);
+	if (!err && flags->address)
+		err = serve(flags->address, &flags->outlets, error);
 	if (!err)
 		err = follow(flags, monitor, protector, error);
 	protector_close(protector, error);
+	endpoint_close(flags->outlets.endpoint);
+	exported_actions_release(&flags->outlets.exported);
 	baselines_free(baselines);
 	monitor_close(monitor);
 	return err;
@@ -65,7 +97,7 @@ int cmd_protect(int argc, char **argv, struct error *error)
 			     .max_degradation = 0.1,
 			     .floor = 0.1,
 			     .report = report,
-			     .context = &flags },
+			     .context = &flags.outlets },
 		.interval_ns = 200 * NS_PER_MS,
 		.duration_ns = INT64_MAX,
 	};
@@ -86,9 +118,11 @@ int cmd_protect(int argc, char **argv, struct error *error)
 		  .duration_ns = &flags.duration_ns },
 		{ "interval", 'i', "DURATION", "The length of an interval (default: 200ms)",
 		  .duration_ns = &flags.interval_ns, .min = 20 * NS_PER_MS },
+		{ "listen", 0, "ADDRESS:PORT", "Where to serve Prometheus (default: nowhere)",
+		  .text = &flags.address },
 		BASELINE_OPTIONS(flags.baseline),
 		LIVE_OPTIONS(flags.live),
-		OPTION_FORMAT("text|json", &flags.format),
+		OPTION_FORMAT("text|json", &flags.outlets.format),
 	};
 	const struct usage usage = {
 		.synopsis = "--tenant GLOB --may-limit GLOB [OPTION]...",

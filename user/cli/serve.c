@@ -9,6 +9,7 @@
 #include "user/cli/live_options.h"
 #include "user/monitor/sampler.h"
 #include "user/service/endpoint.h"
+#include "user/service/prometheus.h"
 
 #define DEFAULT_ADDRESS "127.0.0.1:9763"
 #define RECALLED_INTERVALS 3600
@@ -66,7 +67,9 @@ static int start(struct service *service)
 	service->view = (struct prometheus_view){ service->exported, service->vcpus, TRACING_OFF };
 	if (service->path)
 		err = resume_trace(service);
-	return err ? err : endpoint_start(service->endpoint, &service->view, service->error);
+	return err ? err
+		   : endpoint_start(service->endpoint, prometheus_print, &service->view,
+				    service->error);
 }
 
 /* A full disk is when metrics are wanted most, so it ends only the trace. */

@@ -4,6 +4,7 @@
 #include <netdb.h>
 #include <pthread.h>
 #include <signal.h>
+#include <stdbool.h>
 #include <stdio_ext.h>
 #include <stdlib.h>
 #include <string.h>
@@ -20,7 +21,8 @@ struct endpoint {
 	char *url;
 	struct MHD_Daemon *daemon;
 	pthread_mutex_t lock; /* Over the rest. */
-	const struct prometheus_view *view;
+	void (*print)(const void *view, FILE *stream);
+	const void *view;
 	struct MHD_Response *page; /* Or NULL. Clients that still read it keep it alive. */
 };
 
@@ -125,7 +127,7 @@ static enum MHD_Result send_page(struct endpoint *endpoint, struct MHD_Connectio
 		FILE *const stream = xmemstream(&text, &size);
 
 		__fsetlocking(stream, FSETLOCKING_BYCALLER); /* It takes many small writes. */
-		prometheus_print(endpoint->view, stream);
+		endpoint->print(endpoint->view, stream);
 		fclose(stream);
 		endpoint->page = MHD_create_response_from_buffer(size, text, MHD_RESPMEM_MUST_FREE);
 		MHD_add_response_header(endpoint->page, MHD_HTTP_HEADER_CONTENT_TYPE, METRICS_TYPE);
@@ -137,7 +139,7 @@ static enum MHD_Result send_page(struct endpoint *endpoint, struct MHD_Connectio
 
 static enum MHD_Result send_directions(struct MHD_Connection *connection, unsigned status)
 {
-	static char text[] = "This is cotenant serve. GET /metrics has the metrics.\n";
+	static char text[] = "This is cotenant. GET /metrics has the metrics.\n";
 	struct MHD_Response *const response =
 		MHD_create_response_from_buffer(strlen(text), text, MHD_RESPMEM_PERSISTENT);
 	enum MHD_Result result;
@@ -164,11 +166,12 @@ static enum MHD_Result answer(void *endpoint, struct MHD_Connection *connection,
 	return send_directions(connection, strcmp(path, "/") ? MHD_HTTP_NOT_FOUND : MHD_HTTP_OK);
 }
 
-int endpoint_start(struct endpoint *endpoint, const struct prometheus_view *view,
-		   struct error *error)
+int endpoint_start(struct endpoint *endpoint, void (*print)(const void *view, FILE *stream),
+		   const void *view, struct error *error)
 {
 	sigset_t all, usual;
 
+	endpoint->print = print;
 	endpoint->view = view;
 	/* The new thread inherits the mask, so signals wake the one that waits for them. */
 	sigfillset(&all);

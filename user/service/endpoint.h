@@ -2,8 +2,9 @@
  * at most once between changes, so no client can hold up the thread that measures. */
 #pragma once
 
+#include <stdio.h>
+
 #include "user/base/error.h"
-#include "user/service/prometheus.h"
 
 struct endpoint;
 
@@ -15,9 +16,9 @@ void endpoint_close(struct endpoint *endpoint); /* Accepts NULL. */
 const char *endpoint_url(const struct endpoint *endpoint);
 
 /* The view is borrowed until endpoint_close(). */
-int endpoint_start(struct endpoint *endpoint, const struct prometheus_view *view,
-		   struct error *error);
+int endpoint_start(struct endpoint *endpoint, void (*print)(const void *view, FILE *stream),
+		   const void *view, struct error *error);
 
-/* The view and its exported may change only between these two. */
+/* What is printed may change only between these two. */
 void endpoint_pause(struct endpoint *endpoint);
 void endpoint_resume(struct endpoint *endpoint);

@@ -8,15 +8,10 @@
 #include "user/analysis/blame/episodes.h"
 #include "user/base/clock.h"
 #include "user/base/memory.h"
+#include "user/service/exposition.h"
 
 /* So that a swamped host does not swamp Prometheus too, only the worst off get verdicts. */
 #define BLAMED_MAX 50
-
-/* By convention the name says the rest: a counter ends in _total, a histogram in
- * _duration_seconds, and time is in seconds. */
-struct metric_family {
-	const char *name, *help;
-};
 
 /* A member of a vCPU or a device. */
 struct part_counter {
@@ -76,30 +71,6 @@ static void begin_family(struct page *page, struct metric_family family)
 	page->announced = false;
 }
 
-static void print_label_value(FILE *stream, const char *text)
-{
-	putc('"', stream);
-	while (*text) {
-		text += fwrite(text, 1, strcspn(text, "\\\"\n"), stream);
-		if (*text) {
-			fprintf(stream, "\\%c", *text == '\n' ? 'n' : *text);
-			text++;
-		}
-	}
-	putc('"', stream);
-}
-
-/* One that follows another. */
-static void print_label(FILE *stream, const char *name, const char *value)
-{
-	if (!value || !*value)
-		return;
-	putc(',', stream);
-	fputs(name, stream);
-	putc('=', stream);
-	print_label_value(stream, value);
-}
-
 /* The brace stays open, for a series to add its own. The caller frees it. */
 static char *labels_of(const struct tenant *tenant)
 {
@@ -117,24 +88,14 @@ static char *labels_of(const struct tenant *tenant)
 	return text;
 }
 
-static const char *type_of(const char *name)
-{
-	if (strstr(name, "_duration_seconds"))
-		return "histogram";
-	return strstr(name, "_total") ? "counter" : "gauge";
-}
-
 /* Prints the family's name, and what follows it. */
 static void begin_series(struct page *page, const char *rest)
 {
-	const char *const name = page->family.name;
-
 	if (!page->announced)
-		fprintf(page->stream, "# HELP cotenant_%s %s\n# TYPE cotenant_%s %s\n", name,
-			page->family.help, name, type_of(name));
+		print_family(page->stream, page->family);
 	page->announced = true;
 	fputs("cotenant_", page->stream);
-	fputs(name, page->stream);
+	fputs(page->family.name, page->stream);
 	fputs(rest, page->stream);
 }
 
@@ -489,8 +450,9 @@ static void print_monitor(struct page *page, const struct prometheus_view *view)
 			  view->tracing == TRACING_ON);
 }
 
-void prometheus_print(const struct prometheus_view *view, FILE *stream)
+void prometheus_print(const void *prometheus_view, FILE *stream)
 {
+	const struct prometheus_view *const view = prometheus_view;
 	const struct exported_tenants *const exported = view->exported;
 	struct page page = { .stream = stream,
 			     .rows = xcalloc(exported->member_count, sizeof(*page.rows)) };

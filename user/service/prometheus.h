@@ -17,4 +17,5 @@ struct prometheus_view {
 	enum tracing tracing;
 };
 
-void prometheus_print(const struct prometheus_view *view, FILE *stream);
+/* Of a struct prometheus_view, for endpoint_start(). */
+void prometheus_print(const void *prometheus_view, FILE *stream);

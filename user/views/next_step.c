@@ -100,7 +100,8 @@ static const char *double_limit(FILE *stream, const struct limit *limit)
 	return "double the limit";
 }
 
-static void put_top_of(FILE *stream, const struct tenant *tenant)
+/* With a glob that matches its name alone. */
+static void put_tenant(FILE *stream, const char *option, const struct tenant *tenant)
 {
 	char *const glob = xcalloc(2 * strlen(tenant->name) + 1, 1);
 	char *end = glob;
@@ -108,24 +109,27 @@ static void put_top_of(FILE *stream, const struct tenant *tenant)
 	for (const char *c = tenant->name; *c; *end++ = *c++)
 		if (strchr("*?[\\", *c))
 			*end++ = '\\';
-	fputs("sudo cotenant top --tenant", stream);
+	fputs(option, stream);
 	put_word(stream, glob);
 }
 
-static const char *restrain_culprit(FILE *stream, const struct episode *sum)
+static void put_top_of(FILE *stream, const struct tenant *tenant)
 {
-	const struct suspect *const culprit = sum->suspects;
-	const char *const unit = unit_of(culprit->tenant.cgroup);
-	const double half_percent = ceil(50 * culprit->cpu_seconds / sum->seconds);
+	put_tenant(stream, "sudo cotenant top --tenant", tenant);
+}
 
-	if (!unit || sum->harm == HARM_IO || sum->harm == HARM_MEMORY || !(half_percent > 0)) {
-		put_top_of(stream, &culprit->tenant);
+/* No limit relieves a lack of memory, and the root cgroup takes none. */
+static const char *restrain_culprit(FILE *stream, const struct blame *blame)
+{
+	const struct tenant *const culprit = &blame->sum.suspects->tenant;
+
+	if (blame->sum.harm == HARM_MEMORY || (culprit->cgroup && !strcmp(culprit->cgroup, "/"))) {
+		put_top_of(stream, culprit);
 		return "see whether the culprit is still at it, then limit or move it";
 	}
-	fputs(SET_PROPERTY, stream);
-	put_word(stream, xstrdup(unit));
-	fprintf(stream, " CPUQuota=%.0f%%", half_percent);
-	return "halve the culprit's CPU time";
+	put_tenant(stream, "sudo cotenant protect --tenant", &blame->victim);
+	put_tenant(stream, " --may-limit", culprit);
+	return "limit the culprit while that measurably helps";
 }
 
 static const char *look_further(FILE *stream, const struct blame *blame)
@@ -157,7 +161,7 @@ struct next_step blame_next_step(const struct blame *blame)
 		return step;
 	stream = xmemstream(&step.command, &size);
 	if (blame->verdict == VERDICT_NEIGHBOUR)
-		step.purpose = restrain_culprit(stream, &blame->sum);
+		step.purpose = restrain_culprit(stream, blame);
 	else if (blame->verdict == VERDICT_OWN_LIMIT && blame->sum.limit.file)
 		step.purpose = double_limit(stream, &blame->sum.limit);
 	else

@@ -17,7 +17,7 @@ static void set_up(void)
 {
 	view.exported = exported = exported_tenants_new(&header, NULL, EXPIRE_S * NS_PER_S);
 	cr_assert_eq(endpoint_open("0", &endpoint, ERROR), 0);
-	cr_assert_eq(endpoint_start(endpoint, &view, ERROR), 0);
+	cr_assert_eq(endpoint_start(endpoint, prometheus_print, &view, ERROR), 0);
 }
 
 static void tear_down(void)

@@ -49,16 +49,17 @@ Test(next_step, a_limit_is_doubled_through_its_unit_or_else_its_file)
 			    cases[i].command);
 }
 
-Test(next_step, a_culprit_is_halved_if_it_is_a_unit_and_else_looked_at)
+Test(next_step, a_culprit_is_limited_where_protect_can_and_else_looked_at)
 {
-	struct suspect culprit = { .tenant = { .name = "a*b", .cgroup = "/system.slice/b.service" },
-				   .cpu_seconds = 30 };
-	const struct blame blame = {
-		.verdict = VERDICT_NEIGHBOUR,
-		.sum = { .harm = HARM_WAIT, .seconds = 10, .suspects = &culprit }
-	};
+	struct suspect culprit = { .tenant = { .name = "a*b", .cgroup = "/b.service" } };
+	struct blame blame = { .victim.name = "web 1",
+			       .verdict = VERDICT_NEIGHBOUR,
+			       .sum = { .harm = HARM_WAIT, .suspects = &culprit } };
 
-	expect_step(&blame, SET "b.service CPUQuota=150%");
-	culprit.tenant.cgroup = NULL;
+	expect_step(&blame, "sudo cotenant protect --tenant 'web 1' --may-limit 'a\\*b'");
+	blame.sum.harm = HARM_MEMORY;
 	expect_step(&blame, "sudo cotenant top --tenant 'a\\*b'");
+	blame.sum.harm = HARM_IO;
+	culprit.tenant = (struct tenant){ .name = "host", .cgroup = "/" };
+	expect_step(&blame, "sudo cotenant top --tenant host");
 }

@@ -26,41 +26,53 @@ static void put_level(FILE *stream, const struct action *action)
 
 static void put_gain(FILE *stream, const struct action *action)
 {
-	fprintf(stream, "without it %s's %s %+.0f%% (%+.0f to %+.0f), in %zu pairs",
+	const struct measurement gain = action->gain;
+
+	fprintf(stream, "without the limit, %s's %s %+.0f%% (%+.0f to %+.0f, %zu pairs)",
 		action->victim->name,
-		action->harm == HARM_WAIT ? "time for its work is"
-		: action->harm == HARM_IO ? "stall for a request is"
-					  : "cost is",
-		100 * action->gain.value, 100 * action->gain.low, 100 * action->gain.high,
-		action->pairs);
+		action->harm == HARM_WAIT ? "work takes"
+		: action->harm == HARM_IO ? "I/O stalls take"
+					  : "work costs",
+		100 * gain.value, 100 * gain.low, 100 * gain.high, action->pairs);
 }
 
+/* The file's folder is named if it is not the suspect's own, but one above it. */
+static void put_setting(FILE *stream, const struct action *action)
+{
+	const char *const file = basename(action->path);
+	char *const folder = xasprintf("%.*s", (int)(file - action->path - 1), action->path);
+
+	fprintf(stream, " [%s=%s", file, action->value);
+	if (strcmp(basename(folder), basename(action->suspect->cgroup)) != 0)
+		fprintf(stream, " on %s", basename(folder));
+	fputc(']', stream);
+	free(folder);
+}
+
+/* Who and by which lever, then why, and last the setting. */
 static void put_sentence(FILE *stream, const struct action *action)
 {
 	const enum action_kind kind = action->kind;
 	const bool starts = kind == ACTION_TRY || kind == ACTION_WOULD_TRY;
 
-	if (action->suspect)
-		fprintf(stream, "%s", action->suspect->name);
-	if (action->path && action->value)
-		fprintf(stream, " %s=%s", basename(action->path), action->value);
-	else if (action->lever)
-		fprintf(stream, ", by %s", action->lever);
-	if (action->suspect)
-		fputs(": ", stream);
-	if (kind == ACTION_KEEP || kind == ACTION_CLEAR)
-		put_gain(stream, action);
-	else if (kind != ACTION_LIFT && kind != ACTION_SKIP)
-		put_level(stream, action);
-	if (starts && !action->reason && !isnan(action->share))
-		fprintf(stream, ", %.0f%% of that due to it", 100 * action->share);
+	if (action->suspect && action->lever)
+		fprintf(stream, "%s, by %s: ", action->suspect->name, action->lever);
+	else if (action->suspect)
+		fprintf(stream, "%s: ", action->suspect->name);
+	if (kind == ACTION_LIFT || kind == ACTION_SKIP) {
+		fputs(action->reason, stream);
+		return;
+	}
 	if (kind == ACTION_CLEAR)
-		fputs("; no gain, so it is lifted", stream);
+		fputs("lifted, as it gains too little; ", stream);
+	(kind == ACTION_KEEP || kind == ACTION_CLEAR ? put_gain : put_level)(stream, action);
 	if (action->reason)
-		fprintf(stream, "%s%s", kind == ACTION_LIFT || kind == ACTION_SKIP ? "" : "; ",
-			action->reason);
-	if (kind == ACTION_UNMET)
-		fputs(", so the target cannot be met", stream);
+		fprintf(stream, "; %s", action->reason);
+	else if (starts && !isnan(action->share))
+		fprintf(stream, ", %.0f%% of that due to %s", 100 * action->share,
+			action->suspect->name);
+	if (kind != ACTION_CLEAR && action->path && action->value)
+		put_setting(stream, action);
 }
 
 static void print_text(const struct action *action)

@@ -81,6 +81,13 @@ static const char *process(struct top_row *row)
 	return row->state->sample ? row->state->sample->process : NULL;
 }
 
+static const char *limited(struct top_row *row)
+{
+	if (row->limited == LIMITED_UNKNOWN)
+		return NULL;
+	return row->limited == LIMITED_YES ? "yes" : "no";
+}
+
 static const char *name(struct top_row *row)
 {
 	return row->state->tenant->name;
@@ -130,7 +137,7 @@ static const char *culprit(struct top_row *row)
 
 /* clang-format off */
 static const struct top_column before_counts[] = {
-	{ { "name", "TENANT", COLUMN_TEXT, 0 }, "A VM, container, pod, service or cgroup",
+	{ { "name", "TENANT", COLUMN_TEXT, 0 }, "A VM, container, pod, service or cgroup; ↓: protect limits it",
 	  .text = name, .width = 13, .width_max = 60, .importance = 10, .sortable = true,
 	  .names = true },
 	{ { "kind", "KIND", COLUMN_TEXT, 0 }, "Which of those it is",
@@ -187,6 +194,8 @@ static const struct top_column after_counts[] = {
 	{ { "status", "STATUS", COLUMN_TEXT, 0 }, .text = status },
 	{ { "process", "PROCESS", COLUMN_TEXT, 0 }, .need = NEEDS_MONITOR, .text = process,
 	  .printed_last = true },
+	{ { "limited", "LIMITED", COLUMN_TEXT, 0 }, .need = NEEDS_LIVE, .text = limited,
+	  .printed_last = true },
 };
 /* clang-format on */
 
@@ -224,6 +233,8 @@ bool top_column_applies(const struct top_column *column, const struct playback *
 		return baselines_predictor(playback->baselines);
 	if (column->need == NEEDS_MONITOR)
 		return playback->header->cpu_count;
+	if (column->need == NEEDS_LIVE)
+		return !playback->trace;
 	if (column->need == NEEDS_METRIC)
 		return metric != METRIC_NONE;
 	return column->need == NEEDS_NOTHING ||

@@ -9,6 +9,11 @@ struct top_row {
 	const struct observer *observer;
 	const struct tenant_state *state;
 	const struct reading *reading; /* The state's, or an earlier one for a history. */
+	enum {
+		LIMITED_UNKNOWN,
+		LIMITED_NO,
+		LIMITED_YES
+	} limited; /* By protect. */
 };
 
 struct top_row top_row_of(const struct observer *observer, const struct tenant_state *state);
@@ -28,6 +33,7 @@ enum top_need {
 	NEEDS_WORK,
 	NEEDS_MODEL,
 	NEEDS_MONITOR, /* An imported trace has no such figure. */
+	NEEDS_LIVE,
 };
 
 struct top_column {

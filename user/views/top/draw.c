@@ -19,11 +19,20 @@
 #define ALARM_FACTOR 3
 #define ROUNDS_TO_ZERO 0.0005
 
+static char *marked_label(const struct top_row *row)
+{
+	char *const label = top_tenant_label(row->state);
+	char *const marked = xasprintf("%s%s", row->limited == LIMITED_YES ? "↓ " : "", label);
+
+	free(label);
+	return marked;
+}
+
 /* Of a column that holds names: the tenant's, or its culprits'. */
 static char *names_text(const struct top_column *column, struct top_row *row)
 {
 	if (column == top_columns)
-		return top_tenant_label(row->state);
+		return marked_label(row);
 	return top_row_blame(row)->verdict == VERDICT_UNHARMED
 		       ? xstrdup("")
 		       : episode_cause_text(&top_row_blame(row)->sum);
@@ -115,8 +124,10 @@ static char *cell_text(const struct top_column *column, struct top_row *row, enu
 	char *number, *cell;
 
 	if (column == top_columns) {
-		char *const label = top_tenant_label(row->state);
+		char *const label = marked_label(row);
 
+		if (row->limited == LIMITED_YES)
+			*style = STYLE_WARNING;
 		cell = fit_name(label, width);
 		free(label);
 		return cell;

@@ -27,7 +27,7 @@ static bool is_printed(const struct top_column *column, const struct playback *p
 {
 	return column->plain.key &&
 	       (column->need == NEEDS_METRIC || column->need == NEEDS_MONITOR ||
-		top_column_applies(column, playback));
+		column->need == NEEDS_LIVE || top_column_applies(column, playback));
 }
 
 /* The observer keeps floats, whose further digits are noise. */

@@ -4,10 +4,12 @@
 #include <limits.h>
 #include <stdlib.h>
 #include <string.h>
+#include <unistd.h>
 #include <wctype.h>
 
 #include "user/base/clock.h"
 #include "user/base/memory.h"
+#include "user/run/guardian.h"
 
 #define ESCAPE '\033'
 #define DELETE '\177'
@@ -53,6 +55,25 @@ static int update_episodes(struct top_state *state, struct error *error)
 	return err;
 }
 
+/* Only root can read what the guardians have written down, and that tells only the present. */
+static void mark_limited(struct top_state *state)
+{
+	const struct playback *const playback = state->playback;
+	char *cgroups;
+
+	if (playback->trace || playback->position != playback->last || geteuid())
+		return;
+	cgroups = guardians_limited();
+	for (struct top_row *row = state->rows; row < state->rows + state->row_count; row++) {
+		const char *const cgroup = row->state->tenant->cgroup;
+		char *const line = xasprintf("\n%s\n", cgroup ? cgroup : "");
+
+		row->limited = strstr(cgroups, line) ? LIMITED_YES : LIMITED_NO;
+		free(line);
+	}
+	free(cgroups);
+}
+
 int top_state_update(struct top_state *state, struct error *error)
 {
 	const int err = playback_settle(state->playback, error);
@@ -68,6 +89,7 @@ int top_state_update(struct top_state *state, struct error *error)
 	for (size_t i = 0; i < count; i++)
 		if (is_listed(state, states[i].tenant))
 			state->rows[state->row_count++] = top_row_of(observer, &states[i]);
+	mark_limited(state);
 	top_rows_sort(state->rows, state->row_count, state->view.order);
 	for (size_t i = 0; state->opened_id && i < state->row_count; i++)
 		if (state->rows[i].state->tenant->id == state->opened_id)
