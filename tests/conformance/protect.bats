@@ -1,6 +1,6 @@
 #!/usr/bin/env bats
 # protect through the turns of an incident, on real cgroups and in short intervals.
-# shellcheck disable=SC2154,SC2016 # The loaded files set the variables; inner shells have their own.
+# shellcheck disable=SC2154,SC2016,SC2030,SC2031 # Variables of loaded files, and of inner shells.
 
 load ../e2e/common
 load ../e2e/running_tenants

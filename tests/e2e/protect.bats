@@ -1,6 +1,6 @@
 #!/usr/bin/env bats
 # What protect promises, on real cgroups.
-# shellcheck disable=SC2154,SC2016 # The loaded files set the variables; inner shells have their own.
+# shellcheck disable=SC2154,SC2016,SC2030,SC2031 # Variables of loaded files, and of inner shells.
 
 load common
 load running_tenants

@@ -59,6 +59,17 @@ static bool move_to(struct restraint *restraint, const struct protection *protec
 	return true;
 }
 
+/* A weight that was lowered for a wait may also have ended a degradation, which the room in the
+ * wait says nothing about. */
+static bool relieves_degradation_too(const struct restraint *restraint,
+				     const struct protection *protection)
+{
+	const double log_cost = restraint->pressed.log_cost / restraint->pressed.costs;
+
+	return restraint->harm->harm == HARM_WAIT &&
+	       expm1(restraint->use.victim_log_cost - log_cost) > protection->max_degradation;
+}
+
 /* It never loosens to where it has had to tighten, so it settles. */
 static enum ending judge_position(struct restraint *restraint, const struct protection *protection,
 				  double cpus)
@@ -87,7 +98,8 @@ static enum ending judge_position(struct restraint *restraint, const struct prot
 					 "it is limited as far as its floor allows");
 		restraint->told_unmet = true;
 	} else if (restraint->level * STEP <= MARGIN * restraint->target &&
-		   looser < MARGIN * restraint->too_loose) {
+		   looser < MARGIN * restraint->too_loose &&
+		   !relieves_degradation_too(restraint, protection)) {
 		move_to(restraint, protection, looser, "the target leaves room");
 	}
 	return ENDING_NONE;
@@ -97,7 +109,8 @@ enum ending hold_step(struct restraint *restraint, const struct protection *prot
 		      const struct symptom *symptom, const struct point *victim,
 		      const struct point *suspect, bool any_on_trial)
 {
-	struct trial_sums *const pressed = &restraint->pressed;
+	struct pressed_sums *const pressed = &restraint->pressed;
+	enum ending ending;
 	double cpus;
 
 	restraint->held_for++;
@@ -112,11 +125,15 @@ enum ending hold_step(struct restraint *restraint, const struct protection *prot
 	restraint->unneeded_for = 0;
 	/* Another limit's trial swings the level, and a move would spoil that trial. */
 	if (any_on_trial) {
-		*pressed = (struct trial_sums){ 0 };
+		*pressed = (struct pressed_sums){ 0 };
 		return ENDING_NONE;
 	}
 	pressed->level += fmax(symptom->level, 0);
 	pressed->cpus += restraint->lever->is_relative ? cpus_granted(suspect) : suspect->activity;
+	if (victim->cost > 0) {
+		pressed->log_cost += log(victim->cost);
+		pressed->costs++;
+	}
 	if (++pressed->count < JUDGED_TICKS)
 		return ENDING_NONE;
 	cpus = pressed->cpus / pressed->count;
@@ -124,6 +141,7 @@ enum ending hold_step(struct restraint *restraint, const struct protection *prot
 				   ? trial_degradation(&restraint->trial,
 						       trial_gain(&restraint->trial).value, cpus)
 				   : pressed->level / pressed->count;
-	*pressed = (struct trial_sums){ 0 };
-	return judge_position(restraint, protection, cpus);
+	ending = judge_position(restraint, protection, cpus);
+	*pressed = (struct pressed_sums){ 0 };
+	return ending;
 }

@@ -40,14 +40,20 @@ struct use use_of(const struct history *history, const struct timeline *suspect,
 		.written_bytes = suspect->recent[COUNT_WRITTEN_BYTES] * NS_PER_S,
 		.requests = suspect->recent[COUNT_IO_REQUESTS] * NS_PER_S,
 	};
+	double costs = 0;
 
 	for (size_t ago = 1; ago <= USE_TICKS && ago <= history->ticks; ago++) {
 		const size_t tick = history->ticks - ago;
+		const struct point *const harmed = timeline_at(victim, tick);
 
 		use.cpus = fmax(use.cpus, timeline_at(suspect, tick)->activity);
-		use.victim_waits = fmax(use.victim_waits,
-					timeline_at(victim, tick)->shares[COUNT_NEIGHBOUR_WAIT_NS]);
+		use.victim_waits = fmax(use.victim_waits, harmed->shares[COUNT_NEIGHBOUR_WAIT_NS]);
+		if (harmed->cost > 0) {
+			use.victim_log_cost += log(harmed->cost);
+			costs++;
+		}
 	}
+	use.victim_log_cost /= costs;
 	find_device(suspect->sample, &use);
 	return use;
 }

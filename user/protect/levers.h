@@ -16,10 +16,11 @@ enum lever_kind {
 /* What a suspect used just before it was limited. */
 struct use {
 	double cpus;
-	double others_cpus;  /* On the same CPUs. */
-	double victim_waits; /* In seconds a second, for any neighbour. */
-	double v1_period_us; /* Of its quota, which version 1 keeps in another file. */
-	char device[24];     /* "8:0", of the disk that it uses most; or empty. */
+	double others_cpus;     /* On the same CPUs. */
+	double victim_waits;    /* In seconds a second, for any neighbour. */
+	double victim_log_cost; /* The mean; NAN if it is unknown. */
+	double v1_period_us;    /* Of its quota, which version 1 keeps in another file. */
+	char device[24];        /* "8:0", of the disk that it uses most; or empty. */
 	double read_bytes, written_bytes, requests; /* In a second. */
 };
 

@@ -40,6 +40,7 @@ int protector_open(const struct protect_options *options, const struct trace_hea
 						     .mounts = mounts,
 						     .guardian = guardian,
 						     .floor = options->floor,
+						     .max_degradation = options->max_degradation,
 						     .random = { options->seed },
 						     .report = options->report,
 						     .context = options->context };

@@ -184,7 +184,7 @@ static enum ending go_on_with_trial(struct restraint *restraint, struct protecti
 	if (result == TRIAL_HELPS) {
 		restraint->is_proven = true;
 		restraint->held_for = restraint->unneeded_for = 0;
-		restraint->pressed = (struct trial_sums){ 0 };
+		restraint->pressed = (struct pressed_sums){ 0 };
 		restraint_report(restraint, protection, ACTION_KEEP, NULL);
 		return ENDING_NONE;
 	}

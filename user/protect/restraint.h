@@ -12,7 +12,7 @@ struct protection {
 	const struct history *history;
 	const struct cgroup_mounts *mounts;
 	struct guardian *guardian; /* NULL for a dry run. */
-	double floor;
+	double floor, max_degradation;
 	struct ct_random random;
 	void (*report)(const struct action *action, void *context);
 	void *context;
@@ -49,7 +49,10 @@ struct restraint {
 	bool is_on_trial, is_proven, told_unmet;
 	struct limit_trial trial; /* The latest. */
 	unsigned age, trials, held_for, unneeded_for;
-	struct trial_sums pressed; /* Since its position was last judged. */
+	struct pressed_sums {
+		double count, level, cpus;
+		double costs, log_cost; /* Where the victim's cost is known. */
+	} pressed;                      /* Since its position was last judged. */
 };
 
 /* Starts its trial, or reports why not. Close the restraint whatever this returns. */
