@@ -188,6 +188,12 @@ static enum ending go_on_with_trial(struct restraint *restraint, struct protecti
 		restraint_report(restraint, protection, ACTION_KEEP, NULL);
 		return ENDING_NONE;
 	}
+	/* No harm need be seen for such a trial to start, so it would otherwise repeat for ever. */
+	if (result == TRIAL_SAW_NO_HARM && restraint->harm->is_inferred) {
+		restraint_report(restraint, protection, ACTION_LIFT,
+				 "the victim's cost was known too seldom to tell");
+		return ENDING_NO_USE;
+	}
 	if (result == TRIAL_DOES_NOT_HELP && !restraint->is_proven) {
 		restraint_report(restraint, protection, ACTION_CLEAR, NULL);
 		return ENDING_NO_USE;
