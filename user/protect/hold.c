@@ -13,6 +13,7 @@
 #define MARGIN 0.9
 
 #define TOO_LOOSE_TICKS 1500 /* Loads change, so then a looser position may be tried again. */
+#define UNMET_MISSES 3       /* Two long waits of a light victim can make one. */
 #define WANTED_CPUS 0.02     /* A suspect that wants less is at rest. */
 
 /* Whether the suspect feels the limit while the victim runs. */
@@ -93,15 +94,17 @@ static enum ending judge_position(struct restraint *restraint, const struct prot
 			    is_relative ? tighter : fmax(tighter, restraint->lowest),
 			    "to hold the target"))
 			return ENDING_NONE;
-		if (!restraint->told_unmet)
+		if (++restraint->misses == UNMET_MISSES && !restraint->told_unmet)
 			restraint_report(restraint, protection, ACTION_UNMET,
 					 "it is limited as far as its floor allows");
-		restraint->told_unmet = true;
-	} else if (restraint->level * STEP <= MARGIN * restraint->target &&
-		   looser < MARGIN * restraint->too_loose &&
-		   !relieves_degradation_too(restraint, protection)) {
-		move_to(restraint, protection, looser, "the target leaves room");
+		restraint->told_unmet |= restraint->misses == UNMET_MISSES;
+		return ENDING_NONE;
 	}
+	restraint->misses = 0;
+	if (restraint->level * STEP <= MARGIN * restraint->target &&
+	    looser < MARGIN * restraint->too_loose &&
+	    !relieves_degradation_too(restraint, protection))
+		move_to(restraint, protection, looser, "the target leaves room");
 	return ENDING_NONE;
 }
 

@@ -47,6 +47,7 @@ struct restraint {
 	double too_loose; /* A position that has missed the target; or 1. */
 
 	bool is_on_trial, is_proven, told_unmet;
+	unsigned misses;          /* Of the target, in a row, with no tighter position left. */
 	struct limit_trial trial; /* The latest. */
 	unsigned age, trials, held_for, unneeded_for;
 	struct pressed_sums {
