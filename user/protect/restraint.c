@@ -188,6 +188,11 @@ static enum ending go_on_with_trial(struct restraint *restraint, struct protecti
 		restraint_report(restraint, protection, ACTION_KEEP, NULL);
 		return ENDING_NONE;
 	}
+	if (result == TRIAL_MAY_HELP) {
+		restraint_report(restraint, protection, ACTION_LIFT,
+				 "a gain is likely but not sure, so it will be tried again");
+		return ENDING_INTERRUPTED;
+	}
 	/* No harm need be seen for such a trial to start, so it would otherwise repeat for ever. */
 	if (result == TRIAL_SAW_NO_HARM && restraint->harm->is_inferred) {
 		restraint_report(restraint, protection, ACTION_LIFT,

@@ -25,7 +25,7 @@ enum ending {
 	ENDING_NONE,
 	ENDING_NOT_BEGUN, /* The lever does not apply just now. */
 	ENDING_HARM_OVER,
-	ENDING_INTERRUPTED, /* The suspect exited, or the old value was put back. */
+	ENDING_INTERRUPTED, /* The suspect exited, the old value came back, or time ran out. */
 	ENDING_NO_USE,
 	ENDING_OVERRULED, /* Somebody else chose a value. */
 };

@@ -89,6 +89,8 @@ static enum trial_result decide(const struct limit_trial *trial)
 	gain = gain_at(trial, trial->harm->false_chance);
 	if (saw_harm && gain.low > 0 && is_worthwhile(trial, gain.value))
 		return TRIAL_HELPS;
+	if (saw_harm && is_over && trial_gain(trial).low > 0 && is_worthwhile(trial, gain.value))
+		return TRIAL_MAY_HELP;
 	if (saw_harm && (is_over || !is_worthwhile(trial, trial_gain(trial).high)))
 		return TRIAL_DOES_NOT_HELP;
 	return is_over ? TRIAL_SAW_NO_HARM : TRIAL_GOES_ON;

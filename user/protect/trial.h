@@ -12,6 +12,7 @@
 enum trial_result {
 	TRIAL_GOES_ON,
 	TRIAL_HELPS,
+	TRIAL_MAY_HELP, /* Time ran out on a gain that is likely, but not sure. */
 	TRIAL_DOES_NOT_HELP,
 	TRIAL_SAW_NO_HARM, /* Even without the limit. */
 };
