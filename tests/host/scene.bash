@@ -54,6 +54,40 @@ finish() {
 	wait "$recorder"
 }
 
+# protect OPTION...: starts cotenant-protect.service, whose lines go to the file "actions".
+protect() {
+	local settings=/run/systemd/system/cotenant-protect.service.d
+
+	: >actions
+	exec {actions}<actions {silence}<> <(:)
+	mkdir -p "$settings"
+	printf '%s\n' '[Service]' "StandardOutput=append:$PWD/actions" RestartSec=1h \
+		>"$settings/scene.conf"
+	echo "OPTIONS=\"$*\"" >/etc/default/cotenant-protect
+	systemctl start cotenant-protect
+	acted '^Protecting'
+}
+
+# acted PATTERN: shows further actions until one matches. It starts no process, which on this one
+# slow CPU would be the noisiest neighbour of all.
+acted() {
+	local - deadline=$((SECONDS + 240)) line='' part
+
+	set +x
+	while ((SECONDS < deadline)); do
+		if IFS= read -r -u "$actions" part; then
+			line+=$part
+			echo "$line" >&3
+			[[ ! $line =~ $1 ]] || return 0
+			line=''
+		else
+			line+=$part
+			read -r -t 0.5 -u "$silence" || true
+		fi
+	done
+	return 1
+}
+
 # sql QUERY: asks the trace.
 sql() {
 	sqlite3 -readonly -cmd '.timeout 5000' "$trace" "$1"

@@ -44,13 +44,13 @@ dpkg_in_root() {
 	done
 }
 
-@test "the service is not enabled, and an upgrade and a purge keep the user's files" {
+@test "no service is enabled, and an upgrade and a purge keep the user's files" {
 	dpkg_in_root --install "$PACKAGE"
 	[[ -x root/usr/bin/cotenant && ! -e root/etc/systemd ]]
 
 	mkdir -p root/var/lib/cotenant root/etc/default
 	touch root/var/lib/cotenant/host.trace root/etc/default/cotenant
-	systemctl --root "$PWD/root" enable cotenant
+	systemctl --root "$PWD/root" enable cotenant cotenant-protect
 	dpkg_in_root --install "$PACKAGE"
 	systemctl --root "$PWD/root" is-enabled cotenant
 	dpkg_in_root --purge cotenant

@@ -104,6 +104,16 @@ serves() {
 	systemd-analyze security --offline=true --threshold=25 "$unit"
 }
 
+@test "systemd finds no fault in the unit of protect, which fails for good without options" {
+	unit=${unit%.service}-protect.service
+	run -0 env MANPATH="$prefix/share/man" systemd-analyze verify "$unit"
+	[[ $output != *cotenant* ]]
+	systemd-analyze security --offline=true --threshold=30 "$unit"
+	run "-$(setting RestartPreventExitStatus)" env "$(setting Environment)" OPTIONS= \
+		sh -c "exec $(setting ExecStart)"
+	[[ $output == *--tenant*required* ]]
+}
+
 @test "a mistake in OPTIONS ends with the status that is not restarted" {
 	run "-$(setting RestartPreventExitStatus)" env STATE_DIRECTORY=. OPTIONS=--kep \
 		sh -c "exec $(setting ExecStart)"

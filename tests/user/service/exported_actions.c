@@ -13,7 +13,7 @@
 static struct exported_actions exported;
 static char *page;
 
-static void act(enum action_kind kind, char *victim, int64_t second)
+static void act(enum action_kind kind, const char *victim, int64_t second)
 {
 	size_t size;
 	FILE *stream;
@@ -22,7 +22,7 @@ static void act(enum action_kind kind, char *victim, int64_t second)
 		&exported,
 		&(struct action){ .kind = kind,
 				  .time_ns = second * NS_PER_S,
-				  .victim = &(struct tenant){ .name = victim },
+				  .victim = &(struct tenant){ .name = (char *)victim },
 				  .suspect = &(struct tenant){ .name = "a\"b", .cgroup = "/b" },
 				  .harm = HARM_WAIT,
 				  .lever = "idle",

@@ -55,10 +55,15 @@ static void put_sentence(FILE *stream, const struct action *action)
 	const enum action_kind kind = action->kind;
 	const bool starts = kind == ACTION_TRY || kind == ACTION_WOULD_TRY;
 
-	if (action->suspect && action->lever)
-		fprintf(stream, "%s, by %s: ", action->suspect->name, action->lever);
-	else if (action->suspect)
-		fprintf(stream, "%s: ", action->suspect->name);
+	if (!action->suspect) {
+		put_level(stream, action);
+		fprintf(stream, "; %s", action->reason);
+		return;
+	}
+	fputs(action->suspect->name, stream);
+	if (action->lever)
+		fprintf(stream, ", by %s", action->lever);
+	fputs(": ", stream);
 	if (kind == ACTION_LIFT || kind == ACTION_SKIP) {
 		fputs(action->reason, stream);
 		return;
