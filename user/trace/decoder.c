@@ -48,16 +48,10 @@ struct decoder {
 	const char *damage;
 	uint64_t checksum;
 	size_t next_tenant;
-	struct interval interval;
+	struct decoded *out;
 	uint32_t
 		seen[SEEN_MAX]; /* Ids with a sample, by their remainder: it saves most searches. */
 	struct packed_cursor lists[LISTS]; /* Of the row that is being taken. */
-
-	/* Those of all the samples. */
-	struct vcpu *vcpus;
-	struct cache_time *caches;
-	struct device_io *devices;
-	size_t vcpu_count, cache_count, device_count;
 };
 
 static int64_t integer_of(sqlite3_value *value)
@@ -120,7 +114,8 @@ static const char *add_cache(struct decoder *decoder, struct sample *sample, int
 	if (cache < UNKNOWN || cache > INT_MAX)
 		return "a cache has no number";
 	sample->cache_count++;
-	*APPEND(decoder->caches, decoder->cache_count) = (struct cache_time){ (int)cache, cpu_ns };
+	*APPEND(decoder->out->caches, decoder->out->cache_count) =
+		(struct cache_time){ (int)cache, cpu_ns };
 	return NULL;
 }
 
@@ -151,7 +146,7 @@ static const char *take_devices(struct decoder *decoder, struct sample *sample)
 		if (!list || !list->name ||
 		    !memccpy(device.name, list->name, 0, sizeof(device.name)))
 			return "a device has no name";
-		*APPEND(decoder->devices, decoder->device_count) = device;
+		*APPEND(decoder->out->devices, decoder->out->device_count) = device;
 	}
 	return NULL;
 }
@@ -179,7 +174,7 @@ static const char *take_sample(struct decoder *decoder, const int64_t *row)
 
 	if (!tenant)
 		return "a sample has no tenant";
-	sample = &decoder->interval.samples[decoder->interval.sample_count++];
+	sample = &decoder->out->interval.samples[decoder->out->interval.sample_count++];
 	decoder->seen[tenant->id % SEEN_MAX] = tenant->id;
 	*sample = (struct sample){ .tenant = tenant, .places = row[ROW_PLACES] };
 	for (enum count kind = 0; kind < COUNT_KINDS; kind++)
@@ -191,7 +186,7 @@ static const char *take_sample(struct decoder *decoder, const int64_t *row)
 
 static const char *take_event(struct decoder *decoder, const int64_t *row)
 {
-	struct sample *const sample = interval_sample(&decoder->interval, (uint32_t)row[0]);
+	struct sample *const sample = interval_sample(&decoder->out->interval, (uint32_t)row[0]);
 
 	if (!sample || (uint64_t)row[1] >= decoder->event_count)
 		return "an event's count has no sample";
@@ -201,14 +196,14 @@ static const char *take_event(struct decoder *decoder, const int64_t *row)
 
 static const char *take_vcpu(struct decoder *decoder, const int64_t *row)
 {
-	struct sample *const sample = interval_sample(&decoder->interval, (uint32_t)row[0]);
+	struct sample *const sample = interval_sample(&decoder->out->interval, (uint32_t)row[0]);
 
 	if (!sample)
 		return "a vCPU has no sample";
 	if ((uint64_t)row[1] > UINT32_MAX)
 		return "a vCPU has no number";
 	sample->vcpu_count++;
-	*APPEND(decoder->vcpus, decoder->vcpu_count) =
+	*APPEND(decoder->out->vcpus, decoder->out->vcpu_count) =
 		(struct vcpu){ row[1], count_of(row[2]), count_of(row[3]), count_of(row[4]),
 			       count_of(row[5]) };
 	return NULL;
@@ -253,7 +248,6 @@ int decoder_open(sqlite3 *db, const struct tenant *tenants, size_t tenant_count,
 		.tenants = tenants,
 		.tenant_count = tenant_count,
 		.event_count = event_count,
-		.interval.samples = xcalloc(tenant_count, sizeof(struct sample)),
 	};
 	*out = decoder;
 	if (sqlite3_create_function(db, "take", -1, SQLITE_UTF8 | SQLITE_DIRECTONLY, decoder, NULL,
@@ -276,26 +270,31 @@ void decoder_close(struct decoder *decoder)
 		return;
 	for (size_t i = 0; i < COUNT_OF(tables); i++)
 		sqlite3_finalize(decoder->queries[i]);
-	free(decoder->interval.samples);
-	free(decoder->vcpus);
-	free(decoder->caches);
-	free(decoder->devices);
 	names_release(&decoder->names);
 	free(decoder);
+}
+
+void decoded_release(struct decoded *decoded)
+{
+	free(decoded->interval.samples);
+	free(decoded->phase);
+	free(decoded->vcpus);
+	free(decoded->caches);
+	free(decoded->devices);
 }
 
 /* Only now do the arrays stand still, and are all holders there. */
 static void link_samples(struct decoder *decoder)
 {
-	const struct interval *const interval = &decoder->interval;
+	const struct interval *const interval = &decoder->out->interval;
 	size_t vcpus = 0, caches = 0, devices = 0;
 
 	for (size_t i = 0; i < interval->sample_count; i++) {
 		struct sample *const sample = &interval->samples[i];
 
-		sample->vcpus = sample->vcpu_count ? &decoder->vcpus[vcpus] : NULL;
-		sample->caches = sample->cache_count ? &decoder->caches[caches] : NULL;
-		sample->devices = sample->device_count ? &decoder->devices[devices] : NULL;
+		sample->vcpus = sample->vcpu_count ? &decoder->out->vcpus[vcpus] : NULL;
+		sample->caches = sample->cache_count ? &decoder->out->caches[caches] : NULL;
+		sample->devices = sample->device_count ? &decoder->out->devices[devices] : NULL;
 		vcpus += sample->vcpu_count;
 		caches += sample->cache_count;
 		devices += sample->device_count;
@@ -311,8 +310,8 @@ static void link_samples(struct decoder *decoder)
 
 static int take_samples(struct decoder *decoder, int64_t interval_id, struct error *error)
 {
-	decoder->interval.sample_count = decoder->next_tenant = 0;
-	decoder->vcpu_count = decoder->cache_count = decoder->device_count = 0;
+	decoder->out->interval.sample_count = decoder->next_tenant = 0;
+	decoder->out->vcpu_count = decoder->out->cache_count = decoder->out->device_count = 0;
 	memset(decoder->seen, 0, sizeof(decoder->seen));
 	for (size_t i = 0; i < COUNT_OF(tables); i++) {
 		int result;
@@ -339,19 +338,26 @@ static int damaged(sqlite3_stmt *row, const char *sign, struct error *error)
 	return err;
 }
 
-int decoder_read(struct decoder *decoder, sqlite3_stmt *row, const struct interval **out,
+int decoder_next(struct decoder *decoder, sqlite3_stmt *row, struct decoded *out,
 		 struct error *error)
 {
-	struct interval *const interval = &decoder->interval;
-	int err;
+	struct interval *const interval = &out->interval;
+	int err = database_step(row, error);
 
+	if (err != 1)
+		return err;
+	decoder->out = out;
+	if (!interval->samples)
+		interval->samples =
+			xreallocarray(NULL, decoder->tenant_count, sizeof(struct sample));
 	interval->start_ns = integer_of(sqlite3_column_value(row, INTERVAL_START));
 	interval->duration_ns = integer_of(sqlite3_column_value(row, INTERVAL_DURATION));
 	interval->lost_ns = integer_of(sqlite3_column_value(row, INTERVAL_LOST));
 	interval->stolen_ns = sqlite3_column_count(row) > INTERVAL_STOLEN
 				      ? integer_of(sqlite3_column_value(row, INTERVAL_STOLEN))
 				      : UNKNOWN;
-	interval->phase = database_text(row, INTERVAL_PHASE);
+	free(out->phase);
+	interval->phase = out->phase = xstrdup(database_text(row, INTERVAL_PHASE));
 	if (interval->start_ns < 0 || interval->duration_ns < 0 ||
 	    interval->duration_ns > INT64_MAX - interval->start_ns)
 		return damaged(row, "no time", error);
@@ -366,6 +372,5 @@ int decoder_read(struct decoder *decoder, sqlite3_stmt *row, const struct interv
 		return damaged(row, decoder->damage, error);
 	if ((uint64_t)sqlite3_column_int64(row, INTERVAL_CHECKSUM) != decoder->checksum)
 		return damaged(row, "a wrong checksum", error);
-	*out = interval;
-	return 0;
+	return 1;
 }

@@ -11,6 +11,20 @@ int decoder_open(sqlite3 *db, const struct tenant *tenants, size_t tenant_count,
 		 struct decoder **out, struct error *error);
 void decoder_close(struct decoder *decoder); /* Accepts NULL. */
 
-/* row stands on a whole row of the table of intervals. *out lasts until either moves on. */
-int decoder_read(struct decoder *decoder, sqlite3_stmt *row, const struct interval **out,
+/* An interval, and the memory of its parts. It starts zeroed, and may be filled again. */
+struct decoded {
+	struct interval interval;
+	char *phase;
+
+	/* Those of all the samples. */
+	struct vcpu *vcpus;
+	struct cache_time *caches;
+	struct device_io *devices;
+	size_t vcpu_count, cache_count, device_count;
+};
+
+void decoded_release(struct decoded *decoded);
+
+/* Steps a query for whole rows of the table of intervals. Returns 1, 0 at its end, or an error. */
+int decoder_next(struct decoder *decoder, sqlite3_stmt *row, struct decoded *out,
 		 struct error *error);

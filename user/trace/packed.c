@@ -56,10 +56,13 @@ bool packed_next(struct packed_cursor *cursor, int64_t *entry)
 		return false;
 	for (size_t field = 0; field < cursor->fields; field++) {
 		const size_t end = at + digit_at(cursor->bytes, field) + 1;
-		uint64_t value = 0;
+		uint64_t value = at % 2 ? digit_at(cursor->bytes, at) : 0;
 
-		while (at < end)
-			value = value << 4 | digit_at(cursor->bytes, at++);
+		for (size_t byte = (at + 1) / 2; byte < end / 2; byte++)
+			value = value << 8 | cursor->bytes[byte];
+		if (end % 2)
+			value = value << 4 | digit_at(cursor->bytes, end - 1);
+		at = end;
 		entry[field] = value - 1 > INT64_MAX ? UNKNOWN : (int64_t)(value - 1);
 	}
 	cursor->at = at;

@@ -6,7 +6,7 @@
 #include <string.h>
 
 #include "user/base/memory.h"
-#include "user/trace/decoder.h"
+#include "user/trace/read_ahead.h"
 #include "user/trace/schema.h"
 #include "user/trace/wal.h"
 
@@ -18,6 +18,8 @@ struct trace_reader {
 	sqlite3 *db;
 	sqlite3_stmt *intervals, *marked;
 	struct decoder *decoder;
+	struct read_ahead *ahead; /* Of the intervals. */
+	struct decoded at_mark;
 	struct trace_header header;
 	struct property *properties;
 	size_t property_count;
@@ -167,6 +169,8 @@ static int prepare(struct trace_reader *reader, struct error *error)
 	if (!err)
 		err = decoder_open(reader->db, reader->tenants, reader->tenant_count,
 				   reader->header.event_count, &reader->decoder, error);
+	if (!err)
+		reader->ahead = read_ahead_new(reader->decoder, reader->intervals);
 	return err;
 }
 
@@ -193,6 +197,8 @@ void trace_close(struct trace_reader *reader)
 {
 	if (!reader)
 		return;
+	read_ahead_free(reader->ahead);
+	decoded_release(&reader->at_mark);
 	sqlite3_finalize(reader->intervals);
 	sqlite3_finalize(reader->marked);
 	decoder_close(reader->decoder);
@@ -240,6 +246,7 @@ struct span trace_span(const struct trace_reader *reader)
 
 int trace_seek(struct trace_reader *reader, struct span span, struct error *error)
 {
+	read_ahead_discard(reader->ahead);
 	if (sqlite3_reset(reader->intervals))
 		return database_fail(reader->db, error);
 	sqlite3_bind_int64(reader->intervals, 1, span.from_ns);
@@ -248,20 +255,9 @@ int trace_seek(struct trace_reader *reader, struct span span, struct error *erro
 	return 0;
 }
 
-static int read_interval(struct trace_reader *reader, sqlite3_stmt *row,
-			 const struct interval **out, struct error *error)
-{
-	int result = database_step(row, error);
-
-	if (result != 1)
-		return result;
-	result = decoder_read(reader->decoder, row, out, error);
-	return result ? result : 1;
-}
-
 int trace_next(struct trace_reader *reader, const struct interval **out, struct error *error)
 {
-	const int result = read_interval(reader, reader->intervals, out, error);
+	const int result = read_ahead_next(reader->ahead, out, error);
 	const double from = (double)reader->sought.from_ns, to = (double)reader->sought.to_ns;
 	double part = 1;
 
@@ -295,9 +291,11 @@ int trace_at(struct trace_reader *reader, struct trace_mark mark, const struct i
 {
 	int result;
 
+	read_ahead_pause(reader->ahead);
 	sqlite3_reset(reader->marked);
 	sqlite3_bind_int64(reader->marked, 1, mark.id);
-	result = read_interval(reader, reader->marked, out, error);
+	result = decoder_next(reader->decoder, reader->marked, &reader->at_mark, error);
+	*out = &reader->at_mark.interval;
 	if (!result)
 		return damaged(reader, "an interval is missing", error);
 	return result < 0 ? result : 0;

@@ -59,7 +59,7 @@ struct span trace_span(const struct trace_reader *reader);
 /* trace_next() starts again, and gives only the intervals within the span. It is quick. */
 int trace_seek(struct trace_reader *reader, struct span span, struct error *error);
 
-/* Returns 1 and the next interval, 0 at the end, or an error. */
+/* Returns 1 and the next interval, 0 at the end, or an error. A second thread reads ahead. */
 int trace_next(struct trace_reader *reader, const struct interval **out, struct error *error);
 
 /* How often trace_next() has gone through its span: 1.5 is halfway through the second time. Another
