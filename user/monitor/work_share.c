@@ -53,6 +53,13 @@ static bool is_undecided(const struct work_share *share)
 	       fabs(share->written.roughness - share->read.roughness) < AGREEMENT;
 }
 
+/* A count that stood still while its tenant hardly ran is no reason to doubt a busy interval. */
+static bool is_too_short(const struct work_share *share)
+{
+	return share->seldom && !believes_writing(share) && share->intervals < SELDOM_STRETCH &&
+	       share->spent_ns - share->read.spent_ns < SELDOM_STRETCH * share->silent_ns;
+}
+
 int64_t work_share_next(struct work_share *share, int64_t start_ns, int64_t end_ns, int64_t cpu_ns,
 			const struct work_reading *reading)
 {
@@ -72,8 +79,10 @@ int64_t work_share_next(struct work_share *share, int64_t start_ns, int64_t end_
 	if (reading->total < before)
 		share->has_rise = false;
 	/* Not if it did too little for a rise to be due. */
-	if (reading->total == before && (double)cpu_ns > UNITS_MIN * share->read.cost)
+	if (reading->total == before && (double)cpu_ns > UNITS_MIN * share->read.cost) {
+		share->silent_ns = fmax(share->seldom ? share->silent_ns : 0, (double)cpu_ns);
 		share->seldom = SELDOM_INTERVALS;
+	}
 	if (reading->total <= before)
 		return UNKNOWN;
 
@@ -88,8 +97,7 @@ int64_t work_share_next(struct work_share *share, int64_t start_ns, int64_t end_
 		share->intervals = 0;
 		return UNKNOWN;
 	}
-	if (units < UNITS_MIN ||
-	    (share->seldom && !believes_writing(share) && share->intervals < SELDOM_STRETCH))
+	if (units < UNITS_MIN || is_too_short(share))
 		return UNKNOWN;
 	end_stretch(&share->read, read_ns, units);
 	end_stretch(&share->written, written_ns, units);

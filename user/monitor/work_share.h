@@ -18,7 +18,8 @@ struct work_share {
 	bool has_rise;           /* A stretch has begun. */
 	int64_t risen_to, total; /* At its beginning, and at the last reading. */
 	unsigned intervals;      /* Since its beginning. */
-	unsigned seldom; /* For how many more intervals the count is taken to rise seldom. */
+	unsigned seldom;  /* For how many more intervals the count is taken to rise seldom. */
+	double silent_ns; /* Meanwhile, the most CPU time of an interval without a rise. */
 	struct rise_timing read, written;
 };
 

@@ -54,6 +54,17 @@ Test(work_share, a_restart_or_half_a_number_leaves_a_gap)
 	cr_expect_eq(fresh(500, 12400), 100);
 }
 
+/* By hand: 1,000 units in 20 + 480 ms. */
+Test(work_share, a_starved_interval_without_a_rise_leaves_one_gap)
+{
+	fresh(500, 0);
+	fresh(500, 1000);
+	fresh(500, 2000);
+	cr_expect_eq(fresh(20, 2000), UNKNOWN);
+	cr_expect_eq(fresh(480, 3000), 960);
+	cr_expect_eq(fresh(500, 3500), 500);
+}
+
 /* The tenant does a unit in each millisecond, and tells so once in a period. */
 static void expect_steady(int64_t period_ms, bool tells_age, int64_t tolerance)
 {
