@@ -15,11 +15,13 @@
  * than about 3. (Changes close together draw related scores, which the divisor allows for.)
  *
  * How large it is: slope = sum(w x y) / sum(w x x), once each y that met a change of phase has been
- * pulled in towards the median slope. w is the victim's CPUs then, as busy phases lose the most.
+ * pulled in towards the median slope. w is the victim's work then, since a cost is one of all work.
+ * Here x and y lean on the intervals that are wholly at the old load or the new one. In one that is
+ * half of each, most of the work is done in the cheap half, so its cost understates the effect.
  *
  * For example, a neighbour starts, stops, starts and stops 2 CPUs, and the cost jumps by 0.21,
  * -0.19, 0.22 and -0.18. The slope is 2 * 0.80 / 16 = 0.1, so those CPUs cost exp(0.2) - 1 = 22%.
- *If the jumps are the victim's four largest of 200, they score 3.0, 2.7, 2.5 and 2.4, and the
+ * If the jumps are the victim's four largest of 200, they score 3.0, 2.7, 2.5 and 2.4, and the
  * certainty is 2 * 10.6 / 4 = 5.3. */
 #include "user/stats/effect.h"
 
@@ -35,6 +37,7 @@
 
 #define CHANGE_MIN_CPUS 0.02F /* Less is the jitter of a tenant that idles. */
 #define DEMAND_JUMP 0.7F      /* Twice the work: more than a count's noise. */
+#define WAY_WEIGHT_MIN 0.001  /* So that a side always has a mean. */
 #define RANK_BINS 512
 #define MEDIAN_TO_DEVIATION 1.4826 /* Of the absolute values of a normal distribution. */
 #define OUTLIER_DEVIATIONS 2.5     /* Noise alone goes further once in 80 times. */
@@ -73,8 +76,9 @@ static void find_jumps(const float series[EFFECT_SPAN], float jumps[EFFECT_SPAN]
 
 /* A change is the steepest step of a rise or a fall. Those under half the usual size are left out:
  * the load's jitter need not be what harms, and would dilute the slope. */
-void load_changes_find(const float load[EFFECT_SPAN], struct load_changes *changes)
+void load_changes_find(struct load_changes *changes)
 {
+	const float *const load = changes->load;
 	float jumps[EFFECT_SPAN], steepest = 0;
 	double squares = 0, fourths = 0;
 	size_t found = 0;
@@ -229,15 +233,64 @@ double effect_certainty(const struct cost_jumps *cost, const struct load_changes
 	return sum / sqrt(squares * overlap_factor(cost, changes));
 }
 
-/* The victim's CPUs around a change that it saw. */
-static double cpus_around(const struct cost_jumps *cost, size_t change)
+/* The work that the victim did around a change that it saw, at its mean cost on both sides. */
+static double work_around(const struct cost_jumps *cost, size_t change)
 {
-	double sum = 0;
+	double cpus = 0, log_costs = 0, count = 0;
 
 	for (size_t at = change > JUMP_REACH ? change - JUMP_REACH : 0;
 	     at < change + JUMP_REACH && at < EFFECT_SPAN; at++)
-		sum += isnan(cost->log_cpus[at]) ? 0 : expf(cost->log_cpus[at]);
-	return sum / (2 * JUMP_REACH);
+		if (!isnan(cost->log_costs[at])) {
+			cpus += expf(cost->log_cpus[at]);
+			log_costs += cost->log_costs[at];
+			count++;
+		}
+	return cpus / exp(log_costs / count);
+}
+
+struct cost_at_load {
+	double load, log_cost;
+};
+
+/* The means on one side of a change. Beside its distance, an interval is weighed by how far the
+ * load has come from one extreme to the other: at 90% of the way by 0.66, and halfway by 0.06. */
+static struct cost_at_load mean_beside(const struct cost_jumps *cost, const float *load,
+				       size_t first, ptrdiff_t step, double from, double to)
+{
+	double loads = 0, log_costs = 0, weights = 0;
+
+	for (size_t distance = 0, at = first; distance < JUMP_REACH && at < EFFECT_SPAN;
+	     distance++, at += step) {
+		const double way = (load[at] - from) / (to - from);
+		const double weight =
+			(double)(JUMP_REACH - distance) * (way * way * way * way + WAY_WEIGHT_MIN);
+
+		if (isnan(cost->log_costs[at] + load[at]))
+			continue;
+		loads += weight * load[at];
+		log_costs += weight * cost->log_costs[at];
+		weights += weight;
+	}
+	return (struct cost_at_load){ loads / weights, log_costs / weights };
+}
+
+/* The mean after a change, less the one before. */
+static struct cost_at_load whole_jump(const struct cost_jumps *cost, const float *load,
+				      struct load_change change)
+{
+	float least = INFINITY, most = 0, from, to;
+	struct cost_at_load before, after;
+
+	for (size_t at = change.at > JUMP_REACH ? change.at - JUMP_REACH : 0;
+	     at < change.at + JUMP_REACH && at < EFFECT_SPAN; at++) {
+		least = fminf(least, load[at]);
+		most = fmaxf(most, load[at]);
+	}
+	from = change.size > 0 ? least : most;
+	to = change.size > 0 ? most : least;
+	before = mean_beside(cost, load, change.at - 1, -1, to, from);
+	after = mean_beside(cost, load, change.at, 1, from, to);
+	return (struct cost_at_load){ after.load - before.load, after.log_cost - before.log_cost };
 }
 
 /* The interval is Student's, from the changes' own scatter, since an effect differs from phase to
@@ -245,23 +298,26 @@ static double cpus_around(const struct cost_jumps *cost, size_t change)
 struct load_effect effect_estimate(const struct cost_jumps *cost,
 				   const struct load_changes *changes)
 {
-	double x[EFFECT_SPAN], y[EFFECT_SPAN], cpus[EFFECT_SPAN], sorted[EFFECT_SPAN];
+	double x[EFFECT_SPAN], y[EFFECT_SPAN], work[EFFECT_SPAN], sorted[EFFECT_SPAN];
 	double median, limit, slope = 0, weights = 0, squared_weights = 0, scatter = 0, inside = 0,
 			      reach;
 	struct load_effect effect = { .slope = { NAN, NAN, NAN } };
 	size_t count = 0;
 
-	for (size_t i = 0; i < changes->count; i++)
-		if (is_seen(cost, changes->items[i])) {
-			x[count] = changes->items[i].size;
-			y[count] = cost->jumps[changes->items[i].at];
-			cpus[count] = cpus_around(cost, changes->items[i].at);
-			weights += cpus[count] * x[count] * x[count];
-			squared_weights += cpus[count] * cpus[count] * x[count] * x[count];
+	for (size_t i = 0; i < changes->count; i++) {
+		const struct cost_at_load jump = whole_jump(cost, changes->load, changes->items[i]);
+
+		if (is_seen(cost, changes->items[i]) && jump.load * changes->items[i].size > 0) {
+			x[count] = jump.load;
+			y[count] = jump.log_cost;
+			work[count] = work_around(cost, changes->items[i].at);
+			weights += work[count] * x[count] * x[count];
+			squared_weights += work[count] * work[count] * x[count] * x[count];
 			sorted[count] = y[count] / x[count];
 			effect.weight += x[count] * x[count];
 			count++;
 		}
+	}
 	if (!count)
 		return effect;
 	median = ct_median(sorted, count);
@@ -272,7 +328,7 @@ struct load_effect effect_estimate(const struct cost_jumps *cost,
 	for (size_t i = 0; i < count; i++) {
 		inside += fabs(y[i] - median * x[i]) <= limit;
 		y[i] = fmax(median * x[i] - limit, fmin(y[i], median * x[i] + limit));
-		slope += cpus[i] * x[i] * y[i] / weights;
+		slope += work[i] * x[i] * y[i] / weights;
 	}
 	for (size_t i = 0; i < count; i++)
 		scatter += (y[i] - slope * x[i]) * (y[i] - slope * x[i]);

@@ -14,6 +14,8 @@
 
 /* When one neighbour's load changed, and by how many CPUs. */
 struct load_changes {
+	float load[EFFECT_SPAN]; /* The caller fills it in. It is NAN before the watching began. */
+
 	struct load_change {
 		size_t at;
 		float size;
@@ -21,8 +23,8 @@ struct load_changes {
 	size_t count;
 };
 
-/* The load is NAN before the watching began. */
-void load_changes_find(const float load[EFFECT_SPAN], struct load_changes *changes);
+/* Sets the rest. */
+void load_changes_find(struct load_changes *changes);
 
 /* How one victim's cost moves at any time. */
 struct cost_jumps {

@@ -16,7 +16,7 @@ static struct load_changes changes;
  * victim has noise, and a new phase about every 50 intervals. */
 static void stage(double slope, double spell, double noise, double phases)
 {
-	float load[EFFECT_SPAN];
+	float *const load = changes.load;
 	double left = spell, level = 0;
 	bool busy = false;
 
@@ -31,7 +31,7 @@ static void stage(double slope, double spell, double noise, double phases)
 		cost.log_costs[at] =
 			(float)(level + slope * load[at] + noise * ct_random_unit(&stream));
 	}
-	load_changes_find(load, &changes);
+	load_changes_find(&changes);
 	cost_jumps_find(&cost);
 }
 
@@ -42,6 +42,21 @@ Test(effect, is_exact_without_noise_even_for_short_bursts_and_changes_within_int
 		cr_expect_float_eq(effect_estimate(&cost, &changes).slope.value, 0.1, 1e-5);
 		cr_expect_gt(effect_certainty(&cost, &changes), 4, "spells of %d", spell);
 	}
+}
+
+/* The cost is 1 alone and 3 beside 2 CPUs. So an interval that is half of each does 1/2 + 1/6 units
+ * of work, and costs 1.5, where a straight line between the logarithms has 1.73. */
+Test(effect, is_not_diluted_by_intervals_that_are_partly_contended)
+{
+	static const float busy[] = { 0, 0, 0.5F, 1, 1, 0.5F };
+
+	for (size_t at = 0; at < EFFECT_SPAN; at++) {
+		changes.load[at] = 2 * busy[at % 6];
+		cost.log_costs[at] = -logf(1 - busy[at % 6] + busy[at % 6] / 3);
+	}
+	load_changes_find(&changes);
+	cost_jumps_find(&cost);
+	cr_expect_float_eq(exp(2 * effect_estimate(&cost, &changes).slope.value), 3, 0.03);
 }
 
 Test(effect, is_unknown_if_the_victim_saw_no_change)

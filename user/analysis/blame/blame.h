@@ -10,7 +10,8 @@ struct blame {
 	/* What the verdict is about: the sum of the episodes of the greatest harm with a known
 	 * cause, or else of the greatest. Empty for a tenant that is unharmed. */
 	struct episode sum;
-	struct measurement degradation; /* While there was any, even if another harm is greater. */
+	/* While there was any, even if another harm is greater or it is too small to be one. */
+	struct measurement degradation;
 	enum baseline_kind baseline;
 	size_t intervals;         /* In which it was seen. */
 	struct episode *episodes; /* Of every harm, by their start. */

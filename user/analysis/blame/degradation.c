@@ -24,6 +24,9 @@
 
 #define EFFECTS_MAX 4
 
+#define RESTING_SHARE 0.5 /* Of the effects two intervals away. No jitter of a load falls so far.  \
+			   */
+
 /* A cost is compared with a given baseline over so many intervals, so that short phases even out.
  * It must pass the costly phases by a margin, as those differ a little from run to run. */
 #define STRETCH 100
@@ -131,8 +134,8 @@ static struct proven_effect *find_effect(struct proven_effect *effects, size_t c
 static void take_out(struct effects_fit *fit, const struct changing_load *load, double slope)
 {
 	for (size_t at = 0; at < EFFECT_SPAN; at++) {
-		fit->cost.log_costs[at] -= (float)slope * load->cpus[at];
-		fit->cost.log_cpus[at] -= (float)slope * load->cpus[at];
+		fit->cost.log_costs[at] -= (float)slope * load->changes.load[at];
+		fit->cost.log_cpus[at] -= (float)slope * load->changes.load[at];
 	}
 	cost_jumps_find(&fit->cost);
 }
@@ -290,6 +293,8 @@ static struct measurement sum_effects(const struct degradation *degradation,
 			continue;
 		cpus = fdim(fmin(neighbour_at(neighbour, tick, UINT64_MAX), proven->most_cpus),
 			    proven->least_cpus);
+		if (cpus < ACTIVITY_MIN)
+			continue;
 		sum += slope.value * cpus;
 		reach = hypot(reach, (slope.high - slope.value) * cpus);
 		if (loss)
@@ -399,6 +404,31 @@ static void blame_the_steady(const struct degradation *degradation, const struct
 	loss->signal = signal;
 }
 
+/* If the neighbours started or stopped within an interval, its effects are a part of those in the
+ * interval on their busy side. Otherwise they are whole. */
+static struct measurement whole_effects(const struct degradation *degradation,
+					const struct history *history, uint64_t near, size_t tick,
+					struct measurement own)
+{
+	struct measurement before, after, busy;
+
+	if (tick == history_start(history))
+		return own;
+	before = sum_effects(degradation, history, near, tick - 1, NULL);
+	after = sum_effects(degradation, history, near, tick + 1, NULL);
+	busy = before.value > after.value ? before : after;
+	return busy.value > own.value &&
+			       fmin(before.value, after.value) < RESTING_SHARE * busy.value
+		       ? busy
+		       : own;
+}
+
+static struct measurement degradation_of(struct measurement logarithm)
+{
+	return (struct measurement){ expm1(logarithm.value), expm1(logarithm.low),
+				     expm1(logarithm.high) };
+}
+
 void degradation_at(const struct degradation *degradation, const struct history *history,
 		    const struct timeline *victim, size_t tick, struct loss *loss)
 {
@@ -416,6 +446,9 @@ void degradation_at(const struct degradation *degradation, const struct history 
 		sum = (struct measurement){ sum.value + excess, NAN, NAN };
 		blame_the_steady(degradation, history, excess, loss);
 	}
-	loss->degradation =
-		(struct measurement){ expm1(sum.value), expm1(sum.low), expm1(sum.high) };
+	loss->degradation = degradation_of(sum);
+	loss->while_busy =
+		excess > 0 || !sum.value
+			? loss->degradation
+			: degradation_of(whole_effects(degradation, history, near, tick, sum));
 }

@@ -64,7 +64,8 @@ struct episode episode_of(enum harm harm, const struct victim *victim, const str
 	const struct moment moment = history_moment(victim->history, victim->tick);
 	const struct point *const point = victim->point;
 	const double seconds = seconds_of(moment.duration_ns), lost = loss->lost * seconds;
-	const double undisturbed = point->activity * seconds / (1 + loss->degradation.value);
+	const double undisturbed = harm == HARM_DEGRADATION ? lost / loss->while_busy.value
+							    : point->activity * seconds;
 	const double if_timed = isnan(point->shares[COUNT_CPU_NS]) ? NAN : 1;
 	struct episode episode = {
 		.harm = harm,
@@ -79,8 +80,8 @@ struct episode episode_of(enum harm harm, const struct victim *victim, const str
 		.wait_seconds = point_waiting(point) * seconds,
 		.throttled_seconds = point->shares[COUNT_THROTTLED_NS] * seconds,
 		.undisturbed_seconds = undisturbed,
-		.low_seconds = undisturbed * loss->degradation.low,
-		.high_seconds = undisturbed * loss->degradation.high,
+		.low_seconds = undisturbed * loss->while_busy.low,
+		.high_seconds = undisturbed * loss->while_busy.high,
 		.limited_seconds = loss->limited ? lost : 0,
 		.proof = loss->proof,
 	};

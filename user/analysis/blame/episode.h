@@ -36,7 +36,8 @@ struct episode {
 	double longest_seconds;
 	double least;                                        /* As in its latest loss. */
 	double cpu_seconds, wait_seconds, throttled_seconds; /* The wait is without throttling. */
-	/* The CPU time that its work would have taken, and the ends of the loss's interval. */
+	/* The CPU time that its harmed work would have taken, and the ends of the loss's interval.
+	 */
 	double undisturbed_seconds, low_seconds, high_seconds;
 	double limited_seconds;   /* The part of the loss that a limit of its own caused. */
 	struct limit limit;       /* The latest such; all NULL if none is known. */

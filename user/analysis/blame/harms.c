@@ -131,8 +131,7 @@ static void measure_degradation(const struct victim *victim, struct loss *loss)
 {
 	degradation_at(victim->degradation, victim->history, victim->timeline, victim->tick, loss);
 	if (loss->degradation.value >= DEGRADATION_MIN)
-		loss->lost = victim->point->activity * loss->degradation.value /
-			     (1 + loss->degradation.value);
+		loss->lost = loss_by_degradation(loss, victim->point);
 }
 
 static void measure_throttling(const struct victim *victim, struct loss *loss)

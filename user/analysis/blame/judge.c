@@ -21,6 +21,8 @@ struct evidence {
 	struct degradation *degradation; /* NULL while the history does not know the tenant. */
 	double quiet_request_seconds;
 	struct episodes *episodes[HARM_KINDS]; /* NULL until an interval is bad. */
+	struct episode
+		effects; /* All intervals with a proven effect, however small; no suspects. */
 };
 
 struct judge {
@@ -89,9 +91,20 @@ static size_t episodes_kept(const struct judge *judge)
 	       (judge->scope == JUDGE_ALL ? EPISODES_BUDGET / (judge->harms_found + 1) : 0);
 }
 
+static void add_effects(struct episode *effects, const struct victim *victim, struct loss loss)
+{
+	struct episode interval;
+
+	loss.lost = loss_by_degradation(&loss, victim->point);
+	loss.part_count = 0;
+	interval = episode_of(HARM_DEGRADATION, victim, &loss);
+	episode_add(effects, &interval);
+}
+
 /* Returns whether the interval was bad, and then sets *out. */
 static bool judge_interval(const struct judge *judge, const struct timeline *timeline,
-			   enum harm harm, size_t tick, struct episode *out)
+			   enum harm harm, size_t tick, struct episode *effects,
+			   struct episode *out)
 {
 	const struct victim victim = { &judge->history,
 				       timeline,
@@ -104,6 +117,8 @@ static bool judge_interval(const struct judge *judge, const struct timeline *tim
 	if (!victim.point->places)
 		return false;
 	loss = harm_loss(harm, &victim);
+	if (loss.degradation.value > 0 && loss.proof == PROOF_TIMING)
+		add_effects(effects, &victim, loss);
 	if (loss.lost > 0)
 		*out = episode_of(harm, &victim, &loss);
 	return loss.lost > 0;
@@ -118,8 +133,8 @@ static void judge_due_intervals(struct judge *judge, const struct timeline *time
 		const size_t delay = harm_specs[harm].delay;
 		struct episode interval;
 
-		if (latest < delay ||
-		    !judge_interval(judge, timeline, harm, latest - delay, &interval))
+		if (latest < delay || !judge_interval(judge, timeline, harm, latest - delay,
+						      &timeline->evidence->effects, &interval))
 			continue;
 		if (!*episodes) {
 			*episodes = xcalloc(1, sizeof(**episodes));
@@ -191,9 +206,10 @@ void judge_add(struct judge *judge, const struct interval *interval)
 	}
 }
 
-/* A copy of one harm's episodes, with the intervals that are not due yet. */
+/* A copy of one harm's episodes, with the intervals that are not due yet. Those also add
+ * to the effects. */
 static struct episodes episodes_so_far(const struct judge *judge, const struct evidence *evidence,
-				       enum harm harm)
+				       enum harm harm, struct episode *effects)
 {
 	const struct timeline *const timeline =
 		history_timeline(&judge->history, evidence->tenant.id);
@@ -204,7 +220,7 @@ static struct episodes episodes_so_far(const struct judge *judge, const struct e
 	if (evidence->episodes[harm])
 		episodes = episodes_copy(evidence->episodes[harm]);
 	for (size_t tick = ticks > delay ? ticks - delay : 0; timeline && tick < ticks; tick++)
-		if (judge_interval(judge, timeline, harm, tick, &interval)) {
+		if (judge_interval(judge, timeline, harm, tick, effects, &interval)) {
 			episodes_add(&episodes, &interval, episodes_kept(judge));
 			episode_release(&interval);
 		}
@@ -226,9 +242,10 @@ static struct blame blame_of(const struct judge *judge, const struct evidence *e
 			       .degradation = { NAN, NAN, NAN },
 			       .baseline = evidence->baseline,
 			       .intervals = evidence->intervals };
+	struct episode effects = evidence->effects;
 
 	for (enum harm harm = 0; harm < HARM_KINDS; harm++) {
-		struct episodes episodes = episodes_so_far(judge, evidence, harm);
+		struct episodes episodes = episodes_so_far(judge, evidence, harm, &effects);
 		const bool goes_on = episodes_go_on(&episodes, latest);
 		const bool matters = episodes_end(&episodes);
 
@@ -242,6 +259,8 @@ static struct blame blame_of(const struct judge *judge, const struct evidence *e
 		blame.episodes_omitted += episodes.omitted;
 		episodes_release(&episodes);
 	}
+	if (scope == JUDGE_ALL && isnan(blame.degradation.value))
+		blame.degradation = episode_size(&effects);
 	if (blame.episode_count)
 		qsort(blame.episodes, blame.episode_count, sizeof(*blame.episodes), compare_starts);
 	return blame;

@@ -109,10 +109,10 @@ static void add_changing(struct loads *loads, const struct load_ring *ring)
 	load->least = ring->least;
 	load->most = ring->least + ring->range;
 	for (size_t at = 0; at < EFFECT_SPAN; at++)
-		load->cpus[at] = loads->surveyed + at < EFFECT_SPAN
-					 ? NAN
-					 : ring->cpus[(loads->surveyed + at) % EFFECT_SPAN];
-	load_changes_find(load->cpus, &load->changes);
+		load->changes.load[at] = loads->surveyed + at < EFFECT_SPAN
+						 ? NAN
+						 : ring->cpus[(loads->surveyed + at) % EFFECT_SPAN];
+	load_changes_find(&load->changes);
 	loads->changing_count += load->changes.count > 0;
 }
 

@@ -15,7 +15,7 @@
 
 struct changing_load {
 	uint64_t key, places;
-	float cpus[EFFECT_SPAN], least, most;
+	float least, most;
 	struct load_changes changes;
 };
 

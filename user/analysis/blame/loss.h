@@ -21,8 +21,10 @@ struct loss {
 		       */
 	double longest_seconds;         /* That it stood still at once, as far as is known. */
 	struct measurement degradation; /* Only for that harm. */
-	const struct limit *limit;      /* One of its own that it has reached; or NULL. */
-	bool limited;                   /* There is one, even if it is not known which. */
+	struct measurement
+		while_busy;        /* That, in the part of the interval that the suspects ran. */
+	const struct limit *limit; /* One of its own that it has reached; or NULL. */
+	bool limited;              /* There is one, even if it is not known which. */
 	enum proof proof;
 	struct loss_part {
 		const struct neighbour *neighbour;
@@ -35,3 +37,9 @@ struct loss {
 
 /* Adds to the signal, and keeps the part if it is among the greatest. */
 void loss_add_part(struct loss *loss, const struct neighbour *neighbour, double signal);
+
+/* The seconds in each second that its degradation cost, even if that is too little to count. */
+static inline double loss_by_degradation(const struct loss *loss, const struct point *point)
+{
+	return point->activity * loss->degradation.value / (1 + loss->degradation.value);
+}

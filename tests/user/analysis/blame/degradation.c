@@ -3,6 +3,7 @@
 #include <stdio.h>
 
 #include "tests/user/analysis/blame/stage.h"
+#include "user/analysis/blame/judge.h"
 
 #define CPU(number) (1u << (number))
 
@@ -145,4 +146,42 @@ Test(degradation, blames_who_never_rests_only_beyond_the_baselines_own_phases)
 	cr_expect_str_eq(verdict_after(steady_rival, 60, (struct baseline){ 0 }), "unharmed");
 	cost_beside_rival = 1.5;
 	cr_expect_str_eq(verdict_after(steady_rival, 60, given), "unharmed");
+}
+
+static double rival_effect;
+
+/* The rival starts and stops in the middle of an interval. */
+static void ragged_spells(int tick, struct part parts[ACTORS])
+{
+	const double busy = tick % 15 ? tick / 15 % 2 : tick ? 0.5 : 0;
+
+	parts[VICTIM] = (struct part){ .cpus = 1, .cpi = pow(1 + rival_effect, busy) };
+	parts[RIVAL] = (struct part){ .cpus = busy, .places = CPU(1) };
+}
+
+static void expect_size(double effect, enum verdict verdict)
+{
+	struct judge *const judge = judge_new(&stage_header, NULL, JUDGE_ALL);
+	struct blame *blames;
+	size_t count;
+
+	rival_effect = effect;
+	for (int tick = 0; tick < 200; tick++)
+		judge_add(judge, stage_interval(ragged_spells, tick));
+	blames = judge_all(judge, "victim", &count);
+	cr_assert_eq(count, 1);
+	cr_expect_eq(blames->verdict, verdict);
+	cr_expect_float_eq(blames->degradation.value, effect, effect / 100);
+	blames_free(blames, count);
+	judge_free(judge);
+}
+
+Test(degradation, has_the_size_of_the_time_that_the_rival_ran)
+{
+	expect_size(1, VERDICT_NEIGHBOUR);
+}
+
+Test(degradation, has_a_size_even_if_it_is_too_small_to_harm)
+{
+	expect_size(0.06, VERDICT_UNHARMED);
 }
