@@ -27,6 +27,7 @@
 
 #include <math.h>
 #include <string.h>
+#include <sys/param.h>
 
 #include "models/stats.h"
 
@@ -248,49 +249,63 @@ static double work_around(const struct cost_jumps *cost, size_t change)
 	return cpus / exp(log_costs / count);
 }
 
-struct cost_at_load {
+/* The jumps of load and cost at a change, as sums of the intervals from `first` on, by weights. */
+struct whole_jump {
+	size_t first, count;
+	double weights[2 * JUMP_REACH];
 	double load, log_cost;
 };
 
-/* The means on one side of a change. Beside its distance, an interval is weighed by how far the
- * load has come from one extreme to the other: at 90% of the way by 0.66, and halfway by 0.06. */
-static struct cost_at_load mean_beside(const struct cost_jumps *cost, const float *load,
-				       size_t first, ptrdiff_t step, double from, double to)
+/* Beside its distance, an interval is weighed by how near its load is to the extreme on its side of
+ * the change: at 90% of the way by 0.66, and halfway by 0.06. */
+static struct whole_jump whole_jump_at(const struct cost_jumps *cost, const float *load,
+				       struct load_change change)
 {
-	double loads = 0, log_costs = 0, weights = 0;
+	struct whole_jump jump = { .first = change.at > JUMP_REACH ? change.at - JUMP_REACH : 0 };
+	double least = INFINITY, most = 0, sums[2] = { 0 };
 
-	for (size_t distance = 0, at = first; distance < JUMP_REACH && at < EFFECT_SPAN;
-	     distance++, at += step) {
-		const double way = (load[at] - from) / (to - from);
-		const double weight =
-			(double)(JUMP_REACH - distance) * (way * way * way * way + WAY_WEIGHT_MIN);
-
-		if (isnan(cost->log_costs[at] + load[at]))
-			continue;
-		loads += weight * load[at];
-		log_costs += weight * cost->log_costs[at];
-		weights += weight;
+	jump.count = MIN(change.at + JUMP_REACH, EFFECT_SPAN) - jump.first;
+	for (size_t i = 0; i < jump.count; i++) {
+		least = fmin(least, load[jump.first + i]);
+		most = fmax(most, load[jump.first + i]);
 	}
-	return (struct cost_at_load){ loads / weights, log_costs / weights };
+	for (size_t i = 0, at = jump.first; i < jump.count; i++, at++) {
+		const bool after = at >= change.at;
+		const size_t distance = after ? at - change.at : change.at - 1 - at;
+		const double way =
+			(after == (change.size > 0) ? load[at] - least : most - load[at]) /
+			(most - least);
+
+		if (!isnan(cost->log_costs[at] + way))
+			jump.weights[i] = (double)(JUMP_REACH - distance) *
+					  (way * way * way * way + WAY_WEIGHT_MIN);
+		sums[after] += jump.weights[i];
+	}
+	for (size_t i = 0, at = jump.first; i < jump.count; i++, at++)
+		if (jump.weights[i]) {
+			jump.weights[i] /= at >= change.at ? sums[1] : -sums[0];
+			jump.load += jump.weights[i] * load[at];
+			jump.log_cost += jump.weights[i] * cost->log_costs[at];
+		}
+	return jump;
 }
 
-/* The mean after a change, less the one before. */
-static struct cost_at_load whole_jump(const struct cost_jumps *cost, const float *load,
-				      struct load_change change)
-{
-	float least = INFINITY, most = 0, from, to;
-	struct cost_at_load before, after;
+/* A short burst is the far side of both its start and its stop, so its noise counts twice. */
+struct shared_noise {
+	double weights[EFFECT_SPAN]; /* Of each interval, in all jumps together. */
+	double together, apart;      /* The sums of the squares of those, and of their parts. */
+};
 
-	for (size_t at = change.at > JUMP_REACH ? change.at - JUMP_REACH : 0;
-	     at < change.at + JUMP_REACH && at < EFFECT_SPAN; at++) {
-		least = fminf(least, load[at]);
-		most = fmaxf(most, load[at]);
+static void share_noise(struct shared_noise *noise, const struct whole_jump *jump)
+{
+	for (size_t i = 0; i < jump->count; i++) {
+		const double part = jump->load * jump->weights[i];
+		double *const weight = &noise->weights[jump->first + i];
+
+		noise->apart += part * part;
+		noise->together += part * (part + 2 * *weight);
+		*weight += part;
 	}
-	from = change.size > 0 ? least : most;
-	to = change.size > 0 ? most : least;
-	before = mean_beside(cost, load, change.at - 1, -1, to, from);
-	after = mean_beside(cost, load, change.at, 1, from, to);
-	return (struct cost_at_load){ after.load - before.load, after.log_cost - before.log_cost };
 }
 
 /* The interval is Student's, from the changes' own scatter, since an effect differs from phase to
@@ -301,13 +316,16 @@ struct load_effect effect_estimate(const struct cost_jumps *cost,
 	double x[EFFECT_SPAN], y[EFFECT_SPAN], work[EFFECT_SPAN], sorted[EFFECT_SPAN];
 	double median, limit, slope = 0, weights = 0, squared_weights = 0, scatter = 0, inside = 0,
 			      reach;
+	struct shared_noise noise = { 0 };
 	struct load_effect effect = { .slope = { NAN, NAN, NAN } };
 	size_t count = 0;
 
 	for (size_t i = 0; i < changes->count; i++) {
-		const struct cost_at_load jump = whole_jump(cost, changes->load, changes->items[i]);
+		const struct whole_jump jump =
+			whole_jump_at(cost, changes->load, changes->items[i]);
 
 		if (is_seen(cost, changes->items[i]) && jump.load * changes->items[i].size > 0) {
+			share_noise(&noise, &jump);
 			x[count] = jump.load;
 			y[count] = jump.log_cost;
 			work[count] = work_around(cost, changes->items[i].at);
@@ -335,7 +353,7 @@ struct load_effect effect_estimate(const struct cost_jumps *cost,
 	scatter = (scatter + 2 * cost->usual * cost->usual) / (double)(count + 1);
 	/* Those pulled in scatter too little, which Yuen's factor makes up for. */
 	reach = ct_student_quantile(0.975, count + 1) * (double)count / inside *
-		sqrt(scatter * fmax(overlap_factor(cost, changes), 1) * squared_weights) / weights;
+		sqrt(scatter * fmax(noise.together / noise.apart, 1) * squared_weights) / weights;
 	effect.slope = (struct measurement){ slope, slope - reach, slope + reach };
 	effect.changes = count;
 	return effect;
