@@ -48,6 +48,10 @@
 #define SOLE_JUMP_MIN 0.095F /* 10%: less is no harm, and so not worth the risk. */
 #define SOLE_LOOKS_BACK 100
 
+/* A step spans three boundaries, as a change may fall inside an interval and a count may lag. */
+#define STEP_WIDTH 3
+#define STEP_MARGIN 3
+
 static void find_jumps(const float series[EFFECT_SPAN], float jumps[EFFECT_SPAN])
 {
 	float values[EFFECT_SPAN + 2 * JUMP_REACH] = { 0 },
@@ -357,6 +361,40 @@ struct load_effect effect_estimate(const struct cost_jumps *cost,
 	effect.slope = (struct measurement){ slope, slope - reach, slope + reach };
 	effect.changes = count;
 	return effect;
+}
+
+/* A victim's k large steps lie on the k changes, among n places and in the right directions, with a
+ * chance of (width / 2)^k / C(n, k). Even if sizes have a tail as heavy as 1 / x, the least of two
+ * or more passes all the others by the margin with a chance of at most 1 / margin^2. */
+double chance_of_only_steps(const struct cost_jumps *cost, const struct load_changes *changes)
+{
+	const struct load_change *const end = changes->items + changes->count;
+	const struct load_change *next = changes->items;
+	double least = INFINITY, elsewhere = 0, chance = 1.0 / (STEP_MARGIN * STEP_MARGIN);
+	size_t places = 0, others = 0, seen = 0;
+
+	for (size_t at = STEP_WIDTH - 1; at + 1 < EFFECT_SPAN; at++) {
+		const double step = cost->log_costs[at + 1] - cost->log_costs[at + 1 - STEP_WIDTH];
+
+		while (next < end && next->at + STEP_WIDTH <= at)
+			next++;
+		if (isnan(step))
+			continue;
+		places++;
+		if (next == end || at + STEP_WIDTH <= next->at) {
+			elsewhere = fmax(elsewhere, fabs(step));
+			others++;
+		} else if (at == next->at && is_seen(cost, *next)) {
+			least = fmin(least, next->size > 0 ? step : -step);
+			seen++;
+		}
+	}
+	if (seen < changes->count || others < seen ||
+	    least < fmax(SOLE_JUMP_MIN, STEP_MARGIN * elsewhere))
+		return 1;
+	for (size_t i = 0; i < seen; i++)
+		chance *= STEP_WIDTH / 2.0 * (double)(i + 1) / (double)(places - i);
+	return chance;
 }
 
 /* The cost's jump at the first change, in the direction of that change. */

@@ -42,6 +42,10 @@ void cost_jumps_find(struct cost_jumps *cost);
 /* How sure it is that the cost rises with the load: about standard normal if it does not. */
 double effect_certainty(const struct cost_jumps *cost, const struct load_changes *changes);
 
+/* Ranks can say little in a short series, however clear it is. If the cost steps with every change,
+ * and hardly at any other time, this is the chance of that; otherwise 1. */
+double chance_of_only_steps(const struct cost_jumps *cost, const struct load_changes *changes);
+
 struct load_effect {
 	/* The rise of the logarithm of the cost for each CPU, with its 95% interval. It needs no
 	 * proof, so small ones can be pooled. NAN if no change was seen. */

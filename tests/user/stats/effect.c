@@ -102,3 +102,19 @@ Test(effect, too_small_to_prove_is_unbiased_and_within_its_interval)
 		cr_expect_geq(held, 368, "%d with spells of %d", held, spell);
 	}
 }
+
+/* By hand: 30 intervals have 27 steps, and (3 / 2)^2 / C(27, 2) / 3^2 = 1 / 1404. */
+Test(effect, one_clear_start_and_stop_is_unlikely_by_chance_unless_the_cost_steps_elsewhere)
+{
+	for (int own_step = 0; own_step <= 1; own_step++) {
+		for (int at = 0, tick = 30 - EFFECT_SPAN; at < EFFECT_SPAN; at++, tick++) {
+			changes.load[at] = tick < 0 ? NAN : (float)(tick >= 10 && tick < 20);
+			cost.log_costs[at] =
+				0.4F * changes.load[at] + (own_step && tick >= 26 ? 0.15F : 0);
+		}
+		load_changes_find(&changes);
+		cost_jumps_find(&cost);
+		cr_expect_float_eq(chance_of_only_steps(&cost, &changes), own_step ? 1 : 1 / 1404.0,
+				   1e-9);
+	}
+}

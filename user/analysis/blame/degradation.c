@@ -24,8 +24,8 @@
 
 #define EFFECTS_MAX 4
 
-#define RESTING_SHARE 0.5 /* Of the effects two intervals away. No jitter of a load falls so far.  \
-			   */
+/* Of the effects two intervals away. No jitter of a load falls so far. */
+#define RESTING_SHARE 0.5
 
 /* A cost is compared with a given baseline over so many intervals, so that short phases even out.
  * It must pass the costly phases by a margin, as those differ a little from run to run. */
@@ -53,7 +53,7 @@ struct degradation {
 	size_t effect_count;
 
 	/* For a given baseline: by tick, the excess over it in the stretch that ends there. */
-	float excesses[HISTORY_WINDOW];
+	double excesses[HISTORY_WINDOW];
 	struct steady_load steady[SUSPECTS_MAX];
 	size_t steady_count;
 };
@@ -155,7 +155,9 @@ static bool is_proven(const struct effects_fit *fit, const struct load_changes *
 	if (changes->count == 1)
 		return sole_change_stands_out(&fit->cost, changes, (size_t)intervals) &&
 		       sole_change_lasts(&fit->cost, changes);
-	return is_certain(fit, certainty);
+	return is_certain(fit, certainty) ||
+	       (certainty > CERTAINTY_TO_KEEP &&
+		chance_of_only_steps(&fit->cost, changes) < fit->false_chance);
 }
 
 /* Whether the span speaks against an effect that was proven: by a much smaller slope, or by failing
@@ -346,7 +348,7 @@ void degradation_learn(struct degradation *degradation, const struct history *hi
 	near = caches_reach(&history->caches, degradation->places);
 	if (degradation->given.kind)
 		degradation->excesses[tick % HISTORY_WINDOW] =
-			(float)excess_over_given(degradation, history, victim, near);
+			excess_over_given(degradation, history, victim, near);
 	if (!is_telling(now))
 		return;
 	if (degradation->fitted != loads->surveyed) {
@@ -378,7 +380,7 @@ static double excess_around(const struct degradation *degradation, size_t tick)
 {
 	const size_t end =
 		tick + STRETCH / 2 < degradation->end ? tick + STRETCH / 2 : degradation->end - 1;
-	const float excess = degradation->excesses[end % HISTORY_WINDOW];
+	const double excess = degradation->excesses[end % HISTORY_WINDOW];
 
 	return isnan(excess) ? degradation->excesses[tick % HISTORY_WINDOW] : excess;
 }
