@@ -35,6 +35,9 @@ LIBS = $(shell $(PKG_CONFIG) --libs $(PACKAGES)) -lbdd -lcsv -lm
 BPF_SOURCES := $(wildcard bpf/*.bpf.c)
 SOURCES := $(wildcard models/*.c user/*/*.c user/*/*/*.c)
 TEST_SOURCES := $(wildcard tests/support/*.c tests/models/*.c tests/user/*/*.c tests/user/*/*/*.c)
+# These measure nothing, so they run on the CPU time that the other tests leave.
+COMPUTING := $(patsubst %,tests/e2e/%.bats,bootstrap campaign config config_best configurations \
+	drift explain export features import layers library mixes models place profiles report retraining)
 CONFORMANCE := $(wildcard tests/conformance/*.bats)
 LIVE_CONFORMANCE := $(addprefix tests/conformance/,live.bats live_scenes.bats protect.bats whole_host.bats)
 SKELETONS := $(BPF_SOURCES:%.bpf.c=$(BUILD)/%.skel.h)
@@ -52,7 +55,7 @@ E2E_FILTER_thread := --filter-tags threads
 
 .DELETE_ON_ERROR:
 .SECONDARY:
-.PHONY: all test-programs test format clean help
+.PHONY: all test-programs test test-measuring test-computing format clean help
 .PHONY: conformance conformance-recorded conformance-live $(CONFORMANCE)
 
 all: $(BUILD)/cotenant ## Build build/cotenant
@@ -60,8 +63,14 @@ all: $(BUILD)/cotenant ## Build build/cotenant
 test-programs: $(BUILD)/cotenant $(BUILD)/unit-tests ## Build what the tests run
 
 test: test-programs ## Run the tests; those that load BPF need root
+	$(Q)$(MAKE) --no-print-directory --jobs 2 --keep-going --output-sync test-measuring test-computing
+
+test-measuring:
 	$(Q)$(WATCH) $(BUILD)/unit-tests --jobs 1 --timeout 120 $(UNIT_FILTER_$(SANITIZE))
-	$(Q)$(BATS) $(E2E_FILTER_$(SANITIZE)) tests/e2e
+	$(Q)$(BATS) $(E2E_FILTER_$(SANITIZE)) $(filter-out $(COMPUTING),$(wildcard tests/e2e/*.bats))
+
+test-computing:
+	$(Q)renice -n 19 $$$$ >/dev/null && $(BATS) $(E2E_FILTER_$(SANITIZE)) $(COMPUTING)
 
 conformance: ## Compare with published results; reads ../shared/data
 conformance: conformance-recorded conformance-live
