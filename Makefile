@@ -37,7 +37,8 @@ SOURCES := $(wildcard models/*.c user/*/*.c user/*/*/*.c)
 TEST_SOURCES := $(wildcard tests/support/*.c tests/models/*.c tests/user/*/*.c tests/user/*/*/*.c)
 # These measure nothing, so they run on the CPU time that the other tests leave.
 COMPUTING := $(patsubst %,tests/e2e/%.bats,bootstrap campaign config config_best configurations \
-	drift explain export features import layers library mixes models place profiles report retraining)
+	conventions drift explain export features import layers library links mixes models place \
+	profiles report retraining tables)
 CONFORMANCE := $(wildcard tests/conformance/*.bats)
 LIVE_CONFORMANCE := $(addprefix tests/conformance/,live.bats live_scenes.bats protect.bats whole_host.bats)
 SKELETONS := $(BPF_SOURCES:%.bpf.c=$(BUILD)/%.skel.h)

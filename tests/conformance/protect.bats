@@ -111,13 +111,14 @@ leave() {
 	make_limits
 	tenant web bash -c 'while :; do for ((i = 0; i < 2000; i++)); do :; done; sleep 0.03; done'
 	tenant hog "${spin[@]}"
-	echo 5000 >"$limits/hog.service/$weight"
-	echo 50 >"$limits/web.service/$weight"
-	start_protect --max-wait 1% --floor 1%
+	# web must not wait for a whole interval, or it might want all of the CPU, and hog's floor too.
+	doubled=$((2 * $(<"$limits/hog.service/$weight")))
+	echo "$doubled" >"$limits/hog.service/$weight"
+	start_protect --max-wait 1% --floor 1% -i 200ms
 	eventually has hog cpu.idle 1
 	stop_protect
 	has hog cpu.idle 0
-	has hog "$weight" 5000
+	has hog "$weight" "$doubled"
 }
 
 @test "a cgroup of version 1 that holds another tenant is not touched" {
