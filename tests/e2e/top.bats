@@ -32,7 +32,9 @@ terminal() {
 	LC_ALL=C.UTF-8 tmux -u -f /dev/null -S "$BATS_TEST_TMPDIR/tmux" "$@"
 }
 
+# top goes first: a hang-up that meets the leak sanitizer's check at exit leaves it spinning.
 teardown() {
+	! grep -qsF "$COTENANT" "/proc/$(cat pid 2>/dev/null)/cmdline" || kill -9 "$(<pid)" || true
 	terminal kill-server 2>/dev/null || true
 }
 
@@ -150,7 +152,7 @@ is_restored() {
 		NO_COLOR=$value start "$BATS_FILE_TMPDIR/few"
 		shows '^/web'
 		terminal capture-pane -ep >"screen$value.ansi"
-		terminal kill-server
+		teardown
 		rm tmux
 	done
 	grep -Eq "$colour" screen.ansi
